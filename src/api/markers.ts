@@ -1,0 +1,14 @@
+import { API_GROUP } from './kinds.ts';
+
+// A stored format: see docs/markers.md before changing anything here.
+
+export const MARKER_PREFIX = `nco.${API_GROUP}/`;
+/** Always "true". The watches on managed kinds filter by it. */
+export const MANAGED_LABEL = `${MARKER_PREFIX}managed`;
+export const RECORD_ANNOTATION = `${MARKER_PREFIX}record`;
+
+/** Writes configs, and objects that the operator made. */
+export const FIELD_MANAGER = 'nco';
+/** Writes objects that were there before. Kept apart so that editing the markers cannot make one deletable. */
+export const ADOPTING_FIELD_MANAGER = 'nco-adopted';
+export const UPSTREAM_FIELD_MANAGER = 'manager';

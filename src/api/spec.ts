@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import type { ConfigKind } from './kinds.ts';
+import type { ObjectMeta } from './object.ts';
+import type { ConfigStatus } from './status.ts';
+
+// The CRDs are generated from these schemas. Add optional fields only, and no defaults: OLM refuses other changes.
+
+const requirement = z.strictObject({
+  key: z.string().describe('The key to test.'),
+  operator: z.string().describe('In, NotIn, Exists or DoesNotExist.'),
+  values: z.array(z.string()).optional().describe('Required for In and NotIn; must be empty otherwise.'),
+});
+
+const selector = z.strictObject({
+  matchExpressions: z.array(requirement).optional().describe('Requirements that must all hold.'),
+  matchLabels: z.record(z.string(), z.string()).optional().describe('Keys that must have exactly these values.'),
+});
+
+function selectorOn(description: string): z.ZodOptional<typeof selector> {
+  return selector.optional().meta({ description, 'x-kubernetes-map-type': 'atomic' });
+}
+
+function pathSet(description: string): z.ZodOptional<z.ZodArray<z.ZodString>> {
+  return z.array(z.string()).optional().meta({ description, 'x-kubernetes-list-type': 'set' });
+}
+
+const template = z.strictObject({
+  objectTemplate: z.string().describe('A template that renders to zero or more manifests for each source.'),
+  excludedPaths: pathSet(
+    'Paths that are set at creation and then left alone. .metadata, .status and .spec.replicas always are.',
+  ),
+  enforcedPaths: pathSet('Paths to enforce although an exclusion covers them.'),
+  mode: z
+    .enum(['Enforce', 'Exact', 'CreateOnly', 'Audit'])
+    .optional()
+    .describe(
+      'Enforce (when absent) holds the declared fields. Exact also removes fields that others add. ' +
+        'CreateOnly never updates. Audit only reports.',
+    ),
+  deletionPolicy: z
+    .enum(['Delete', 'Orphan'])
+    .optional()
+    .describe('What pruning does. When absent, objects that the operator made are deleted and adopted ones stay.'),
+  recreate: z.boolean().optional().describe('Replace the object when an immutable field must change.'),
+});
+
+const count = z.int32().min(0).meta({ format: 'int32' });
+
+const commonSpec = z.strictObject({
+  labelSelector: selectorOn('Selects sources by label. When absent, all match.'),
+  annotationSelector: selectorOn('Selects sources by annotation. When absent, all match.'),
+  templates: z.array(template).optional().describe('What to keep in place for each selected source.'),
+  templateEngine: z.enum(['Go', 'Nunjucks']).optional().describe('The language of the templates; Go when absent.'),
+  prune: z
+    .strictObject({
+      delaySeconds: count.optional().describe('How long an object that is no longer rendered waits to be pruned.'),
+      maxPending: count.optional().describe('While more objects than this wait, none is pruned. Needs delaySeconds.'),
+    })
+    .optional()
+    .describe('Guards against pruning too soon or too much.'),
+  suspend: z.boolean().optional().describe('Write and delete nothing for this config.'),
+  serviceAccount: z
+    .strictObject({
+      namespace: z.string().min(1).describe("The account's namespace."),
+      name: z.string().min(1).describe("The account's name."),
+    })
+    .optional()
+    .describe("Make this config's writes, deletes and lookups as this account."),
+});
+
+const userSpec = commonSpec.extend({
+  providerName: z.string().optional().describe('Selects Users with an Identity from this provider.'),
+  identityExtraFieldSelector: selectorOn('Selects Users by the extra fields of that same Identity.'),
+});
+
+export const SPEC_SCHEMAS: Readonly<Record<ConfigKind, z.ZodType<ConfigSpec>>> = {
+  NamespaceConfig: commonSpec,
+  GroupConfig: commonSpec,
+  UserConfig: userSpec,
+};
+
+export type LabelSelector = z.infer<typeof selector>;
+export type TemplateSpec = z.infer<typeof template>;
+export type ConfigSpec = z.infer<typeof userSpec>;
+export type Mode = NonNullable<TemplateSpec['mode']>;
+export type DeletionPolicy = NonNullable<TemplateSpec['deletionPolicy']>;
+export type TemplateEngine = NonNullable<ConfigSpec['templateEngine']>;
+
+export type Config = {
+  apiVersion: string;
+  kind: ConfigKind;
+  metadata: ObjectMeta;
+  spec?: ConfigSpec;
+  status?: ConfigStatus;
+};

@@ -1,0 +1,47 @@
+import type { SourceKind } from '../api/kinds.ts';
+import type { JsonObject, KubeObject } from '../api/object.ts';
+import type { TemplateEngine } from '../api/spec.ts';
+
+export interface Source {
+  readonly kind: SourceKind;
+  readonly object: KubeObject;
+}
+
+export interface LookupQuery {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace: string;
+  /** Empty for a list. */
+  readonly name: string;
+}
+
+/**
+ * Gives the object, `{}` when it is not found, or `{ items }` for a list; at once when it is cached.
+ * Any other failure throws or rejects, and fails the render. Answers are shared: never change one.
+ */
+export type Lookup = (query: LookupQuery) => JsonObject | Promise<JsonObject>;
+
+export interface RenderFailure {
+  /** `limit` marks a runaway template, which is then given less time. */
+  readonly cause: 'syntax' | 'evaluation' | 'output' | 'limit';
+  /** One-based, within the template. */
+  readonly line?: number;
+  readonly message: string;
+}
+
+export type Rendered =
+  | { readonly ok: true; readonly objects: readonly KubeObject[] }
+  | { readonly ok: false; readonly failure: RenderFailure };
+
+export interface Template {
+  /** Set when the text is known not to parse, whatever the source. */
+  readonly syntaxFailure?: RenderFailure;
+  /** Never rejects. Objects may share parts between calls: never change one. */
+  render(source: Source, lookup: Lookup): Promise<Rendered>;
+}
+
+export interface Engines {
+  compile(engine: TemplateEngine, text: string): Template;
+  /** Ends the Nunjucks child process, if one was started. */
+  close(): void;
+}
