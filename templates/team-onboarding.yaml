@@ -1,0 +1,64 @@
+# Gives each team a namespace, <group>-build, with admin rights in it, a quota and default container limits.
+#
+# Opt in:  kubectl label group my-team type=devteam
+# Trusts:  Group names and their "type" label. Whoever can create or label a Group gets admin rights in
+#          <group>-build, even if that namespace already exists.
+apiVersion: redhatcop.redhat.io/v1alpha1
+kind: GroupConfig
+metadata:
+  name: team-onboarding
+spec:
+  labelSelector:
+    matchLabels:
+      type: devteam
+  # A group sync that briefly returns nothing must not cost a namespace. Each team has four objects.
+  prune:
+    delaySeconds: 3600
+    maxPending: 20
+  templates:
+    - objectTemplate: |
+        apiVersion: v1
+        kind: Namespace
+        metadata:
+          name: {{ .Name }}-build
+          labels:
+            team: "{{ .Name }}"
+    - objectTemplate: |
+        apiVersion: rbac.authorization.k8s.io/v1
+        kind: RoleBinding
+        metadata:
+          name: team-admin
+          namespace: {{ .Name }}-build
+        roleRef:
+          apiGroup: rbac.authorization.k8s.io
+          kind: ClusterRole
+          name: admin
+        subjects:
+          - apiGroup: rbac.authorization.k8s.io
+            kind: Group
+            name: "{{ .Name }}"
+    - objectTemplate: |
+        apiVersion: v1
+        kind: ResourceQuota
+        metadata:
+          name: team-quota
+          namespace: {{ .Name }}-build
+        spec:
+          hard:
+            requests.cpu: "4"
+            requests.memory: 8Gi
+            pods: "20"
+    - objectTemplate: |
+        apiVersion: v1
+        kind: LimitRange
+        metadata:
+          name: team-defaults
+          namespace: {{ .Name }}-build
+        spec:
+          limits:
+            - type: Container
+              default:
+                memory: 512Mi
+              defaultRequest:
+                cpu: 100m
+                memory: 128Mi
