@@ -1,0 +1,20 @@
+/**
+ * `untrusted` text comes from a source or a looked-up object, and must never act as YAML syntax.
+ * `encoded` text is such a value as `toYaml`, `toJson` or `quote` wrote it, perhaps indented since: it may be syntax.
+ */
+export type Trust = 'untrusted' | 'encoded';
+
+/** From `start` up to but not including `end`, as indexes into the string. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+  readonly trust: Trust;
+}
+
+export interface RenderedText {
+  readonly text: string;
+  /** In order, never empty and never overlapping. What they leave out is the template's own. */
+  readonly spans: readonly Span[];
+  /** The one-based template line that wrote the character at this offset. */
+  lineAt(offset: number): number;
+}
