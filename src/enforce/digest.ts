@@ -1,0 +1,6 @@
+import { hash } from 'node:crypto';
+
+/** Part of the stored format: the first 48 bits of SHA-256, in base64url. */
+export function digest(text: string): string {
+  return hash('sha256', text, 'base64url').slice(0, 8);
+}

@@ -1,0 +1,69 @@
+import { ConfigError, messageOf } from '../api/errors.ts';
+import type { ConfigSpec, DeletionPolicy, Mode, TemplateSpec } from '../api/spec.ts';
+import { digest } from './digest.ts';
+import { parsePath } from './paths.ts';
+import { type Rule, Rules, type Verdict } from './rules.ts';
+
+/** The part of a template's policy that pruning needs. It can be read even from an invalid config. */
+export interface PrunePolicy {
+  readonly mode: Mode;
+  readonly deletionPolicy: DeletionPolicy | undefined;
+  /** `<index>/<number of templates>`. */
+  readonly position: string;
+  readonly textDigest: string;
+}
+
+/** How one template's objects are held. */
+export interface Policy extends PrunePolicy {
+  readonly index: number;
+  readonly text: string;
+  readonly recreate: boolean;
+  readonly rules: Rules;
+}
+
+const ALWAYS_EXCLUDED = ['.metadata', '.status', '.spec.replicas'];
+
+export function prunePolicies({ templates = [] }: ConfigSpec): PrunePolicy[] {
+  return templates.map((template, index) => prunePolicy(template, index, templates.length));
+}
+
+/** One policy for each template. Throws a ConfigError on a malformed path or prune setting. */
+export function compilePolicies({ templates = [], prune }: ConfigSpec): Policy[] {
+  if (prune?.maxPending !== undefined && !prune.delaySeconds) {
+    throw new ConfigError('spec.prune.maxPending needs spec.prune.delaySeconds: without a delay nothing ever waits');
+  }
+  return templates.map((template, index) => ({
+    ...prunePolicy(template, index, templates.length),
+    index,
+    text: template.objectTemplate,
+    recreate: template.recreate ?? false,
+    rules: Rules.of([
+      ...rulesFor(
+        `spec.templates[${index}].excludedPaths`,
+        [...ALWAYS_EXCLUDED, ...(template.excludedPaths ?? [])],
+        'excluded',
+      ),
+      ...rulesFor(`spec.templates[${index}].enforcedPaths`, template.enforcedPaths ?? [], 'enforced'),
+    ]),
+  }));
+}
+
+function prunePolicy(
+  { mode = 'Enforce', deletionPolicy, objectTemplate }: TemplateSpec,
+  index: number,
+  count: number,
+): PrunePolicy {
+  return { mode, deletionPolicy, position: `${index}/${count}`, textDigest: digest(objectTemplate) };
+}
+
+function rulesFor(field: string, paths: readonly string[], verdict: Verdict): Rule[] {
+  try {
+    return [...new Set(paths)].map(parsePath).flatMap((pattern) => {
+      // A Secret's stringData is written as data.
+      const patterns = pattern[0] === 'stringData' ? [pattern, ['data', ...pattern.slice(1)]] : [pattern];
+      return patterns.map((each) => ({ pattern: each, verdict }));
+    });
+  } catch (error) {
+    throw new ConfigError(`${field}: ${messageOf(error)}`, { cause: error });
+  }
+}

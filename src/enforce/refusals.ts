@@ -1,0 +1,34 @@
+import { groupKind, type KubeObject } from '../api/object.ts';
+import { isProtected, type Scope } from '../select/scope.ts';
+
+const PROJECT_KINDS = new Set(['Project.project.openshift.io', 'ProjectRequest.project.openshift.io']);
+
+/** Why the operator will not write this object, if it will not. Drop a cluster-scoped object's namespace first. */
+export function refusalOf(object: KubeObject, templateText: string, scope: Scope): string | undefined {
+  const type = groupKind(object);
+  if (PROJECT_KINDS.has(type)) return `a ${object.kind} cannot be applied or watched; render a Namespace instead`;
+  const field = type === 'Namespace' ? 'name' : 'namespace';
+  const namespace = object.metadata[field];
+  if (namespace && isProtected(scope, namespace) && !spellsOut(templateText, field, namespace)) {
+    return `${namespace} is a system namespace; spell its name out in the template, or set ALLOW_SYSTEM_NAMESPACES`;
+  }
+  return undefined;
+}
+
+/** Some kinds accept any name, so the server would not catch this, and the rightly named object would be pruned. */
+export function missingValueInName({ metadata }: KubeObject): string | undefined {
+  return `${metadata.namespace}/${metadata.name}`.includes('<no value>')
+    ? 'the name or namespace holds <no value>: the template reads a label, annotation or field that is missing'
+    : undefined;
+}
+
+function spellsOut(templateText: string, field: string, namespace: string): boolean {
+  if (!/^[-a-z0-9]+$/.test(namespace)) return false;
+  const text = templateText.replace(/^\s*#.*$/gm, '');
+  // `default` is also a function, a LimitRange field and a ServiceAccount, so the bare word proves nothing.
+  const spelling =
+    namespace === 'default'
+      ? `\\b${field}["']?\\s*:\\s*["']?default(?![-\\w.{])|\\{[{%][^}]*(["'\`])default\\1`
+      : `(?<![-\\w.]|\\}\\})${namespace}(?![-\\w.]|\\{\\{)`;
+  return new RegExp(spelling).test(text);
+}

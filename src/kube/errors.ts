@@ -1,0 +1,34 @@
+export interface StatusCause {
+  readonly reason?: string;
+  readonly field?: string;
+  readonly message?: string;
+}
+
+export interface Status {
+  readonly code?: number;
+  readonly reason?: string;
+  readonly message?: string;
+  readonly details?: { readonly kind?: string; readonly causes?: readonly StatusCause[] };
+}
+
+/** The API server's refusal. Its message may quote what was sent. */
+export class ApiError extends Error {
+  readonly code: number;
+  readonly status: Status;
+
+  constructor(code: number, status: Status) {
+    super(status.message ?? `the API server answered ${code}`);
+    this.code = code;
+    this.status = status;
+  }
+}
+
+export class NotServedError extends Error {}
+
+export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
+  return error instanceof ApiError && codes.includes(error.code);
+}
+
+export function isNamespaceTerminating(error: unknown): boolean {
+  return hasCode(error, 403) && !!error.status.details?.causes?.some(({ reason }) => reason === 'NamespaceTerminating');
+}

@@ -1,0 +1,127 @@
+import type { Logger } from 'pino';
+import { messageOf } from '../api/errors.ts';
+import { pause } from './backoff.ts';
+import type { Client, Verb } from './client.ts';
+import { hasCode } from './errors.ts';
+
+type LeaseSpec = {
+  holderIdentity?: string;
+  leaseDurationSeconds?: number;
+  acquireTime?: string;
+  renewTime?: string;
+  leaseTransitions?: number;
+};
+type Lease = {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; resourceVersion?: string };
+  spec: LeaseSpec;
+};
+
+export interface ElectionOptions {
+  readonly namespace: string;
+  readonly name: string;
+  readonly identity: string;
+}
+
+const LEASE_SECONDS = 15;
+/** Ends well before the Lease does, so that writes under way land before a successor starts. */
+const TRUST_MS = 10_000;
+const RENEW_MS = 2000;
+const POLL_MS = 500;
+const SILENCE_MS = 3000;
+
+/** Leader election on a Lease. Expiry is judged by this process's own clock, so skew between nodes does not matter. */
+export class Election {
+  readonly #client: Client;
+  readonly #options: ElectionOptions;
+  readonly #log: Logger;
+  #lease: Lease | undefined;
+  #seenAt = 0;
+  #trustedUntil = 0;
+  #lastProblem = '';
+
+  constructor(client: Client, options: ElectionOptions, log: Logger) {
+    this.#client = client;
+    this.#options = options;
+    this.#log = log;
+  }
+
+  get leading(): boolean {
+    return performance.now() < this.#trustedUntil;
+  }
+
+  /** Resolves when this process leads, or the signal aborts. */
+  async acquire(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted && !(await this.#claim(true))) await pause(POLL_MS, signal);
+  }
+
+  /** Renews; resolves when the lead is lost, or the signal aborts. */
+  async hold(signal: AbortSignal): Promise<void> {
+    let renewed = true;
+    while (this.leading) {
+      await pause(renewed ? RENEW_MS : POLL_MS, signal);
+      if (signal.aborted || !this.leading) return;
+      renewed = await this.#claim(!renewed);
+    }
+  }
+
+  /** Lets a standby take over at once. Call it only after the last write. */
+  async release(): Promise<void> {
+    this.#trustedUntil = 0;
+    const lease = this.#lease;
+    if (lease?.spec.holderIdentity !== this.#options.identity) return;
+    const released = { ...lease, spec: { ...lease.spec, holderIdentity: '', leaseDurationSeconds: 1 } };
+    await this.#request('update', released).catch((error) => this.#report(error));
+  }
+
+  async #claim(readFirst: boolean): Promise<boolean> {
+    const { identity, name } = this.#options;
+    try {
+      if (readFirst) await this.#read();
+      const { holderIdentity, leaseDurationSeconds = LEASE_SECONDS, ...spec } = this.#lease?.spec ?? {};
+      const mine = holderIdentity === identity;
+      if (holderIdentity && !mine && performance.now() < this.#seenAt + leaseDurationSeconds * 1000) {
+        this.#trustedUntil = 0;
+        return false;
+      }
+      const began = performance.now();
+      // A Lease's times need six decimals.
+      const now = new Date().toISOString().replace('Z', '000Z');
+      const taken = mine ? {} : { acquireTime: now, leaseTransitions: (spec.leaseTransitions ?? -1) + 1 };
+      this.#lease = await this.#request(this.#lease ? 'update' : 'create', {
+        apiVersion: 'coordination.k8s.io/v1',
+        kind: 'Lease',
+        metadata: this.#lease?.metadata ?? { name },
+        spec: { ...spec, ...taken, holderIdentity: identity, leaseDurationSeconds: LEASE_SECONDS, renewTime: now },
+      });
+      this.#trustedUntil = began + TRUST_MS;
+      this.#lastProblem = '';
+      return this.leading;
+    } catch (error) {
+      if (!hasCode(error, 409)) this.#report(error);
+      return false;
+    }
+  }
+
+  async #read(): Promise<void> {
+    const lease = await this.#request('get').catch((error) => {
+      if (hasCode(error, 404)) return undefined;
+      throw error;
+    });
+    if (lease?.metadata.resourceVersion !== this.#lease?.metadata.resourceVersion) this.#seenAt = performance.now();
+    this.#lease = lease;
+  }
+
+  #request(verb: Verb, body?: Lease): Promise<Lease> {
+    const { namespace, name } = this.#options;
+    const path = `/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases${verb === 'create' ? '' : `/${name}`}`;
+    return this.#client.json({ verb, path, body, silenceMs: SILENCE_MS, signal: AbortSignal.timeout(SILENCE_MS) });
+  }
+
+  #report(error: unknown): void {
+    const problem = messageOf(error);
+    if (problem !== this.#lastProblem) this.#log.warn({ ...this.#options, problem }, 'cannot use the Lease');
+    this.#lastProblem = problem;
+  }
+}

@@ -1,0 +1,49 @@
+import type { TypeName } from '../api/object.ts';
+
+export interface Resource extends TypeName {
+  readonly plural: string;
+  readonly namespaced: boolean;
+}
+
+export interface ObjectRef {
+  readonly resource: Resource;
+  readonly namespace?: string | undefined;
+  readonly name: string;
+}
+
+export const NAMESPACES: Resource = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces', namespaced: false };
+
+export const CRDS: Resource = {
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  plural: 'customresourcedefinitions',
+  namespaced: false,
+};
+
+/** Names come from templates, so none may step out of its place in the URL. */
+function segment(text: string): string {
+  if (text === '' || text === '.' || text === '..' || text.includes('/')) {
+    throw new Error(`"${text}" cannot be a name or a namespace`);
+  }
+  return encodeURIComponent(text);
+}
+
+export function apiPath(apiVersion: string): string {
+  return apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
+}
+
+export function collectionPath(resource: Resource, namespace?: string): string {
+  const within = resource.namespaced && namespace ? `/namespaces/${segment(namespace)}` : '';
+  return `${apiPath(resource.apiVersion)}${within}/${resource.plural}`;
+}
+
+export function objectPath({ resource, namespace, name }: ObjectRef): string {
+  return `${collectionPath(resource, namespace)}/${segment(name)}`;
+}
+
+/** Versions are decimal counters on every API server backed by etcd; where they are not, nothing counts as older. */
+export function isOlder(version: string, than: string): boolean {
+  return (
+    /^\d+$/.test(version + than) && (version.length === than.length ? version < than : version.length < than.length)
+  );
+}
