@@ -1,0 +1,7 @@
+# Groups, Users and Identities for plain Kubernetes. OpenShift serves them itself: do not apply this there.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - groups.yaml
+  - identities.yaml
+  - users.yaml

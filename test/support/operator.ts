@@ -1,0 +1,127 @@
+import type { ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import type { Access, ControlPlane } from './control-plane.ts';
+import { eventually } from './eventually.ts';
+import { reservePort } from './ports.ts';
+import { repoPath } from './repo.ts';
+import { isRunning } from './supervisor.ts';
+
+/** Connects as `operator` unless told otherwise. */
+export interface OperatorOptions extends Access {
+  /** Added after `run` and the default flags, which they override. */
+  readonly args?: readonly string[];
+  readonly env?: NodeJS.ProcessEnv;
+  readonly kubeconfig?: string;
+  /** The Node binary; else NCO_TEST_NODE, else the one that runs the tests. */
+  readonly node?: string;
+  /** The built command; else dist/nco.js. */
+  readonly command?: string;
+  /** Wait for /readyz; true when absent. */
+  readonly wait?: boolean;
+}
+
+export interface LogEntry {
+  readonly level: string;
+  readonly msg?: string;
+  readonly [field: string]: unknown;
+}
+
+const LEVELS: Record<string, string> = { 10: 'trace', 20: 'debug', 30: 'info', 40: 'warn', 50: 'error', 60: 'fatal' };
+
+/** A running `nco run`. */
+export class Operator {
+  /** Standard output and error, as they came. */
+  readonly lines: string[] = [];
+  /** The exit code, or null after a signal. */
+  readonly exited: Promise<number | null>;
+
+  constructor(
+    readonly process: ChildProcess,
+    readonly probeUrl: string,
+    readonly metricsUrl: string,
+  ) {
+    for (const input of [process.stdout, process.stderr]) {
+      if (input) createInterface({ input }).on('line', (line) => this.lines.push(line));
+    }
+    this.exited = once(process, 'close').then(([code]) => code);
+  }
+
+  get running(): boolean {
+    return isRunning(this.process);
+  }
+
+  get output(): string {
+    return this.lines.join('\n');
+  }
+
+  /** Levels are given by name. A line that is not JSON counts as an error. */
+  get logs(): LogEntry[] {
+    return this.lines.map((line) => {
+      if (!line.startsWith('{"')) return { level: 'error', msg: line };
+      const entry = JSON.parse(line);
+      return { ...entry, level: LEVELS[entry.level] ?? entry.level };
+    });
+  }
+
+  get errors(): LogEntry[] {
+    return this.logs.filter(({ level }) => level === 'error' || level === 'fatal');
+  }
+
+  /** The HTTP status of a probe. */
+  async probe(path: '/healthz' | '/readyz'): Promise<number> {
+    const response = await fetch(this.probeUrl + path);
+    await response.text();
+    return response.status;
+  }
+
+  async ready(): Promise<void> {
+    await eventually(async () => !this.running || (await this.probe('/readyz')) === 200).catch((cause: unknown) => {
+      throw new Error(`the operator did not become ready:\n${this.output}`, { cause });
+    });
+    if (!this.running) throw new Error(`the operator exited with ${await this.exited}:\n${this.output}`);
+  }
+
+  async metrics(): Promise<string> {
+    return (await fetch(`${this.metricsUrl}/metrics`)).text();
+  }
+
+  /** The sum of the series that have these labels, or undefined when there is none. */
+  async metric(name: string, labels: Record<string, string> = {}): Promise<number | undefined> {
+    const pairs = Object.entries(labels).map(([label, value]) => new RegExp(`[{,]${label}="${value}"`));
+    const values = (await this.metrics())
+      .split('\n')
+      .filter((line) => line.split(/[{ ]/)[0] === name && pairs.every((pair) => pair.test(line)))
+      .map((line) => Number(line.split(' ').at(-1)));
+    return values.length === 0 ? undefined : values.reduce((sum, value) => sum + value);
+  }
+
+  stop(): Promise<number | null> {
+    this.process.kill('SIGTERM');
+    return this.exited;
+  }
+
+  kill(): Promise<number | null> {
+    this.process.kill('SIGKILL');
+    return this.exited;
+  }
+}
+
+export async function startOperator(plane: ControlPlane, options: OperatorOptions = {}): Promise<Operator> {
+  const { node = process.env.NCO_TEST_NODE ?? process.execPath, command = repoPath('dist/nco.js') } = options;
+  const ports = [await reservePort(), await reservePort()];
+  const [probes, metrics] = ports.map(({ port }) => `127.0.0.1:${port}`);
+  const flags = [
+    `--kubeconfig=${options.kubeconfig ?? plane.kubeconfig({ user: 'operator', ...options })}`,
+    `--health-probe-bind-address=${probes}`,
+    `--metrics-bind-address=${metrics}`,
+  ];
+  const child = plane.supervisor.spawn(node, [command, 'run', ...flags, ...(options.args ?? [])], {
+    env: { PATH: process.env.PATH, HOME: plane.directory, ...options.env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  for (const { release } of ports) child.once('exit', release);
+  const operator = new Operator(child, `http://${probes}`, `http://${metrics}`);
+  if (options.wait !== false) await operator.ready();
+  return operator;
+}

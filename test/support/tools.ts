@@ -1,0 +1,69 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
+import { basename, delimiter, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { repoPath } from './repo.ts';
+
+const PACKAGES = {
+  etcd: 'etcd=3.4.16',
+  'kube-apiserver': 'kubernetes-server=1.34.3',
+  'kube-controller-manager': 'kubernetes-server=1.34.3',
+  kubectl: 'kubernetes-client=1.34.3',
+  helm: 'kubernetes-helm=4.2.0',
+  kustomize: 'kustomize=5.8.1',
+  node: 'nodejs=24',
+} as const;
+
+export type Tool = keyof typeof PACKAGES;
+
+const SERVERS: readonly Tool[] = ['etcd', 'kube-apiserver', 'kube-controller-manager'];
+
+export class MissingToolError extends Error {}
+
+/** Where to find a program, installing it into .cache/ on first use. `node` is Node 24. */
+export async function toolPath(name: Tool): Promise<string> {
+  const assets = process.env.KUBEBUILDER_ASSETS;
+  if (assets && [...SERVERS, name].every((tool) => existsSync(join(assets, tool)))) return join(assets, name);
+
+  const prefix = repoPath('.cache/tools', PACKAGES[name].replace('=', '-'));
+  const binary = join(prefix, 'bin', name);
+  if (existsSync(binary)) return binary;
+
+  const installer = ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean);
+  if (installer) {
+    await install(installer, PACKAGES[name], prefix);
+    return binary;
+  }
+  const own = ['kubectl', 'helm', 'kustomize'].includes(name) ? onPath(name) : undefined;
+  if (own) return own;
+  throw new MissingToolError(`${name} is missing. Install micromamba, mamba or conda, and it is fetched for you.`);
+}
+
+function onPath(name: string): string | undefined {
+  return (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((directory) => join(directory, name))
+    .find(existsSync);
+}
+
+/** The prefix is a link made last, so nobody sees half an install; of concurrent installs the first one wins. */
+async function install(installer: string, spec: string, prefix: string): Promise<void> {
+  await mkdir(join(prefix, '..'), { recursive: true });
+  const attempt = await mkdtemp(`${prefix}.`);
+  const args = ['create', '-qy', '-p', join(attempt, 'env'), '--override-channels', '-c', 'conda-forge', spec];
+  for (let triesLeft = 2; !existsSync(prefix); triesLeft--) {
+    try {
+      await promisify(execFile)(installer, args);
+      await symlink(join(basename(attempt), 'env'), prefix);
+      return;
+    } catch (cause) {
+      // Concurrent installers can trip over each other in their shared download cache.
+      await rm(join(attempt, 'env'), { recursive: true, force: true });
+      if (triesLeft === 0 && !existsSync(prefix)) throw new Error(`${installer} could not install ${spec}`, { cause });
+      await sleep(1000);
+    }
+  }
+  await rm(attempt, { recursive: true, force: true });
+}
