@@ -1,0 +1,59 @@
+# "npm run generate" takes image.repository, resources and logLevel from here for kustomize and OLM too.
+
+image:
+  # No image is published: build one and give its name here.
+  repository: localhost/namespace-config-operator
+  # The chart's appVersion when empty.
+  tag: ""
+  # Wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One replica leads and the others stand by.
+replicaCount: 1
+
+resources:
+  requests:
+    cpu: 100m
+    memory: 128Mi
+  limits:
+    memory: 512Mi
+
+# debug, info or error.
+logLevel: info
+# Act in these namespaces only. Empty for all.
+watchNamespaces: []
+# Let configs select default, kube-* and openshift-*.
+allowSystemNamespaces: false
+
+rbac:
+  # When false, the chart grants nothing and you bind roles to the ServiceAccount yourself.
+  create: true
+  # The text that "nco rbac" prints, in place of the wildcard role: --set-file rbac.role=role.yaml
+  role: null
+
+serviceAccount:
+  create: true
+  name: namespace-config-operator
+  annotations: {}
+
+# Both need the Prometheus Operator's CRDs. The labels are for your Prometheus to select them by.
+serviceMonitor:
+  enabled: false
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# More flags and variables for "nco run", such as --concurrency=8.
+extraArgs: []
+extraEnv: []
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []

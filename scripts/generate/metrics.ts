@@ -1,0 +1,49 @@
+import { LABELS, NAME } from './product.ts';
+
+const CONFIG = '{{ $labels.config_kind }} {{ $labels.config }}';
+
+const ALERTS = [
+  {
+    alert: 'NcoNoLeader',
+    expr: 'absent(nco_leader == 1)',
+    for: '5m',
+    labels: { severity: 'critical' },
+    annotations: { summary: 'No replica of the operator leads, so nothing is enforced.' },
+  },
+  {
+    alert: 'NcoConfigNotReady',
+    expr: 'max by (config_kind, config) (nco_config_ready) == 0',
+    for: '15m',
+    labels: { severity: 'warning' },
+    annotations: { summary: `${CONFIG} is not Ready. Its Ready condition says why.` },
+  },
+  {
+    alert: 'NcoConstantRepairs',
+    // A contested object is repaired at least every 30 s, which is 20 times in this window.
+    expr: 'sum by (config_kind, config) (increase(nco_repairs_total[10m])) > 10',
+    for: '30m',
+    labels: { severity: 'warning' },
+    annotations: { summary: `Something keeps changing the objects of ${CONFIG}. Its Events name the field manager.` },
+  },
+  {
+    alert: 'NcoApiErrors',
+    expr: 'sum(rate(nco_api_requests_total{code=~"429|5.."}[10m])) / sum(rate(nco_api_requests_total[10m])) > 0.1',
+    for: '15m',
+    labels: { severity: 'warning' },
+    annotations: { summary: "The API server fails or throttles over a tenth of the operator's requests." },
+  },
+];
+
+/** The `spec` of each object that serves, scrapes or alerts on the metrics, by kind. */
+export const METRICS_SPECS = {
+  Service: { selector: LABELS, ports: [{ name: 'metrics', port: 8080, targetPort: 'metrics' }] },
+  ServiceMonitor: { selector: { matchLabels: LABELS }, endpoints: [{ port: 'metrics' }] },
+  PrometheusRule: { groups: [{ name: NAME, rules: ALERTS }] },
+};
+
+export const METRICS_SERVICE = {
+  apiVersion: 'v1',
+  kind: 'Service',
+  metadata: { name: `${NAME}-metrics`, labels: LABELS },
+  spec: METRICS_SPECS.Service,
+};
