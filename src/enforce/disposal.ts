@@ -1,0 +1,55 @@
+import type { DeletionPolicy } from '../api/spec.ts';
+import type { Policy, PrunePolicy } from './policy.ts';
+import type { ObjectRecord } from './record.ts';
+import { contentOf, type Live, type Snapshot } from './snapshot.ts';
+
+/** `orphan` is a release that a policy asked for; `leave` is for a template under Audit. */
+export type Disposal = 'delete' | 'release' | 'orphan' | 'leave';
+
+export interface DisposalInput {
+  readonly groupKind: string;
+  readonly record: Pick<ObjectRecord, 'template' | 'text' | 'policy' | 'shared' | 'keep'>;
+  readonly adopted: boolean;
+  readonly isOwnSource: boolean;
+  /** The config's templates as they are now. */
+  readonly templates: readonly PrunePolicy[];
+}
+
+const NEVER_RECREATED = new Set([
+  'Namespace',
+  'PersistentVolume',
+  'PersistentVolumeClaim',
+  'CustomResourceDefinition.apiextensions.k8s.io',
+]);
+
+export function isBinding(groupKind: string): boolean {
+  return /^(Cluster)?RoleBinding\.rbac\.authorization\.k8s\.io$/.test(groupKind);
+}
+
+/** What becomes of an object that nothing renders any more. */
+export function disposalOf({ groupKind, record, adopted, isOwnSource, templates }: DisposalInput): Disposal {
+  const same = templates.filter(({ textDigest }) => textDigest === record.text);
+  // A new text in the same place of as long a list is probably the template, edited. That guess may only spare.
+  const candidates = same.length > 0 ? same : templates.filter(({ position }) => position === record.template);
+  if (candidates.some(({ mode }) => mode === 'Audit')) return 'leave';
+
+  const policies: (DeletionPolicy | undefined)[] = same.map(({ deletionPolicy }) => deletionPolicy);
+  if (same.length === 0 || record.shared) policies.push(record.policy);
+  if (policies.includes('Orphan') || candidates.some(({ deletionPolicy }) => deletionPolicy === 'Orphan'))
+    return 'orphan';
+  if (record.keep) return 'release';
+  if (policies.includes('Delete')) return 'delete';
+  // Access must end with its reason, even if the binding was there first. A source never goes for being deselected.
+  return isBinding(groupKind) || (!adopted && !isOwnSource) ? 'delete' : 'release';
+}
+
+/** Whether to replace an object whose immutable field must change. */
+export function mayRecreate(groupKind: string, policy: Policy, desired: Snapshot, live: Live): boolean {
+  if (NEVER_RECREATED.has(groupKind)) return false;
+  const frozenByOthers = contentOf(live).immutable === true && contentOf(desired).immutable !== true;
+  return policy.recreate || isBinding(groupKind) || frozenByOthers;
+}
+
+export function isNeverRecreated(groupKind: string): boolean {
+  return NEVER_RECREATED.has(groupKind);
+}

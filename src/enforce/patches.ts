@@ -1,0 +1,160 @@
+import { ADOPTING_FIELD_MANAGER, FIELD_MANAGER, MANAGED_LABEL, RECORD_ANNOTATION } from '../api/markers.ts';
+import { type Json, type JsonObject, type KubeObject, own, put, sameJson } from '../api/object.ts';
+import type { PatchOperation } from '../kube/client.ts';
+import type { ObjectRef } from '../kube/resource.ts';
+import type { Difference } from './compare.ts';
+import { heldValue } from './held-value.ts';
+import { type FieldPath, indexOfApplier, keyIn, Owners } from './owners.ts';
+import { type Path, toPointer } from './paths.ts';
+import { type Content, contentOf, type Live } from './snapshot.ts';
+import type { Target } from './target.ts';
+
+// The requests that bring an object to its target. Each fails with a conflict if the object has changed since `live`.
+
+export function manifestOf({ resource, namespace, name }: ObjectRef, content: Content): KubeObject {
+  const { labels, annotations, ...rest } = content.metadata ?? {};
+  const filled = Object.entries({ labels, annotations }).filter(([, map]) => Object.keys(map ?? {}).length > 0);
+  const metadata = { name, ...(namespace && { namespace }), ...Object.fromEntries(filled), ...rest };
+  const { metadata: _metadata, ...body } = content;
+  return { apiVersion: resource.apiVersion, kind: resource.kind, metadata, ...body };
+}
+
+/** No stored object has version 1, so this apply can only create: one request, and never a blind overwrite. */
+export function creation(ref: ObjectRef, content: Content): KubeObject {
+  const manifest = manifestOf(ref, content);
+  manifest.metadata.resourceVersion = '1';
+  return manifest;
+}
+
+export function update(ref: ObjectRef, target: Target, live: Live): KubeObject {
+  const owners = Owners.of(live.managers, target.manager);
+  const manifest = manifestOf(ref, heldValue(target.content, contentOf(live), target.rules, owners) as Content);
+  // The UID stops the apply from creating the object if it has just been deleted.
+  Object.assign(manifest.metadata, { uid: live.uid, resourceVersion: live.resourceVersion });
+  return manifest;
+}
+
+/** A new object in place of `live`, with every excluded value carried over. */
+export function replacement(target: Target, live: Live): Content {
+  const { status: _status, ...content } = heldValue(
+    target.content,
+    contentOf(live),
+    target.rules,
+    undefined,
+  ) as Content;
+  return { ...content, metadata: { ...content.metadata, finalizers: target.content.metadata.finalizers } };
+}
+
+/**
+ * An apply removes only what we alone own. This makes us the sole owner of what must go, so that the apply then
+ * changes everything in one step; removing items first could leave the object invalid, or open, in between.
+ */
+export function takeover(
+  apiVersion: string,
+  target: Target,
+  live: Live,
+  found: readonly Difference[],
+): PatchOperation[] {
+  const foreign = found.filter(({ kind, ours, others }) => kind === 'remove' && (!ours || others.length > 0));
+  if (foreign.length === 0) return [];
+  const sets = live.managers.map(({ fields }) => structuredClone(fields));
+  const ourIndex = indexOfApplier(live.managers, target.manager);
+  const ourSet = sets[ourIndex] ?? {};
+  for (const { fieldPath } of foreign) {
+    for (const set of sets) disown(set, fieldPath);
+    claim(ourSet, fieldPath);
+  }
+  const operations = sets.flatMap((value, i): PatchOperation[] =>
+    sameJson(value, live.managers[i]?.fields)
+      ? []
+      : [{ op: 'add', path: `/metadata/managedFields/${i}/fieldsV1`, value }],
+  );
+  if (ourIndex < 0) {
+    const entry = { manager: target.manager, operation: 'Apply', apiVersion, fieldsType: 'FieldsV1', fieldsV1: ourSet };
+    const first = sets.length === 0;
+    operations.push({ op: 'add', path: `/metadata/managedFields${first ? '' : '/-'}`, value: first ? [entry] : entry });
+  }
+  return [unchangedSince(live), ...operations];
+}
+
+function disown(set: JsonObject, [step, ...rest]: FieldPath): void {
+  const key = keyIn(set, step ?? '');
+  const below = own(set, key) as JsonObject | undefined;
+  if (!below || (rest.length > 0 && Object.keys(below).length === 0)) return;
+  if (rest.length > 0) disown(below, rest);
+  if (rest.length === 0 || Object.keys(below).length === 0) delete set[key];
+}
+
+function claim(set: JsonObject, fieldPath: FieldPath): void {
+  let place = set;
+  for (const step of fieldPath) {
+    const key = keyIn(place, step);
+    place[key] ??= {};
+    place = place[key] as JsonObject;
+  }
+}
+
+/** Undoes the differences without an apply. Only ever sent as a dry run, to see what the server makes of the result. */
+export function trial(live: Live, found: readonly Difference[]): PatchOperation[] {
+  const before = contentOf(live);
+  const changed = contentOf(live);
+  for (const difference of found) undo(changed, difference);
+  const after: Content = JSON.parse(
+    JSON.stringify(changed, (_, value) => (Array.isArray(value) ? value.filter((item) => item !== undefined) : value)),
+  );
+  const patch = (parent: Path, from: JsonObject, to: JsonObject): PatchOperation[] =>
+    [...new Set([...Object.keys(from), ...Object.keys(to)])]
+      .filter((key) => key !== 'metadata' && !sameJson(own(from, key), own(to, key)))
+      .map((key) => {
+        const [path, value] = [toPointer([...parent, key]), own(to, key)];
+        return value === undefined ? { op: 'remove', path } : { op: 'add', path, value };
+      });
+  return [unchangedSince(live), ...patch([], before, after), ...patch(['metadata'], before.metadata, after.metadata)];
+}
+
+/** Removed items leave holes, so that the indexes of later differences still hold. */
+function undo(content: Content, difference: Difference): void {
+  type Place = Record<string, Json | undefined>;
+  const parent = difference.path.slice(0, -1).reduce((place: Place, step) => place[step] as Place, content);
+  const key = String(difference.path.at(-1));
+  if (difference.kind === 'set') put(parent, key, difference.value);
+  if (difference.kind === 'remove') delete parent[key];
+  if (difference.kind === 'arrange') {
+    const list = parent[key] as Json[];
+    const placed = difference.items.map((item) => ('index' in item ? (list[item.index] as Json) : item.value));
+    put(parent, key, [...placed, ...list.filter((item) => !placed.includes(item))]);
+  }
+}
+
+/** Takes off our markers and our field ownership, and changes nothing else. */
+export function release(live: Live): PatchOperation[] {
+  const { labels, annotations } = contentOf(live).metadata;
+  const ours = live.managers.flatMap(({ manager }, i) =>
+    manager === FIELD_MANAGER || manager === ADOPTING_FIELD_MANAGER ? [i] : [],
+  );
+  const paths: Path[] = [];
+  if (MANAGED_LABEL in labels) paths.push(['metadata', 'labels', MANAGED_LABEL]);
+  if (RECORD_ANNOTATION in annotations) paths.push(['metadata', 'annotations', RECORD_ANNOTATION]);
+  const operations: PatchOperation[] = [unchangedSince(live)];
+  // The server reads an empty list as no change, and a list of one empty entry as none.
+  if (ours.length === live.managers.length)
+    operations.push({ op: 'add', path: '/metadata/managedFields', value: [{}] });
+  else paths.push(...ours.reverse().map((i) => ['metadata', 'managedFields', i]));
+  return [...operations, ...paths.map((path): PatchOperation => ({ op: 'remove', path: toPointer(path) }))];
+}
+
+/** A merge patch that writes the markers alone. */
+export function marking(live: Live, record: string): JsonObject {
+  const { resourceVersion } = live;
+  return {
+    metadata: { resourceVersion, labels: { [MANAGED_LABEL]: 'true' }, annotations: { [RECORD_ANNOTATION]: record } },
+  };
+}
+
+export function isMarked(live: Live, record: string): boolean {
+  return live.record === record && JSON.parse(live.metadata).labels[MANAGED_LABEL] === 'true';
+}
+
+function unchangedSince({ resourceVersion }: Live): PatchOperation {
+  return { op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion };
+}

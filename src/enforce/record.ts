@@ -1,0 +1,147 @@
+import { ADOPTING_FIELD_MANAGER, FIELD_MANAGER, RECORD_ANNOTATION, UPSTREAM_FIELD_MANAGER } from '../api/markers.ts';
+import { isObject, type StringMap } from '../api/object.ts';
+import type { DeletionPolicy } from '../api/spec.ts';
+import { digest } from './digest.ts';
+import { indexOfApplier, Owners } from './owners.ts';
+import type { Live } from './snapshot.ts';
+
+/** The record annotation. A stored format: see docs/markers.md. */
+export interface ObjectRecord {
+  readonly v: 1;
+  /** A digest of the object's identity, so that a copy of the annotation elsewhere means nothing. */
+  readonly id: string;
+  /** `<kind>/<name>` of the holder. */
+  readonly config: string;
+  readonly source: string;
+  /** The template's position and the digest of its text when the object was last written. */
+  readonly template: string;
+  readonly text: string;
+  readonly policy?: DeletionPolicy | undefined;
+  /** Configs with further claims on the object. */
+  readonly shared?: readonly string[] | undefined;
+  /** Digests of the values last rendered, which tell a template's change from someone's edit. */
+  readonly labels?: StringMap | undefined;
+  readonly annotations?: StringMap | undefined;
+  /** The names that the template last put in a ServiceAccount's lists. */
+  readonly items?: Readonly<Record<string, readonly string[]>> | undefined;
+  /** On a Namespace, Group or User: how many generations of our own output led to it. */
+  readonly round?: number | undefined;
+  /** On a Namespace: an orphaned object lives in it. */
+  readonly keep?: true | undefined;
+  readonly unwantedSince?: string | undefined;
+}
+
+/** What we know about one object, by UID. Once known it outlasts any edit to the markers. */
+export interface Ownership {
+  readonly uid: string;
+  readonly adopted: boolean;
+  /** The record as we wrote it. */
+  readonly record: string;
+}
+
+export function encodeRecord(record: ObjectRecord): string {
+  const {
+    v,
+    id,
+    config,
+    source,
+    template,
+    text,
+    policy,
+    shared,
+    labels,
+    annotations,
+    items,
+    round,
+    keep,
+    unwantedSince,
+  } = record;
+  return JSON.stringify({
+    v,
+    id,
+    config,
+    source,
+    template,
+    text,
+    policy,
+    shared,
+    labels,
+    annotations,
+    items,
+    round,
+    keep,
+    unwantedSince,
+  });
+}
+
+/** Undefined for anything but a well-formed record of this identity. */
+export function decodeRecord(text: string | undefined, identity: string): ObjectRecord | undefined {
+  const record = parseOrNothing(text);
+  if (!isObject(record) || record.v !== 1 || record.id !== digest(identity)) return undefined;
+  const isText = (value: unknown): boolean => typeof value === 'string';
+  const isTexts = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
+  const isMapOf = (value: unknown, test: (value: unknown) => boolean): boolean =>
+    isObject(value) && Object.values(value).every(test);
+  const {
+    config,
+    source,
+    template,
+    shared = [],
+    labels = {},
+    annotations = {},
+    items = {},
+    round = 0,
+    unwantedSince,
+  } = record;
+  const wellFormed =
+    [config, source, template, record.text].every(isText) &&
+    isTexts(shared) &&
+    isMapOf(labels, isText) &&
+    isMapOf(annotations, isText) &&
+    isMapOf(items, isTexts) &&
+    typeof round === 'number' &&
+    (unwantedSince === undefined || (typeof unwantedSince === 'string' && !Number.isNaN(Date.parse(unwantedSince))));
+  return wellFormed ? (record as unknown as ObjectRecord) : undefined;
+}
+
+export function recordOf(ownership: Ownership): ObjectRecord {
+  return JSON.parse(ownership.record);
+}
+
+/** A record counts only on the object that it names, and only while one of our field managers owns it. */
+export function readOwnership(live: Live, identity: string): Ownership | undefined {
+  if (live.record === undefined || !decodeRecord(live.record, identity)) return undefined;
+  const writers = Owners.of(live.managers, '').at('f:metadata').at('f:annotations').at(`f:${RECORD_ANNOTATION}`).others;
+  if (!writers.includes(FIELD_MANAGER) && !writers.includes(ADOPTING_FIELD_MANAGER)) return undefined;
+  return { uid: live.uid, adopted: !wasAppliedAsCreator(live), record: live.record };
+}
+
+/** For an object without a valid record: whether it is ours to delete all the same. */
+export function isOurCreation(live: Live, identity: string, takenOver: boolean): boolean {
+  const copied = parseOrNothing(live.record);
+  if (isObject(copied) && typeof copied.id === 'string' && copied.id !== digest(identity)) return false;
+  if (indexOfApplier(live.managers, ADOPTING_FIELD_MANAGER) >= 0) return false;
+  const madeByUpstream = live.managers.some(
+    ({ manager, subresource }) => manager === UPSTREAM_FIELD_MANAGER && !subresource,
+  );
+  return wasAppliedAsCreator(live) || (takenOver && madeByUpstream);
+}
+
+export function managerFor(adopted: boolean): string {
+  return adopted ? ADOPTING_FIELD_MANAGER : FIELD_MANAGER;
+}
+
+function wasAppliedAsCreator({ managers }: Live): boolean {
+  return (
+    managers.some(({ manager }) => manager === FIELD_MANAGER) &&
+    managers.every(({ manager }) => manager !== ADOPTING_FIELD_MANAGER)
+  );
+}
+
+function parseOrNothing(text: string | undefined): unknown {
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

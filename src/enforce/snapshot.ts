@@ -1,0 +1,91 @@
+import { RECORD_ANNOTATION } from '../api/markers.ts';
+import { groupKind, isObject, type JsonObject, type KubeObject, type ObjectMeta, put } from '../api/object.ts';
+import type { Manager } from './owners.ts';
+import { Pool } from './pool.ts';
+
+/** The metadata that a template can declare. */
+export type Metadata = Required<Pick<ObjectMeta, 'labels' | 'annotations'>> &
+  Pick<ObjectMeta, 'finalizers' | 'ownerReferences'>;
+
+/** An object without its identity and server-set metadata: what comparing looks at. */
+export type Content = JsonObject & { metadata: Metadata };
+
+/** Content as it is kept in memory: JSON text, split so that the parts are equal across many objects. */
+export interface Snapshot {
+  readonly body: string;
+  readonly metadata: string;
+}
+
+export interface Live extends Snapshot {
+  readonly apiVersion: string;
+  readonly uid: string;
+  readonly resourceVersion: string;
+  /** In seconds since 1970. */
+  readonly created: number;
+  readonly terminating: boolean;
+  /** The record annotation, whoever wrote it. */
+  readonly record: string | undefined;
+  readonly managers: readonly Manager[];
+}
+
+export class Snapshots {
+  readonly #texts = new Pool<string>((text) => text);
+  readonly #managers = new Pool<Manager[]>((text) => JSON.parse(text));
+
+  text(text: string): string {
+    return this.#texts.get(text);
+  }
+
+  desired(object: KubeObject): Snapshot {
+    const { apiVersion, kind, metadata, ...body } = object;
+    const folded = groupKind({ apiVersion, kind }) === 'Secret' ? foldStringData(body) : body;
+    return { body: this.text(JSON.stringify(folded)), metadata: this.#metadata(metadata) };
+  }
+
+  live(object: KubeObject): Live {
+    const { apiVersion, kind: _kind, metadata, status, ...body } = object;
+    const managers = (metadata.managedFields ?? []).map(
+      ({ manager = '', operation, subresource, fieldsV1 = {} }): Manager => ({
+        manager,
+        operation,
+        subresource,
+        fields: fieldsV1,
+      }),
+    );
+    // Status changes all the time, and only matters for the rare kind that takes it along with the rest.
+    const keepsStatus = managers.some(({ subresource, fields }) => !subresource && 'f:status' in fields);
+    return {
+      apiVersion: this.text(apiVersion),
+      uid: metadata.uid ?? '',
+      resourceVersion: metadata.resourceVersion ?? '',
+      created: Math.floor(Date.parse(metadata.creationTimestamp ?? '') / 1000) || 0,
+      terminating: metadata.deletionTimestamp !== undefined,
+      record: metadata.annotations?.[RECORD_ANNOTATION],
+      managers: this.#managers.get(JSON.stringify(managers)),
+      body: this.text(JSON.stringify(keepsStatus ? { ...body, status } : body)),
+      metadata: this.#metadata(metadata),
+    };
+  }
+
+  #metadata({ labels = {}, annotations = {}, finalizers, ownerReferences }: ObjectMeta): string {
+    const { [RECORD_ANNOTATION]: _record, ...others } = annotations;
+    return this.text(JSON.stringify({ labels, annotations: others, finalizers, ownerReferences }));
+  }
+}
+
+/** A fresh copy, which the caller may change. */
+export function contentOf(snapshot: Snapshot | Live): Content {
+  const content: Content = JSON.parse(snapshot.body);
+  content.metadata = JSON.parse(snapshot.metadata);
+  if ('record' in snapshot && snapshot.record !== undefined)
+    content.metadata.annotations[RECORD_ANNOTATION] = snapshot.record;
+  return content;
+}
+
+/** The server never returns stringData, and would keep a key in `data` after it was dropped from there. */
+function foldStringData({ stringData, ...body }: JsonObject): JsonObject {
+  if (!isObject(stringData)) return stringData === undefined ? body : { ...body, stringData };
+  const data = { ...(isObject(body.data) ? body.data : {}) };
+  for (const [key, value] of Object.entries(stringData)) put(data, key, Buffer.from(String(value)).toString('base64'));
+  return Object.keys(data).length > 0 ? { ...body, data } : body;
+}

@@ -1,0 +1,138 @@
+import { MANAGED_LABEL, RECORD_ANNOTATION } from '../api/markers.ts';
+import { isObject, type Json, own, put, type StringMap } from '../api/object.ts';
+import { digest } from './digest.ts';
+import { ANY } from './paths.ts';
+import type { Policy } from './policy.ts';
+import { encodeRecord, managerFor, type ObjectRecord } from './record.ts';
+import { type Rule, Rules } from './rules.ts';
+import { type Content, contentOf, type Live, type Snapshot } from './snapshot.ts';
+
+/** What one object is to be held to just now: the template's output and our markers, and where each counts. */
+export interface Target {
+  readonly content: Content;
+  readonly rules: Rules;
+  readonly exact: boolean;
+  readonly manager: string;
+  readonly record: string;
+}
+
+export type Holder = Pick<ObjectRecord, 'config' | 'source' | 'policy' | 'shared' | 'round'>;
+
+export interface TargetInput {
+  readonly identity: string;
+  readonly desired: Snapshot;
+  readonly policy: Policy;
+  readonly holder: Holder;
+  readonly adopted: boolean;
+  readonly live: Live | undefined;
+  readonly previous: ObjectRecord | undefined;
+  /** Rewrite the object when only its template's text or position changed, because pruning depends on finding it. */
+  readonly tracksTemplate: boolean;
+}
+
+const MARKER_RULES: readonly Rule[] = [
+  { pattern: ['metadata', 'labels', MANAGED_LABEL], verdict: 'enforced' },
+  { pattern: ['metadata', 'annotations', RECORD_ANNOTATION], verdict: 'enforced' },
+];
+
+const NEVER_UPDATE: readonly Rule[] = [
+  { pattern: [ANY], verdict: 'excluded' },
+  { pattern: ['metadata', ANY], verdict: 'excluded' },
+];
+
+/** OpenShift's controllers add items to these, in every ServiceAccount. */
+const SHARED_LISTS = ['secrets', 'imagePullSecrets'];
+
+export function targetFor(input: TargetInput): Target {
+  const { identity, policy, holder, live, previous } = input;
+  const content = contentOf(input.desired);
+  const rules = policy.mode === 'CreateOnly' ? Rules.of(NEVER_UPDATE) : policy.rules;
+  const extra: Rule[] = [...MARKER_RULES];
+  const labels = followTemplate('labels', content, rules, input, extra);
+  const annotations = followTemplate('annotations', content, rules, input, extra);
+  const items = identity.startsWith('ServiceAccount/') ? shareLists(content, rules, input, extra) : undefined;
+
+  const fresh: ObjectRecord = {
+    v: 1,
+    id: digest(identity),
+    ...holder,
+    template: policy.position,
+    text: policy.textDigest,
+    labels,
+    annotations,
+    items,
+    round: live ? previous?.round : holder.round,
+    keep: previous?.keep,
+  };
+  const unmoved =
+    previous && !input.tracksTemplate && encodeRecord({ ...fresh, template: previous.template, text: previous.text });
+  const record = unmoved && unmoved === live?.record ? unmoved : encodeRecord(fresh);
+  content.metadata.labels[MANAGED_LABEL] = 'true';
+  content.metadata.annotations[RECORD_ANNOTATION] = record;
+  return {
+    content,
+    rules: rules.with(extra),
+    exact: policy.mode === 'Exact',
+    manager: managerFor(input.adopted),
+    record,
+  };
+}
+
+/** Enforces, for this one write, the keys whose rendering changed. Gives the digests to record. */
+function followTemplate(
+  field: 'labels' | 'annotations',
+  content: Content,
+  rules: Rules,
+  { live, previous }: TargetInput,
+  extra: Rule[],
+): StringMap | undefined {
+  const rendered = content.metadata[field];
+  const before = previous?.[field];
+  const keys = [...new Set([...Object.keys(rendered), ...Object.keys(before ?? {})])].sort();
+  if (keys.length === 0) return undefined;
+  const fieldRules = rules.at('metadata').at(field);
+  const existing = live && !previous ? contentOf(live).metadata[field] : undefined;
+  const digests: StringMap = {};
+  for (const key of keys) {
+    const value = own(rendered, key);
+    const now = value === undefined ? undefined : digest(value);
+    const { verdict, decidedAt } = fieldRules.at(key);
+    const frozen = verdict === 'excluded' && decidedAt > 1;
+    const recorded = frozen && previous ? own(before, key) : now;
+    if (recorded !== undefined) put(digests, key, recorded);
+    const changed = existing ? own(existing, key) === undefined : now !== own(before, key);
+    if (changed && !frozen) extra.push({ pattern: ['metadata', field, key], verdict: now ? 'enforced' : 'absent' });
+  }
+  return Object.keys(digests).length > 0 ? digests : undefined;
+}
+
+/** Declares other people's items along with the template's. Gives the template's names to record. */
+function shareLists(
+  content: Content,
+  rules: Rules,
+  { live, previous }: TargetInput,
+  extra: Rule[],
+): ObjectRecord['items'] {
+  const nameOf = (item: Json): string => String(isObject(item) ? item.name : item);
+  const listIn = (object: Content | undefined, field: string): Json[] =>
+    Array.isArray(object?.[field]) ? object[field] : [];
+  const existing = live && contentOf(live);
+  const names: Record<string, readonly string[]> = {};
+  for (const field of SHARED_LISTS) {
+    const declared = new Map(listIn(content, field).map((item) => [nameOf(item), item]));
+    const before = previous?.items?.[field] ?? [];
+    const recorded = rules.at(field).ignored && previous ? before : [...declared.keys()];
+    if (recorded.length > 0) names[field] = recorded;
+    if (declared.size === 0 && before.length === 0) {
+      extra.push({ pattern: [field], verdict: 'excluded' });
+    } else if (existing) {
+      const staying = listIn(existing, field).filter(
+        (item) => !before.includes(nameOf(item)) || declared.has(nameOf(item)),
+      );
+      content[field] = [
+        ...new Map([...staying.map((item): [string, Json] => [nameOf(item), item]), ...declared]).values(),
+      ];
+    }
+  }
+  return Object.keys(names).length > 0 ? names : undefined;
+}
