@@ -1,0 +1,147 @@
+import { once } from 'node:events';
+import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
+import { Agent, createServer, request, type Server } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { pipeline } from 'node:stream';
+import type { ControlPlane } from './control-plane.ts';
+
+export type Fault =
+  | { readonly code: number; readonly retryAfter?: number }
+  /** Closes the connection; the API server never sees the request. */
+  | 'drop'
+  /** Closes the connection once the API server has acted on the request. */
+  | 'lose answer'
+  /** Neither forwards, answers nor closes. */
+  | 'silence'
+  /** Opens a watch and ends it with a 410 event, as the API server does when its history is too short. */
+  | 'expire';
+
+export interface Injection {
+  /** When each affected request arrived, in milliseconds since the epoch. */
+  readonly hits: readonly number[];
+  lift(): void;
+}
+
+interface Rule {
+  readonly pattern: RegExp;
+  readonly fault: Fault;
+  readonly hits: number[];
+  readonly times: number;
+  spare: number;
+}
+
+type Target = Pick<ControlPlane, 'server' | 'ca' | 'tls'>;
+
+export function watchesOf(resource: string): RegExp {
+  return new RegExp(`^GET [^?]*/${resource}\\?.*\\bwatch=`);
+}
+
+export function listsOf(resource: string): RegExp {
+  return new RegExp(`^GET [^?]*/${resource}($|\\?(?!.*\\bwatch=))`);
+}
+
+/** Stands between an operator and the test's API server. Patterns match `METHOD /path?query`. */
+export class FaultProxy {
+  readonly #seen: { line: string; time: number }[] = [];
+  readonly #rules = new Set<Rule>();
+  readonly #open = new Map<ServerResponse, { line: string; answer?: IncomingMessage }>();
+  readonly #target: Target;
+  readonly #agent: Agent;
+  readonly #listener: Server;
+
+  static async start(target: Target): Promise<FaultProxy> {
+    const proxy = new FaultProxy(target);
+    await once(proxy.#listener.listen(0, '127.0.0.1'), 'listening');
+    return proxy;
+  }
+
+  private constructor(target: Target) {
+    this.#target = target;
+    this.#agent = new Agent({ ca: target.ca, keepAlive: true });
+    // Without timeouts of its own, only the operator can end a silent connection.
+    const options = { ...target.tls, requestTimeout: 0, keepAliveTimeout: 0 };
+    this.#listener = createServer(options, (incoming, response) => this.#serve(incoming, response));
+  }
+
+  get server(): string {
+    return `https://127.0.0.1:${(this.#listener.address() as AddressInfo).port}`;
+  }
+
+  /** Lets `after` matching requests pass, then affects `times` of them. The oldest injection wins. */
+  inject(pattern: RegExp, fault: Fault, { after = 0, times = Number.POSITIVE_INFINITY } = {}): Injection {
+    const rule = { pattern, fault, hits: [], times, spare: after };
+    this.#rules.add(rule);
+    return { hits: rule.hits, lift: () => void this.#rules.delete(rule) };
+  }
+
+  /** When each matching request arrived. */
+  arrivals(pattern: RegExp): number[] {
+    return this.#seen.filter(({ line }) => pattern.test(line)).map(({ time }) => time);
+  }
+
+  /** How many matching answers are being passed on. */
+  streaming(pattern: RegExp): number {
+    return [...this.#open.values()].filter(({ line, answer }) => answer && pattern.test(line)).length;
+  }
+
+  /** Open answers stay open, but nothing more of them arrives. */
+  mute(pattern: RegExp): void {
+    for (const [response, { line, answer }] of this.#open) if (pattern.test(line)) answer?.unpipe(response);
+  }
+
+  cut(pattern: RegExp): void {
+    for (const [response, { line }] of this.#open) if (pattern.test(line)) response.destroy();
+  }
+
+  close(): void {
+    this.#listener.close().closeAllConnections();
+    this.#agent.destroy();
+  }
+
+  #serve(incoming: IncomingMessage, response: ServerResponse): void {
+    const line = `${incoming.method} ${incoming.url}`;
+    this.#seen.push({ line, time: Date.now() });
+    this.#open.set(response, { line });
+    response.once('close', () => this.#open.delete(response));
+
+    const fault = this.#faultFor(line);
+    if (fault === undefined || fault === 'lose answer') this.#forward(incoming, response, fault === undefined);
+    else if (fault === 'drop') response.destroy();
+    else if (fault === 'silence') incoming.resume();
+    else if (fault === 'expire') reply(response, 200, { type: 'ERROR', object: failure(410, 'Expired') });
+    else reply(response, fault.code, failure(fault.code), fault.retryAfter);
+  }
+
+  #faultFor(line: string): Fault | undefined {
+    for (const rule of this.#rules) {
+      if (!rule.pattern.test(line) || rule.hits.length >= rule.times || rule.spare-- > 0) continue;
+      rule.hits.push(Date.now());
+      return rule.fault;
+    }
+    return undefined;
+  }
+
+  #forward(incoming: IncomingMessage, response: ServerResponse, passAnswer: boolean): void {
+    const { method, headers, url: path } = incoming;
+    const abort = (): void => void response.destroy();
+    const outgoing = request(this.#target.server, { method, path, headers, agent: this.#agent }, (answer) => {
+      const exchange = this.#open.get(response);
+      if (!passAnswer || !exchange) return abort();
+      exchange.answer = answer;
+      response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
+      answer.on('error', abort).pipe(response);
+    });
+    outgoing.on('error', abort);
+    response.once('close', () => response.writableFinished || outgoing.destroy());
+    pipeline(incoming, outgoing, (error) => error && abort());
+  }
+}
+
+function failure(code: number, reason = STATUS_CODES[code]?.replaceAll(' ', '')): object {
+  return { apiVersion: 'v1', kind: 'Status', status: 'Failure', code, reason, message: `injected ${code}` };
+}
+
+function reply(response: ServerResponse, code: number, body: object, retryAfter?: number): void {
+  response.writeHead(code, { 'content-type': 'application/json', ...(retryAfter && { 'retry-after': retryAfter }) });
+  response.end(`${JSON.stringify(body)}\n`);
+}
