@@ -12,7 +12,8 @@ export interface OperatorOptions extends Access {
   /** Added after `run` and the default flags, which they override. */
   readonly args?: readonly string[];
   readonly env?: NodeJS.ProcessEnv;
-  readonly kubeconfig?: string;
+  /** A path, or false for no `--kubeconfig` flag. */
+  readonly kubeconfig?: string | false;
   /** The Node binary; else NCO_TEST_NODE, else the one that runs the tests. */
   readonly node?: string;
   /** The built command; else dist/nco.js. */
@@ -109,10 +110,11 @@ export class Operator {
 
 export async function startOperator(plane: ControlPlane, options: OperatorOptions = {}): Promise<Operator> {
   const { node = process.env.NCO_TEST_NODE ?? process.execPath, command = repoPath('dist/nco.js') } = options;
+  const { kubeconfig = plane.kubeconfig({ user: 'operator', ...options }) } = options;
   const ports = [await reservePort(), await reservePort()];
   const [probes, metrics] = ports.map(({ port }) => `127.0.0.1:${port}`);
   const flags = [
-    `--kubeconfig=${options.kubeconfig ?? plane.kubeconfig({ user: 'operator', ...options })}`,
+    ...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []),
     `--health-probe-bind-address=${probes}`,
     `--metrics-bind-address=${metrics}`,
   ];

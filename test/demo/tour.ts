@@ -1,0 +1,67 @@
+import { isDeepStrictEqual } from 'node:util';
+import { stringify } from 'yaml';
+import type { Client } from '../support/client.ts';
+import { eventually } from '../support/eventually.ts';
+import { binding, group, type Manifest, readManifests } from '../support/manifests.ts';
+import { repoPath } from '../support/repo.ts';
+import { conditionOf, waitsOn } from '../support/waits.ts';
+
+const CONFIG_FILE = 'templates/team-onboarding.yaml';
+
+export function heading(text: string): void {
+  console.log(`\n== ${text}`);
+}
+
+/** Onboards two teams, tampers with one, and shows the status. Throws if a step does not happen. */
+export async function tour(admin: Client): Promise<void> {
+  const config = readManifests(repoPath(CONFIG_FILE))[0] as Manifest;
+  await onboard(admin, config);
+  await tamper(admin, config);
+
+  heading('The status of the config');
+  const { conditions = [], sources, objects, inSync, failed } = await waitsOn(admin).ready(config);
+  console.log(stringify({ sources, objects, inSync, failed }).trimEnd());
+  for (const { type, status, reason } of conditions) console.log(`  ${type.padEnd(17)} ${status.padEnd(6)} ${reason}`);
+}
+
+async function onboard(admin: Client, config: Manifest): Promise<void> {
+  heading('Creating the Groups payments and search, labelled type=devteam, and finance, which is not');
+  await admin.applyAll(
+    group('payments', { type: 'devteam' }, ['alice']),
+    group('search', { type: 'devteam' }, ['bob']),
+    group('finance', {}, ['carol']),
+  );
+
+  heading(`Applying ${CONFIG_FILE}. These objects appear:`);
+  await admin.apply(config);
+  const { lockedResourceStatuses = {} } = await waitsOn(admin).ready(config);
+  for (const [key, conditions] of Object.entries(lockedResourceStatuses)) {
+    const [kind = '', ...path] = key.split('/').slice(-3);
+    console.log(`  ${kind.padEnd(14)} ${path.filter(Boolean).join('/').padEnd(30)} ${conditionOf(conditions)?.reason}`);
+  }
+}
+
+async function tamper(admin: Client, config: Manifest): Promise<void> {
+  const target = await admin.get(binding('payments-build/team-admin'));
+  const showSubjects = (when: string, { subjects }: Manifest): void =>
+    console.log(`  ${when} ${(subjects as Record<string, string>[]).map((s) => `${s.kind} ${s.name}`).join(', ')}`);
+
+  heading('Tampering: an intruder adds itself to the RoleBinding payments-build/team-admin');
+  const addIntruder = [{ op: 'add', path: '/subjects/-', value: { kind: 'User', name: 'intruder' } }];
+  const tampered = await admin.patch(target, addIntruder, { fieldManager: 'intruder' });
+  const start = performance.now();
+  const repaired = await eventually(async () => {
+    const live = await admin.get(target);
+    if (!isDeepStrictEqual(live.subjects, target.subjects)) throw new Error('the RoleBinding was not repaired');
+    return live;
+  });
+  showSubjects('Tampered:', tampered);
+  showSubjects(`Repaired within ${Math.ceil(performance.now() - start)} ms:`, repaired);
+
+  const event = await eventually(async () => {
+    const [first] = await waitsOn(admin).eventsOf(config, 'Repaired');
+    if (!first) throw new Error('the repair raised no Event');
+    return first;
+  });
+  console.log(`  Event: ${event.message}`);
+}
