@@ -1,9 +1,12 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { thirdPartyNotices } from './third-party-notices.ts';
 
 // Bundling keeps only KubeConfig of @kubernetes/client-node; importing all of it costs 1 s and 70 MB.
-const { outputFiles } = await build({
-  entryPoints: { nco: 'src/cli/main.ts' },
+const { outputFiles, metafile } = await build({
+  entryPoints: { nco: 'src/cli/main.ts', 'nunjucks-child': 'src/template/nunjucks/child.ts' },
+  // Nunjucks loads it only to watch template files.
+  external: ['chokidar'],
   outdir: 'dist',
   bundle: true,
   platform: 'node',
@@ -12,14 +15,16 @@ const { outputFiles } = await build({
   minifyWhitespace: true,
   minifySyntax: true,
   legalComments: 'linked',
+  metafile: true,
   write: false,
   banner: { js: "import{createRequire as ncoRequire}from'node:module';const require=ncoRequire(import.meta.url);" },
 });
 
 mkdirSync('dist', { recursive: true });
-for (const file of outputFiles) {
+const notices = { path: 'dist/THIRD-PARTY-NOTICES.txt', contents: thirdPartyNotices(metafile) };
+for (const file of [...outputFiles, notices]) {
   // Renamed into place, so that a running test never starts a half-written file.
   const partial = `${file.path}.${process.pid}`;
-  writeFileSync(partial, file.contents, { mode: 0o755 });
+  writeFileSync(partial, file.contents, { mode: file.path.endsWith('.js') ? 0o755 : 0o644 });
   renameSync(partial, file.path);
 }

@@ -19,21 +19,25 @@ function mapOf({ entries }: MapNode): JsonObject {
   const map: JsonObject = {};
   for (const [key, value] of entries) {
     if (isMergeKey(key)) merge(map, jsonOf(value), key.start);
-    else if (key.type === 'scalar') put(map, keyOf(key, key.text), jsonOf(value));
-    else throw new YamlError('a key is a map or a list; quote a value that starts with { or [', key.start);
+    else put(map, keyOf(scalarKey(key)), jsonOf(value));
   }
   return map;
 }
 
 /** As in Kubernetes, a merge overwrites the keys above it, and the first map of a list wins. */
-function merge(map: JsonObject, value: Json, offset: number): void {
+export function merge(map: JsonObject, value: Json, offset: number): void {
   for (const merged of Array.isArray(value) ? value.toReversed() : [value]) {
     if (!isObject(merged)) throw new YamlError('<< takes a map or a list of maps', offset);
     for (const [key, item] of Object.entries(merged)) put(map, key, item);
   }
 }
 
-export function keyOf(node: ScalarNode, text: string): string {
+export function scalarKey(key: TreeNode): ScalarNode {
+  if (key.type === 'scalar') return key;
+  throw new YamlError('a key is a map or a list; quote a value that starts with { or [', key.start);
+}
+
+export function keyOf(node: ScalarNode, text: string = node.text): string {
   const key = scalarOf(node, text);
   if (key === null) throw new YamlError('a key is empty or null', node.start);
   return String(key);

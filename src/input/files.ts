@@ -1,0 +1,52 @@
+import { readdir, readFile, realpath, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { InputError } from '../api/errors.ts';
+
+export interface InputFile {
+  readonly name: string;
+  readonly text: string;
+  /** It was found in a folder, not asked for by name. */
+  readonly found: boolean;
+}
+
+const CAUSES: Readonly<Record<string, string>> = {
+  ENOENT: 'no such file or folder',
+  EACCES: 'permission denied',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'not UTF-8 text; save it as UTF-8',
+};
+
+/** Reads files, `-`, and the YAML and JSON files under folders. Each is read once. Throws an InputError. */
+export async function readFiles(paths: readonly string[]): Promise<InputFile[]> {
+  const files: InputFile[] = [];
+  const seen = new Set<string>();
+  const visit = async (path: string, found: boolean): Promise<void> => {
+    const name = path === '-' ? '(standard input)' : path;
+    try {
+      const isFolder = path !== '-' && (await stat(path)).isDirectory();
+      if (found && !isFolder && !isManifestFile(path)) return;
+      // A pipe, as from the shell's <(...), has no real path.
+      const real = await realpath(path).catch(() => path);
+      if (seen.has(real)) return;
+      seen.add(real);
+      if (isFolder) {
+        const entries = (await readdir(path)).filter((entry) => !entry.startsWith('.') && entry !== 'node_modules');
+        for (const entry of entries.sort()) await visit(join(path, entry), true);
+      } else {
+        const bytes = await (path === '-' ? buffer(process.stdin) : readFile(path));
+        files.push({ name, found, text: new TextDecoder('utf-8', { fatal: true }).decode(bytes) });
+      }
+    } catch (error) {
+      if (error instanceof InputError) throw error;
+      const { code = '', message } = error as NodeJS.ErrnoException;
+      const isDanglingLink = found && code === 'ENOENT' && !isManifestFile(path);
+      if (!isDanglingLink) throw new InputError(`${name}: ${CAUSES[code] ?? message}`, { cause: error });
+    }
+  };
+  for (const path of paths) await visit(path, false);
+  return files;
+}
+
+function isManifestFile(path: string): boolean {
+  return /\.(ya?ml|json)$/i.test(path);
+}

@@ -1,0 +1,80 @@
+import { InputError } from '../api/errors.ts';
+import { API_GROUP, isConfigKind } from '../api/kinds.ts';
+import { isObject, type Json, type JsonObject, type KubeObject } from '../api/object.ts';
+import { isList } from '../template/output/objects.ts';
+import { lineOf, YamlError } from '../template/yaml/error.ts';
+import { offsetOf } from '../template/yaml/locate.ts';
+import { parseTree } from '../template/yaml/tree.ts';
+import { jsonOf } from '../template/yaml/value.ts';
+import { type InputFile, readFiles } from './files.ts';
+import type { Report } from './report.ts';
+
+export interface Manifest {
+  readonly object: KubeObject;
+  /** `file:line` of the field at this path. */
+  where(...path: readonly PropertyKey[]): string;
+}
+
+const SOURCE_KINDS: ReadonlySet<unknown> = new Set(['Namespace', 'Group', 'User', 'Identity']);
+
+/** The Kubernetes objects in these paths; other documents are passed over. Throws an InputError naming each bad file. */
+export async function readManifests(paths: readonly string[], report: Report): Promise<Manifest[]> {
+  const problems: string[] = [];
+  const manifests = (await readFiles(paths)).flatMap((file) => {
+    try {
+      return manifestsIn(file, problems, report);
+    } catch (error) {
+      if (!(error instanceof YamlError)) throw error;
+      const problem = `${file.name}:${lineOf(file.text, error.offset)}: not valid YAML: ${error.message}`;
+      if (isChartTemplate(file)) report.warn(`${file.name}: skipped, as it looks like a Helm template`);
+      else problems.push(problem);
+      return [];
+    }
+  });
+  if (problems.length > 0) throw new InputError(problems.join('\n'));
+  return manifests;
+}
+
+function isChartTemplate({ found, text }: InputFile): boolean {
+  return found && text.includes('{{') && !text.includes(API_GROUP);
+}
+
+function manifestsIn({ name, text, found }: InputFile, problems: string[], report: Report): Manifest[] {
+  const { documents } = parseTree(text);
+  const manifests: Manifest[] = [];
+  const collect = (value: Json | undefined, at: readonly PropertyKey[]): void => {
+    const where = (...path: readonly PropertyKey[]): string =>
+      `${name}:${lineOf(text, offsetOf(documents, [...at, ...path]))}`;
+    if (Array.isArray(value)) {
+      for (const [index, item] of value.entries()) collect(item, [...at, index]);
+    } else if (!isObject(value)) {
+      if (value && !found) report.warn(`${where()}: skipped a document that is not a Kubernetes object`);
+    } else if (isList(value)) {
+      collect(itemsOf(value), [...at, 'items']);
+    } else {
+      const missing = missingField(value);
+      if (missing === undefined) manifests.push({ object: value as KubeObject, where });
+      else if (isNeeded(value, at)) problems.push(`${where()}: ${missing} is missing or not a string; quote a number`);
+      else if (!found) report.warn(`${where()}: skipped a document without ${missing}`);
+    }
+  };
+  collect(documents.map(jsonOf), []);
+  return manifests;
+}
+
+/** The items of a typed list, as the API server sends it, do not repeat their type. */
+function itemsOf({ apiVersion, kind, items }: JsonObject): Json[] {
+  const type = kind === 'List' ? {} : { apiVersion, kind: String(kind).replace(/List$/, '') };
+  return Array.isArray(items) ? items.map((item) => (isObject(item) ? { ...type, ...item } : item)) : [];
+}
+
+function missingField({ apiVersion, kind, metadata }: JsonObject): string | undefined {
+  const fields = { apiVersion, kind, 'metadata.name': isObject(metadata) ? metadata.name : undefined };
+  return Object.entries(fields).find(([, value]) => typeof value !== 'string' || value === '')?.[0];
+}
+
+/** Whether skipping this would silently change the result. A bare list of RBAC subjects has these kinds too. */
+function isNeeded({ apiVersion, kind, metadata }: JsonObject, at: readonly PropertyKey[]): boolean {
+  if (SOURCE_KINDS.has(kind)) return metadata !== undefined || at.length === 1;
+  return isConfigKind(String(kind)) || (kind === undefined && String(apiVersion).startsWith(`${API_GROUP}/`));
+}

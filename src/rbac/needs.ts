@@ -1,0 +1,61 @@
+import { groupKind, groupOf, type TypeName } from '../api/object.ts';
+import type { TemplateSpec } from '../api/spec.ts';
+import { type Catalog, pluralOf } from '../offline/catalog.ts';
+import type { PolicyRule } from './base-rules.ts';
+import type { Literals, Outline, Survey } from './survey.ts';
+
+const RBAC_GROUP = 'rbac.authorization.k8s.io';
+const READ = ['get', 'list', 'watch'];
+/** These are replaced without `recreate`: for a new roleRef, or when someone made them immutable. */
+const SELF_RECREATING = /^(ConfigMap|Secret|(Cluster)?RoleBinding)$/;
+
+export interface Needs {
+  /** The operator watches managed objects itself. */
+  readonly watching: PolicyRule[];
+  /** Writes and lookups, which are made as the config's service account if it has one. */
+  readonly acting: PolicyRule[];
+  /** Types whose resource name is a guess. */
+  readonly guessed: TypeName[];
+}
+
+export function needsOf({ objects, lookups }: Survey, template: TemplateSpec, catalog: Catalog): Needs {
+  const needs: Needs = { watching: [], acting: [], guessed: [] };
+  const rule = (type: TypeName, verbs: string[]): PolicyRule => {
+    const known = catalog.find(type);
+    if (!known) needs.guessed.push(type);
+    return { apiGroups: [groupOf(type.apiVersion)], resources: [known?.plural ?? pluralOf(type.kind)], verbs };
+  };
+  for (const type of lookups) needs.acting.push(rule(type, READ));
+  for (const object of objects) {
+    for (const type of typesOf(object, catalog)) {
+      needs.watching.push(rule(type, READ));
+      if (template.mode === 'Audit') continue;
+      needs.acting.push(rule(type, writeVerbs(type, template)));
+      if (groupKind(type).endsWith(`.${RBAC_GROUP}`)) needs.acting.push(grantingRule(object));
+    }
+  }
+  return needs;
+}
+
+/** Where branches hold several apiVersions and kinds, the pairs that exist. */
+function typesOf({ apiVersions, kind }: Outline, catalog: Catalog): TypeName[] {
+  const types = apiVersions.map((apiVersion) => ({ apiVersion, kind }));
+  const known = types.filter((type) => catalog.find(type));
+  return known.length > 0 ? known : types;
+}
+
+function writeVerbs({ kind }: TypeName, { deletionPolicy, recreate }: TemplateSpec): string[] {
+  const deletes = deletionPolicy !== 'Orphan' || recreate || SELF_RECREATING.test(kind);
+  return deletes ? ['create', 'patch', 'delete'] : ['create', 'patch'];
+}
+
+/** Kubernetes lets nobody hand out a right that they lack, unless they may `bind` or `escalate` the role. */
+function grantingRule({ kind, names, roleKinds, roleNames }: Outline): PolicyRule {
+  if (kind === 'ClusterRoleBinding') return roleRule('bind', ['ClusterRole'], roleNames);
+  if (kind === 'RoleBinding') return roleRule('bind', roleKinds ?? ['ClusterRole', 'Role'], roleNames);
+  return roleRule('escalate', [kind], names);
+}
+
+function roleRule(verb: string, kinds: readonly string[], names: Literals): PolicyRule {
+  return { apiGroups: [RBAC_GROUP], resources: kinds.map(pluralOf), resourceNames: names && [...names], verbs: [verb] };
+}

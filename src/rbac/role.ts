@@ -1,0 +1,45 @@
+import { groupKind, type KubeObject } from '../api/object.ts';
+import type { ConfigFile } from '../input/configs.ts';
+import type { Report } from '../input/report.ts';
+import { type Catalog, pluralOf } from '../offline/catalog.ts';
+import { CONFIG_RULES, LEASE_RULES, type PolicyRule, sourceRules } from './base-rules.ts';
+import { Grants } from './grants.ts';
+import { needsOf } from './needs.ts';
+import { surveyTemplate } from './survey.ts';
+
+/** The least role for these configs. What cannot be known is reported as an error, and left out. */
+export function roleFor(configs: readonly ConfigFile[], catalog: Catalog, report: Report): KubeObject {
+  const grants = new Grants();
+  const base = [...CONFIG_RULES, ...LEASE_RULES, ...sourceRules(configs.map(({ config }) => config.kind))];
+  for (const rule of [...base, ...configs.flatMap((file) => rulesFor(file, catalog, report))]) grants.add(rule);
+  return {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRole',
+    metadata: { name: 'namespace-config-operator' },
+    rules: grants.rules(),
+  };
+}
+
+function rulesFor({ config, subject }: ConfigFile, catalog: Catalog, report: Report): PolicyRule[] {
+  const { templates = [], templateEngine = 'Go', serviceAccount } = config.spec ?? {};
+  const rules = templates.flatMap((template, index) => {
+    const about = `${subject('spec', 'templates', index)}: template ${index}`;
+    const survey = surveyTemplate(templateEngine, template.objectTemplate);
+    for (const { line, cause } of survey.unknowns) {
+      report.error(`${about}, line ${line}: cannot know the rights it needs: ${cause}; add those rules by hand`);
+    }
+    const { watching, acting, guessed } = needsOf(survey, template, catalog);
+    for (const [name, { kind }] of new Map(guessed.map((type) => [groupKind(type), type]))) {
+      report.warn(
+        `${about}: guessed that the resource of ${name} is ${pluralOf(kind)}; pass its CRD with -f to be sure`,
+      );
+    }
+    return serviceAccount ? watching : [...watching, ...acting];
+  });
+  if (!serviceAccount) return rules;
+  const { namespace, name } = serviceAccount;
+  report.warn(
+    `${subject('spec', 'serviceAccount')}: the account ${namespace}/${name} needs its own rights to write and look up`,
+  );
+  return [...rules, { apiGroups: [''], resources: ['serviceaccounts'], resourceNames: [name], verbs: ['impersonate'] }];
+}

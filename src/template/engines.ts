@@ -1,0 +1,47 @@
+import { messageOf } from '../api/errors.ts';
+import type { TemplateEngine } from '../api/spec.ts';
+import type { Engines, Rendered, RenderFailure, Template } from './contract.ts';
+import { compileGo } from './go-printer.ts';
+import { TemplateError } from './limits.ts';
+import { Lookups } from './lookups.ts';
+import { NunjucksEngine } from './nunjucks/engine.ts';
+import { readOutput } from './output/read.ts';
+import { ShapeCache } from './output/shape-cache.ts';
+import type { Printer } from './printer.ts';
+
+/** The build puts the child's script next to the command's. */
+export function createEngines(nunjucksScript: URL = new URL('nunjucks-child.js', import.meta.url)): Engines {
+  const nunjucks = new NunjucksEngine(nunjucksScript);
+  return {
+    compile(engine: TemplateEngine, text: string): Template {
+      try {
+        return templateOf(engine === 'Nunjucks' ? nunjucks.compile(text) : compileGo(text));
+      } catch (error) {
+        const failure = failureOf(error);
+        return { syntaxFailure: failure, render: async (): Promise<Rendered> => ({ ok: false, failure }) };
+      }
+    },
+    close: (): void => nunjucks.close(),
+  };
+}
+
+function templateOf(print: Printer): Template {
+  const shapes = new ShapeCache();
+  return {
+    async render(source, lookup): Promise<Rendered> {
+      const lookups = new Lookups(lookup);
+      try {
+        const printed = print(source, lookups);
+        const output = printed instanceof Promise ? await printed : printed;
+        return { ok: true, objects: readOutput(output, (...copy) => lookups.isCopy(...copy), shapes) };
+      } catch (error) {
+        return { ok: false, failure: failureOf(error) };
+      }
+    },
+  };
+}
+
+function failureOf(error: unknown): RenderFailure {
+  if (error instanceof TemplateError) return error.failure;
+  return { cause: error instanceof RangeError ? 'limit' : 'evaluation', message: messageOf(error) };
+}

@@ -1,0 +1,44 @@
+import type { Source } from './contract.ts';
+import { execute, type GoTemplate, parse } from './go/index.ts';
+import { Budget, MAX_STEPS, TemplateError } from './limits.ts';
+import { type Lookups, Suspension } from './lookups.ts';
+import type { Printer } from './printer.ts';
+import type { RenderedText } from './text.ts';
+
+/** For the runs of one render that a lookup cut short. */
+const MAX_WASTED_STEPS = 2 * MAX_STEPS;
+
+class CountingBudget extends Budget {
+  total = 0;
+
+  override spend(steps: number): void {
+    this.total += steps;
+    super.spend(steps);
+  }
+}
+
+/** Throws a TemplateError when the text does not parse. */
+export function compileGo(text: string): Printer {
+  const template = parse(text);
+  return (source, lookups) => print(template, source, lookups, 0);
+}
+
+/** The evaluator cannot wait, so it starts over once an answer is in. */
+function print(
+  template: GoTemplate,
+  source: Source,
+  lookups: Lookups,
+  wasted: number,
+): RenderedText | Promise<RenderedText> {
+  const budget = new CountingBudget();
+  try {
+    return execute(template, source, (query) => lookups.get(query), budget);
+  } catch (error) {
+    if (!(error instanceof Suspension)) throw error;
+    const spent = wasted + budget.total;
+    if (spent > MAX_WASTED_STEPS) {
+      throw new TemplateError('limit', 'the template used up its step budget on lookups; look up one list instead');
+    }
+    return error.answered.then(() => print(template, source, lookups, spent));
+  }
+}

@@ -1,0 +1,78 @@
+import { messageOf } from '../api/errors.ts';
+import { isObject, type JsonObject, sameJson } from '../api/object.ts';
+import type { Lookup, LookupQuery } from './contract.ts';
+import { TemplateError } from './limits.ts';
+
+/** Stops a run that needs an answer which is not there yet. */
+export class Suspension {
+  /** Never rejects: a failed lookup fails the next run, which knows the line. */
+  readonly answered: Promise<void>;
+
+  constructor(answered: Promise<void>) {
+    this.answered = answered;
+  }
+}
+
+export function lookupKey({ apiVersion, kind, namespace, name }: LookupQuery): string {
+  return JSON.stringify([apiVersion, kind, namespace, name]);
+}
+
+type Answer = { readonly kind: string; readonly value: JsonObject } | { readonly problem: string };
+
+/** The lookups of one render. Each is asked once, so all runs of the render see the same answers. */
+export class Lookups {
+  private readonly answers = new Map<string, Answer>();
+  private readonly lookup: Lookup;
+
+  constructor(lookup: Lookup) {
+    this.lookup = lookup;
+  }
+
+  /** Throws a Suspension when it has to wait, and a TemplateError when the lookup failed. */
+  get(query: LookupQuery, line?: number): JsonObject {
+    const key = lookupKey(query);
+    const answer = this.answers.get(key) ?? this.ask(key, query);
+    if ('problem' in answer) throw new TemplateError('evaluation', answer.problem, line);
+    return answer.value;
+  }
+
+  async wait(query: LookupQuery, line: number): Promise<JsonObject> {
+    try {
+      return this.get(query, line);
+    } catch (error) {
+      if (!(error instanceof Suspension)) throw error;
+      await error.answered;
+      return this.get(query, line);
+    }
+  }
+
+  /** An ownerReference that the template's author wrote matches no looked-up object's, and stays. */
+  isCopy(manifest: JsonObject, metadata: JsonObject): boolean {
+    const isOriginal = (found: JsonObject): boolean =>
+      isObject(found.metadata) &&
+      ((metadata.uid !== undefined && found.metadata.uid === metadata.uid) ||
+        sameJson(found.metadata.ownerReferences, metadata.ownerReferences));
+    return [...this.answers.values()].some((answer) => {
+      if ('problem' in answer || answer.kind !== manifest.kind) return false;
+      const { items } = answer.value;
+      return isOriginal(answer.value) || (Array.isArray(items) && items.filter(isObject).some(isOriginal));
+    });
+  }
+
+  private ask(key: string, query: LookupQuery): Answer {
+    const keep = (answer: Answer): Answer => {
+      this.answers.set(key, answer);
+      return answer;
+    };
+    const found = (value: JsonObject): Answer => keep({ kind: query.kind, value });
+    const failed = (error: unknown): Answer => keep({ problem: `lookup of ${query.kind} failed: ${messageOf(error)}` });
+    let result: ReturnType<Lookup>;
+    try {
+      result = this.lookup(query);
+    } catch (error) {
+      return failed(error);
+    }
+    if (result instanceof Promise) throw new Suspension(result.then(found, failed).then(() => undefined));
+    return found(result);
+  }
+}

@@ -1,0 +1,88 @@
+import type { JsonObject } from '../../api/object.ts';
+import type { RenderFailure, Source } from '../contract.ts';
+import { TemplateError } from '../limits.ts';
+import { type Lookups, lookupKey } from '../lookups.ts';
+import type { Printer } from '../printer.ts';
+import type { RenderedText, Span } from '../text.ts';
+import { lineOf } from '../yaml/error.ts';
+import { NunjucksProcess } from './process.ts';
+import { DEADLINE_MESSAGE, DEADLINE_MS, type Job, type Outcome, type Piece } from './protocol.ts';
+
+const GO_SYNTAX =
+  /\{\{-?\s*(\.\w*[\s.|}]|\$\w|\/\*|(if|range|with|define|index|printf|lookup|toYaml|toJson) +[.$("]|end\s*-?\}\})/;
+/** Each lookup runs the template again, with all earlier answers. */
+const LOOKUP_COST_MS = 2;
+
+export class NunjucksEngine {
+  private readonly shared: NunjucksProcess;
+  /** For templates that have run into a limit, so that the others never wait for them again. */
+  private readonly quarantine: NunjucksProcess;
+
+  constructor(script: URL) {
+    this.shared = new NunjucksProcess(script);
+    this.quarantine = new NunjucksProcess(script);
+  }
+
+  compile(template: string): Printer {
+    let runner = this.shared;
+    let turn: Promise<unknown> = Promise.resolve();
+    const runNow = async (job: Job): Promise<Outcome> => {
+      const outcome = await runner.run(job);
+      if (outcome.type === 'failed' && outcome.failure.cause === 'limit') runner = this.quarantine;
+      return outcome;
+    };
+    // One job per template is queued at a time, so templates take turns.
+    const run = (job: Job): Promise<Outcome> => {
+      const outcome = turn.then(() => runNow(job));
+      turn = outcome.catch(() => undefined);
+      return outcome;
+    };
+    return (source, lookups) => print(template, source, lookups, run);
+  }
+
+  close(): void {
+    this.shared.close();
+    this.quarantine.close();
+  }
+}
+
+async function print(
+  template: string,
+  source: Source,
+  lookups: Lookups,
+  run: (job: Job) => Promise<Outcome>,
+): Promise<RenderedText> {
+  const answers: Record<string, JsonObject> = {};
+  for (let left = DEADLINE_MS; left > 0; ) {
+    const outcome = await run({ template, source, answers, timeoutMs: Math.ceil(left) });
+    if (outcome.type === 'printed') return assemble(outcome.pieces);
+    if (outcome.type === 'failed') throw withHint(outcome.failure, template);
+    answers[lookupKey(outcome.query)] = await lookups.wait(outcome.query, outcome.line);
+    left -= outcome.tookMs + LOOKUP_COST_MS;
+  }
+  throw new TemplateError('limit', DEADLINE_MESSAGE);
+}
+
+function withHint({ cause, message, line }: RenderFailure, template: string): TemplateError {
+  const go = cause === 'syntax' && GO_SYNTAX.test(template);
+  const hint = go ? '; this looks like a Go template, so remove templateEngine or set it to Go' : '';
+  return new TemplateError(cause, message + hint, line);
+}
+
+function assemble(pieces: readonly Piece[]): RenderedText {
+  const spans: Span[] = [];
+  let text = '';
+  for (const { text: part, trust } of pieces) {
+    if (trust) spans.push({ start: text.length, end: text.length + part.length, trust });
+    text += part;
+  }
+  const lineAt = (offset: number): number => {
+    let rest = offset;
+    for (const piece of pieces) {
+      if (rest < piece.text.length) return piece.trust ? piece.line : piece.line + lineOf(piece.text, rest) - 1;
+      rest -= piece.text.length;
+    }
+    return pieces.at(-1)?.line ?? 1;
+  };
+  return { text, spans, lineAt };
+}

@@ -1,0 +1,31 @@
+import nunjucks from 'nunjucks';
+
+// Nunjucks exports its parser, nodes, compiler and runtime, but its typings leave them out.
+
+export interface Node {
+  readonly typename: string;
+  readonly lineno: number;
+  readonly fields: readonly string[];
+  [field: string]: unknown;
+}
+
+type NodeClass = new (line: number, column: number, ...fields: unknown[]) => Node;
+export type Callable = (...args: unknown[]) => unknown;
+
+export interface Runtime {
+  SafeString: unknown;
+  markSafe(value: unknown): unknown;
+  makeMacro(names: string[], keywords: string[], body: Callable): Callable;
+  memberLookup(owner: unknown, key: string): unknown;
+  callWrap(callee: unknown, name: string, context: unknown, args: unknown[]): unknown;
+  handleError(error: unknown): unknown;
+}
+
+interface Internals {
+  readonly parser: { parse(text: string): Node };
+  readonly nodes: Record<'Node' | 'Filter' | 'Symbol' | 'Literal' | 'NodeList', NodeClass>;
+  readonly compiler: { Compiler: new () => { compile(root: Node): void; getCode(): string } };
+  readonly runtime: Runtime;
+}
+
+export const { parser, nodes, compiler, runtime } = nunjucks as unknown as Internals;

@@ -1,0 +1,62 @@
+import nunjucks from 'nunjucks';
+import { checkSize } from '../limits.ts';
+import type { Piece } from './protocol.ts';
+
+/** A piece whose line is not known until it is printed has line 0. */
+export class Marked extends nunjucks.runtime.SafeString {
+  readonly pieces: readonly Piece[];
+
+  /** Text that remembers who wrote each piece. Any filter but ours gives plain, and so untrusted, text back. */
+  constructor(pieces: readonly Piece[]) {
+    checkSize(pieces.reduce((size, { text }) => size + text.length, 0));
+    super(pieces.map(({ text }) => text).join(''));
+    this.pieces = pieces;
+  }
+
+  toJSON(): string {
+    return this.val;
+  }
+}
+
+export function piecesOf(value: unknown): readonly Piece[] {
+  return value instanceof Marked ? value.pieces : [{ text: String(value), trust: 'untrusted', line: 0 }];
+}
+
+export function encoded(text: string): Marked {
+  return new Marked([{ text, trust: 'encoded', line: 0 }]);
+}
+
+export function indent(value: unknown, width?: number, first?: boolean): Marked | '' {
+  if (String(value ?? '') === '') return '';
+  checkSize(width ?? 0);
+  const spaces = ' '.repeat(width || 4);
+  const pieces = piecesOf(value).map((piece) => ({ ...piece, text: piece.text.replaceAll('\n', `\n${spaces}`) }));
+  return new Marked(first ? [{ text: spaces, line: 0 }, ...pieces] : pieces);
+}
+
+export function trim(value: unknown): Marked | string {
+  if (!(value instanceof Marked)) return String(value ?? '').trim();
+  const isSolid = ({ text }: Piece): boolean => text.trim() !== '';
+  const solid = value.pieces.slice(value.pieces.findIndex(isSolid), value.pieces.findLastIndex(isSolid) + 1);
+  return markedOrPlain(
+    solid.map((piece, i) => {
+      const text = i === 0 ? piece.text.trimStart() : piece.text;
+      return { ...piece, text: i === solid.length - 1 ? text.trimEnd() : text };
+    }),
+  );
+}
+
+/** With a separator that the template spells out. */
+export function join(items: Record<string, unknown>[], separator: string, field?: string): Marked | string {
+  const pieces = items.flatMap((item) => [
+    { text: separator, line: 0 },
+    ...piecesOf((field ? item[field] : item) ?? ''),
+  ]);
+  return markedOrPlain(pieces.slice(1));
+}
+
+/** A name needs no marks, and as a real string it compares and tests as the template's author expects. */
+export function markedOrPlain(pieces: readonly Piece[]): Marked | string {
+  const marked = new Marked(pieces);
+  return /^[\w.@/-]*$/.test(marked.val) ? marked.val : marked;
+}

@@ -1,0 +1,95 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import { DEADLINE_MESSAGE, type Job, type Message, type Outcome } from './protocol.ts';
+
+const HEAP_MIB = 128;
+const START_MS = 30_000;
+/** The child keeps the deadline itself. This much later it counts as stuck. */
+const GRACE_MS = 2000;
+const IDLE_MS = 60_000;
+
+type Heard = Message | { readonly type: 'ended' | 'silent' };
+
+/** A child process that takes one job at a time, so that its death has one suspect. It runs only while in use. */
+export class NunjucksProcess {
+  private readonly script: URL;
+  private child: ChildProcess | undefined;
+  private queue: Promise<unknown> = Promise.resolve();
+  private idle: NodeJS.Timeout | undefined;
+  private listener: ((heard: Heard) => void) | undefined;
+  private closed = false;
+
+  constructor(script: URL) {
+    this.script = script;
+  }
+
+  run(job: Job): Promise<Outcome> {
+    const outcome = this.queue.then(() => this.attempt(job));
+    this.queue = outcome.catch(() => undefined);
+    return outcome;
+  }
+
+  close(): void {
+    this.closed = true;
+    this.stop();
+  }
+
+  private async attempt(job: Job): Promise<Outcome> {
+    clearTimeout(this.idle);
+    const fresh = this.child === undefined;
+    if (fresh && !(await this.start())) return failed('evaluation', 'the Nunjucks process could not be started');
+    this.child?.send(job);
+    const heard = await this.hear(job.timeoutMs + GRACE_MS);
+    if (heard.type === 'printed' || heard.type === 'failed' || heard.type === 'asked') {
+      this.idle = setTimeout(() => this.stop(), IDLE_MS).unref();
+      return heard;
+    }
+    this.stop();
+    if (heard.type === 'silent') return failed('limit', DEADLINE_MESSAGE);
+    // An earlier job, or something outside, may have ended it.
+    if (!fresh) return this.attempt(job);
+    return failed(
+      'limit',
+      `the template ended the Nunjucks process, most likely at its memory limit of ${HEAP_MIB} MiB`,
+    );
+  }
+
+  private async start(): Promise<boolean> {
+    if (this.closed) return false;
+    const child = fork(this.script, {
+      env: {},
+      execArgv: [`--max-old-space-size=${HEAP_MIB}`],
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    });
+    const end = (): void => {
+      if (this.child === child) this.stop();
+    };
+    child.on('error', end).on('disconnect', end);
+    child.on('message', (message: Message) => this.child === child && this.listener?.(message));
+    this.child = child;
+    const ready = (await this.hear(START_MS)).type === 'ready';
+    if (!ready) this.stop();
+    return ready;
+  }
+
+  private hear(timeoutMs: number): Promise<Heard> {
+    if (this.child === undefined) return Promise.resolve({ type: 'ended' });
+    return new Promise((resolve) => {
+      // Timers run before I/O: when it was this process that stalled, the answer must still be read first.
+      const timer = setTimeout(() => setImmediate(resolve, { type: 'silent' }), timeoutMs);
+      this.listener = (heard): void => {
+        clearTimeout(timer);
+        resolve(heard);
+      };
+    });
+  }
+
+  private stop(): void {
+    this.child?.kill('SIGKILL');
+    this.child = undefined;
+    this.listener?.({ type: 'ended' });
+  }
+}
+
+function failed(cause: 'limit' | 'evaluation', message: string): Outcome {
+  return { type: 'failed', failure: { cause, message } };
+}

@@ -1,0 +1,31 @@
+import type { JsonObject } from '../../api/object.ts';
+import type { LookupQuery, RenderFailure, Source } from '../contract.ts';
+import type { Trust } from '../text.ts';
+
+// What the operator and its Nunjucks child process tell each other.
+
+/** The time that one render may take, over all of its runs. */
+export const DEADLINE_MS = 1500;
+export const DEADLINE_MESSAGE = `the template ran past its deadline of ${DEADLINE_MS / 1000} s, its step budget`;
+
+export interface Piece {
+  readonly text: string;
+  /** Absent on the template's own text. */
+  readonly trust?: Trust;
+  readonly line: number;
+}
+
+export interface Job {
+  readonly template: string;
+  readonly source: Source;
+  /** By `lookupKey`. */
+  readonly answers: Readonly<Record<string, JsonObject>>;
+  readonly timeoutMs: number;
+}
+
+export type Outcome =
+  | { readonly type: 'printed'; readonly pieces: readonly Piece[] }
+  | { readonly type: 'failed'; readonly failure: RenderFailure }
+  | { readonly type: 'asked'; readonly query: LookupQuery; readonly line: number; readonly tookMs: number };
+
+export type Message = Outcome | { readonly type: 'ready' };

@@ -1,0 +1,51 @@
+import type { Json } from '../../api/object.ts';
+import type { RenderedText } from '../text.ts';
+import { YamlError } from '../yaml/error.ts';
+import { EscapeError } from './confine.ts';
+import { HOLE, type Punched, punchHoles } from './holes.ts';
+import { compileShape, type Shape } from './shape.ts';
+
+const MAX_SHAPES = 64;
+const MAX_CHARACTERS = 128 * 1024;
+
+/**
+ * Parsing costs a hundred times what filling does, and most outputs of a template differ only in plain names.
+ * So it remembers the shapes that one template's output has lately had.
+ */
+export class ShapeCache {
+  private readonly shapes = new Map<string, Shape | undefined>();
+  private characters = 0;
+
+  /** Gives undefined when the text needs a full parse, which is also how an error gets its place and message. */
+  documentsOf({ text, spans }: RenderedText): Json[] | undefined {
+    if (text.length > MAX_CHARACTERS || text.includes(HOLE)) return undefined;
+    const punched = punchHoles(text, spans);
+    let key = '';
+    for (const { start, end, trust } of punched.spans) key += `${start}${trust[0]}${end},`;
+    key += `\n${punched.text}`;
+    if (!this.shapes.has(key)) this.remember(key, punched);
+    return unlessUnreadable(() => this.shapes.get(key)?.(punched.values));
+  }
+
+  private remember(key: string, { text, spans }: Punched): void {
+    for (const oldest of this.shapes.keys()) {
+      if (this.shapes.size < MAX_SHAPES && this.characters + key.length <= MAX_CHARACTERS) break;
+      this.shapes.delete(oldest);
+      this.characters -= oldest.length;
+    }
+    this.shapes.set(
+      key,
+      unlessUnreadable(() => compileShape(text, spans)),
+    );
+    this.characters += key.length;
+  }
+}
+
+function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof YamlError || error instanceof EscapeError) return undefined;
+    throw error;
+  }
+}
