@@ -40,7 +40,8 @@ function isChartTemplate({ found, text }: InputFile): boolean {
 }
 
 function manifestsIn({ name, text, found }: InputFile, problems: string[], report: Report): Manifest[] {
-  const { documents } = parseTree(text);
+  // kubectl ends the last line too.
+  const { documents } = parseTree(text.endsWith('\n') ? text : `${text}\n`);
   const manifests: Manifest[] = [];
   const collect = (value: Json | undefined, at: readonly PropertyKey[]): void => {
     const where = (...path: readonly PropertyKey[]): string =>

@@ -10,6 +10,7 @@ import { DEADLINE_MESSAGE, DEADLINE_MS, type Job, type Outcome, type Piece } fro
 
 const GO_SYNTAX =
   /\{\{-?\s*(\.\w*[\s.|}]|\$\w|\/\*|(if|range|with|define|index|printf|lookup|toYaml|toJson) +[.$("]|end\s*-?\}\})/;
+const RAW_BLOCK = /\{%-?\s*raw\b.*?endraw/gs;
 /** Each lookup runs the template again, with all earlier answers. */
 const LOOKUP_COST_MS = 2;
 
@@ -64,7 +65,7 @@ async function print(
 }
 
 function withHint({ cause, message, line }: RenderFailure, template: string): TemplateError {
-  const go = cause === 'syntax' && GO_SYNTAX.test(template);
+  const go = cause !== 'limit' && GO_SYNTAX.test(template.replace(RAW_BLOCK, ''));
   const hint = go ? '; this looks like a Go template, so remove templateEngine or set it to Go' : '';
   return new TemplateError(cause, message + hint, line);
 }

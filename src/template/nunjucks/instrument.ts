@@ -3,7 +3,16 @@ import { type Node, nodes } from './internals.ts';
 // Nunjucks cannot tell who wrote a piece of output, or on which line an error arose. So the syntax tree is rewritten
 // to go through the `$` filters of program.ts.
 
-const STATEMENT_FIELDS: Readonly<Record<string, string>> = { If: 'cond', For: 'arr', Set: 'value', Switch: 'expr' };
+const STATEMENT_FIELDS: Readonly<Record<string, string>> = {
+  If: 'cond',
+  For: 'arr',
+  Set: 'value',
+  Switch: 'expr',
+  Include: 'template',
+  Extends: 'template',
+  Import: 'template',
+  FromImport: 'template',
+};
 /** The other filters would turn an undefined value into text. */
 const ACCEPTS_UNDEFINED: ReadonlySet<unknown> = new Set(['default', 'd', 'required', 'length', 'int', 'float']);
 

@@ -37,18 +37,22 @@ export function parseConfined(text: string, spans: readonly Span[]): Confined {
   return { documents: documents.filter((node) => node.type !== 'scalar' || node.end > node.start), scalars };
 }
 
+export function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof YamlError || error instanceof EscapeError) return undefined;
+    throw error;
+  }
+}
+
 /** An encoder's quoting holds only if its surroundings leave each scalar beginning and ending where it meant. */
 function readsAsAlone(text: string, span: Span, scalars: readonly ScalarNode[]): boolean {
   if (scalars.some((scalar) => scalar.isKey && isMergeKey(scalar))) return false;
   const indent = ' '.repeat(indentAt(text, span.start));
   const alone = indent + text.slice(span.start, span.end);
-  try {
-    const meant = parseTree(alone, { maxTokens: MAX_TOKENS }).scalars;
-    return outline(alone, meant, indent.length) === outline(text, scalars, span.start);
-  } catch (error) {
-    if (error instanceof YamlError) return false;
-    throw error;
-  }
+  const meant = unlessUnreadable(() => parseTree(alone, { maxTokens: MAX_TOKENS }).scalars);
+  return meant !== undefined && outline(alone, meant, indent.length) === outline(text, scalars, span.start);
 }
 
 /** The column, when only indentation and list dashes come before it. */

@@ -1,11 +1,11 @@
 import type { KubeObject } from '../../api/object.ts';
 import { checkSize, TemplateError } from '../limits.ts';
-import type { RenderedText } from '../text.ts';
+import type { RenderedText, Span } from '../text.ts';
 import { YamlError } from '../yaml/error.ts';
 import { offsetOf } from '../yaml/locate.ts';
 import type { TreeNode } from '../yaml/tree.ts';
 import { jsonOf } from '../yaml/value.ts';
-import { EscapeError, parseConfined } from './confine.ts';
+import { EscapeError, parseConfined, unlessUnreadable } from './confine.ts';
 import { isHarmless } from './holes.ts';
 import { ManifestError } from './manifest-error.ts';
 import { type IsCopy, objectsOf } from './objects.ts';
@@ -32,12 +32,12 @@ function parseOutput(output: RenderedText, isCopy: IsCopy): KubeObject[] {
     return objectsOf(documents.map(jsonOf), isCopy);
   } catch (error) {
     if (error instanceof ManifestError) throw failureAt(output, offsetOf(documents, error.path), error.message);
-    if (error instanceof EscapeError) throw escapeFailure(output, error);
+    if (error instanceof EscapeError) throw escapeFailure(output, error.span);
     throw error instanceof YamlError ? yamlFailure(output, error) : error;
   }
 }
 
-function escapeFailure(output: RenderedText, { span }: EscapeError): TemplateError {
+function escapeFailure(output: RenderedText, span: Span): TemplateError {
   const message =
     span.trust === 'untrusted'
       ? `a value from the source or a lookup would act as YAML syntax here; ${REMEDY}`
@@ -48,9 +48,18 @@ function escapeFailure(output: RenderedText, { span }: EscapeError): TemplateErr
 
 function yamlFailure(output: RenderedText, { message, offset, pastLimit }: YamlError): TemplateError {
   if (pastLimit) return new TemplateError('limit', `the output cannot be read: ${message}`);
-  const suspect = output.spans.some(({ start, end }) => !isHarmless(output.text.slice(start, end)));
-  const hint = suspect ? `. If a value from the source or a lookup is the cause, ${REMEDY}` : '';
+  const suspects = output.spans.filter(({ start, end }) => !isHarmless(output.text.slice(start, end)));
+  const untrusted = suspects.filter(({ trust }) => trust === 'untrusted');
+  const culprit = untrusted.findLast(({ start }) => start <= offset) ?? untrusted[0];
+  if (culprit && readsWithout(output.text, untrusted)) return escapeFailure(output, culprit);
+  const hint = suspects.length > 0 ? `. If a value from the source or a lookup is the cause, ${REMEDY}` : '';
   return failureAt(output, offset, `the output is not valid YAML: ${message}${hint}`);
+}
+
+/** Tells a tenant's text that breaks the YAML from a mistake in the template. */
+function readsWithout(text: string, spans: readonly Span[]): boolean {
+  const own = [0, ...spans.map(({ end }) => end)].map((from, i) => text.slice(from, spans[i]?.start));
+  return unlessUnreadable(() => parseConfined(own.join('x'), []).documents.map(jsonOf)) !== undefined;
 }
 
 function failureAt(output: RenderedText, offset: number, message: string): TemplateError {

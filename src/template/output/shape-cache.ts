@@ -1,7 +1,6 @@
 import type { Json } from '../../api/object.ts';
 import type { RenderedText } from '../text.ts';
-import { YamlError } from '../yaml/error.ts';
-import { EscapeError } from './confine.ts';
+import { unlessUnreadable } from './confine.ts';
 import { HOLE, type Punched, punchHoles } from './holes.ts';
 import { compileShape, type Shape } from './shape.ts';
 
@@ -38,14 +37,5 @@ export class ShapeCache {
       unlessUnreadable(() => compileShape(text, spans)),
     );
     this.characters += key.length;
-  }
-}
-
-function unlessUnreadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof YamlError || error instanceof EscapeError) return undefined;
-    throw error;
   }
 }

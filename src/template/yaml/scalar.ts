@@ -30,8 +30,8 @@ export function resolvePlain(text: string): ScalarValue {
 
 function integerOf(text: string): number | undefined {
   const [, sign, digits] = INTEGER.exec(text.replace(/^0b([-+])/, '$10b')) ?? [];
-  if (digits === undefined) return undefined;
-  const size = Number(/^0\d/.test(digits) ? `0o${digits}` : digits);
-  if (size > (sign === '' ? 2 ** 64 : 2 ** 63)) return undefined;
-  return sign === '-' ? 0 - size : size;
+  if (digits === undefined || digits.length > 100) return undefined;
+  const size = BigInt(/^0\d/.test(digits) ? `0o${digits}` : digits);
+  const max = sign === '' ? 2n ** 64n - 1n : 2n ** 63n - (sign === '+' ? 1n : 0n);
+  return size > max ? undefined : Number(sign === '-' ? -size : size);
 }

@@ -118,8 +118,7 @@ class TreeBuilder {
 
   private scalar({ range: [start, end], source, type = 'PLAIN', tag }: Scalar.Parsed, isKey: boolean): ScalarNode {
     const style = STYLES[type];
-    const text =
-      style === 'double' && source.includes("\\'") ? withoutQuoteEscapes(this.text.slice(start, end)) : source;
+    const text = contentOf(source, style, this.text.slice(start, end));
     const node: ScalarNode = { type: 'scalar', start, end, text, style, isKey, tag };
     this.weight += text.length;
     if (end > start) this.scalars.push(node);
@@ -141,6 +140,14 @@ class TreeBuilder {
     if (depth > MAX_DEPTH) throw tooDeep(offset);
     this.deepest = Math.max(this.deepest, depth);
   }
+}
+
+/** Mends what `yaml` made of a scalar, where Kubernetes reads it otherwise. */
+function contentOf(parsed: string, style: ScalarStyle, written: string): string {
+  if (style === 'double' && parsed.includes("\\'")) return withoutQuoteEscapes(written);
+  // A block that ends the text gets no line break that it does not have.
+  const endsMidLine = style === 'block' && /[^ ]/.test(written.slice(written.lastIndexOf('\n') + 1));
+  return endsMidLine && parsed.endsWith('\n') ? parsed.slice(0, -1) : parsed;
 }
 
 /** Kubernetes reads `\'` as an apostrophe, which YAML does not allow. */
