@@ -1,0 +1,175 @@
+import type { JsonObject } from '../../api/object.ts';
+import type { LookupQuery } from '../contract.ts';
+import { type Budget, checkDepth, TemplateError } from '../limits.ts';
+import type { RenderedText } from '../text.ts';
+import { Expressions, type Frame, type Result } from './expression.ts';
+import { writeValue } from './format/print.ts';
+import type { Context } from './functions/define.ts';
+import type { RegexCache } from './functions/regex-cache.ts';
+import { Output } from './output.ts';
+import type { Body, Node, Tree } from './syntax/ast.ts';
+import { parseTree } from './syntax/parser.ts';
+import { toUnicode } from './values/bytes.ts';
+import { fromJson } from './values/from-json.ts';
+import { type Str, textOf } from './values/str.ts';
+import { Dict, fail, integerOf, isTrue, List, SizedInt, typeOf, type Value } from './values/value.ts';
+
+export type SyncLookup = (query: LookupQuery) => JsonObject;
+
+type Jump = 'break' | 'continue' | undefined;
+
+const MAX_MESSAGE_BYTES = 500;
+const PARSE_STEPS_PER_BYTE = 3;
+const LOOKUP_STEPS = 20;
+
+/** One run of a template over one source. */
+export class Execution implements Context {
+  readonly budget: Budget;
+  readonly regexes: RegexCache;
+  private readonly expressions = new Expressions(this);
+  private readonly find: SyncLookup;
+  private out: Output;
+  /** Those of the template, then those of each `tpl` that is running. */
+  private readonly definitions: Tree['definitions'][] = [];
+  private depth = 0;
+  /** While `tpl` runs, lines are those of its text, so errors name the line that called it. */
+  private tplLine: number | undefined;
+  private hasReadSecret = false;
+
+  constructor(budget: Budget, regexes: RegexCache, find: SyncLookup) {
+    this.budget = budget;
+    this.regexes = regexes;
+    this.find = find;
+    this.out = new Output(budget);
+  }
+
+  run({ body, definitions }: Tree, dot: Value): RenderedText {
+    this.definitions.push(definitions);
+    try {
+      this.body(body, dot, [dot]);
+    } catch (error) {
+      if (!(error instanceof TemplateError)) throw error;
+      const { running, line } = this.expressions;
+      const within = [this.tplLine && running !== 'tpl' && 'tpl', running, error.message].filter(Boolean);
+      throw new TemplateError(error.failure.cause, within.join(': '), this.tplLine ?? line);
+    }
+    return this.out.finish();
+  }
+
+  include(name: Str, dot: Value): Str {
+    const body = this.definition(name);
+    return this.capture(body, dot);
+  }
+
+  tpl(text: string, dot: Value): Str {
+    this.budget.spend(20 + text.length * PARSE_STEPS_PER_BYTE);
+    const { body, definitions } = parseTree(toUnicode(text));
+    const outerLine = this.tplLine;
+    this.tplLine ??= this.expressions.line;
+    this.definitions.push(definitions);
+    const result = this.capture(body, dot);
+    this.definitions.pop();
+    this.tplLine = outerLine;
+    return result;
+  }
+
+  lookup(query: LookupQuery): Value {
+    this.budget.spend(LOOKUP_STEPS);
+    this.hasReadSecret ||= query.kind.toLowerCase() === 'secret';
+    return fromJson(this.find(query), { budget: this.budget, untrusted: true, integers: true });
+  }
+
+  disclose(text: Str): string {
+    let shown = textOf(text).slice(0, MAX_MESSAGE_BYTES);
+    const hidden = this.hasReadSecret && typeof text !== 'string' ? text.spans : [];
+    for (const { start, end } of hidden.filter((span) => span.start < MAX_MESSAGE_BYTES).reverse()) {
+      shown = `${shown.slice(0, start)}***${shown.slice(end)}`;
+    }
+    return toUnicode(shown);
+  }
+
+  private definition(name: Str): Body {
+    const key = textOf(name);
+    const body = this.definitions.findLast((defined) => defined.has(key))?.get(key);
+    return body ?? fail(`template "${this.disclose(name)}" not defined`);
+  }
+
+  private capture(body: Body, dot: Value): Str {
+    const { out, expressions } = this;
+    const { line, running } = expressions;
+    this.out = new Output(this.budget);
+    expressions.running = undefined;
+    this.invoke(body, dot ?? undefined);
+    const captured = this.out.build();
+    this.out = out;
+    Object.assign(expressions, { line, running });
+    return captured;
+  }
+
+  private invoke(body: Body, dot: Result): void {
+    checkDepth(++this.depth);
+    this.body(body, dot, [dot]);
+    this.depth--;
+  }
+
+  private body(body: Body, dot: Result, frame: Frame): Jump {
+    this.budget.spend(1);
+    this.expressions.enter();
+    let jump: Jump;
+    for (let i = 0; i < body.length && jump === undefined; i++) jump = this.node(body[i] as Node, dot, frame);
+    this.expressions.leave();
+    return jump;
+  }
+
+  private node(node: Node, dot: Result, frame: Frame): Jump {
+    const { expressions } = this;
+    expressions.line = node.line;
+    switch (node.kind) {
+      case 'text':
+        this.out.from(node).add(node.text);
+        return undefined;
+      case 'action': {
+        const value = expressions.pipeline(node.pipeline, dot, frame);
+        if (node.pipeline.targets.length === 0) writeValue(this.out.from(node), value ?? '<no value>');
+        return undefined;
+      }
+      case 'if':
+      case 'with':
+        for (const { condition, body } of node.branches) {
+          const value = expressions.pipeline(condition, dot, frame);
+          if (isTrue(value)) return this.body(body, node.kind === 'with' ? value : dot, frame);
+        }
+        return this.body(node.otherwise, dot, frame);
+      case 'range':
+        return this.range(node, dot, frame);
+      case 'template':
+        this.invoke(this.definition(node.name), node.pipeline && expressions.pipeline(node.pipeline, dot, frame));
+        return undefined;
+      default:
+        return node.kind;
+    }
+  }
+
+  private range({ over, body, otherwise }: Node & { kind: 'range' }, dot: Result, frame: Frame): Jump {
+    const { targets } = over;
+    let isEmpty = true;
+    for (const [key, item] of this.iterate(this.expressions.pipeline(over, dot, frame), targets.length)) {
+      isEmpty = false;
+      this.budget.spend(1);
+      for (const [i, slot] of targets.entries()) frame[slot] = i === targets.length - 1 ? item : key;
+      if (this.body(body, item, frame) === 'break') break;
+    }
+    // As in Go, a break in the else branch ends only this range, and a continue goes to the outer one.
+    return isEmpty && this.body(otherwise, dot, frame) === 'continue' ? 'continue' : undefined;
+  }
+
+  private *iterate(value: Result, variables: number): Iterable<readonly [Value, Value]> {
+    if (value instanceof List) for (const [i, item] of value.items.entries()) yield [BigInt(i), item];
+    else if (value instanceof Dict) yield* value.entries(this.budget);
+    else if (value !== undefined) {
+      const count = integerOf(value) ?? fail(`range can't iterate over a value of type ${typeOf(value)}`);
+      if (variables > 1) fail("range over a number can't set two variables");
+      for (let i = 0n; i < count; i++) yield [i, value instanceof SizedInt ? new SizedInt(i, value.type) : i];
+    }
+  }
+}

@@ -1,0 +1,135 @@
+import { checkDepth, MAX_DEPTH } from '../limits.ts';
+import { type Context, callFunction, type GoFunction } from './functions/define.ts';
+import { missingFieldMessage } from './hints.ts';
+import { type Command, type Operand, type Pipeline, type Slot, UNDECLARED } from './syntax/ast.ts';
+import { toUnicode } from './values/bytes.ts';
+import { Dict, fail, isTrue, Struct, type Value } from './values/value.ts';
+
+/** `undefined` is a missing map key. Unlike `nil`, it has fields, which are all missing too. */
+export type Result = Value | undefined;
+
+/** The variables of one call of a template, by slot. */
+export type Frame = Result[];
+
+/** Nesting and recursion multiply, and their product must fit the stack. */
+const NESTING_PER_LEVEL = 10;
+
+const NO_ARGS: readonly Operand[] = [];
+
+/** Evaluates pipelines, and remembers where it is for the sake of errors. */
+export class Expressions {
+  line = 1;
+  /** The function that is running, if any. */
+  running: string | undefined;
+  private nesting = 0;
+  private readonly context: Context;
+
+  constructor(context: Context) {
+    this.context = context;
+  }
+
+  enter(): void {
+    if (++this.nesting > MAX_DEPTH * NESTING_PER_LEVEL) checkDepth(this.nesting);
+  }
+
+  leave(): void {
+    this.nesting--;
+  }
+
+  pipeline({ commands, targets }: Pipeline, dot: Result, frame: Frame): Result {
+    let piped: Value | undefined;
+    for (const command of commands) piped = this.command(command, dot, frame, piped) ?? null;
+    const result = piped ?? undefined;
+    for (const slot of targets) this.assign(frame, slot, result);
+    return result;
+  }
+
+  assign(frame: Frame, slot: Slot, value: Result): void {
+    if (slot === UNDECLARED) fail('undefined variable: declare it with := before assigning it with =');
+    // Growing the frame is work too.
+    if (slot > frame.length) this.context.budget.scan((slot - frame.length) * 8);
+    frame[slot] = value;
+  }
+
+  /** `piped` is absent for the first command of a pipeline. */
+  private command({ head, args, line }: Command, dot: Result, frame: Frame, piped: Value | undefined): Result {
+    this.line = line;
+    if (head.kind === 'constant' && head.value === null) fail('nil is not a command');
+    if (head.kind !== 'function' && head.kind !== 'fields' && (args.length > 0 || piped !== undefined)) {
+      fail("can't give an argument to what is not a function");
+    }
+    return this.operand(head, dot, frame, args, piped);
+  }
+
+  private operand(operand: Operand, dot: Result, frame: Frame, args = NO_ARGS, piped?: Value): Result {
+    this.context.budget.spend(1);
+    switch (operand.kind) {
+      case 'constant':
+        return operand.value;
+      case 'dot':
+        return dot;
+      case 'variable':
+        return operand.slot === UNDECLARED ? fail(`undefined variable "${operand.name}"`) : frame[operand.slot];
+      case 'function':
+        return this.call(operand.name, operand.fn, dot, frame, args, piped);
+      case 'fields':
+        return this.fields(this.operand(operand.of, dot, frame), operand.names, dot, frame, args, piped);
+      case 'group': {
+        this.enter();
+        const result = this.pipeline(operand.pipeline, dot, frame);
+        this.leave();
+        return result;
+      }
+    }
+  }
+
+  private fields(
+    start: Result,
+    names: readonly string[],
+    dot: Result,
+    frame: Frame,
+    args: readonly Operand[],
+    piped: Value | undefined,
+  ): Result {
+    let value = start;
+    for (let i = 0; i < names.length && value !== undefined; i++) {
+      const name = names[i] as string;
+      const takesArgs = i === names.length - 1 && (args.length > 0 || piped !== undefined);
+      this.context.budget.spend(1);
+      if (value === null) fail(`nil pointer evaluating field ${toUnicode(name)}`);
+      const method: GoFunction | undefined = value instanceof Struct ? value.method(name) : undefined;
+      if (method !== undefined) {
+        value = takesArgs ? this.call(name, method, dot, frame, args, piped) : this.call(name, method, dot, frame);
+        continue;
+      }
+      const receiver: Value = value;
+      if (receiver instanceof Dict) value = receiver.get(name);
+      else {
+        value = receiver instanceof Struct ? receiver.field(name) : undefined;
+        if (value === undefined) fail(missingFieldMessage(receiver, names.slice(i, i + 2)));
+      }
+      if (takesArgs) fail(`${toUnicode(name)} is not a method but has arguments`);
+    }
+    return value;
+  }
+
+  private call(name: string, fn: GoFunction, dot: Result, frame: Frame, args = NO_ARGS, piped?: Value): Result {
+    const { line } = this;
+    const values: Value[] = [];
+    for (const arg of args) {
+      const value = this.operand(arg, dot, frame) ?? null;
+      if ((name === 'and' || name === 'or') && isTrue(value) === (name === 'or')) return value;
+      // A constant takes the type of its parameter, so 1e3 serves as an int.
+      const isInt =
+        arg.kind === 'constant' && Number.isInteger(value) && (fn.params[values.length] ?? fn.rest) === 'int';
+      values.push(isInt ? BigInt(value as number) : value);
+    }
+    if (piped !== undefined) values.push(piped);
+    this.line = line;
+    this.running = name;
+    this.context.budget.spend(2);
+    const result = callFunction(fn, values, this.context);
+    this.running = undefined;
+    return result;
+  }
+}

@@ -1,0 +1,45 @@
+import type { Budget } from '../../limits.ts';
+import { MULTIBYTE, toUnicode } from '../values/bytes.ts';
+import type { Data } from '../values/data.ts';
+import { StrBuilder } from '../values/str.ts';
+import { escapeEach, hex } from './quote.ts';
+
+export interface JsonStyle {
+  readonly pretty?: boolean;
+  /** Leaves `<`, `>` and `&` as they are. */
+  readonly raw?: boolean;
+}
+
+const NOTABLE = new RegExp(`${MULTIBYTE}|[^ -~]|["\\\\<>&]`, 'g');
+
+/** As Go's `encoding/json` writes it. */
+export function writeJson(root: Data, { pretty, raw }: JsonStyle, budget: Budget): string {
+  const out = new StrBuilder(budget);
+  const escaped = (rune: string): string => {
+    if (rune < ' ' || rune === '"' || rune === '\\') return JSON.stringify(rune).slice(1, -1);
+    const character = toUnicode(rune);
+    const isStray = rune.length === 1 && rune > '\x7f';
+    const needsEscape = isStray || /[\u2028\u2029]/.test(character) || (!raw && '<>&'.includes(rune));
+    return needsEscape ? `\\u${hex(character.charCodeAt(0), 4)}` : rune;
+  };
+  const write = (data: Data, margin: string): void => {
+    if (typeof data === 'string') out.add(`"${escapeEach(data, NOTABLE, budget, escaped)}"`);
+    else if (data === null || typeof data !== 'object') out.add(Object.is(data, -0) ? '-0' : String(data));
+    else {
+      const inner = pretty ? `${margin}  ` : '';
+      let count = 0;
+      out.add(data instanceof Map ? '{' : '[');
+      for (const [key, item] of data.entries()) {
+        out.add(count++ === 0 ? inner : `,${inner}`);
+        if (typeof key === 'string') {
+          write(key, inner);
+          out.add(pretty ? ': ' : ':');
+        }
+        write(item, inner);
+      }
+      out.add((count === 0 ? '' : margin) + (data instanceof Map ? '}' : ']'));
+    }
+  };
+  write(root, pretty ? '\n' : '');
+  return out.text;
+}

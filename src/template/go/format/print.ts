@@ -1,0 +1,86 @@
+import { type Budget, checkDepth } from '../../limits.ts';
+import { isStr, type Str, StrBuilder } from '../values/str.ts';
+import { ANY, Dict, List, SizedInt, Struct, typeOf, type Value } from '../values/value.ts';
+import { type Directive, writeFloat, writeInteger, writePadded, writeString } from './scalar.ts';
+
+const PLAIN: Directive = { verb: 'v', flags: '' };
+
+/** As Go's `%v` shows it. */
+export function stringOf(value: Value, budget: Budget): Str {
+  if (isStr(value)) return value;
+  const out = new StrBuilder(budget);
+  writeValue(out, value);
+  return out.build();
+}
+
+export function writeValue(out: StrBuilder, value: Value, directive = PLAIN, depth = 0): void {
+  if (directive === PLAIN && isStr(value)) out.add(value);
+  else if (!write(out, value, directive, depth)) {
+    out.add(`%!${directive.verb}(`);
+    if (value === null) out.add('<nil>');
+    else writeValue(out.add(`${typeOf(value)}=`), value, { ...directive, verb: 'v' }, depth);
+    out.add(')');
+  }
+}
+
+function write(out: StrBuilder, value: Value, directive: Directive, depth: number): boolean {
+  const { verb, flags } = directive;
+  const goSyntax = verb === 'v' && flags.includes('#');
+  out.budget.spend(2);
+  if (verb === 'T') return writeString(out, typeOf(value), { ...directive, verb: 's' });
+  if (value === null && depth > 0) return writePadded(out, goSyntax ? `${ANY}(nil)` : '<nil>', PLAIN);
+  if (value === null) return verb === 'v' && writePadded(out, '<nil>', directive);
+  if (isStr(value)) return writeString(out, value, directive);
+  if (typeof value === 'boolean') return (verb === 'v' || verb === 't') && writePadded(out, String(value), directive);
+  if (typeof value === 'number') return writeFloat(out, value, directive);
+  if (typeof value === 'bigint') return writeInteger(out, value, directive);
+  if (value instanceof SizedInt) {
+    return writeInteger(out, value.value, goSyntax && value.type !== 'int64' ? { ...directive, verb: 'x' } : directive);
+  }
+  const described = value instanceof Struct ? value.describe() : undefined;
+  if (described !== undefined) {
+    out.budget.spend(20);
+    return writeString(out, described, directive);
+  }
+  checkDepth(depth + 1);
+  writeComposite(out, value, directive, depth + 1);
+  return true;
+}
+
+function writeComposite(out: StrBuilder, value: List | Dict | Struct, directive: Directive, depth: number): void {
+  const { verb, flags } = directive;
+  const goSyntax = verb === 'v' && flags.includes('#');
+  if (goSyntax && !(value instanceof Struct) && value.isNil) {
+    out.add(`${typeOf(value)}(nil)`);
+    return;
+  }
+  const braces = goSyntax || value instanceof Struct;
+  if (braces) out.add(goSyntax ? `${typeOf(value)}{` : '{');
+  else out.add(value instanceof Dict ? 'map[' : '[');
+  const separate = (index: number): StrBuilder => (index === 0 ? out : out.add(goSyntax ? ', ' : ' '));
+
+  if (value instanceof List) {
+    for (const [i, item] of value.items.entries()) writeValue(separate(i), item, directive, depth);
+  } else if (value instanceof Dict) {
+    for (const [i, [key, item]] of value.entries(out.budget).entries()) {
+      writeValue(separate(i), key, directive, depth);
+      writeValue(out.add(':'), item, directive, depth);
+    }
+  } else {
+    const named = goSyntax || (verb === 'v' && flags.includes('+'));
+    for (const [i, name] of value.fieldNames().entries()) {
+      writeValue(separate(i).add(named ? `${name}:` : ''), value.field(name) ?? null, directive, depth);
+    }
+  }
+  out.add(braces ? '}' : ']');
+}
+
+/** Go's `Sprint`: a space goes between two operands when neither is a string. */
+export function sprint(values: readonly Value[], budget: Budget): Str {
+  const out = new StrBuilder(budget);
+  for (const [i, value] of values.entries()) {
+    if (i > 0 && !isStr(value) && !isStr(values[i - 1])) out.add(' ');
+    writeValue(out, value);
+  }
+  return out.build();
+}

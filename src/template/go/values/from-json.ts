@@ -1,0 +1,62 @@
+import { type Json, type JsonObject, own } from '../../../api/object.ts';
+import { type Budget, checkDepth } from '../../limits.ts';
+import { toBytes, toUnicode } from './bytes.ts';
+import { mark } from './str.ts';
+import { ANY, Dict, List, SizedInt, type Value } from './value.ts';
+
+export interface Origin {
+  readonly budget: Budget;
+  readonly untrusted: boolean;
+  /** Kubernetes objects hold whole numbers as `int64`; parsed text holds every number as `float64`. */
+  readonly integers: boolean;
+}
+
+export function fromJson(json: Json | undefined, origin: Origin, depth = 0): Value {
+  origin.budget.spend(1);
+  if (json === undefined || json === null) return null;
+  if (typeof json === 'string') {
+    origin.budget.scan(json.length);
+    return origin.untrusted ? mark(toBytes(json)) : toBytes(json);
+  }
+  if (typeof json === 'boolean') return json;
+  if (typeof json === 'number') {
+    return origin.integers && Number.isInteger(json) && Math.abs(json) < 2 ** 63 ? new SizedInt(BigInt(json)) : json;
+  }
+  if (!Array.isArray(json)) return new JsonDict(json, origin);
+  checkDepth(depth + 1);
+  return new List(json.map((item) => fromJson(item, origin, depth + 1)));
+}
+
+/** Converts only what the template reads, and never changes the JSON, which other renders share. */
+export class JsonDict extends Dict {
+  private unread: JsonObject | undefined;
+  private readonly origin: Origin;
+
+  constructor(json: JsonObject, origin: Origin, itemType: string = ANY) {
+    super(itemType);
+    this.unread = json;
+    this.origin = origin;
+    this.untrustedKeys = origin.untrusted;
+  }
+
+  override get(key: string): Value | undefined {
+    if (this.unread === undefined) return super.get(key);
+    const child = own(this.unread, toUnicode(key));
+    if (child === undefined) return undefined;
+    // A nested map must stay the same map, since `set` changes it in place.
+    return typeof child === 'object' ? super.get(key) : fromJson(child, this.origin);
+  }
+
+  protected override contents(): Map<string, Value> {
+    const map = super.contents();
+    if (this.unread === undefined) return map;
+    this.origin.budget.spend(2);
+    for (const [key, child] of Object.entries(this.unread)) {
+      this.origin.budget.spend(2);
+      this.origin.budget.scan(key.length);
+      if (child !== undefined) map.set(toBytes(key), fromJson(child, this.origin));
+    }
+    this.unread = undefined;
+    return map;
+  }
+}
