@@ -1,0 +1,54 @@
+import { isWork, type Session } from '../session.ts';
+import { namespaceOf, tenantOf } from '../workloads.ts';
+import { isCreation } from './rollout.ts';
+import { PATIENCE_MS, takeUntouched, tamper } from './tamper.ts';
+
+const REPAIRS = 300;
+const NEW_NAMESPACES = 100;
+const GAP_MS = 10;
+
+/** One at a time. A slow subject gives fewer samples, in place of a longer benchmark. */
+async function series<T>(session: Session, items: readonly T[], sample: (item: T) => Promise<void>): Promise<void> {
+  const limit = Date.now() + PATIENCE_MS;
+  for (const [index, item] of items.entries()) {
+    if (Date.now() > limit) break;
+    session.progress.show(`sample ${index + 1} of ${items.length}`);
+    await sample(item);
+    await session.pause(GAP_MS);
+  }
+  await session.settle();
+}
+
+export function repair(session: Session): Promise<void> {
+  return series(session, takeUntouched(session, REPAIRS), async (path) => {
+    const milliseconds = await (await tamper(session, path)).repaired;
+    session.signal.throwIfAborted();
+    session.record('repairMs', milliseconds);
+  });
+}
+
+export async function newNamespace(session: Session): Promise<void> {
+  const { plane, workload } = session;
+  const since = plane.audit.mark();
+  const count = Math.min(NEW_NAMESPACES, workload.namespaces);
+  const tenants = Array.from({ length: count }, (_, index) => tenantOf(index, 'new'));
+  const newRequests = session.followRequests();
+  try {
+    await series(session, tenants, async (tenant) => {
+      const start = performance.now();
+      await plane.admin.create(namespaceOf(tenant));
+      for (let made = 0; made < workload.configs.flat().length && performance.now() - start < PATIENCE_MS; ) {
+        await session.pause(4);
+        made += newRequests().filter((each) => isCreation(each) && each.namespace === tenant.namespace).length;
+      }
+      session.record('newNamespaceMs', Math.min(performance.now() - start, PATIENCE_MS));
+    });
+  } finally {
+    // A list across the cluster is about other namespaces too. Discovery and the config's status are not.
+    const strays = plane.audit
+      .requests({ since, user: 'operator' })
+      .filter((request) => isWork(request) && request.resource !== undefined)
+      .filter(({ namespace, verb }) => (namespace ? namespace.startsWith('tenant-') : verb === 'list'));
+    session.record('strayRequests', strays.length);
+  }
+}

@@ -1,0 +1,43 @@
+import type { ControlPlane } from '../../support/control-plane.ts';
+import { cpuSeconds } from '../machine.ts';
+import type { Session } from '../session.ts';
+import { takeUntouched, tamper } from './tamper.ts';
+
+const EDITS_WHILE_DOWN = 5;
+const RESTART_PATIENCE_MS = 180_000;
+
+export async function rest(session: Session, seconds: number): Promise<void> {
+  const since = session.plane.audit.mark();
+  const before = cpuSeconds(session.pid);
+  await session.pause(seconds * 1000);
+  session.record('restCpuPercent', ((cpuSeconds(session.pid) - before) / seconds) * 100);
+  session.record('restWrites', session.plane.audit.writes({ since, user: 'operator' }).length);
+}
+
+/** Everyone's, the API server's own included. Read twice, in case one is being renewed. */
+export async function openWatches({ admin }: ControlPlane): Promise<number> {
+  const read = async (): Promise<number> => {
+    const metrics = await admin.request<string>('GET', '/metrics');
+    const gauges = metrics.matchAll(/^apiserver_longrunning_requests\{.*verb="WATCH".*\} (\d+)$/gm);
+    return [...gauges].reduce((sum, [, count]) => sum + Number(count), 0);
+  };
+  return Math.max(await read(), await read());
+}
+
+/** Twice: with nothing changed to count writes, then with edits made while it was down, to time their repair. */
+export async function restart(session: Session): Promise<void> {
+  await session.stop();
+  const since = session.plane.audit.mark();
+  await session.start();
+  await session.settle();
+  session.record('restartWrites', session.plane.audit.writes({ since, user: 'operator' }).length);
+
+  await session.stop();
+  const paths = takeUntouched(session, EDITS_WHILE_DOWN);
+  const edits = await Promise.all(paths.map((path) => tamper(session, path, RESTART_PATIENCE_MS)));
+  const start = performance.now();
+  await session.start();
+  await Promise.all(edits.map(({ repaired }) => repaired));
+  session.signal.throwIfAborted();
+  session.record('restartSeconds', (performance.now() - start) / 1000);
+}

@@ -1,0 +1,88 @@
+import { accessSync, constants } from 'node:fs';
+import { resolve } from 'node:path';
+import { Command, InvalidArgumentError } from 'commander';
+import { repoPath } from '../support/repo.ts';
+import { MEASURES, type Measure } from './plan.ts';
+import { SUBJECTS, type SubjectName } from './results.ts';
+import type { WorkloadName } from './workloads.ts';
+
+export interface Options {
+  readonly workloads: readonly WorkloadName[];
+  readonly measures: readonly Measure[];
+  readonly subjects: readonly SubjectName[];
+  readonly runs: number;
+  readonly scale: number;
+  readonly churnMinutes: number;
+  readonly restSeconds: number;
+  readonly peer?: string;
+  readonly peerMinutes: number;
+  readonly peerGib: number;
+  readonly command: string;
+  readonly nodeFlag: readonly string[];
+  readonly ncoFlag: readonly string[];
+  readonly out: string;
+  readonly seedOnly?: boolean;
+  readonly report?: readonly string[];
+  readonly writeDocs?: boolean;
+}
+
+const WORKLOADS = ['A', 'B', 'C'];
+
+function listOf(choices: readonly string[]): (text: string) => string[] {
+  return (text) => {
+    const items = text.split(',');
+    if (items.every((item) => choices.includes(item))) return items;
+    throw new InvalidArgumentError(`Choose from ${choices.join(', ')}.`);
+  };
+}
+
+function positive(text: string): number {
+  if (Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError('It must be a number above 0.');
+}
+
+function fileWith(mode: number): (path: string) => string {
+  return (path) => {
+    try {
+      accessSync(path, mode);
+      return resolve(path);
+    } catch (error) {
+      throw new InvalidArgumentError(String(error));
+    }
+  };
+}
+
+export function parseOptions(argv: readonly string[]): Options {
+  const append = (value: string, earlier: string[]): string[] => [...earlier, value];
+  const readable = fileWith(constants.R_OK);
+  const stamp = new Date().toISOString().replace(/\D/g, '').slice(0, 14);
+  const command = new Command('npm run bench --')
+    .description('Measures nco, a bare client and a peer on a real control plane. Needs Linux.')
+    .option('--workloads <list>', 'comma-separated', listOf(WORKLOADS), WORKLOADS)
+    .option('--measures <list>', 'comma-separated', listOf(MEASURES), [...MEASURES])
+    .option('--subjects <list>', 'nco, floor, peer (default: all that are there)', listOf(SUBJECTS))
+    .option('--runs <count>', 'rollouts of each workload; the peer gets one', positive, 3)
+    .option('--scale <factor>', 'multiplies the namespaces and Secrets, for quick trials', positive, 1)
+    .option('--churn-minutes <minutes>', 'how long the churn lasts', positive, 20)
+    .option('--rest-seconds <seconds>', 'how long the rest lasts', positive, 30)
+    .option('--peer <binary>', "another operator that takes upstream's flags", fileWith(constants.X_OK))
+    .option('--peer-minutes <minutes>', "the cap on each of the peer's trials", positive, 4)
+    .option('--peer-gib <gib>', "the cap on the peer's resident memory", positive, 6)
+    .option('--command <file>', 'the build of nco to measure', readable, repoPath('dist/nco.js'))
+    .option('--node-flag <flag>', "for nco's Node, such as --node-flag=--cpu-prof; repeatable", append, [])
+    .option('--nco-flag <flag>', 'for `nco run`, such as --nco-flag=--concurrency=16; repeatable', append, [])
+    .option(
+      '--out <file>',
+      'where to save the results',
+      (path) => resolve(path),
+      repoPath(`.cache/bench/${stamp}.json`),
+    )
+    .option('--seed-only', 'prepare the etcd data for these workloads and measures, and stop')
+    .option('--report <files...>', 'run nothing; merge saved results into one report')
+    .option('--write-docs', 'put the report in docs/performance.md, with its chart and data')
+    .parse(argv);
+  const options = command.opts<Options>();
+  const subjects = options.subjects ?? SUBJECTS.filter((subject) => subject !== 'peer' || options.peer);
+  if (subjects.includes('peer') && !options.peer) command.error('error: the subject peer needs --peer <binary>');
+  return { ...options, subjects };
+}
