@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { InputError } from '../api/errors.ts';
 
@@ -11,6 +11,43 @@ const program = new Command('nco')
   .exitOverride();
 
 // Each command's code is imported when it runs, so that the operator does not pay for the others.
+
+const kubeconfig = new Option('--kubeconfig <file>', 'else KUBECONFIG, else in-cluster, else ~/.kube/config');
+const files = (): Option => new Option('-f, --filename <path...>', 'files, folders, or - for standard input');
+
+program
+  .command('run')
+  .description('run the operator')
+  .addOption(kubeconfig)
+  .option('--metrics-bind-address <address>', 'where /metrics listens; 0 for nowhere', ':8080')
+  .option('--health-probe-bind-address <address>', 'where /healthz and /readyz listen; 0 for nowhere', ':8081')
+  .option('--leader-elect [boolean]', 'write only while holding the Lease', false)
+  .option('--leader-election-namespace <name>', "where the Lease is (default: the pod's or the context's namespace)")
+  .option('--zap-log-level <level>', 'debug, info, warn or error; a number above 0 means debug', 'info')
+  .option('--concurrency <count>', 'the most API writes in flight', '32')
+  .action(async (flags) => {
+    const { runCommand } = await import('./run.ts');
+    await runCommand(flags, process.env);
+  });
+
+program
+  .command('render')
+  .description('print the objects that configs would manage, without a cluster')
+  .addOption(files().makeOptionMandatory())
+  .addOption(new Option('-o, --output <format>', 'json gives one v1 List').choices(['yaml', 'json']).default('yaml'))
+  .action(async ({ filename, output }) => {
+    const { renderCommand } = await import('./render.ts');
+    process.exitCode = await renderCommand({ files: filename, output });
+  });
+
+program
+  .command('rbac')
+  .description('print the least ClusterRole that lets the operator run these configs')
+  .addOption(files().makeOptionMandatory())
+  .action(async ({ filename }) => {
+    const { rbacCommand } = await import('./rbac.ts');
+    process.exitCode = await rbacCommand({ files: filename });
+  });
 
 try {
   await program.parseAsync();

@@ -8,7 +8,7 @@ export interface Status {
   readonly code?: number;
   readonly reason?: string;
   readonly message?: string;
-  readonly details?: { readonly kind?: string; readonly causes?: readonly StatusCause[] };
+  readonly details?: { readonly group?: string; readonly kind?: string; readonly causes?: readonly StatusCause[] };
 }
 
 /** The API server's refusal. Its message may quote what was sent. */

@@ -20,11 +20,13 @@ export const CRDS: Resource = {
   namespaced: false,
 };
 
+export function isPathSegment(text: string): boolean {
+  return text !== '' && text !== '.' && text !== '..' && !text.includes('/');
+}
+
 /** Names come from templates, so none may step out of its place in the URL. */
 function segment(text: string): string {
-  if (text === '' || text === '.' || text === '..' || text.includes('/')) {
-    throw new Error(`"${text}" cannot be a name or a namespace`);
-  }
+  if (!isPathSegment(text)) throw new Error('a name or namespace cannot be empty, "." or "..", or hold a slash');
   return encodeURIComponent(text);
 }
 

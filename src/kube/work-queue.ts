@@ -68,8 +68,8 @@ export class WorkQueue<K> {
     this.#schedule();
   }
 
-  has(key: K): boolean {
-    return this.#waiting.has(key) || this.#running.has(key);
+  get running(): number {
+    return this.#running.size;
   }
 
   add(key: K, lane: Lane<K>): void {

@@ -1,0 +1,73 @@
+import type { Level } from 'pino';
+import { InputError } from '../api/errors.ts';
+import { type Scope, scopeFromEnvironment } from '../select/scope.ts';
+
+export interface RunFlags {
+  readonly kubeconfig?: string;
+  readonly metricsBindAddress: string;
+  readonly healthProbeBindAddress: string;
+  readonly leaderElect: boolean | string;
+  readonly leaderElectionNamespace?: string;
+  readonly zapLogLevel: string;
+  readonly concurrency: string;
+}
+
+export interface Address {
+  readonly host: string | undefined;
+  readonly port: number;
+}
+
+export interface RunSettings {
+  readonly metricsAddress: Address | undefined;
+  readonly probeAddress: Address | undefined;
+  readonly leaderElect: boolean;
+  readonly logLevel: Level;
+  readonly concurrency: number;
+  readonly syncPeriodMs: number;
+  readonly scope: Scope;
+}
+
+const DEFAULT_SYNC_PERIOD_SECONDS = '36000';
+
+export function readRunSettings(flags: RunFlags, env: NodeJS.ProcessEnv): RunSettings {
+  const syncPeriod = positiveInteger(
+    'SYNC_PERIOD_SECONDS',
+    env.SYNC_PERIOD_SECONDS?.trim() || DEFAULT_SYNC_PERIOD_SECONDS,
+  );
+  return {
+    metricsAddress: address('--metrics-bind-address', flags.metricsBindAddress),
+    probeAddress: address('--health-probe-bind-address', flags.healthProbeBindAddress),
+    leaderElect: truth('--leader-elect', String(flags.leaderElect)),
+    logLevel: level(flags.zapLogLevel),
+    concurrency: positiveInteger('--concurrency', flags.concurrency),
+    // Longer timers would fire at once.
+    syncPeriodMs: Math.min(syncPeriod * 1000, 2 ** 31 - 1),
+    scope: scopeFromEnvironment(env),
+  };
+}
+
+function address(flag: string, text: string): Address | undefined {
+  if (text === '0' || text === '') return undefined;
+  const [, bracketed, host, port] = /^(?:\[(.+)\]|([^:]*)):(\d{1,5})$/.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65535)
+    throw new InputError(`${flag} must be like :8080 or 127.0.0.1:8080, or 0; not "${text}"`);
+  return { host: bracketed ?? (host || undefined), port: Number(port) };
+}
+
+function truth(flag: string, text: string): boolean {
+  if (!/^(1|t|true|0|f|false)$/i.test(text)) throw new InputError(`${flag} must be true or false, not "${text}"`);
+  return /^[1t]/i.test(text);
+}
+
+function level(text: string): Level {
+  const name = text.toLowerCase();
+  if (name === 'debug' || name === 'info' || name === 'warn' || name === 'error') return name;
+  if (name === 'panic') return 'fatal';
+  if (/^\d+$/.test(name)) return Number(name) > 0 ? 'debug' : 'info';
+  throw new InputError(`--zap-log-level must be debug, info, warn, error or a number, not "${text}"`);
+}
+
+function positiveInteger(name: string, text: string): number {
+  if (!/^0*[1-9]\d*$/.test(text)) throw new InputError(`${name} must be a whole number above 0, not "${text}"`);
+  return Number(text);
+}

@@ -1,0 +1,109 @@
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { ConfigState } from '../state/config-state.ts';
+import type { Summary } from './summary.ts';
+
+const CONFIG_LABELS = ['config_kind', 'config'] as const;
+const OBJECT_STATES = ['in_sync', 'pending', 'failed', 'drifted', 'pending_prune'] as const;
+
+/** The metric names are a promise to users. No label holds a namespace or an object. */
+export class Metrics {
+  readonly registry = new Registry();
+  /** Asked at each scrape. */
+  queueDepths: () => Record<string, number> = () => ({});
+
+  readonly leader = new Gauge({
+    name: 'nco_leader',
+    help: '1 while this replica is the one that writes.',
+    registers: [this.registry],
+  });
+
+  readonly requests = new Counter({
+    name: 'nco_api_requests_total',
+    help: 'Requests to the API server. The code is 0 when no answer came.',
+    labelNames: ['verb', 'code'],
+    registers: [this.registry],
+  });
+
+  readonly #objects = new Gauge({
+    name: 'nco_objects',
+    help: 'Managed objects.',
+    labelNames: [...CONFIG_LABELS, 'state'],
+    registers: [this.registry],
+  });
+
+  readonly #ready = new Gauge({
+    name: 'nco_config_ready',
+    help: '1 while the config is Ready.',
+    labelNames: CONFIG_LABELS,
+    registers: [this.registry],
+  });
+
+  readonly #repairs = new Counter({
+    name: 'nco_repairs_total',
+    help: 'Edits and deletions that were undone.',
+    labelNames: CONFIG_LABELS,
+    registers: [this.registry],
+  });
+
+  readonly #repairDuration = new Histogram({
+    name: 'nco_repair_duration_seconds',
+    help: 'From seeing drift to the answer to its repair.',
+    buckets: [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30],
+    registers: [this.registry],
+  });
+
+  readonly #renderErrors = new Counter({
+    name: 'nco_render_errors_total',
+    help: 'Renderings of one template for one source that failed.',
+    labelNames: CONFIG_LABELS,
+    registers: [this.registry],
+  });
+
+  constructor() {
+    const depth: Gauge = new Gauge({
+      name: 'nco_queue_depth',
+      help: 'Work that is waiting.',
+      labelNames: ['queue'],
+      registers: [this.registry],
+      collect: (): void => {
+        for (const [queue, value] of Object.entries({ render: 0, enforce: 0, ...this.queueDepths() }))
+          depth.set({ queue }, value);
+      },
+    });
+  }
+
+  summarised(config: ConfigState, { counts }: Summary, ready: boolean): void {
+    const labels = labelsOf(config);
+    const values: Record<(typeof OBJECT_STATES)[number], number> = {
+      in_sync: counts.inSync,
+      pending: counts.queued + counts.waiting,
+      failed: counts.failed,
+      drifted: counts.drifted + counts.contested,
+      pending_prune: counts.prunePending + counts.pruneBlocked,
+    };
+    for (const state of OBJECT_STATES) this.#objects.set({ ...labels, state }, values[state]);
+    this.#ready.set(labels, ready ? 1 : 0);
+    // A counter that starts at zero lets rate() see its first increase.
+    this.#repairs.inc(labels, 0);
+    this.#renderErrors.inc(labels, 0);
+  }
+
+  repaired(config: ConfigState, seconds: number | undefined): void {
+    this.#repairs.inc(labelsOf(config));
+    if (seconds !== undefined) this.#repairDuration.observe(seconds);
+  }
+
+  renderFailed(config: ConfigState, errors: number): void {
+    this.#renderErrors.inc(labelsOf(config), errors);
+  }
+
+  forget(config: ConfigState): void {
+    const labels = labelsOf(config);
+    for (const state of OBJECT_STATES) this.#objects.remove({ ...labels, state });
+    for (const metric of [this.#ready, this.#repairs, this.#renderErrors]) metric.remove(labels);
+  }
+}
+
+function labelsOf({ object, name }: ConfigState): { config_kind: string; config: string } {
+  return { config_kind: object.kind, config: name };
+}
