@@ -56,8 +56,8 @@ spec:
           namespace: {{ toJson $.Name }}
           labels:
             namespace-tree/from: {{ toJson $ancestor }}
-              {{- with pick $original "rules" "roleRef" "subjects" "data" "binaryData" }}
-        {{ toYaml . }}
+              {{- range $field, $value := pick $original "rules" "roleRef" "subjects" "data" "binaryData" }}
+        {{ $field }}: {{ toJson $value }}
               {{- end }}
             {{- end }}
           {{- end }}
