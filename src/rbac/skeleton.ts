@@ -42,6 +42,8 @@ const SYNTAX: Readonly<Record<TemplateEngine, Syntax>> = {
 
 const SILENT = '\x02';
 const LEADING = new RegExp(`^(?:\\s*${SILENT})+`);
+/** As in `labels: {{ toYaml . | nindent 4 }}`. */
+const BELOW_KEY = new RegExp(`(:| [|>][-+]?)\\s*${COMPUTED}$`);
 
 /** What can be known of a template's output without a source. */
 export function skeletonOf(engine: TemplateEngine, template: string): Skeleton {
@@ -71,9 +73,11 @@ export function skeletonOf(engine: TemplateEngine, template: string): Skeleton {
   const insertions: { line: number; indent: number }[] = [];
   const lines = (marked + template.slice(done)).split('\n').map((text, index) => {
     const bare = withoutSilent(text);
-    if (bare.trim() === '' || bare.replaceAll(COMPUTED, '').trim() !== '') return bare;
-    insertions.push({ line: index + 1, indent: indents.get(index + 1) ?? bare.indexOf(COMPUTED) });
-    return '';
+    const indent = indents.get(index + 1);
+    const own = indent === undefined ? bare : bare.replace(BELOW_KEY, '$1');
+    const isWhole = own.includes(COMPUTED) && own.replaceAll(COMPUTED, '').trim() === '';
+    if (isWhole || own !== bare) insertions.push({ line: index + 1, indent: indent ?? bare.indexOf(COMPUTED) });
+    return isWhole ? '' : own;
   });
   return { yaml: lines.join('\n'), insertions, actions };
 }

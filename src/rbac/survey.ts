@@ -66,7 +66,7 @@ function surveyObjects({ yaml, insertions }: Skeleton, survey: Survey): void {
 
   const lines = yaml.split('\n');
   for (const { line, indent } of insertions) {
-    const start = starts.findLast((object) => object.line < line);
+    const start = starts.findLast((object) => object.line <= line);
     const inObject =
       start && indent >= start.column && !lines.slice(start.line, line).some((text) => text.startsWith('---'));
     if (!inObject) survey.unknowns.push({ line, cause: 'a whole object, with its kind, is computed' });

@@ -49,10 +49,15 @@ export function unlessUnreadable<T>(read: () => T): T | undefined {
 /** An encoder's quoting holds only if its surroundings leave each scalar beginning and ending where it meant. */
 function readsAsAlone(text: string, span: Span, scalars: readonly ScalarNode[]): boolean {
   if (scalars.some((scalar) => scalar.isKey && isMergeKey(scalar))) return false;
+  if (isQuotedScalar(span, scalars)) return true;
   const indent = ' '.repeat(indentAt(text, span.start));
   const alone = indent + text.slice(span.start, span.end);
   const meant = unlessUnreadable(() => parseTree(alone, { maxTokens: MAX_TOKENS }).scalars);
   return meant !== undefined && outline(alone, meant, indent.length) === outline(text, scalars, span.start);
+}
+
+export function isQuotedScalar({ start, end }: Range, [scalar]: readonly ScalarNode[]): boolean {
+  return scalar?.style === 'double' && scalar.start === start && scalar.end === end;
 }
 
 /** The column, when only indentation and list dashes come before it. */

@@ -4,6 +4,7 @@ import type { Span } from '../text.ts';
 export const HOLE = '\x01';
 
 const NAME = /^\w[\w.@/+=: -]{0,252}$/;
+const UNESCAPED = /^[^"\\\r\n]{1,253}$/;
 
 /** Whether this text is read the same way as a letter wherever in a scalar it stands. */
 export function isHarmless(text: string): boolean {
@@ -15,11 +16,14 @@ export interface Punched {
   readonly text: string;
   readonly spans: readonly Span[];
   readonly values: readonly string[];
+  /** The indexes of spans whose value is harmless only between its own quotes. */
+  readonly needQuotes: readonly number[];
 }
 
 export function punchHoles(output: string, marked: readonly Span[]): Punched {
   const spans: Span[] = [];
   const values: string[] = [];
+  const needQuotes: number[] = [];
   let text = '';
   let done = 0;
   for (const { start, end, trust } of marked) {
@@ -27,7 +31,9 @@ export function punchHoles(output: string, marked: readonly Span[]): Punched {
     const value = quoted ? output.slice(start + 1, end - 1) : output.slice(start, end);
     text += output.slice(done, start);
     const from = text.length;
-    if (isHarmless(value)) {
+    const harmless = isHarmless(value);
+    if (harmless || (quoted && UNESCAPED.test(value))) {
+      if (!harmless) needQuotes.push(spans.length);
       values.push(value);
       text += quoted ? `"${HOLE}"` : HOLE;
     } else {
@@ -36,5 +42,5 @@ export function punchHoles(output: string, marked: readonly Span[]): Punched {
     spans.push({ start: from, end: text.length, trust });
     done = end;
   }
-  return { text: text + output.slice(done), spans, values };
+  return { text: text + output.slice(done), spans, values, needQuotes };
 }

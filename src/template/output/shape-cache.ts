@@ -6,6 +6,8 @@ import { compileShape, type Shape } from './shape.ts';
 
 const MAX_SHAPES = 64;
 const MAX_CHARACTERS = 128 * 1024;
+/** A longer output, such as a copied CA bundle, has the cache to itself up to this length. */
+const MAX_LENGTH = 1024 * 1024;
 
 /**
  * Parsing costs a hundred times what filling does, and most outputs of a template differ only in plain names.
@@ -17,16 +19,16 @@ export class ShapeCache {
 
   /** Gives undefined when the text needs a full parse, which is also how an error gets its place and message. */
   documentsOf({ text, spans }: RenderedText): Json[] | undefined {
-    if (text.length > MAX_CHARACTERS || text.includes(HOLE)) return undefined;
+    if (text.length > MAX_LENGTH || text.includes(HOLE)) return undefined;
     const punched = punchHoles(text, spans);
     let key = '';
     for (const { start, end, trust } of punched.spans) key += `${start}${trust[0]}${end},`;
-    key += `\n${punched.text}`;
+    key += `${punched.needQuotes}\n${punched.text}`;
     if (!this.shapes.has(key)) this.remember(key, punched);
     return unlessUnreadable(() => this.shapes.get(key)?.(punched.values));
   }
 
-  private remember(key: string, { text, spans }: Punched): void {
+  private remember(key: string, punched: Punched): void {
     for (const oldest of this.shapes.keys()) {
       if (this.shapes.size < MAX_SHAPES && this.characters + key.length <= MAX_CHARACTERS) break;
       this.shapes.delete(oldest);
@@ -34,7 +36,7 @@ export class ShapeCache {
     }
     this.shapes.set(
       key,
-      unlessUnreadable(() => compileShape(text, spans)),
+      unlessUnreadable(() => compileShape(punched)),
     );
     this.characters += key.length;
   }

@@ -2,8 +2,8 @@ import { type Json, type JsonObject, put } from '../../api/object.ts';
 import type { Span } from '../text.ts';
 import type { ScalarNode, TreeNode } from '../yaml/tree.ts';
 import { isMergeKey, jsonOf, keyOf, merge, scalarKey, scalarOf } from '../yaml/value.ts';
-import { overlapping, parseConfined } from './confine.ts';
-import { HOLE } from './holes.ts';
+import { isQuotedScalar, overlapping, parseConfined } from './confine.ts';
+import { HOLE, type Punched } from './holes.ts';
 import type { Range } from './text-ranges.ts';
 
 type Fill<T> = (values: readonly string[]) => T;
@@ -14,8 +14,10 @@ export type Shape = Fill<Json[]>;
 type Texts = ReadonlyMap<TreeNode, Fill<string>>;
 
 /** Throws when the text cannot be read, and gives undefined when its holes cannot be told apart. */
-export function compileShape(text: string, spans: readonly Span[]): Shape | undefined {
+export function compileShape({ text, spans, needQuotes }: Punched): Shape | undefined {
   const { documents, scalars } = parseConfined(text, spans);
+  const misplaced = (span: Span | undefined): boolean => !span || !isQuotedScalar(span, overlapping(scalars, span));
+  if (needQuotes.some((index) => misplaced(spans[index]))) return undefined;
   const holes: (Range & { index: number })[] = [];
   for (let at = text.indexOf(HOLE); at >= 0; at = text.indexOf(HOLE, at + 1)) {
     holes.push({ start: at, end: at + 1, index: holes.length });

@@ -1,7 +1,7 @@
-import { Composer, CST, isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLError } from 'yaml';
+import { CST, isAlias, isMap, isScalar, type ParsedNode, type Scalar } from 'yaml';
 import { MAX_DEPTH } from '../limits.ts';
-import { describeSyntaxError, YamlError } from './error.ts';
-import { type TokenOptions, tokensOf, tooDeep } from './tokens.ts';
+import { YamlError } from './error.ts';
+import { documentsOf, type ParseOptions, tooDeep } from './parse.ts';
 
 export type ScalarStyle = 'plain' | 'single' | 'double' | 'block';
 
@@ -49,20 +49,10 @@ const STYLES: Readonly<Record<Scalar.Type, ScalarStyle>> = {
 const MAX_ALIASED_WEIGHT = 4 * 1024 * 1024;
 const NODE_WEIGHT = 16;
 
-export function parseTree(text: string, options: TokenOptions = {}): Tree {
-  // Types and merge keys are resolved later. The last duplicate key wins in Kubernetes, and the check is quadratic.
-  const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, strict: false });
+export function parseTree(text: string, options: ParseOptions = {}): Tree {
   const builder = new TreeBuilder(text);
   const documents: TreeNode[] = [];
-  const check = (errors: readonly YAMLError[]): void => {
-    const error = errors.find(({ code, pos }) => !(code === 'BAD_DQ_ESCAPE' && text.startsWith("\\'", pos[0])));
-    if (error) throw new YamlError(describeSyntaxError(error.code), error.pos[0]);
-  };
-  for (const document of composer.compose(tokensOf(text, options))) {
-    check(document.errors);
-    documents.push(builder.document(document.contents, document.range[0]));
-  }
-  check(composer.streamInfo().errors);
+  for (const { contents, range } of documentsOf(text, options)) documents.push(builder.document(contents, range[0]));
   return { documents, scalars: builder.scalars };
 }
 

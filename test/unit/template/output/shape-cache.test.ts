@@ -82,7 +82,7 @@ const value = fc.oneof(
     'system:admin',
     'a@b.c',
   ),
-  fc.string({ unit: fc.constantFrom(...'ab1_.-:/=+ #'), maxLength: 4 }),
+  fc.string({ unit: fc.constantFrom(...'ab1_.-:/=+ #,\'"\\é'), maxLength: 4 }),
 );
 
 test('a filled shape equals a full parse, whatever was cached before', () => {

@@ -103,6 +103,8 @@ test.each([
   'a: hunter2: b',
   '{hunter2: a}: b',
   'a: @hunter2',
+  '] hunter2',
+  'a: b\n... hunter2',
   '%YAML hunter2\n---\na: b',
 ])('the error for %j does not quote it', (text) => {
   expect(errorOf(text).message).not.toMatch(/hu|\\/);

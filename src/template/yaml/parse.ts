@@ -1,6 +1,6 @@
-import { type CST, Lexer, Parser } from 'yaml';
+import { Composer, type CST, type Document, type ErrorCode, Lexer, Parser } from 'yaml';
 import { MAX_DEPTH } from '../limits.ts';
-import { YamlError } from './error.ts';
+import { describeSyntaxError, YamlError } from './error.ts';
 
 type LexerStep = () => Generator<string, unknown>;
 
@@ -27,13 +27,39 @@ function lenientLexer(): Lexer {
   return lexer;
 }
 
-export interface TokenOptions {
+export interface ParseOptions {
   /** Bounds the time and memory that parsing takes. */
   readonly maxTokens?: number;
   readonly onComment?: (start: number, end: number) => void;
 }
 
-export function* tokensOf(text: string, { maxTokens, onComment }: TokenOptions): Generator<CST.Token> {
+type Place = number | [number, number] | { offset: number };
+
+interface ComposerState {
+  onError(place: Place, code: ErrorCode, message: string, isWarning?: boolean): void;
+}
+
+/** Throws at the first error. Left alone, `yaml` collects them all, and a tenant's text can hold 100,000. */
+export function* documentsOf(text: string, options: ParseOptions): Generator<Document.Parsed> {
+  // Types and merge keys are resolved later. The last duplicate key wins in Kubernetes, and the check is quadratic.
+  const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, strict: false });
+  let first: YamlError | undefined;
+  const onError: ComposerState['onError'] = (place, code, _, isWarning) => {
+    const offset = typeof place === 'number' ? place : Array.isArray(place) ? place[0] : place.offset;
+    if (isWarning || (code === 'BAD_DQ_ESCAPE' && text.startsWith("\\'", offset))) return;
+    // Each enclosing collection catches the error and reports it again.
+    first ??= new YamlError(describeSyntaxError(code), offset);
+    throw first;
+  };
+  (composer as unknown as ComposerState).onError = onError;
+  for (const token of tokensOf(text, options)) {
+    if (token.type === 'error') onError(token, 'UNEXPECTED_TOKEN', '');
+    yield* composer.next(token);
+  }
+  yield* composer.end();
+}
+
+function* tokensOf(text: string, { maxTokens, onComment }: ParseOptions): Generator<CST.Token> {
   const parser = new Parser();
   // A line of tabs is blank. Offsets must not move.
   const source = text.replace(/(?<=^|\n)\t+(?=\r?\n|$)/g, (tabs) => ' '.repeat(tabs.length));

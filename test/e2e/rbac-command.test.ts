@@ -1,0 +1,122 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { Catalog } from '../../src/offline/catalog.ts';
+import { KUBERNETES_KINDS } from '../../src/offline/known-kinds.ts';
+import { useCluster } from '../support/cluster.ts';
+import { eventually } from '../support/eventually.ts';
+import {
+  binding,
+  configMap,
+  group,
+  groupConfig,
+  identity,
+  namespace,
+  namespaceConfig,
+  networkPolicy,
+  parseManifests,
+  role,
+  secret,
+  serviceAccount,
+  template,
+  user,
+  userConfig,
+} from '../support/manifests.ts';
+import { repoPath } from '../support/repo.ts';
+
+const cluster = await useCluster({ controllers: [] });
+const { admin, audit, ready, reports, present, gone } = cluster;
+
+const ON = { managed: 'on' };
+const PODS = [{ apiGroups: [''], resources: ['pods'], verbs: ['get', 'delete'] }];
+const ACCOUNTS = [
+  { apiGroups: [''], resources: ['serviceaccounts'], verbs: ['get', 'list', 'watch', 'create', 'patch', 'delete'] },
+];
+
+function printedRole(...configs) {
+  const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: configs });
+  return parseManifests(
+    execFileSync(process.execPath, [repoPath('dist/nco.js'), 'rbac', '-f', '-'], {
+      input,
+      encoding: 'utf8',
+      stdio: 'pipe',
+    }),
+  )[0];
+}
+
+test('under the printed role, configs converge, repair and prune with no Forbidden', async () => {
+  const teamConfig = (grant) =>
+    groupConfig('teams', ON, [
+      template(namespace('{{ .Name }}-build'), { deletionPolicy: 'Orphan' }),
+      role('{{ .Name }}-build/pod-cleaner', PODS),
+      binding('{{ .Name }}-build/cleaners', role('any/pod-cleaner'), '{{ .Name }}'),
+      binding('{{ .Name }}-build/admins', grant, '{{ .Name }}'),
+      role('{{ .Name }}-pods', PODS),
+      binding('{{ .Name }}-pods', role('{{ .Name }}-pods'), '{{ .Name }}'),
+    ]);
+  const copied = configMap('{{ .Name }}/copied', { token: '{{ (lookup "v1" "Secret" "ops" "token").data.token }}' });
+  const audited = namespaceConfig('audited', ON, [template(networkPolicy('{{ .Name }}/deny'), { mode: 'Audit' })]);
+  const configs = [
+    teamConfig('cluster-admin'),
+    namespaceConfig('copies', ON, [copied]),
+    namespaceConfig('delegated', ON, [serviceAccount('{{ .Name }}/robot')], {
+      serviceAccount: { namespace: 'ops', name: 'writer' },
+    }),
+    userConfig('users', ON, [configMap('ops/{{ .Name }}')]),
+  ];
+  const printed = printedRole(...configs, audited);
+  expect(JSON.stringify(printed)).not.toContain('*');
+
+  const writer = serviceAccount('ops/writer');
+  await admin.applyAll(
+    namespace('ops'),
+    namespace('app', ON),
+    group('devs', ON),
+    secret('ops/token', { token: 'a' }),
+    writer,
+  );
+  await admin.applyAll(
+    identity('sso', await admin.apply(user('ann', ON))),
+    networkPolicy('app/deny', { podSelector: { matchLabels: ON } }),
+  );
+  await admin.applyAll(
+    role('writer', ACCOUNTS),
+    binding('writer', 'writer', writer),
+    printed,
+    binding('nco', printed, 'alice'),
+  );
+  await admin.applyAll(...configs, audited);
+  await cluster.startOperator({ user: 'alice', args: ['--leader-elect', '--leader-election-namespace=ops'] });
+  for (const config of configs) await ready(config);
+  await reports(audited, 'Drifted');
+
+  await admin.patch(configMap('app/copied'), { data: { token: 'tampered' } });
+  await eventually(async () => expect((await admin.get(configMap('app/copied'))).data).toEqual({ token: 'YQ==' }));
+  await admin.apply(teamConfig('writer'));
+  await eventually(async () => expect((await admin.get(binding('devs-build/admins'))).roleRef.name).toBe('writer'));
+
+  await admin.delete(group('devs'));
+  await gone(binding('devs-pods'));
+  for (const config of [...configs, audited]) await admin.delete(config);
+  for (const object of [
+    ...configs,
+    audited,
+    configMap('ops/ann'),
+    serviceAccount('app/robot'),
+    role('devs-build/pod-cleaner'),
+  ])
+    await gone(object);
+  await present(namespace('devs-build'));
+  expect(audit.requests({ code: 403 })).toEqual([]);
+});
+
+test("the table of Kubernetes' kinds agrees with discovery", async () => {
+  const catalog = new Catalog([]);
+  for (const name of Object.keys(KUBERNETES_KINDS)) {
+    const apiVersion = name === '' ? 'v1' : (await admin.request('GET', `/apis/${name}`)).preferredVersion.groupVersion;
+    const { resources } = await admin.request('GET', name === '' ? '/api/v1' : `/apis/${apiVersion}`);
+    const listable = resources.filter(({ verbs }) => verbs.includes('list'));
+    expect(catalog.builtInKinds(apiVersion).sort()).toEqual(listable.map(({ kind }) => kind).sort());
+    for (const { kind, name: plural, namespaced } of listable)
+      expect(catalog.find({ apiVersion, kind })).toEqual({ plural, namespaced });
+  }
+});

@@ -1,0 +1,111 @@
+import { PassThrough } from 'node:stream';
+import { describe, expect, test } from 'vitest';
+import { Report } from '../../../src/input/report.ts';
+import { Catalog } from '../../../src/offline/catalog.ts';
+import { roleFor } from '../../../src/rbac/role.ts';
+import { binding, configMap, crd, manifest, namespaceConfig, role, template } from '../../support/manifests.ts';
+
+const RBAC = 'rbac.authorization.k8s.io/v1';
+const MANAGE = 'create,delete,get,list,patch,watch';
+const READ = 'get,list,watch';
+
+/** The verbs by resource that these templates add to an empty config's. */
+function needs(templates, spec = {}, crds = []) {
+  const stream = new PassThrough({ encoding: 'utf8' });
+  const report = new Report(stream);
+  const rightsOf = (config) =>
+    roleFor([{ config, subject: () => 'config' }], new Catalog(crds), report).rules.flatMap(
+      ({ resources, resourceNames, verbs }) =>
+        resources.map((resource) => `${resource}${resourceNames ? `[${resourceNames}]` : ''} ${verbs}`),
+    );
+  const base = rightsOf(namespaceConfig('empty'));
+  const rights = rightsOf(namespaceConfig('c', undefined, templates, spec)).filter((right) => !base.includes(right));
+  return { rights: rights.sort(), failed: report.failed, said: stream.read() ?? '' };
+}
+
+describe('finds the kinds', () => {
+  test.each([
+    [
+      'of a list in a loop',
+      `{{- range .Users }}\n- apiVersion: v1\n  kind: Secret\n  metadata:\n    name: {{ . }}\n{{- end }}`,
+      ['secrets'],
+    ],
+    [
+      'of a List in JSON',
+      '{"kind": "List", "items": [{"apiVersion": "v1", "kind": "Endpoints", "x": {{ toJson .Name }}}]}',
+      ['endpoints'],
+    ],
+    [
+      'in each branch',
+      '{{ if .Name }}\napiVersion: v1\nkind: Service\n{{ else }}\napiVersion: networking.k8s.io/v1\nkind: Ingress\n{{ end }}',
+      ['ingresses', 'services'],
+    ],
+    ['after an action on the same line', '{{ if eq .Name "}}" }}apiVersion: v1\nkind: Secret{{ end }}', ['secrets']],
+    [
+      'but not those of nested objects, strings, comments and definitions',
+      `{{/* it's a lookup */}}{{ define "x" }}{{ if . }}\nkind: Pod\n{{ end }}{{ end }}\n# kind: Pod\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  labels:{{ toYaml .Labels | nindent 4 }}\n  ownerReferences:\n  - {apiVersion: v1, kind: Pod}\ndata:\n{{ include "lookup" .lookup | indent 2 }}\n  a: |\n    kind: Pod\n`,
+      ['configmaps'],
+    ],
+  ])('%s', (_, text, resources) => {
+    expect(needs([text])).toEqual({
+      rights: resources.map((resource) => `${resource} ${MANAGE}`),
+      failed: false,
+      said: '',
+    });
+  });
+
+  test('in Nunjucks', () => {
+    const text = `{# it's #}{% macro m() %}\nkind: Pod\n{% endmacro %}\n{% for u in users %}\n---\napiVersion: v1\nkind: ConfigMap\ndata: {{ lookup('v1', 'Secret', name, u).data | toJson }}\n{% endfor %}`;
+    expect(needs([text], { templateEngine: 'Nunjucks' }).rights).toEqual([`configmaps ${MANAGE}`, `secrets ${READ}`]);
+  });
+});
+
+test.each([
+  ['a computed kind', 'apiVersion: v1\nkind: {{ .Name }}'],
+  ['a partly computed kind', `apiVersion: ${RBAC}\nkind: {{ if .Name }}Cluster{{ end }}Role`],
+  ['a computed apiVersion', 'apiVersion: {{ .Name }}/v1\nkind: Thing'],
+  ['a computed object', 'apiVersion: v1\nkind: Secret\n---\n{{ toYaml . }}'],
+  ['a computed list item', '- apiVersion: v1\n  kind: Secret\n{{ list . | toYaml }}'],
+  ['computed items', 'apiVersion: v1\nkind: List\nitems: {{ toJson .Users }}'],
+  ['a computed lookup', '{{ $x := lookup "v1" .Name "" "" }}'],
+])('cannot know %s', (_, text) => {
+  expect(needs([text])).toMatchObject({
+    failed: true,
+    said: expect.stringMatching(/template 0, line \d: cannot know/),
+  });
+});
+
+test('bind and escalate are limited to the names that are spelt out', () => {
+  const templates = [
+    binding('a/x', 'view'),
+    binding('x', 'edit'),
+    binding('a/y', role('a/{{ .Name }}')),
+    role('a/fixed'),
+    role('{{ .Name }}'),
+  ];
+  expect(needs(templates).rights.filter((right) => /bind$|bind,|escalate/.test(right))).toEqual([
+    `clusterroles create,delete,escalate,get,list,patch,watch`,
+    'clusterroles[edit,view] bind',
+    `roles bind,${MANAGE}`,
+    'roles[fixed] escalate',
+  ]);
+});
+
+test('Audit only reads, and Orphan does not delete', () => {
+  const audited = template(binding('a/x'), { mode: 'Audit' });
+  const orphaned = template(manifest('v1', 'Service', 'a/x'), { deletionPolicy: 'Orphan' });
+  expect(needs([audited, orphaned]).rights).toEqual([`rolebindings ${READ}`, 'services create,get,list,patch,watch']);
+});
+
+test('with a service account the operator only watches and impersonates', () => {
+  const copy = configMap('a/x', { a: '{{ lookup "v1" "Secret" "a" "b" }}' });
+  const { rights, said } = needs([copy], { serviceAccount: { namespace: 'ops', name: 'writer' } });
+  expect(rights).toEqual([`configmaps ${READ}`, 'serviceaccounts[writer] impersonate']);
+  expect(said).toContain('ops/writer needs its own rights');
+});
+
+test("a custom kind's resource comes from its CRD, and is otherwise a stated guess", () => {
+  const templates = [manifest('example.com/v1', 'Proxy', 'a/x')];
+  expect(needs(templates)).toMatchObject({ rights: [`proxies ${MANAGE}`], said: expect.stringContaining('guessed') });
+  expect(needs(templates, {}, [crd('example.com', 'Proxy')])).toMatchObject({ rights: [`proxys ${MANAGE}`], said: '' });
+});
