@@ -9,6 +9,7 @@ import type { RegexCache } from './functions/regex-cache.ts';
 import { Output } from './output.ts';
 import type { Body, Node, Tree } from './syntax/ast.ts';
 import { parseTree } from './syntax/parser.ts';
+import type { Literal } from './syntax/pipeline-parser.ts';
 import { toUnicode } from './values/bytes.ts';
 import { fromJson } from './values/from-json.ts';
 import { type Str, textOf } from './values/str.ts';
@@ -61,9 +62,9 @@ export class Execution implements Context {
     return this.capture(body, dot);
   }
 
-  tpl(text: string, dot: Value): Str {
+  tpl(text: string, literal: Literal, dot: Value): Str {
     this.budget.spend(20 + text.length * PARSE_STEPS_PER_BYTE);
-    const { body, definitions } = parseTree(toUnicode(text));
+    const { body, definitions } = parseTree(toUnicode(text), literal);
     const outerLine = this.tplLine;
     this.tplLine ??= this.expressions.line;
     this.definitions.push(definitions);

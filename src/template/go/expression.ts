@@ -12,7 +12,7 @@ export type Result = Value | undefined;
 export type Frame = Result[];
 
 /** Nesting and recursion multiply, and their product must fit the stack. */
-const NESTING_PER_LEVEL = 10;
+const NESTING_PER_LEVEL = 5;
 
 const NO_ARGS: readonly Operand[] = [];
 

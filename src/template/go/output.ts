@@ -3,7 +3,7 @@ import { type Budget, TemplateError } from '../limits.ts';
 import type { RenderedText, Span } from '../text.ts';
 import type { Node } from './syntax/ast.ts';
 import { bufferOf, isAscii } from './values/bytes.ts';
-import { StrBuilder } from './values/str.ts';
+import { StrBuilder, textOf } from './values/str.ts';
 
 /** What a template has written so far, and which of its nodes wrote each part. */
 export class Output extends StrBuilder {
@@ -38,7 +38,13 @@ export class Output extends StrBuilder {
     const index = this.starts.findLastIndex((start) => start <= offset);
     const node = this.writers[index];
     if (node?.kind !== 'text') return node?.line ?? 1;
-    return node.line + node.text.slice(0, offset - (this.starts[index] ?? 0)).split('\n').length - 1;
+    return (
+      node.line +
+      textOf(node.text)
+        .slice(0, offset - (this.starts[index] ?? 0))
+        .split('\n').length -
+      1
+    );
   }
 }
 

@@ -52,7 +52,7 @@ function fixed({ digits, point }: Decimal, places: number, keepPoint: boolean): 
   return withPoint(whole, fraction.padEnd(places, '0'), keepPoint);
 }
 
-function hexadecimal(size: number, precision: number | undefined): string {
+function hexadecimal(size: number, precision: number | undefined, keepPoint: boolean): string {
   let { mantissa, exponent } = binary(size);
   if (size === 0) exponent = -52;
   for (; mantissa > 0n && mantissa < 1n << 52n; exponent--) mantissa <<= 1n;
@@ -63,14 +63,14 @@ function hexadecimal(size: number, precision: number | undefined): string {
     .slice(1)
     .replace(/0+$/, '')
     .padEnd(precision ?? 0, '0');
-  return `0x${withPoint(digits[0] ?? '0', fraction, false)}p${signed(exponent + 52, 2)}`;
+  return `0x${withPoint(digits[0] ?? '0', fraction, keepPoint)}p${signed(exponent + 52, 2)}`;
 }
 
 /** A finite number without its sign, under a lower-case verb of Go's `fmt`. */
 export function formatFloat(size: number, verb: string, precision?: number, alternate = false): string {
   const places = precision ?? 6;
   if (verb === 'b') return `${binary(size).mantissa}p${signed(binary(size).exponent, 1)}`;
-  if (verb === 'x') return hexadecimal(size, precision);
+  if (verb === 'x') return hexadecimal(size, precision, alternate);
   if (verb === 'e')
     return exponential(
       roundedDecimal(size, () => places + 1),

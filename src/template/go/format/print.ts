@@ -1,9 +1,11 @@
 import { type Budget, checkDepth } from '../../limits.ts';
 import { isStr, type Str, StrBuilder } from '../values/str.ts';
-import { ANY, Dict, List, SizedInt, Struct, typeOf, type Value } from '../values/value.ts';
+import { ANY, Dict, kindOf, List, SizedInt, Struct, typeOf, type Value } from '../values/value.ts';
 import { type Directive, writeFloat, writeInteger, writePadded, writeString } from './scalar.ts';
 
 const PLAIN: Directive = { verb: 'v', flags: '' };
+/** How a value shows inside the complaint about a verb that does not suit it. */
+const OWN_VERBS: Readonly<Record<string, string>> = { string: 's', float64: 'g', bool: 't', struct: 's', ptr: 's' };
 
 /** As Go's `%v` shows it. */
 export function stringOf(value: Value, budget: Budget): Str {
@@ -18,7 +20,8 @@ export function writeValue(out: StrBuilder, value: Value, directive = PLAIN, dep
   else if (!write(out, value, directive, depth)) {
     out.add(`%!${directive.verb}(`);
     if (value === null) out.add('<nil>');
-    else writeValue(out.add(`${typeOf(value)}=`), value, { ...directive, verb: 'v' }, depth);
+    else
+      writeValue(out.add(`${typeOf(value)}=`), value, { ...directive, verb: OWN_VERBS[kindOf(value)] ?? 'd' }, depth);
     out.add(')');
   }
 }
@@ -27,9 +30,9 @@ function write(out: StrBuilder, value: Value, directive: Directive, depth: numbe
   const { verb, flags } = directive;
   const goSyntax = verb === 'v' && flags.includes('#');
   out.budget.spend(2);
-  if (verb === 'T') return writeString(out, typeOf(value), { ...directive, verb: 's' });
+  if (verb === 'T' && value !== null) return writeString(out, typeOf(value), { ...directive, verb: 's' });
   if (value === null && depth > 0) return writePadded(out, goSyntax ? `${ANY}(nil)` : '<nil>', PLAIN);
-  if (value === null) return verb === 'v' && writePadded(out, '<nil>', directive);
+  if (value === null) return (verb === 'v' || verb === 'T') && writePadded(out, '<nil>', directive);
   if (isStr(value)) return writeString(out, value, directive);
   if (typeof value === 'boolean') return (verb === 'v' || verb === 't') && writePadded(out, String(value), directive);
   if (typeof value === 'number') return writeFloat(out, value, directive);

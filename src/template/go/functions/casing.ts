@@ -36,9 +36,10 @@ function camelCase(text: string): string {
   });
 }
 
-/** One letter per character: `_` connector, `.` punctuation, `A` capital, `a` other letter, `0` number, `?` the rest. */
+/** A sample of its class: space, connector, punctuation, capital, other letter, number, or the rest. */
 function classOf(character: string): string {
-  if (`-_${SPACES}`.includes(character)) return '_';
+  if (SPACES.includes(character)) return ' ';
+  if (character === '-' || character === '_') return '_';
   if (/\p{P}/u.test(character)) return '.';
   if (/\p{Lu}/u.test(character)) return 'A';
   if (/\p{N}/u.test(character)) return '0';
@@ -48,7 +49,7 @@ function classOf(character: string): string {
 /** Whether a word starts between two runs of one class each. A number clings to the letters that follow it. */
 function startsWord(runs: readonly string[], at: number, inNumber: boolean): boolean {
   const [before, run, after] = [runs[at - 1]?.[0] ?? '_', runs[at]?.[0] ?? '', runs[at + 1]?.[0]];
-  if ('_.'.includes(before) || '_.'.includes(run)) return false;
+  if (' _.'.includes(before) || ' _.'.includes(run)) return false;
   if (inNumber) return run !== 'a' && run !== '0';
   return run !== '0' || after === 'a';
 }
@@ -59,7 +60,7 @@ function joinWords(text: string, connector: string): string {
     characters
       .map(classOf)
       .join('')
-      .match(/_+|\.+|A+(?=Aa)|Aa+|A+|a+|0+|\?+/g) ?? [];
+      .match(/[ _]+|\.[._]*|A+(?=Aa)|Aa+|A+|a+|0+|\?+/g) ?? [];
   let at = 0;
   let inNumber = false;
   const words = runs.map((run, i) => {
@@ -70,7 +71,7 @@ function joinWords(text: string, connector: string): string {
     const starts = startsWord(runs, i, inNumber);
     at += run.length;
     inNumber = run[0] === '0' || (inNumber && run[0] === 'a');
-    if (run[0] === '_') return connector.repeat(run.length);
+    if (run[0] === '_' || run[0] === ' ') return connector.repeat(run.length);
     return starts ? connector + word : word;
   });
   return words.join('');

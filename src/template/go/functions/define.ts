@@ -1,5 +1,6 @@
 import type { LookupQuery } from '../../contract.ts';
 import type { Budget } from '../../limits.ts';
+import type { Literal } from '../syntax/pipeline-parser.ts';
 import { isStr, Marked, mark, type Str, textOf } from '../values/str.ts';
 import { Dict, fail, integerOf, List, typeOf, type Value } from '../values/value.ts';
 import type { RegexCache } from './regex-cache.ts';
@@ -9,7 +10,7 @@ export interface Context {
   readonly budget: Budget;
   readonly regexes: RegexCache;
   include(name: Str, dot: Value): Str;
-  tpl(text: string, dot: Value): Str;
+  tpl(text: string, literal: Literal, dot: Value): Str;
   lookup(query: LookupQuery): Value;
   /** The text as an error message may show it. */
   disclose(text: Str): string;

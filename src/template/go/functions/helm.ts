@@ -1,19 +1,33 @@
+import type { Budget } from '../../limits.ts';
+import type { Literal } from '../syntax/pipeline-parser.ts';
 import { toUnicode } from '../values/bytes.ts';
-import { type Str, textOf } from '../values/str.ts';
+import { joinStrs, mark, type Str, textOf } from '../values/str.ts';
 import { fail } from '../values/value.ts';
 import { define, type Functions } from './define.ts';
 
 const PLAIN_NAME = /^\w(?:[\w.@:/-]*\w)?$/;
 
-function trustedText(str: Str): string {
-  if (typeof str === 'string') return str;
-  if (str.spans.every(({ start, end }) => PLAIN_NAME.test(str.text.slice(start, end)))) return str.text;
-  return fail('text from the source or from a lookup cannot be run as a template; pass it in the second argument');
+/** Only plain names may be part of a template. They stay untrusted in it, since `b64dec` can make anything of one. */
+function literalsOf(template: Str, budget: Budget): Literal {
+  if (typeof template === 'string') return String;
+  const names = [...new Set(template.spans.map(({ start, end }) => template.text.slice(start, end)))];
+  if (!names.every((name) => PLAIN_NAME.test(name))) {
+    fail('text from the source or from a lookup cannot be run as a template; pass it in the second argument');
+  }
+  const alternatives = names.sort((a, b) => b.length - a.length).join('|');
+  budget.scan(alternatives.length * (template.text.length + 1000));
+  const anyName = new RegExp(`(${alternatives.replaceAll('.', '\\.')})`);
+  return (bytes) =>
+    joinStrs(
+      bytes.split(anyName).map((part, i) => (i % 2 === 0 ? part : mark(part))),
+      '',
+      budget,
+    );
 }
 
 export const HELM: Functions = {
   include: define(['str', 'any'], (name, dot, context) => context.include(name, dot)),
-  tpl: define(['str', 'any'], (text, dot, context) => context.tpl(trustedText(text), dot)),
+  tpl: define(['str', 'any'], (text, dot, context) => context.tpl(textOf(text), literalsOf(text, context.budget), dot)),
   required: define(['str', 'any'], (message, value, context) => {
     return value === null || value === '' ? fail(context.disclose(message)) : value;
   }),

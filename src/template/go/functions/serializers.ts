@@ -77,7 +77,7 @@ function decoder(read: Reader, language: string, shape: 'map' | 'list'): GoFunct
   return define(['str'], (str, { budget }) => {
     const data = parsed(str, read, budget);
     if (data === null && shape === 'list') return new List(read === yaml && str === '' ? [] : null);
-    if (data === null) return new Dict();
+    if (data === null) return str === '' ? new Dict() : Dict.nil();
     if (shape === 'map' ? isObject(data) : Array.isArray(data)) return valueOfParsed(data ?? null, str, budget);
     const message = mark(data === undefined ? `not valid ${language}` : `not a ${language} ${shape}`);
     return shape === 'map' ? Dict.of([['Error', message]]) : new List([message]);

@@ -1,4 +1,5 @@
 import type { GoFunction } from '../functions/define.ts';
+import type { Str } from '../values/str.ts';
 import type { Value } from '../values/value.ts';
 
 /** A variable's index in the frame of its template. `$` is 0. */
@@ -33,7 +34,7 @@ export interface Branch {
 }
 
 export type Node = { readonly line: number } & (
-  | { readonly kind: 'text'; readonly text: string }
+  | { readonly kind: 'text'; readonly text: Str }
   | { readonly kind: 'action'; readonly pipeline: Pipeline }
   | { readonly kind: 'if' | 'with'; readonly branches: readonly Branch[]; readonly otherwise: Body }
   | { readonly kind: 'range'; readonly over: Pipeline; readonly body: Body; readonly otherwise: Body }

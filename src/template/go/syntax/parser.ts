@@ -1,16 +1,17 @@
 import { toBytes, toUnicode } from '../values/bytes.ts';
+import { textOf } from '../values/str.ts';
 import type { Body, Branch, Node, Tree } from './ast.ts';
 import type { Token } from './lexer.ts';
-import { PipelineParser } from './pipeline-parser.ts';
+import { type Literal, PipelineParser } from './pipeline-parser.ts';
 import { Scope } from './scope.ts';
 
 /** Throws a TemplateError with the line. */
-export function parseTree(source: string): Tree {
-  return new Parser(source).tree();
+export function parseTree(source: string, literal: Literal = String): Tree {
+  return new Parser(source, literal).tree();
 }
 
 function isBlank(body: Body): boolean {
-  return body.every((node) => node.kind === 'text' && toUnicode(node.text).trim() === '');
+  return body.every((node) => node.kind === 'text' && toUnicode(textOf(node.text)).trim() === '');
 }
 
 class Parser extends PipelineParser {
@@ -27,7 +28,7 @@ class Parser extends PipelineParser {
     const nodes: Node[] = [];
     while (this.peek().kind !== 'end of template') {
       const { kind, text, line } = this.next();
-      if (kind === 'text') nodes.push({ kind, line, text: toBytes(text) });
+      if (kind === 'text') nodes.push({ kind, line, text: this.literal(toBytes(text)) });
       else if (this.peek().text === 'else' || this.peek().text === 'end') break;
       else if (topLevel && this.peek().text === 'define') this.define(this.next());
       else nodes.push(this.action(this.peek()));

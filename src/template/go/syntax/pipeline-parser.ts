@@ -2,6 +2,7 @@ import { checkDepth, TemplateError } from '../../limits.ts';
 import { FUNCTIONS } from '../functions/library.ts';
 import { refusalOf } from '../functions/refused.ts';
 import { toBytes } from '../values/bytes.ts';
+import type { Str } from '../values/str.ts';
 import type { Command, Operand, Pipeline, Slot } from './ast.ts';
 import { Lexer, type Token } from './lexer.ts';
 import { readCharacter, readFloat, readInteger, readQuoted } from './literals.ts';
@@ -14,14 +15,19 @@ const CONSTANTS = new Map([
   ['nil', null],
 ]);
 
+/** Makes the value of a piece of text, or of a quoted string. */
+export type Literal = (bytes: string) => Str;
+
 /** Parses what stands inside an action. */
 export class PipelineParser {
   protected scope = new Scope();
+  protected readonly literal: Literal;
   private depth = 0;
   private readonly lexer: Lexer;
   private readonly ahead: Token[] = [];
 
-  constructor(source: string) {
+  constructor(source: string, literal: Literal) {
+    this.literal = literal;
     this.lexer = new Lexer(source);
   }
 
@@ -133,7 +139,7 @@ export class PipelineParser {
       return { kind, name: text, slot: this.scope.find(text) ?? this.fail(`undefined variable "${text}"`, token) };
     }
     if (kind !== 'quoted') this.unexpected(token, 'command');
-    if (!text.startsWith("'")) return { kind: 'constant', value: this.string(token) };
+    if (!text.startsWith("'")) return { kind: 'constant', value: this.literal(this.string(token)) };
     const value = readCharacter(text) ?? this.fail('malformed character constant; strings take double quotes', token);
     return { kind: 'constant', value };
   }
