@@ -26,8 +26,8 @@ export function requireConfigs(manifests: readonly Manifest[], report: Report): 
     const id = `${kind} ${metadata.name}`;
     const subject = (...path: readonly PropertyKey[]): string => `${where(...path)}: ${id}`;
     if (!isConfigKind(kind)) {
-      const meant = groupOf(apiVersion) === API_GROUP && suggestion(kind, CONFIG_KIND_NAMES);
-      if (meant) report.warn(`${subject('kind')}: skipped; did you mean ${meant}?`);
+      const meant = groupOf(apiVersion) === API_GROUP && suggestion(kind.normalize('NFKC'), CONFIG_KIND_NAMES);
+      if (meant) report.error(`${subject('kind')}: unknown kind; did you mean ${meant}?`);
     } else if (apiVersion !== API_VERSION) {
       const message = `${subject('apiVersion')}: the apiVersion of a ${kind} is ${API_VERSION}`;
       if (apiVersion.includes('redhat')) report.error(message);

@@ -34,7 +34,9 @@ export async function readFiles(paths: readonly string[]): Promise<InputFile[]> 
         for (const entry of entries.sort()) await visit(join(path, entry), true);
       } else {
         const bytes = await (path === '-' ? buffer(process.stdin) : readFile(path));
-        files.push({ name, found, text: new TextDecoder('utf-8', { fatal: true }).decode(bytes) });
+        const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+        // Kubernetes takes a lone CR for a line break, and `yaml` does not.
+        files.push({ name, found, text: text.replace(/\r\n?/g, '\n') });
       }
     } catch (error) {
       if (error instanceof InputError) throw error;

@@ -25,7 +25,9 @@ export async function readManifests(paths: readonly string[], report: Report): P
       return manifestsIn(file, problems, report);
     } catch (error) {
       if (!(error instanceof YamlError)) throw error;
-      const problem = `${file.name}:${lineOf(file.text, error.offset)}: not valid YAML: ${error.message}`;
+      const line = lineOf(file.text, error.offset);
+      const pasted = file.text.split('\n')[line - 1]?.includes('\u00a0') ? '; the line holds a no-break space' : '';
+      const problem = `${file.name}:${line}: not valid YAML: ${error.message}${pasted}`;
       if (isChartTemplate(file)) report.warn(`${file.name}: skipped, as it looks like a Helm template`);
       else problems.push(problem);
       return [];
@@ -55,7 +57,7 @@ function manifestsIn({ name, text, found }: InputFile, problems: string[], repor
     } else {
       const missing = missingField(value);
       if (missing === undefined) manifests.push({ object: value as KubeObject, where });
-      else if (isNeeded(value, at)) problems.push(`${where()}: ${missing} is missing or not a string; quote a number`);
+      else if (isNeeded(value, at)) problems.push(`${where()}: ${missing} is missing, empty or not a string`);
       else if (!found) report.warn(`${where()}: skipped a document without ${missing}`);
     }
   };

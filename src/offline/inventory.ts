@@ -53,7 +53,8 @@ export class Inventory {
     if (namespaced === undefined && this.catalog.builtInKinds(query.apiVersion)) {
       throw new Error(`Kubernetes has no such kind in ${query.apiVersion}`);
     }
-    if (query.name === '') return { items: this.list(query, namespace) };
+    if (query.name === '')
+      return { apiVersion: query.apiVersion, kind: `${query.kind}List`, items: this.list(query, namespace) };
     if (namespaced && namespace === '') throw new Error('the kind is namespaced, so a name needs a namespace');
     return this.objects.get(identityOf(query, namespace, query.name)) ?? {};
   }

@@ -3,7 +3,7 @@ import { identityOf, type KubeObject } from '../api/object.ts';
 import { compilePolicies, type Policy } from '../enforce/policy.ts';
 import type { ConfigFile } from '../input/configs.ts';
 import type { Report } from '../input/report.ts';
-import type { Scope } from '../select/scope.ts';
+import { isProtected, type Scope } from '../select/scope.ts';
 import { compileSelection, hasNoSelector, type Selection } from '../select/selection.ts';
 import type { Engines, RenderFailure, Source, Template } from '../template/contract.ts';
 import { admit } from './admit.ts';
@@ -18,12 +18,6 @@ export interface Offline {
   readonly scope: Scope;
   readonly report: Report;
 }
-
-const NOT_SELECTED: Readonly<Record<Source['kind'], string>> = {
-  Namespace: '; system namespaces need ALLOW_SYSTEM_NAMESPACES',
-  Group: '',
-  User: '; a User needs an Identity',
-};
 
 /** The objects that the operator would keep for these configs, each once. Problems go to the report. */
 export async function renderConfigs(configs: readonly ConfigFile[], offline: Offline): Promise<KubeObject[]> {
@@ -81,16 +75,24 @@ function lineIn({ line }: RenderFailure): string {
   return line === undefined ? '' : `, line ${line}`;
 }
 
-function selected({ config, subject }: ConfigFile, selection: Selection, { inventory, report }: Offline): Source[] {
+function selected(
+  { config, subject }: ConfigFile,
+  selection: Selection,
+  { inventory, report, scope }: Offline,
+): Source[] {
   const kind = CONFIG_KINDS[config.kind].source;
   const candidates = inventory.sources(kind);
   const matches = candidates.filter((object) => selection(withNameLabel(object), () => inventory.identitiesOf(object)));
   if (hasNoSelector(config)) report.warn(`${subject()}: has no selector, so it selects every ${kind}`);
-  if (matches.length === 0) {
-    const given = candidates.length === 0 ? `the input has no ${kind}` : `none of ${candidates.length} is selected`;
-    report.warn(`${subject()}: no ${kind} matches (${given}${candidates.length === 0 ? '' : NOT_SELECTED[kind]})`);
-  }
+  if (matches.length === 0) report.warn(`${subject()}: no ${kind} matches${whyNone(kind, candidates, scope)}`);
   return matches.map((object) => ({ kind, object }));
+}
+
+function whyNone(kind: Source['kind'], candidates: readonly KubeObject[], scope: Scope): string {
+  if (candidates.length === 0) return '; the input has none';
+  if (kind === 'User') return '; note that a User needs an Identity';
+  const hasProtected = kind === 'Namespace' && candidates.some(({ metadata }) => isProtected(scope, metadata.name));
+  return hasProtected ? '; note that system namespaces need ALLOW_SYSTEM_NAMESPACES' : '';
 }
 
 /** The API server gives every Namespace this label, and selectors rely on it. */

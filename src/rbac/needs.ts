@@ -10,7 +10,7 @@ const READ = ['get', 'list', 'watch'];
 const SELF_RECREATING = /^(ConfigMap|Secret|(Cluster)?RoleBinding)$/;
 
 export interface Needs {
-  /** The operator watches managed objects itself. */
+  /** The operator watches managed and looked-up objects itself. */
   readonly watching: PolicyRule[];
   /** Writes and lookups, which are made as the config's service account if it has one. */
   readonly acting: PolicyRule[];
@@ -25,11 +25,13 @@ export function needsOf({ objects, lookups }: Survey, template: TemplateSpec, ca
     if (!known) needs.guessed.push(type);
     return { apiGroups: [groupOf(type.apiVersion)], resources: [known?.plural ?? pluralOf(type.kind)], verbs };
   };
-  for (const type of lookups) needs.acting.push(rule(type, READ));
+  for (const type of lookups) {
+    needs.watching.push(rule(type, ['list', 'watch']));
+    needs.acting.push(rule(type, ['get']));
+  }
   for (const object of objects) {
     for (const type of typesOf(object, catalog)) {
       needs.watching.push(rule(type, READ));
-      if (template.mode === 'Audit') continue;
       needs.acting.push(rule(type, writeVerbs(type, template)));
       if (groupKind(type).endsWith(`.${RBAC_GROUP}`)) needs.acting.push(grantingRule(object));
     }
@@ -44,7 +46,9 @@ function typesOf({ apiVersions, kind }: Outline, catalog: Catalog): TypeName[] {
   return known.length > 0 ? known : types;
 }
 
-function writeVerbs({ kind }: TypeName, { deletionPolicy, recreate }: TemplateSpec): string[] {
+function writeVerbs({ kind }: TypeName, { mode, deletionPolicy, recreate }: TemplateSpec): string[] {
+  // A dry run tells drift from the server's defaults, and needs the same rights as the patch itself.
+  if (mode === 'Audit') return ['patch'];
   const deletes = deletionPolicy !== 'Orphan' || recreate || SELF_RECREATING.test(kind);
   return deletes ? ['create', 'patch', 'delete'] : ['create', 'patch'];
 }

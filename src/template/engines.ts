@@ -1,6 +1,7 @@
 import { messageOf } from '../api/errors.ts';
 import type { TemplateEngine } from '../api/spec.ts';
 import type { Engines, Rendered, RenderFailure, Template } from './contract.ts';
+import { engineHint } from './go/index.ts';
 import { compileGo } from './go-printer.ts';
 import { TemplateError } from './limits.ts';
 import { Lookups } from './lookups.ts';
@@ -15,7 +16,9 @@ export function createEngines(nunjucksScript: URL = new URL('nunjucks-child.js',
   return {
     compile(engine: TemplateEngine, text: string): Template {
       try {
-        return templateOf(engine === 'Nunjucks' ? nunjucks.compile(text) : compileGo(text));
+        return engine === 'Nunjucks'
+          ? templateOf(nunjucks.compile(text), '')
+          : templateOf(compileGo(text), engineHint(text));
       } catch (error) {
         const failure = failureOf(error);
         return { syntaxFailure: failure, render: async (): Promise<Rendered> => ({ ok: false, failure }) };
@@ -25,7 +28,8 @@ export function createEngines(nunjucksScript: URL = new URL('nunjucks-child.js',
   };
 }
 
-function templateOf(print: Printer): Template {
+/** The hint goes with bad output: to Go, `{% if %}` is only text. */
+function templateOf(print: Printer, hint: string): Template {
   const shapes = new ShapeCache();
   return {
     async render(source, lookup): Promise<Rendered> {
@@ -35,7 +39,11 @@ function templateOf(print: Printer): Template {
         const output = printed instanceof Promise ? await printed : printed;
         return { ok: true, objects: readOutput(output, (...copy) => lookups.isCopy(...copy), shapes) };
       } catch (error) {
-        return { ok: false, failure: failureOf(error) };
+        const failure = failureOf(error);
+        return {
+          ok: false,
+          failure: failure.cause === 'output' ? { ...failure, message: failure.message + hint } : failure,
+        };
       }
     },
   };

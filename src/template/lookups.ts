@@ -29,20 +29,21 @@ export class Lookups {
   }
 
   /** Throws a Suspension when it has to wait, and a TemplateError when the lookup failed. */
-  get(query: LookupQuery, line?: number): JsonObject {
+  get(query: LookupQuery): JsonObject {
     const key = lookupKey(query);
     const answer = this.answers.get(key) ?? this.ask(key, query);
-    if ('problem' in answer) throw new TemplateError('evaluation', answer.problem, line);
+    if ('problem' in answer) throw new TemplateError('evaluation', answer.problem);
     return answer.value;
   }
 
+  /** As `get`, for an engine that can wait. Its error has the form that the Go evaluator gives to `get`'s. */
   async wait(query: LookupQuery, line: number): Promise<JsonObject> {
     try {
-      return this.get(query, line);
+      return this.get(query);
     } catch (error) {
-      if (!(error instanceof Suspension)) throw error;
+      if (!(error instanceof Suspension)) throw new TemplateError('evaluation', `lookup: ${messageOf(error)}`, line);
       await error.answered;
-      return this.get(query, line);
+      return this.wait(query, line);
     }
   }
 
@@ -65,7 +66,7 @@ export class Lookups {
       return answer;
     };
     const found = (value: JsonObject): Answer => keep({ kind: query.kind, value });
-    const failed = (error: unknown): Answer => keep({ problem: `lookup of ${query.kind} failed: ${messageOf(error)}` });
+    const failed = (error: unknown): Answer => keep({ problem: `cannot read ${query.kind}: ${messageOf(error)}` });
     let result: ReturnType<Lookup>;
     try {
       result = this.lookup(query);

@@ -84,6 +84,7 @@ describe.concurrent('input', () => {
     const [clean, messy] = await Promise.all([render({ 'all.yaml': text }), render({ 'all.yaml': saved })]);
     expect(clean.paths).toEqual(['a/c']);
     expect(messy).toEqual(clean);
+    expect(await render({ 'all.yaml': text.replaceAll('\n', '\r') })).toEqual(clean);
   });
 
   test.each([
@@ -118,12 +119,14 @@ describe.concurrent('configs', () => {
         groupConfig('d', TEAM, ['\n{{ if }}']),
         groupConfig('e', TEAM, ['{% if %}'], { templateEngine: 'Nunjucks' }),
       ),
+      'f.yaml': yaml({ ...CONFIG, kind: 'NamespaceConfg' }),
       'good.yaml': yaml(CONFIG, namespace('a', TEAM)),
     });
     expect({ code, paths }).toEqual({ code: 1, paths: ['a/settings'] });
     expect(stderr).toContain('a.yaml:7: NamespaceConfig a: unknown field spec.selector; did you mean labelSelector?');
     expect(stderr).toContain('unknown field spec.excludedPaths; it belongs under spec.templates[]');
     expect(stderr).toMatch(/b\.yaml:\d+: .*spec\.provider; did you mean providerName/);
+    expect(stderr).toMatch(/error: f\.yaml:2: .*did you mean NamespaceConfig/);
     expect(stderr).toContain('spec.templates[0].recreat; did you mean recreate?');
     expect(stderr).toContain('spec.templates[0].mode must be one of Enforce');
     expect(stderr).toMatch(/c\.yaml:\d+: .*labelSelector.*\n.*c\.yaml:\d+: .*excludedPaths/);

@@ -91,16 +91,19 @@ test('bind and escalate are limited to the names that are spelt out', () => {
   ]);
 });
 
-test('Audit only reads, and Orphan does not delete', () => {
-  const audited = template(binding('a/x'), { mode: 'Audit' });
+test('Audit only reads and tries patches, and Orphan does not delete', () => {
+  const audited = template(configMap('a/x'), { mode: 'Audit' });
   const orphaned = template(manifest('v1', 'Service', 'a/x'), { deletionPolicy: 'Orphan' });
-  expect(needs([audited, orphaned]).rights).toEqual([`rolebindings ${READ}`, 'services create,get,list,patch,watch']);
+  expect(needs([audited, orphaned]).rights).toEqual([
+    'configmaps get,list,patch,watch',
+    'services create,get,list,patch,watch',
+  ]);
 });
 
 test('with a service account the operator only watches and impersonates', () => {
   const copy = configMap('a/x', { a: '{{ lookup "v1" "Secret" "a" "b" }}' });
   const { rights, said } = needs([copy], { serviceAccount: { namespace: 'ops', name: 'writer' } });
-  expect(rights).toEqual([`configmaps ${READ}`, 'serviceaccounts[writer] impersonate']);
+  expect(rights).toEqual([`configmaps ${READ}`, 'secrets list,watch', 'serviceaccounts[writer] impersonate']);
   expect(said).toContain('ops/writer needs its own rights');
 });
 

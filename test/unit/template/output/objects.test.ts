@@ -53,6 +53,7 @@ test.each([
   [`${HEAD}spec:\n  hard:\n    pods:`, 7, 'spec.hard.pods is null'],
   [`${HEAD}spec:\n  podSelector:\n    matchLabels:\n      app:`, 8, 'matchLabels.app is null'],
   [`${HEAD}spec:\n  ingress:\n  -\n`, 7, 'spec.ingress[0] is a null list item'],
+  [`${HEAD}{% if a %}`, 5, 'templateEngine'],
   [`${HEAD}spec: 9223372036854775807`, 5, 'too large'],
   [`${HEAD}{{- "\\n\\n" }}\nspec: a: b`, 6, 'not valid YAML'],
 ])('refuses %j', async (text, line, message) => {
