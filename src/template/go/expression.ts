@@ -95,7 +95,7 @@ export class Expressions {
     for (let i = 0; i < names.length && value !== undefined; i++) {
       const name = names[i] as string;
       const takesArgs = i === names.length - 1 && (args.length > 0 || piped !== undefined);
-      this.context.budget.spend(1);
+      this.context.budget.spend(value instanceof Struct ? value.stepsPerField : 1);
       if (value === null) fail(`nil pointer evaluating field ${toUnicode(name)}`);
       const method: GoFunction | undefined = value instanceof Struct ? value.method(name) : undefined;
       if (method !== undefined) {

@@ -1,6 +1,6 @@
 import { type Budget, checkDepth } from '../../limits.ts';
 import { isStr, type Str, StrBuilder } from '../values/str.ts';
-import { ANY, Dict, kindOf, List, SizedInt, Struct, typeOf, type Value } from '../values/value.ts';
+import { ANY, Dict, kindOf, List, NamedInt, SizedInt, Struct, typeOf, type Value } from '../values/value.ts';
 import { type Directive, writeFloat, writeInteger, writePadded, writeString } from './scalar.ts';
 
 const PLAIN: Directive = { verb: 'v', flags: '' };
@@ -37,6 +37,7 @@ function write(out: StrBuilder, value: Value, directive: Directive, depth: numbe
   if (typeof value === 'boolean') return (verb === 'v' || verb === 't') && writePadded(out, String(value), directive);
   if (typeof value === 'number') return writeFloat(out, value, directive);
   if (typeof value === 'bigint') return writeInteger(out, value, directive);
+  if (value instanceof NamedInt && 'vsq'.includes(verb)) return writeString(out, value.name, directive);
   if (value instanceof SizedInt) {
     return writeInteger(out, value.value, goSyntax && value.type !== 'int64' ? { ...directive, verb: 'x' } : directive);
   }

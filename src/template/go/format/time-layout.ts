@@ -54,7 +54,7 @@ function fraction(element: string, moment: Moment): string {
   return element[1] === '9' ? digits.replace(/[.,]?0*$/, '') : digits;
 }
 
-function yearDay(date: Date): number {
+export function yearDay(date: Date): number {
   return Math.round((date.getTime() - new Date(date).setUTCMonth(0, 1)) / 86_400_000) + 1;
 }
 

@@ -34,7 +34,7 @@ const ELEMENTS: Readonly<Record<string, readonly [keyof Parts, string]>> = {
 function patternOf(element: string): readonly [keyof Parts, string] {
   const digits = element.slice(1).replace(/\d/g, '\\d');
   if (/^[.,]9/.test(element)) return ['fraction', '(?:[.,]\\d+)?'];
-  if (/^[.,]/.test(element)) return ['fraction', `[.,]${digits}`];
+  if (/^[.,]/.test(element)) return ['fraction', `[.,]\\d{${element.length - 1}}`];
   return ELEMENTS[element] ?? ['offset', `${element.startsWith('Z') ? 'Z|' : ''}[-+]${digits}`];
 }
 

@@ -41,6 +41,7 @@ function divisor(integer: bigint): bigint {
 function steps(start: number, stop: number, step: number, budget: Budget): bigint[] {
   const length = step === 0 ? 0 : Math.max(0, Math.ceil((stop - start) / step));
   allocateItems(length, budget);
+  budget.spend(length / 2);
   return Array.from({ length }, (_, i) => BigInt(start + i * step));
 }
 

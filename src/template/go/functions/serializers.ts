@@ -12,7 +12,8 @@ import { mark, type Str, textOf } from '../values/str.ts';
 import { Dict, fail, List, type Value } from '../values/value.ts';
 import { define, type Functions, type GoFunction, withMust } from './define.ts';
 
-const YAML_STEPS_PER_TOKEN = 12;
+/** Parsing YAML takes time by the token, and each token needs a line break or punctuation. */
+const YAML_STEPS_PER_INDICATOR = 30;
 
 function encoder(write: (data: Data, budget: Budget) => string): GoFunction {
   return define(['any'], (value, { budget }) => {
@@ -51,7 +52,7 @@ const json: Reader = (text, budget) => {
 
 const yaml: Reader = (text, budget) => {
   budget.spend(200 + text.length / 4);
-  budget.spend((text.match(/[\n,:[\]{}]|[-?] /g)?.length ?? 0) * YAML_STEPS_PER_TOKEN * 2);
+  budget.spend(text.replace(/[\w ./\x80-\uffff]+/g, '').length * YAML_STEPS_PER_INDICATOR);
   try {
     const documents = readYaml(text);
     // Aliases make the result larger than its text.

@@ -24,11 +24,17 @@ function trim(str: Str, runes: ReadonlySet<string>, budget: Budget): Str {
   return sliceOf(str, start, end);
 }
 
+/** At worst, a search compares most of the part at each position. */
+function payForSearch(part: string, text: string, budget: Budget): void {
+  budget.scan((part.length * Math.max(0, text.length - part.length)) / 16);
+}
+
 /** Go's `SplitN`: at most `limit` parts, or all of them when it is negative. */
 function split(separator: string, str: Str, budget: Budget, limit = -1): Str[] {
   const text = textOf(str);
   const parts: Str[] = [];
   if (limit === 0 || (separator === '' && text === '')) return parts;
+  payForSearch(separator, text, budget);
   let start = 0;
   while (parts.length !== limit - 1) {
     const end = separator
@@ -66,7 +72,10 @@ export const STRINGS: Functions = {
   hello: define([], () => 'Hello!'),
   toString: define(['any'], (value, { budget }) => stringOf(value, budget)),
   toStrings: define(['any'], (value, { budget }) => new List(stringsOf(value, budget), 'string')),
-  contains: define(['string', 'string'], (part, text) => text.includes(part)),
+  contains: define(['string', 'string'], (part, text, { budget }) => {
+    payForSearch(part, text, budget);
+    return text.includes(part);
+  }),
   hasPrefix: define(['string', 'string'], (prefix, text) => text.startsWith(prefix)),
   hasSuffix: define(['string', 'string'], (suffix, text) => text.endsWith(suffix)),
   plural: define(['str', 'str', 'int'], (one, many, count) => (count === 1 ? one : many)),

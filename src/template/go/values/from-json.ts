@@ -12,7 +12,7 @@ export interface Origin {
 }
 
 export function fromJson(json: Json | undefined, origin: Origin, depth = 0): Value {
-  origin.budget.spend(1);
+  origin.budget.spend(typeof json === 'object' ? 3 : 1);
   if (json === undefined || json === null) return null;
   if (typeof json === 'string') {
     origin.budget.scan(json.length);
@@ -50,7 +50,7 @@ export class JsonDict extends Dict {
   protected override contents(): Map<string, Value> {
     const map = super.contents();
     if (this.unread === undefined) return map;
-    this.origin.budget.spend(2);
+    this.origin.budget.spend(4);
     for (const [key, child] of Object.entries(this.unread)) {
       this.origin.budget.spend(2);
       this.origin.budget.scan(key.length);

@@ -1,13 +1,14 @@
 import type { Json } from '../../../api/object.ts';
-import { formatTime, type Moment, UTC, utcDate, ZERO_TIME } from '../format/time-layout.ts';
+import { formatTime, type Moment, UTC, utcDate, yearDay, ZERO_TIME } from '../format/time-layout.ts';
 import { define, type GoFunction } from '../functions/define.ts';
 import { mark, type Str } from './str.ts';
-import { fail, SizedInt, Struct, type Value } from './value.ts';
+import { fail, NamedInt, SizedInt, Struct, typeOf, type Value } from './value.ts';
 
 /** Go's `time.Time`, or the Kubernetes type that embeds it. */
 export class Time extends Struct {
   readonly type: 'time.Time' | 'v1.Time';
   readonly moment: Moment;
+  override readonly stepsPerField = 15;
 
   constructor(moment: Moment, type: Time['type'] = 'time.Time') {
     super();
@@ -51,9 +52,11 @@ export class Time extends Struct {
       case 'Year':
         return BigInt(date.getUTCFullYear());
       case 'Month':
-        return mark(formatTime('January', this.moment));
+        return new NamedInt(date.getUTCMonth() + 1, formatTime('January', this.moment));
       case 'Weekday':
-        return mark(formatTime('Monday', this.moment));
+        return new NamedInt(date.getUTCDay(), formatTime('Monday', this.moment));
+      case 'YearDay':
+        return BigInt(yearDay(date));
       case 'Day':
         return BigInt(date.getUTCDate());
       case 'Hour':
@@ -68,11 +71,32 @@ export class Time extends Struct {
   }
 
   override method(name: string): GoFunction | undefined {
+    const order = ['Before', 'Equal', 'After'].indexOf(name);
+    if (order >= 0) return define(['any'], (other) => this.compare(other) === order - 1);
+    if (name === 'AddDate')
+      return define(['int', 'int', 'int'], (years, months, days) => this.add(years, months, days));
     if (name !== 'Format') return undefined;
     return define(['string'], (layout, { budget }) => {
       budget.spend(10 + layout.length * 3);
       return mark(formatTime(layout, this.moment));
     });
+  }
+
+  private compare(other: Value): number {
+    if (!(other instanceof Time)) fail(`expected a time; got ${typeOf(other)}`);
+    return Math.sign(Number(this.moment.nanos - other.moment.nanos));
+  }
+
+  private add(years: number, months: number, days: number): Time {
+    const date = utcDate(this.moment);
+    const before = date.getTime();
+    const after = date.setUTCFullYear(
+      date.getUTCFullYear() + years,
+      date.getUTCMonth() + months,
+      date.getUTCDate() + days,
+    );
+    if (Number.isNaN(after)) fail('the time is out of range');
+    return new Time({ ...this.moment, nanos: this.moment.nanos + BigInt(after - before) * 1_000_000n });
   }
 
   override describe(): Str {

@@ -20,6 +20,16 @@ export class SizedInt {
   }
 }
 
+/** A month or a weekday: a number that prints as its name. */
+export class NamedInt extends SizedInt {
+  readonly name: string;
+
+  constructor(value: number, name: string) {
+    super(BigInt(value));
+    this.name = name;
+  }
+}
+
 export const ANY = 'interface {}';
 
 export class List {
@@ -46,7 +56,7 @@ export class Dict {
   readonly itemType: string;
   isNil = false;
   protected untrustedKeys = false;
-  private readonly map = new Map<string, Value>();
+  private map: Map<string, Value> | undefined;
 
   constructor(itemType: string = ANY) {
     this.itemType = itemType;
@@ -63,6 +73,7 @@ export class Dict {
   }
 
   protected contents(): Map<string, Value> {
+    this.map ??= new Map();
     return this.map;
   }
 
@@ -101,6 +112,8 @@ export class Dict {
 
 export abstract class Struct {
   abstract readonly type: string;
+  /** What reading one of its fields costs. */
+  readonly stepsPerField: number = 1;
   /** In declaration order. */
   abstract fieldNames(): readonly string[];
   abstract field(name: string): Value | undefined;

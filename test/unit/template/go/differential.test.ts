@@ -22,9 +22,14 @@ describe('the same output as helm template', () => {
 
   test('for each function', async () => expect(await disagreements(CALLS)).toEqual([]));
 
+  test('for buildCustomCert', async () => {
+    const [pair] = await helm(['{{ with genCA "test" 1 }}"{{ b64enc .Cert }}" "{{ b64enc .Key }}"{{ end }}']);
+    expect(await disagreements([`{{ with buildCustomCert ${pair} }}{{ .Cert }}{{ .Key }}{{ end }}`])).toEqual([]);
+  });
+
   test('with no function left out', () => {
     const called = new Set([...LANGUAGE, ...CALLS].flatMap(wordsOf));
-    // No value can be called, and a certificate needs a private key, so only their errors are compared.
+    // No value can be called, so `call` is among the errors; `buildCustomCert` is tested above.
     expect([...FUNCTIONS.keys()].filter((name) => !called.has(name))).toEqual(['call', 'buildCustomCert']);
   });
 

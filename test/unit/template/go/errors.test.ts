@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { REFUSED } from '../../../../src/template/go/functions/refused.ts';
 import { Budget, TemplateError } from '../../../../src/template/limits.ts';
 import { CALLS, ERRORS, LANGUAGE } from './cases.ts';
+import { callsOfEveryFunction } from './generate.ts';
 import { outcome } from './run.ts';
 
 test.each([
@@ -95,4 +96,27 @@ describe('any input gives output or an error with its line', () => {
       counterexample: null,
     });
   });
+});
+
+test('no function crashes on extreme arguments', () => {
+  const strings = ['""', '"\\xff%\\x00"', '"-1"', '(repeat 9000 "0" | print ".")', '"UTC"'];
+  const integers = ['0', '-1', '9223372036854775807', '-9223372036854775808'];
+  const lists = ['list', '(list nil (list nil))'];
+  const dicts = ['nil', '(dict "" nil "a" (list dict nil))'];
+  const any = [...strings, ...integers, ...lists, ...dicts, '1e308', '(float64 "nan")', '.', '.CreationTimestamp'];
+  const values = {
+    string: strings,
+    str: strings,
+    int: integers,
+    float: ['0'],
+    bool: ['true'],
+    list: lists,
+    dict: dicts,
+    any,
+  };
+  const crashes = callsOfEveryFunction(values).filter((template) => {
+    const result = outcome(template, { budget: new Budget(100_000) });
+    return typeof result !== 'string' && result.line !== 1;
+  });
+  expect(crashes).toEqual([]);
 });

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { FUNCTIONS } from '../../../../src/template/go/functions/library.ts';
 
 const pick = fc.constantFrom;
 const joined = (parts, maxLength, separator = '') => fc.array(parts, { maxLength }).map((all) => all.join(separator));
@@ -152,3 +153,12 @@ export const GENERATORS = {
   ),
   versions: expression(call(pick('semverCompare'), literal(constraint), version)),
 };
+
+/** Seeded calls with arguments drawn from `values`, by the type of each parameter. */
+export function callsOfEveryFunction(values) {
+  const argumentOf = (param) => pick(...values[param]);
+  return [...FUNCTIONS].flatMap(([name, { params, rest }]) => {
+    const others = rest ? joined(argumentOf(rest), 3, ' ') : pick('');
+    return fc.sample(expression(call(pick(name), ...params.map(argumentOf), others)), { seed: 1, numRuns: 30 });
+  });
+}

@@ -1,6 +1,6 @@
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { FUNCTIONS } from '../../../../src/template/go/functions/library.ts';
+import { Budget } from '../../../../src/template/limits.ts';
+import { callsOfEveryFunction } from './generate.ts';
 import { annotated, outcome, run } from './run.ts';
 
 const source = annotated({ text: 'x\ny', json: '{"k":"v"}', accent: 'é😀', code: '{{ .UID }}', number: '10' });
@@ -74,24 +74,12 @@ describe('no function lets untrusted text out unmarked', () => {
     float: ['0.5'],
     bool: ['true'],
   };
-  const argumentOf = (param) => fc.constantFrom(...values[param]);
-
-  // derivePassword is slow by design, and takes only `string` parameters, which mark the whole result.
-  const names = [...FUNCTIONS.keys()].filter((name) => name !== 'derivePassword');
 
   test('whatever its arguments', () => {
-    const outputs = names.flatMap((name) => {
-      const { params, rest } = FUNCTIONS.get(name);
-      const calls = fc.tuple(
-        fc.tuple(...params.map(argumentOf)),
-        rest ? fc.array(argumentOf(rest), { maxLength: 3 }) : fc.constant([]),
-      );
-      return fc
-        .sample(calls, { seed: 1, numRuns: 30 })
-        .map((args) => `{{ ${name} ${args.flat().join(' ')} }}`)
-        .filter((template) => typeof outcome(template, { source: canary }) === 'string')
-        .map((template) => [template, marked(template, { source: canary })]);
-    });
+    // The budget is too small for derivePassword, which is slow by design.
+    const outputs = callsOfEveryFunction(values)
+      .filter((template) => typeof outcome(template, { source: canary, budget: new Budget(100_000) }) === 'string')
+      .map((template) => [template, marked(template, { source: canary })]);
     expect(outputs.filter(([, text]) => /qjq/i.test(text)).length).toBeGreaterThan(1000);
     expect(outputs.filter(([, text]) => /qjq/i.test(text.replace(/«.*?»|‹.*?›/gs, '')))).toEqual([]);
   });
