@@ -41,6 +41,16 @@ program
   });
 
 program
+  .command('diff')
+  .description("show what these configs, or else the cluster's own, would create, change and prune")
+  .addOption(files())
+  .addOption(kubeconfig)
+  .action(async ({ filename = [], kubeconfig }) => {
+    const { diffCommand } = await import('./diff.ts');
+    process.exitCode = await diffCommand({ files: filename, kubeconfig });
+  });
+
+program
   .command('rbac')
   .description('print the least ClusterRole that lets the operator run these configs')
   .addOption(files().makeOptionMandatory())

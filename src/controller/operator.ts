@@ -34,6 +34,7 @@ export class Operator implements Observer {
   readonly #engine: Engine;
   readonly #configs: ConfigStores;
   readonly #events: Events;
+  readonly #progress = { notBefore: 0 };
   readonly #reporters = new WeakMap<ConfigState, Reporter>();
 
   constructor(options: OperatorOptions) {
@@ -101,12 +102,12 @@ export class Operator implements Observer {
       log.info({ ...fields, drift: action.summary }, 'repaired');
       metrics.repaired(config, action.seconds);
       this.#events.raise(config.object, 'Warning', 'Repaired', `Repaired ${fields.object}: ${action.summary}`);
-    } else if (action.kind === 'created' || action.kind === 'updated' || action.kind === 'adopted') {
-      log.debug(fields, action.kind);
-    } else {
+    } else if (action.kind === 'pruned' || action.kind === 'released' || action.kind === 'recreated') {
       log.info(fields, action.kind);
       const reason = EVENT_REASONS[action.kind];
       this.#events.raise(config.object, 'Normal', reason, `${reason} ${fields.object}`);
+    } else {
+      log.debug(fields, action.kind);
     }
   }
 
@@ -114,7 +115,13 @@ export class Operator implements Observer {
     let reporter = this.#reporters.get(config);
     if (!reporter) {
       const configFailure = (): Error | undefined => this.#configs.failure;
-      reporter = new Reporter(config, { ...this.#options, engine: this.#engine, events: this.#events, configFailure });
+      reporter = new Reporter(config, {
+        ...this.#options,
+        engine: this.#engine,
+        events: this.#events,
+        progress: this.#progress,
+        configFailure,
+      });
       this.#reporters.set(config, reporter);
     }
     return reporter;

@@ -13,6 +13,9 @@ type Value = Json | undefined;
 export function heldValue(desired: Value, live: Value, rules: Rules, owners: Owners | undefined): Value {
   if (rules.ignored) return ourPart(live, owners);
   if (rules.uniform) return desired;
+  // A value of another type has no excluded parts to keep.
+  const retyped = isObject(desired) !== isObject(live) || Array.isArray(desired) !== Array.isArray(live);
+  if (desired !== undefined && live !== undefined && retyped && rules.verdict !== 'excluded') return desired;
   const inParts = owners?.atomic ? undefined : owners;
   const shape = desired ?? live;
   if (isObject(shape))
@@ -50,7 +53,9 @@ function heldList(desired: Json[], live: Json[], rules: Rules, owners: Owners | 
 
   const declared = desired.map((item, i) => {
     const match = live[matches[i] ?? -1];
-    if (match === undefined) return rules.at(i).ignored ? undefined : item;
+    // Where items are known by position alone, a gap would give an excluded item's place to the next.
+    const staysAbsent = (): boolean => desired.every((_, j) => j < i || (keys && j > i) || rules.at(j).ignored);
+    if (match === undefined) return staysAbsent() ? undefined : item;
     return named(heldValue(item, match, rules.at(i), ownersOf(match)), match);
   });
   const kept = live.map((item, i) =>

@@ -25,10 +25,9 @@ export function missingValueInName({ metadata }: KubeObject): string | undefined
 function spellsOut(templateText: string, field: string, namespace: string): boolean {
   if (!/^[-a-z0-9]+$/.test(namespace)) return false;
   const text = templateText.replace(/^\s*#.*$/gm, '');
-  // `default` is also a function, a LimitRange field and a ServiceAccount, so the bare word proves nothing.
-  const spelling =
-    namespace === 'default'
-      ? `\\b${field}["']?\\s*:\\s*["']?default(?![-\\w.{])|\\{[{%][^}]*(["'\`])default\\1`
-      : `(?<![-\\w.]|\\}\\})${namespace}(?![-\\w.]|\\{\\{)`;
-  return new RegExp(spelling).test(text);
+  if (namespace !== 'default') return new RegExp(`(?<![-\\w.]|\\}\\})${namespace}(?![-\\w.]|\\{\\{)`).test(text);
+  // `default` is also a function, a LimitRange field and a ServiceAccount, so it counts only as this field's value,
+  // or as a string that is assigned or listed.
+  const asValue = new RegExp(`\\b${field}["']?\\s*:\\s*(["']?default(?![-\\w.{])|["']?\\{\\{[^}]*["']default["'])`);
+  return asValue.test(text) || /\{[{%][^}]*(=\s*|(\blist|\btuple|\[)[^}]*)["']default["']/.test(text);
 }

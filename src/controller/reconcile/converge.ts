@@ -1,6 +1,6 @@
 import { ADOPTING_FIELD_MANAGER } from '../../api/markers.ts';
 import { baselineFromUpdate, baselineOf, beyond, needsDryRun } from '../../enforce/baseline.ts';
-import { type Difference, differences } from '../../enforce/compare.ts';
+import { type Difference, differences, isVisible } from '../../enforce/compare.ts';
 import { afterRepair, type Contest, isContested, nextRepairAt, QUIET_MS } from '../../enforce/contest.ts';
 import { isNeverRecreated, mayRecreate } from '../../enforce/disposal.ts';
 import { replacement } from '../../enforce/patches.ts';
@@ -92,9 +92,8 @@ class Convergence {
       ? await this.#update(live, all, found)
       : await this.#create(entry.replacement?.claim === holder ? entry.replacement.content : target.content);
     if ('next' in written) return written.next;
-    let action: Action = {
-      kind: !live ? 'created' : written.uid !== live.uid ? 'recreated' : wasOurs ? 'updated' : 'adopted',
-    };
+    const updated = !wasOurs ? 'adopted' : found.some(isVisible) ? 'updated' : 'marked';
+    let action: Action = { kind: !live ? 'created' : written.uid !== live.uid ? 'recreated' : updated };
     if (isRepair) {
       const summary = live ? describeDrift(found) : 'it was deleted';
       const now = performance.now();

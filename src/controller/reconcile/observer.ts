@@ -2,7 +2,7 @@ import type { ObjectRef } from '../../kube/resource.ts';
 import type { ConfigState } from '../state/config-state.ts';
 
 export type Action =
-  | { readonly kind: 'created' | 'updated' | 'adopted' | 'recreated' | 'pruned' | 'released' }
+  | { readonly kind: 'created' | 'updated' | 'adopted' | 'marked' | 'recreated' | 'pruned' | 'released' }
   | { readonly kind: 'repaired'; readonly summary: string; readonly seconds: number | undefined };
 
 /** What the engine tells, and asks of, whoever runs it: the operator, or `nco diff`. */

@@ -132,10 +132,12 @@ async function sheltered(context: Context, { entry, config, record }: Candidate)
   if (!namespace || !live || !ownership || live.terminating) return true;
   const theirs = recordOf(ownership);
   const sameSource = theirs.source === record.source && theirs.config.split('/')[0] === config.object.kind;
-  if (theirs.keep || !(sameSource || theirs.shared)) return true;
+  const text = encodeRecord({ ...theirs, keep: true });
+  if (live.record === text || !(sameSource || theirs.shared)) return true;
 
   const job: Job = { entry: namespace, config, ref: namespace.ref, manager: managerFor(ownership.adopted) };
-  const text = encodeRecord({ ...theirs, keep: true });
+  // Remembered first, or work on the Namespace itself could take this write for tampering and undo it.
+  namespace.ownership = { ...ownership, record: text };
   const answer = await context.writer.mark(job, live, text);
   context.ledger.observeWrite(namespace, answer, { adopted: ownership.adopted, record: text });
   return false;

@@ -24,6 +24,8 @@ export interface ReporterDependencies {
   readonly engine: Engine;
   readonly events: Events;
   readonly metrics: Metrics;
+  /** Shared by all configs: when one of them may next report mere progress. */
+  readonly progress: { notBefore: number };
   readonly log: Logger;
   readonly signal: AbortSignal;
   /** Why the configs themselves cannot be watched. */
@@ -31,6 +33,7 @@ export interface ReporterDependencies {
 }
 
 const STATUS_INTERVAL_MS = 1000;
+const PROGRESS_INTERVAL_MS = 500;
 const GATHER_MS = 100;
 
 /** Looks after one config object: its status, its finalizer, and letting it go once it is deleted. */
@@ -179,7 +182,17 @@ export class Reporter {
       return true;
     }
     const wasReady = status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
-    return busy && !this.#config.hasWritten && (phase === 'progressing' || !wasReady);
+    if (busy && !this.#config.hasWritten && (phase === 'progressing' || !wasReady)) return true;
+    if (phase !== 'progressing' || wasReady) return false;
+    // Sixty configs that each count aloud once a second would be a tenth of a rollout's requests.
+    const { progress } = this.#dependencies;
+    if (performance.now() >= progress.notBefore) {
+      progress.notBefore = performance.now() + PROGRESS_INTERVAL_MS;
+      return false;
+    }
+    this.#notBefore = performance.now() + STATUS_INTERVAL_MS;
+    this.changed();
+    return true;
   }
 
   async #writeStatus(summary: Summary): Promise<void> {

@@ -104,15 +104,20 @@ export function buildStatus(input: StatusInput): ConfigStatus {
     ...(input.takenOver && { takenOver: true }),
   };
 
-  let room = MAX_BYTES - Buffer.byteLength(JSON.stringify(status));
+  let room = MAX_BYTES - storedSize(status);
   for (const report of summary.listed) {
     const key = shorten(report.key);
     const conditions = stamp(objectConditions(report), previous?.lockedResourceStatuses?.[key]);
-    room -= Buffer.byteLength(JSON.stringify([key, conditions]));
+    room -= storedSize([key, conditions]);
     if (room < 0) break;
     status.lockedResourceStatuses = Object.assign(status.lockedResourceStatuses ?? {}, { [key]: conditions });
   }
   return status;
+}
+
+function storedSize(value: unknown): number {
+  // The server escapes these three in JSON.
+  return Buffer.byteLength(JSON.stringify(value).replace(/[<>&]/g, '\\u0000'));
 }
 
 function condition(type: string, holds: boolean, reason: string, message: string): Draft {

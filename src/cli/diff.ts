@@ -1,0 +1,49 @@
+import { setMaxListeners } from 'node:events';
+import { styleText } from 'node:util';
+import { version } from '../../package.json';
+import { requireConfigs } from '../input/configs.ts';
+import { readManifests } from '../input/manifests.ts';
+import { Report } from '../input/report.ts';
+import { Client } from '../kube/client.ts';
+import { findClusterAccess } from '../kube/kubeconfig.ts';
+import { Transport } from '../kube/transport.ts';
+import { formatPreview } from '../preview/format.ts';
+import { preview } from '../preview/preview.ts';
+import { scopeFromEnvironment } from '../select/scope.ts';
+import { createEngines } from '../template/engines.ts';
+import { print } from './print.ts';
+
+export interface DiffOptions {
+  readonly files: readonly string[];
+  readonly kubeconfig: string | undefined;
+}
+
+/** Gives the exit code: 0 for no change, 1 for changes, 2 when errors leave the picture incomplete. */
+export async function diffCommand({ files, kubeconfig }: DiffOptions): Promise<number> {
+  const scope = scopeFromEnvironment(process.env);
+  const report = new Report(process.stderr);
+  const given = files.length > 0 ? requireConfigs(await readManifests(files, report), report) : [];
+  if (report.failed) return 2;
+
+  const transport = new Transport(findClusterAccess(kubeconfig, process.env));
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const client = new Client(transport, { userAgent: `nco-diff/${version}`, signal: stop.signal });
+  const engines = createEngines();
+  try {
+    const result = await preview(
+      given.map(({ config }) => config),
+      { client, engines, scope, signal: stop.signal },
+    );
+    const { lines, errors, changes } = formatPreview(result, (colour, text) =>
+      styleText(colour, text, { stream: process.stdout }),
+    );
+    await print(lines.map((line) => `${line}\n`));
+    for (const error of errors) report.error(error);
+    return report.failed ? 2 : Number(changes);
+  } finally {
+    stop.abort();
+    transport.close();
+    engines.close();
+  }
+}

@@ -1,0 +1,55 @@
+import { expect, test } from 'vitest';
+import { isOlder, NAMESPACES, objectPath } from '../../../src/kube/resource.ts';
+import { Lane, WorkQueue } from '../../../src/kube/work-queue.ts';
+
+function drain(concurrency, fill, work = async () => {}) {
+  return new Promise((resolve) => {
+    const order = [];
+    const queue = new WorkQueue({
+      concurrency,
+      signal: new AbortController().signal,
+      work: (key) => work(key, queue, order.push(key)),
+      onIdle: () => resolve(order.join(' ')),
+    });
+    fill(queue);
+  });
+}
+
+test('duplicates collapse, lanes take turns, and urgent keys go first', async () => {
+  const [a, b, urgent] = [new Lane(false), new Lane(false), new Lane(true)];
+  const order = await drain(1, (queue) => {
+    for (const key of ['a1', 'a2', 'a1', 'a3', 'a4']) queue.add(key, a);
+    for (const key of ['b1', 'b2']) queue.add(key, b);
+    queue.add('a4', urgent);
+    queue.add('a4', a);
+  });
+  expect(order).toBe('a4 a1 b1 a2 b2 a3');
+});
+
+test('a key added while it runs runs once more, afterwards', async () => {
+  const lane = new Lane(false);
+  let running = 0;
+  let most = 0;
+  const order = await drain(
+    4,
+    (queue) => queue.add('x', lane),
+    async (key, queue, count) => {
+      most = Math.max(most, ++running);
+      if (count === 1) for (const _ of [1, 2]) queue.add(key, lane);
+      await new Promise((resolve) => setTimeout(resolve, 5));
+      running--;
+    },
+  );
+  expect({ order, most }).toEqual({ order: 'x x', most: 1 });
+});
+
+test('versions compare as numbers, and names stay within their place in a URL', () => {
+  expect([isOlder('9', '10'), isOlder('10', '9'), isOlder('9', '9'), isOlder('a', 'bb')]).toEqual([
+    true,
+    false,
+    false,
+    false,
+  ]);
+  expect(objectPath({ resource: NAMESPACES, name: 'My:Role?x#' })).toBe('/api/v1/namespaces/My%3ARole%3Fx%23');
+  for (const name of ['', '..', 'a/b']) expect(() => objectPath({ resource: NAMESPACES, name })).toThrow('cannot be');
+});
