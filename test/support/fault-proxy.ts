@@ -142,6 +142,9 @@ function failure(code: number, reason = STATUS_CODES[code]?.replaceAll(' ', ''))
 }
 
 function reply(response: ServerResponse, code: number, body: object, retryAfter?: number): void {
-  response.writeHead(code, { 'content-type': 'application/json', ...(retryAfter && { 'retry-after': retryAfter }) });
+  response.writeHead(code, {
+    'content-type': 'application/json',
+    ...(retryAfter && { 'retry-after': `${retryAfter}` }),
+  });
   response.end(`${JSON.stringify(body)}\n`);
 }

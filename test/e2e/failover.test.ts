@@ -1,0 +1,88 @@
+import { afterAll, expect, test } from 'vitest';
+import { useCluster } from '../support/cluster.ts';
+import type { UserName } from '../support/control-plane.ts';
+import { consistently, eventually } from '../support/eventually.ts';
+import { FaultProxy } from '../support/fault-proxy.ts';
+import { binding, configMap, type Manifest, manifest, namespace, namespaceConfig } from '../support/manifests.ts';
+
+type LeaseSpec = { holderIdentity?: string; renewTime: string; leaseDurationSeconds: number };
+
+const cluster = await useCluster({ controllers: [] });
+const { admin, audit, ready } = cluster;
+const proxy = await FaultProxy.start(cluster);
+afterAll(() => proxy.close());
+// Each replica connects as a user of its own, so that the audit log tells them apart.
+await admin.apply(binding('replicas', 'cluster-admin', 'alice', 'bob'));
+
+const leaseIn = (name: string, spec?: LeaseSpec) =>
+  manifest('coordination.k8s.io/v1', 'Lease', `${name}/b0b2f089.redhat.io`, { spec });
+const leaseOf = async (name: string) => (await admin.get(leaseIn(name))).spec as LeaseSpec;
+const startReplica = (user: UserName, name: string, server?: string) =>
+  cluster.startOperator({ user, server, args: ['--leader-elect', `--leader-election-namespace=${name}`] });
+
+async function keepOneObject(name: string): Promise<{ config: Manifest; object: Manifest }> {
+  const object = configMap(`${name}/one`);
+  const config = namespaceConfig(name, { test: name }, [object]);
+  await admin.applyAll(namespace(name, { test: name }), config);
+  return { config, object };
+}
+
+/** Deletes the object until this user is the one who brings it back. */
+async function repairedBy(user: UserName, object: Manifest): Promise<void> {
+  const since = audit.mark();
+  const { namespace } = object.metadata;
+  await eventually(
+    async () => {
+      await admin.delete(object);
+      expect(audit.writes({ since, user, namespace, code: 201 })).not.toEqual([]);
+    },
+    { timeout: 90_000, interval: 500 },
+  );
+}
+
+test("only the holder of upstream's Lease writes, and SIGTERM hands it over at once", async () => {
+  const { config, object } = await keepOneObject('handover');
+  const renewTime = new Date().toISOString().replace('Z', '000Z');
+  await admin.create(leaseIn('handover', { holderIdentity: 'upstream', leaseDurationSeconds: 3600, renewTime }));
+  const since = audit.mark();
+  const alice = await startReplica('alice', 'handover');
+  await consistently(() => expect(audit.writes({ since })).toEqual([]));
+
+  await admin.patch(leaseIn('handover'), { spec: { holderIdentity: '' } });
+  await ready(config);
+  const held = await leaseOf('handover');
+  expect(held.leaseDurationSeconds).toBe(15);
+  const bob = await startReplica('bob', 'handover');
+  await repairedBy('alice', object);
+  expect(audit.writes({ since, user: 'bob' })).toEqual([]);
+  expect([await alice.metric('nco_leader'), await bob.metric('nco_leader')]).toEqual([1, 0]);
+
+  expect(await alice.stop()).toBe(0);
+  // Given up, not left to expire.
+  expect((await leaseOf('handover')).holderIdentity).not.toBe(held.holderIdentity);
+  await repairedBy('bob', object);
+  expect([...alice.errors, ...bob.errors]).toEqual([]);
+});
+
+test('a leader that cannot renew stops writing before its Lease expires, and stands by again', async () => {
+  const { config, object } = await keepOneObject('cut-off');
+  const alice = await startReplica('alice', 'cut-off', proxy.server);
+  await ready(config);
+  const bob = await startReplica('bob', 'cut-off');
+  const since = audit.mark();
+  const outage = proxy.inject(/\/leases\//, 'silence');
+  await eventually(() => outage.hits.length > 0);
+  const expiry = Date.parse((await leaseOf('cut-off')).renewTime) + 15_000;
+
+  await repairedBy('bob', object);
+  const timesOf = (user: UserName) => audit.writes({ since, user }).map(({ time }) => time);
+  expect(Math.max(...timesOf('alice'))).toBeLessThan(expiry);
+  expect(Math.min(...timesOf('bob'))).toBeGreaterThanOrEqual(expiry);
+  expect(await alice.metric('nco_leader')).toBe(0);
+  expect(await alice.probe('/readyz')).toBe(200);
+
+  outage.lift();
+  proxy.cut(/\/leases\//);
+  await bob.stop();
+  await repairedBy('alice', object);
+});

@@ -1,0 +1,91 @@
+import { execFileSync } from 'node:child_process';
+import { expect, onTestFinished, test } from 'vitest';
+import { type ControlPlane, startControlPlane } from '../support/control-plane.ts';
+import { eventually } from '../support/eventually.ts';
+import type { Manifest } from '../support/manifests.ts';
+import { startOperator } from '../support/operator.ts';
+import { repoPath } from '../support/repo.ts';
+import { KILLS } from './random/plan.ts';
+import { Run } from './random/run.ts';
+
+// NCO_SEEDS=7 or NCO_SEEDS=1-200 picks the seeds. A seed fixes the steps; where a kill lands is up to the machine.
+const SEEDS = process.env.NCO_SEEDS ?? '1-10';
+const SEEDS_PER_CLUSTER = 50;
+
+const KINDS = [
+  ['v1', 'Namespace'],
+  ['v1', 'ConfigMap'],
+  ['networking.k8s.io/v1', 'NetworkPolicy'],
+  ['rbac.authorization.k8s.io/v1', 'RoleBinding'],
+  ['redhatcop.redhat.io/v1alpha1', 'NamespaceConfig'],
+  ['redhatcop.redhat.io/v1alpha1', 'GroupConfig'],
+] as const;
+
+function batches(): { first: number; last: number }[] {
+  const [, from, to = from] = /^(\d+)(?:-(\d+))?$/.exec(SEEDS) ?? [];
+  const count = Number(to) - Number(from) + 1;
+  if (!(count > 0)) throw new Error(`NCO_SEEDS must be a number or a range such as 1-200, not "${SEEDS}"`);
+  return Array.from({ length: Math.ceil(count / SEEDS_PER_CLUSTER) }, (_, index) => {
+    const first = Number(from) + index * SEEDS_PER_CLUSTER;
+    return { first, last: Math.min(first + SEEDS_PER_CLUSTER - 1, Number(to)) };
+  });
+}
+
+function render(inputs: Manifest[]): Manifest[] {
+  const input = inputs.map((object) => JSON.stringify(object)).join('\n---\n');
+  const args = [repoPath('dist/nco.js'), 'render', '-f', '-', '-o', 'json'];
+  return JSON.parse(execFileSync(process.execPath, args, { input, encoding: 'utf8', stdio: 'pipe' })).items;
+}
+
+/** Only steers where the kill lands, so a wrong guess fails nothing. */
+async function lull({ audit }: ControlPlane, since: number, quietMs: number): Promise<void> {
+  await eventually(
+    () => {
+      const last = audit.writes({ since, subresource: undefined }).findLast(({ code }) => code < 300);
+      return last !== undefined && Date.now() - last.time >= quietMs;
+    },
+    { timeout: 10_000, interval: 50 },
+  ).catch(() => {});
+}
+
+test.for(batches())(
+  'seeds $first to $last end as nco render says, and nothing that stayed wanted is deleted',
+  { timeout: 600_000 },
+  async ({ first, last }) => {
+    const plane = await startControlPlane({ controllers: ['namespace'] });
+    onTestFinished(() => plane.stop());
+    const { admin, audit } = plane;
+    const runs = Array.from({ length: last - first + 1 }, (_, index) => new Run(first + index, admin));
+    const rendered = render(runs.flatMap((run) => run.inputs));
+
+    const starts: number[] = [];
+    for (let life = 0; life <= KILLS; life++) {
+      await Promise.all(runs.map((run) => run.play(life, 'down')));
+      const since = audit.mark();
+      starts.push(Date.now());
+      const operator = await startOperator(plane);
+      // By turns, changes meet an operator that is still catching up and one that is at rest.
+      if (life % 3 === 2) await lull(plane, since, 500);
+      await Promise.all(runs.map((run) => run.play(life, 'up')));
+      await lull(plane, since, life % 2 === 0 ? 500 : 0);
+      expect(operator.running, operator.output).toBe(true);
+      if (life < KILLS) await operator.kill();
+    }
+
+    let live: Manifest[] = [];
+    const hasConverged = async (): Promise<boolean> => {
+      live = (await Promise.all(KINDS.map(([apiVersion, kind]) => admin.list(apiVersion, kind)))).flat();
+      return runs.every((run) => run.differences(rendered, live).length === 0);
+    };
+    // On a timeout, the reports below say what is wrong.
+    await eventually(hasConverged, { timeout: 90_000, interval: 2_000 }).catch(() => {});
+
+    const deletions = audit.writes({ verb: 'delete' }).filter(({ code }) => code < 300);
+    for (const life of starts.keys()) {
+      const ofLife = deletions.filter(({ time }) => starts.findLastIndex((start) => start <= time) === life);
+      for (const run of runs) run.judgeDeletions(life, ofLife);
+    }
+    const reports = runs.map((run) => run.report(rendered, live)).join('');
+    if (reports) expect.fail(reports);
+  },
+);
