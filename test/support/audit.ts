@@ -35,15 +35,17 @@ export class AuditLog {
 
   constructor(readonly file: string) {}
 
+  /** A time, not a place in the log: a request can be logged after its effect was seen. */
   mark(): number {
-    this.#catchUp();
-    return this.#requests.length;
+    return Date.now();
   }
 
   requests({ since = 0, ...fields }: AuditFilter = {}): AuditedRequest[] {
     this.#catchUp();
     const wanted = Object.entries(fields) as [keyof AuditedRequest, unknown][];
-    return this.#requests.slice(since).filter((request) => wanted.every(([field, value]) => request[field] === value));
+    return this.#requests.filter(
+      (request) => request.time >= since && wanted.every(([field, value]) => request[field] === value),
+    );
   }
 
   /** Attempts to change something, whether or not they succeeded. Dry runs and Leases do not count. */

@@ -81,8 +81,8 @@ async function startScenario({ admin, audit, ready }: Cluster, name: string): Pr
     select: (isSelected) => admin.patch(source, { metadata: { labels: { scenario: isSelected ? name : null } } }),
     writes,
     staysAtRest: () => {
-      const start = Date.now();
-      return consistently(() => expect(writes().filter(({ time }) => time > start)).toEqual([]));
+      const since = audit.mark();
+      return consistently(() => expect(writes({ since })).toEqual([]));
     },
   };
 }
