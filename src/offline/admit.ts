@@ -2,6 +2,7 @@ import type { KubeObject } from '../api/object.ts';
 import { missingValueInName, refusalOf } from '../enforce/refusals.ts';
 import type { Report } from '../input/report.ts';
 import { suggestion } from '../input/suggest.ts';
+import { isPathSegment } from '../kube/resource.ts';
 import { isWatched, type Scope } from '../select/scope.ts';
 import type { Catalog } from './catalog.ts';
 
@@ -21,10 +22,7 @@ export function admit(objects: readonly KubeObject[], template: string, subject:
     const { namespace } = object.metadata;
     const about = `${subject}: ${describeObject(object)}`;
 
-    const refusal =
-      namespaced && !namespace
-        ? 'a namespaced object must name its namespace; metadata.namespace is missing'
-        : refusalOf(object, template, scope);
+    const refusal = refusalOf(object, template, scope) ?? unaddressable(object, namespaced);
     if (refusal) {
       report.error(`${about}: ${refusal}`);
       return [];
@@ -41,6 +39,15 @@ export function admit(objects: readonly KubeObject[], template: string, subject:
 
 export function describeObject({ kind, metadata: { namespace, name } }: KubeObject): string {
   return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
+}
+
+function unaddressable(
+  { metadata: { name, namespace } }: KubeObject,
+  namespaced: boolean | undefined,
+): string | undefined {
+  if (namespaced && !namespace) return 'a namespaced object must name its namespace; metadata.namespace is missing';
+  const isUsable = isPathSegment(name) && (!namespace || isPathSegment(namespace));
+  return isUsable ? undefined : 'a name or namespace cannot be "." or "..", or hold a slash';
 }
 
 function missingValueIn(object: KubeObject): string | undefined {

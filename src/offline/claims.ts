@@ -25,9 +25,11 @@ export class Claims {
     const identity = identityOf(object, object.metadata.namespace, object.metadata.name);
     const claim = { object, policy, subject };
     const holder = this.holders.get(identity);
-    if (holder === undefined) this.holders.set(identity, claim);
-    const path = holder && disagreement(this.rendering(holder), this.rendering(claim));
-    if (holder && path !== undefined) {
+    // An Audit template writes nothing, so it neither holds an object against others nor conflicts.
+    if (!holder || (holder.policy.mode === 'Audit' && policy.mode !== 'Audit')) this.holders.set(identity, claim);
+    if (!holder || holder.policy.mode === 'Audit' || policy.mode === 'Audit') return;
+    const path = disagreement(this.rendering(holder), this.rendering(claim));
+    if (path !== undefined) {
       this.report.error(
         `${subject}: Conflict: ${describeObject(object)} differs at ${path} from that of ${holder.subject}`,
       );

@@ -1,11 +1,12 @@
 import { CONFIG_KINDS } from '../api/kinds.ts';
-import { identityOf, type KubeObject } from '../api/object.ts';
+import type { JsonObject, KubeObject } from '../api/object.ts';
 import { compilePolicies, type Policy } from '../enforce/policy.ts';
+import { redact, secretValues } from '../enforce/secrets.ts';
 import type { ConfigFile } from '../input/configs.ts';
 import type { Report } from '../input/report.ts';
 import { isProtected, type Scope } from '../select/scope.ts';
 import { compileSelection, hasNoSelector, type Selection } from '../select/selection.ts';
-import type { Engines, RenderFailure, Source, Template } from '../template/contract.ts';
+import type { Engines, Rendered, RenderFailure, Source, Template } from '../template/contract.ts';
 import { admit } from './admit.ts';
 import type { Catalog } from './catalog.ts';
 import { Claims } from './claims.ts';
@@ -23,7 +24,7 @@ export interface Offline {
 export async function renderConfigs(configs: readonly ConfigFile[], offline: Offline): Promise<KubeObject[]> {
   const claims = new Claims(offline.report);
   // Of several claims on a new object, the lowest name holds it.
-  const nameOf = ({ config }: ConfigFile): string => identityOf(config, '', config.metadata.name);
+  const nameOf = ({ config }: ConfigFile): string => `${config.metadata.name}\0${config.kind}`;
   for (const file of configs.toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1))) {
     await renderConfig(file, offline, claims);
   }
@@ -48,7 +49,7 @@ async function renderConfig(file: ConfigFile, offline: Offline, claims: Claims):
 
   for (const source of sources) {
     for (const [policy, template] of templates) {
-      const rendered = await template.render(source, (query) => inventory.lookup(query));
+      const rendered = await renderMasked(template, source, inventory);
       const line = rendered.ok ? '' : lineIn(rendered.failure);
       const subject = `${subjects[policy.index]}${line}, ${source.kind} ${source.object.metadata.name}`;
       if (rendered.ok) {
@@ -61,6 +62,20 @@ async function renderConfig(file: ConfigFile, offline: Offline, claims: Claims):
       }
     }
   }
+}
+
+/** Errors end up in CI logs, so they must not show what a looked-up Secret holds. */
+async function renderMasked(template: Template, source: Source, inventory: Inventory): Promise<Rendered> {
+  const answers: JsonObject[] = [];
+  const rendered = await template.render(source, (query) => {
+    const answer = inventory.lookup(query);
+    if (query.kind === 'Secret') answers.push(answer);
+    return answer;
+  });
+  if (rendered.ok) return rendered;
+  const secrets = answers.flatMap((answer) => (answer.items ?? (answer.kind ? [answer] : [])) as KubeObject[]);
+  const message = redact(rendered.failure.message, secrets.flatMap(secretValues));
+  return { ok: false, failure: { ...rendered.failure, message } };
 }
 
 /** Nunjucks is parsed only in its own process, and so only by a render. */

@@ -15,6 +15,7 @@ import {
   namespaceConfig,
   parseManifests,
   secret,
+  template,
   user,
   userConfig,
   withMetadata,
@@ -180,6 +181,14 @@ describe.concurrent('objects', () => {
     expect(items.map(({ data }) => data)).toEqual([{ token: 'aGk=', counts: '2 0' }, { token: 'hi' }]);
   });
 
+  test("an error does not show a looked-up Secret's value", async () => {
+    const config = groupConfig('c', TEAM, ['{{ (lookup "v1" "Secret" "ops" "pull").data.token | b64dec | fail }}']);
+    const { stderr } = await render({
+      'a.yaml': yaml(config, group('a', TEAM), secret('ops/pull', { token: 'hunter2' })),
+    });
+    expect(stderr).toMatch(/fail: <redacted>\n$/);
+  });
+
   test('what the operator would refuse is an error, and other templates still render', async () => {
     const templates = [
       configMap('homeless'),
@@ -187,6 +196,7 @@ describe.concurrent('objects', () => {
       configMap('{{ .Name }}-system/x'),
       manifest('project.openshift.io/v1', 'Project', 'x'),
       '\n{{ .Labels.missing | lower }}',
+      configMap('a/b/c'),
       withMetadata(namespace('fine'), { namespace: 'dropped' }),
     ];
     const objects = [groupConfig('c', TEAM, templates), group('kube', TEAM), crd('example.com', 'Widget')];
@@ -199,6 +209,7 @@ describe.concurrent('objects', () => {
         /kube-system is a system namespace/,
         /render a Namespace instead/,
         /^error: a\.yaml:\d+: GroupConfig c: template 4, line 2, Group kube: lower/,
+        /hold a slash/,
       ].map((pattern) => expect.stringMatching(pattern)),
     );
   });
@@ -208,6 +219,15 @@ describe.concurrent('objects', () => {
     const { code, stderr } = await render({ 'a.yaml': yaml(groupConfig('c', TEAM, templates), group('g', TEAM)) });
     expect(code).toBe(0);
     expect(stderr).toMatch(/^warning: .*<no value>.*\nwarning: .*did you mean Namespace\?\n$/);
+  });
+
+  test('an Audit template gives way to one that writes', async () => {
+    const templates = [
+      template(configMap('a/x', { by: 'audit' }), { mode: 'Audit' }),
+      configMap('a/x', { by: 'enforce' }),
+    ];
+    const { code, items } = await render({ 'a.yaml': yaml(groupConfig('c', TEAM, templates), group('a', TEAM)) });
+    expect({ code, items }).toEqual({ code: 0, items: [templates[1]] });
   });
 
   test('a shared object is printed once, and a disagreement is an error', async () => {

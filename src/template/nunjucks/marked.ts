@@ -13,6 +13,11 @@ export class Marked extends nunjucks.runtime.SafeString {
     this.pieces = pieces;
   }
 
+  /** This is how Nunjucks tells a string, as for `in`. */
+  get [Symbol.toStringTag](): string {
+    return 'String';
+  }
+
   toJSON(): string {
     return this.val;
   }

@@ -50,8 +50,8 @@ export class Program {
     const filters = {
       ...FILTERS,
       $at: (line: number): number => (this.line = line),
-      $after: (_: number, value: unknown): unknown => sized(value),
-      $defined: (value: unknown): unknown => sized(defined(value)),
+      $after: (_: number, value: unknown): unknown => value,
+      $defined: defined,
       $join: join,
       $captured: (buffer: string): unknown => markedOrPlain(this.piecesIn(buffer)),
       $text: (line: number, text: string): string => this.print(line, [{ text, line }]),
@@ -59,6 +59,15 @@ export class Program {
         this.print(line, piecesOf(value instanceof Marked ? value : textOf(value))),
     };
     for (const [name, filter] of Object.entries(filters)) environment.addFilter(name, filter as Callable);
+    const getFilter = environment.getFilter.bind(environment);
+    environment.getFilter = (name): Callable => {
+      const filter = getFilter(name);
+      return function (this: unknown, ...args): unknown {
+        const result = filter.apply(this, args);
+        // A built-in filter hands Marked text back as an object that only looks like a string.
+        return sized(result instanceof String && !(result instanceof Marked) ? String(result) : result);
+      };
+    };
     return environment;
   }
 

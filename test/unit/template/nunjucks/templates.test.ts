@@ -18,6 +18,8 @@ test.each([
   ['{% set x %}{{ name }}{% endset %}{{ x === "devs" }}', true],
   ['{% filter upper %}x{{ name }}{% endfilter %}', 'XDEVS'],
   ['{% macro m() %}[{{ caller() }}]{% endmacro %}{% call m() %}{{ name }}, b{% endcall %}', ['devs', 'b']],
+  ['{{ "bo" in users | join(", ") }}', true],
+  ['{{ users | join(", ") | replace("a", "A") | toJson }}', 'Ann, bo'],
   ['{% block b %}{{ name }}{% endblock %}', 'devs'],
   [
     '{% for k, v in labels %}{{ k }}{% else %}none{% endfor %}{% switch name %}{% case "devs" %}!{% endswitch %}',
