@@ -62,7 +62,7 @@ function hexadecimal(size: number, precision: number | undefined, keepPoint: boo
   const fraction = digits
     .slice(1)
     .replace(/0+$/, '')
-    .padEnd(precision ?? 0, '0');
+    .padEnd(precision ?? (keepPoint ? 4 : 0), '0');
   return `0x${withPoint(digits[0] ?? '0', fraction, keepPoint)}p${signed(exponent + 52, 2)}`;
 }
 

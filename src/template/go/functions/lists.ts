@@ -1,6 +1,7 @@
 import type { Budget } from '../../limits.ts';
+import { appended } from '../values/appended-list.ts';
 import { isStr, textOf } from '../values/str.ts';
-import { allocateItems, fail, isTrue, List, type Value } from '../values/value.ts';
+import { allocateItems, BYTES_PER_ITEM, fail, isTrue, List, type Value } from '../values/value.ts';
 import { deepEqual } from './comparisons.ts';
 import { coerce, define, type Functions, type GoFunction, variadic, withMust } from './define.ts';
 import { stringsOf } from './strings.ts';
@@ -17,14 +18,6 @@ function reshape(change: (items: readonly Value[], budget: Budget) => readonly V
   });
 }
 
-/** Copying is quick, and lists are mostly built one item at a time, so it costs less than a step per item. */
-function extend(join: (items: readonly Value[], item: Value) => Value[]): GoFunction {
-  return define(['list', 'any'], ({ items }, item, { budget }) => {
-    budget.allocate((items.length + 1) * 8);
-    return new List(join(items, item));
-  });
-}
-
 function unique(items: readonly Value[], budget: Budget): Value[] {
   const strings = new Set<string>();
   const others: Value[] = [];
@@ -36,7 +29,7 @@ function unique(items: readonly Value[], budget: Budget): Value[] {
 }
 
 const list = variadic([], 'any', (items) => new List(items));
-const append = extend((items, item) => items.concat([item]));
+const append = define(['list', 'any'], (start, item, { budget }) => appended(start, item, budget));
 
 export const LISTS: Functions = {
   list,
@@ -57,7 +50,10 @@ export const LISTS: Functions = {
   ...withMust({
     append,
     push: append,
-    prepend: extend((items, item) => [item].concat(items)),
+    prepend: define(['list', 'any'], ({ items }, item, { budget }) => {
+      budget.allocate((items.length + 1) * BYTES_PER_ITEM);
+      return new List([item].concat(items));
+    }),
     first: define(['list'], ({ items }) => items[0] ?? null),
     last: define(['list'], ({ items }) => items.at(-1) ?? null),
     rest: reshape((items) => (items.length === 0 ? null : items.slice(1))),

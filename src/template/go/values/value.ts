@@ -33,21 +33,28 @@ export class NamedInt extends SizedInt {
 export const ANY = 'interface {}';
 
 export class List {
-  readonly items: readonly Value[];
+  private readonly given: readonly Value[];
   readonly itemType: string;
   /** Go's nil slice: empty, but `null` in JSON. */
   readonly isNil: boolean;
 
   constructor(items: readonly Value[] | null, itemType: string = ANY) {
-    this.items = items ?? [];
+    this.given = items ?? [];
     this.itemType = itemType;
     this.isNil = items === null;
   }
+
+  get items(): readonly Value[] {
+    return this.given;
+  }
 }
 
-/** Pays for a new list, whose items count as 8 bytes each against the size limit. */
+/** What each item of a list counts against the size limit. */
+export const BYTES_PER_ITEM = 8;
+
+/** Pays for a new list, or refuses one that is too long. */
 export function allocateItems(count: number, budget: Budget): void {
-  checkSize(count * 8);
+  checkSize(count * BYTES_PER_ITEM);
   budget.spend(count);
 }
 

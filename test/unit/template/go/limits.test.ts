@@ -76,6 +76,8 @@ describe('the step budget', () => {
     source.object.users = Array.from({ length: 10_000 }, (_, i) => `User.${i}@example.com`);
     const template = '{{ range .Users }}- name: {{ regexReplaceAll "[^a-z0-9]+" (lower .) "-" | quote }}\n{{ end }}';
     expect(outcome(template, { source })).toContain('- name: "user-9999-example-com"');
+    const appending = '{{ $l := list }}{{ range .Users }}{{ $l = append $l . }}{{ end }}{{ last $l }}';
+    expect(outcome(appending, { source })).toBe('User.9999@example.com');
   });
 
   test('leaves room for a pattern that would make a backtracking engine hang', () => {

@@ -1,0 +1,64 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { FUNCTIONS } from '../../../../src/template/go/functions/library.ts';
+import { REFUSED } from '../../../../src/template/go/functions/refused.ts';
+import { repoPath } from '../../../support/repo.ts';
+import { groupSource, HEAD, useEngine } from '../rendering.ts';
+import { outcome } from './run.ts';
+
+const page = readFileSync(repoPath('docs/templates.md'), 'utf8').replaceAll('\r', '');
+const [binding, bindingInNunjucks, pullSecret, notes] = Array.from(
+  page.matchAll(/^```\w+\n(.*?)^```/gms),
+  ([, text]) => text,
+);
+const go = useEngine('Go');
+const nunjucks = useEngine('Nunjucks');
+const note = 'a: "b\n---\nkind: Secret #';
+const source = groupSource({ labels: { team: 'web' }, annotations: { 'example.com/owner': 'ann', note } });
+
+function rowsOf(heading) {
+  const rows = page
+    .slice(page.indexOf(`| ${heading} |`))
+    .split('\n\n')[0]
+    .split('\n')
+    .slice(2);
+  return rows.map((row) =>
+    row
+      .slice(2, -2)
+      .split(' | ')
+      .map((cell) => cell.replace(/^`|`$|\\(?=\|)/g, '')),
+  );
+}
+
+test('the manual names every function', () => {
+  const names = [...FUNCTIONS.keys(), ...Object.values(REFUSED).flat()];
+  expect(names.filter((name) => !name.startsWith('must') && !page.includes(`\`${name}\``))).toEqual([]);
+});
+
+test('its RoleBinding is the same in both engines', async () => {
+  const objects = await go.objects(binding, source);
+  expect(objects).toMatchObject([{ roleRef: { name: 'view' }, subjects: [{ name: 'ann' }, { name: 'bo' }] }]);
+  expect(await nunjucks.objects(bindingInNunjucks, source)).toEqual(objects);
+});
+
+test.each(rowsOf('To get'))('%s is the same in both engines', async (_, inGo, inNunjucks) => {
+  const lookup = () => ({ kind: 'Namespace' });
+  const objects = await go.objects(`${HEAD}value: ${inGo}`, source, lookup);
+  expect(objects[0].value).toBeTruthy();
+  expect(await nunjucks.objects(`${HEAD}value: ${inNunjucks}`, source, lookup)).toEqual(objects);
+});
+
+test.each(rowsOf('Template'))('%s gives %s', (template, expected) => {
+  expect(outcome(template)).toEqual(expected === 'an error' ? expect.objectContaining({ line: 1 }) : expected);
+});
+
+test('its lookup copies a Secret, or renders nothing', async () => {
+  const secret = { type: 'Opaque', data: { key: 'dg==' } };
+  expect(await go.objects(pullSecret, source, () => secret)).toMatchObject([secret]);
+  expect(await go.objects(pullSecret, source)).toEqual([]);
+});
+
+test('its notes take any text', async () => {
+  const expected = { metadata: { annotations: { note } }, data: { quoted: note, block: `Note:\n${note}` } };
+  expect(await go.objects(notes, source)).toMatchObject([expected]);
+});
