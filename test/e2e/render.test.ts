@@ -181,12 +181,13 @@ describe.concurrent('objects', () => {
     expect(items.map(({ data }) => data)).toEqual([{ token: 'aGk=', counts: '2 0' }, { token: 'hi' }]);
   });
 
-  test("an error does not show a looked-up Secret's value", async () => {
-    const config = groupConfig('c', TEAM, ['{{ (lookup "v1" "Secret" "ops" "pull").data.token | b64dec | fail }}']);
-    const { stderr } = await render({
-      'a.yaml': yaml(config, group('a', TEAM), secret('ops/pull', { token: 'hunter2' })),
-    });
-    expect(stderr).toMatch(/fail: <redacted>\n$/);
+  test.each([
+    ['Go', '{{ required ((lookup "v1" "Secret" "ops" "pull").data.token | b64dec) "" }}'],
+    ['Nunjucks', '{{ "" | required(lookup("v1", "Secret", "ops", "pull").data.token | b64dec) }}'],
+  ])("a %s error does not show a looked-up Secret's value", async (templateEngine, text) => {
+    const objects = [groupConfig('c', TEAM, [text], { templateEngine }), secret('ops/pull', { token: 'hunter2' })];
+    const { stderr } = await render({ 'a.yaml': yaml(...objects, group('a', TEAM)) });
+    expect(stderr).toMatch(/line 1, Group a: (required: )?(<redacted>|\*+)\n$/);
   });
 
   test('what the operator would refuse is an error, and other templates still render', async () => {
