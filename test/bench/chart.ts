@@ -6,7 +6,7 @@ const PANELS = ['First rollout', 'Peak memory', 'Repair at rest, p99'];
 const WORKLOADS = { A: '7,000 objects', B: '10,800 objects', C: '100,000 objects' };
 const COLOURS: Record<SubjectName, string> = { nco: '#0b6bcb', floor: '#9aa4af', peer: '#d9730d' };
 
-const LEFT = 175;
+const LEFT = 195;
 const TOP = 62;
 const PANEL_WIDTH = 240;
 const LONGEST_BAR = 135;
@@ -14,7 +14,7 @@ const BAR_STEP = 21;
 const GROUP_GAP = 22;
 
 function text(x: number, y: number, content: string, attributes = ''): string {
-  return `<text x="${x.toFixed(1)}" y="${y}" ${attributes}>${content}</text>`;
+  return `<text x="${x.toFixed(1)}" y="${y}" ${attributes}>${content.replace(/[&<]/g, (mark) => `&#${mark.charCodeAt(0)};`)}</text>`;
 }
 
 /** Each group of bars has its own linear scale, since the workloads differ in size. */
@@ -46,7 +46,9 @@ export function drawChart(results: Results): string {
       `<path d="M16 ${top - GROUP_GAP / 2 - 2}H${width - 16}" stroke="#d8dee4"/>`,
       text(16, top + 13, workload, 'font-size="14" font-weight="bold"'),
       text(16, top + 12 + BAR_STEP, WORKLOADS[workload], 'fill="#59636e"'),
-      ...subjects.map((subject, index) => text(LEFT - 10, top + index * BAR_STEP + 12, subject, 'text-anchor="end"')),
+      ...subjects.map((subject, index) =>
+        text(LEFT - 10, top + index * BAR_STEP + 12, results.label(subject), 'text-anchor="end"'),
+      ),
     );
     for (const [index, title] of PANELS.entries()) {
       const row = ROWS.find(({ label }) => label === `${title}, ${workload}`);

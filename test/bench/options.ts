@@ -15,6 +15,7 @@ export interface Options {
   readonly churnMinutes: number;
   readonly restSeconds: number;
   readonly peer?: string;
+  readonly peerName: string;
   readonly peerMinutes: number;
   readonly peerGib: number;
   readonly command: string;
@@ -66,6 +67,7 @@ export function parseOptions(argv: readonly string[]): Options {
     .option('--churn-minutes <minutes>', 'how long the churn lasts', positive, 20)
     .option('--rest-seconds <seconds>', 'how long the rest lasts', positive, 30)
     .option('--peer <binary>', "another operator that takes upstream's flags", fileWith(constants.X_OK))
+    .option('--peer-name <name>', 'what the report calls it', 'peer')
     .option('--peer-minutes <minutes>', "the cap on each of the peer's trials", positive, 4)
     .option('--peer-gib <gib>', "the cap on the peer's resident memory", positive, 6)
     .option('--command <file>', 'the build of nco to measure', readable, repoPath('dist/nco.js'))

@@ -33,18 +33,18 @@ function table(results: Results): string {
       verdict(results, row),
     ],
   );
-  const header = ['Measure', ...subjects, 'Target', 'Result'];
+  const header = ['Measure', ...subjects.map((subject) => results.label(subject)), 'Target', 'Result'];
   const widths = header.map((_, column) => Math.max(...[header, ...lines].map((line) => line[column]?.length ?? 0)));
   return [header, widths.map((width) => '-'.repeat(width)), ...lines]
     .map((line) => `| ${line.map((text, column) => text.padEnd(widths[column] ?? 0)).join(' | ')} |`)
     .join('\n');
 }
 
-function stopNote({ subject, workload, scale, stopped, samples }: Trial): string[] {
+function stopNote({ label, workload, scale, stopped, samples }: Trial): string[] {
   if (!stopped) return [];
   const [made, total] = [samples.objectsMade?.[0] ?? 0, objectCount(workloadOf(workload, scale))];
   const reach = `${formatValue(made, '')} of ${formatValue(total, '')} objects made`;
-  return [`${subject} on ${workload}: ${stopped.by} in the step \`${stopped.during}\`, with ${reach}.`];
+  return [`${label} on ${workload}: ${stopped.by} in the step \`${stopped.during}\`, with ${reach}.`];
 }
 
 function notes(results: Results): string[] {
@@ -53,7 +53,7 @@ function notes(results: Results): string[] {
   const counts = results.subjects.flatMap((subject) => {
     const runs = (['A', 'B', 'C'] as const).filter((workload) => results.of(subject, workload).length > 0);
     const listed = runs.map((workload) => `${results.of(subject, workload).length} of ${workload}`);
-    return listed.length > 0 ? [`${subject} ${listed.join(', ')}`] : [];
+    return listed.length > 0 ? [`${results.label(subject)} ${listed.join(', ')}`] : [];
   });
   const churned = new Set(trials.flatMap(({ churnMinutes }) => churnMinutes ?? []));
   // The churn measures only memory, so other work may run beside it.
@@ -64,7 +64,7 @@ function notes(results: Results): string[] {
     ...(counts.length > 0 ? [`Rollouts: ${counts.join('; ')}.`] : []),
     ...(churned.size > 0 ? [`Churn: ${[...churned].join(' and ')} minutes.`] : []),
     ...trials.flatMap(stopNote),
-    ...busy.map(({ subject, workload }) => `Other programs kept the machine busy while ${subject} ran ${workload}.`),
+    ...busy.map(({ label, workload }) => `Other programs kept the machine busy while ${label} ran ${workload}.`),
   ];
 }
 

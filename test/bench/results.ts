@@ -26,6 +26,8 @@ export type Figure =
 /** One subject on one workload, on a control plane of its own. */
 export interface Trial {
   readonly subject: SubjectName;
+  /** What the report calls the subject. */
+  readonly label: string;
   readonly workload: WorkloadName;
   readonly scale: number;
   readonly machine: string;
@@ -74,6 +76,10 @@ export class Results {
 
   get subjects(): SubjectName[] {
     return SUBJECTS.filter((subject) => this.trials.some((trial) => trial.subject === subject));
+  }
+
+  label(subject: SubjectName): string {
+    return this.trials.find((trial) => trial.subject === subject)?.label ?? subject;
   }
 
   of(subject: SubjectName, workload: WorkloadName): Trial[] {

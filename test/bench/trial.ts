@@ -21,6 +21,7 @@ export async function runTrial(plan: Plan, options: Options, progress: Progress)
     const { gitVersion } = await plane.admin.request<{ gitVersion: string }>('GET', '/version');
     const trial: Trial = {
       subject: plan.subject,
+      label: plan.subject === 'peer' ? options.peerName : plan.subject,
       workload: plan.workload,
       scale: options.scale,
       machine: describeMachine(gitVersion),

@@ -64,7 +64,19 @@ export async function rollout(session: Session): Promise<void> {
     (request) => request.resource === 'events' || (edits.has(pathOf(request)) && request.code === 200),
   );
   session.record('requestsPerObject', (requests.length - answersToEdits.length) / total);
+  session.progress.note(`requests: ${tally(requests)}`);
   await inspectObjects(session);
+}
+
+/** Such as `7000 patch 201, 12 patch status 200`. */
+function tally(requests: readonly AuditedRequest[]): string {
+  const counts = new Map<string, number>();
+  for (const { verb, resource = 'discovery', subresource, dryRun, code } of requests) {
+    const aside = ['discovery', 'events', 'leases'].includes(resource) && resource;
+    const key = [verb, aside, subresource, dryRun && 'dry run', code].filter(Boolean).join(' ');
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  return [...counts].map(([key, count]) => `${count} ${key}`).join(', ');
 }
 
 /** Checks one namespace's objects against the workload, since the audit log shows only that they were made. */
