@@ -75,6 +75,8 @@ test('a backup restored with the operator stopped loses nothing, and is still pr
     const { status: _status, ...saved } = await admin.patch(object, { metadata: { finalizers: null } });
     await admin.delete(object);
     await admin.create(withMetadata(saved, { uid: undefined, resourceVersion: undefined }), 'restore');
+    // Creating resets the field managers, so a backup tool puts them back.
+    await admin.patch(object, { metadata: { managedFields: saved.metadata.managedFields } });
   }
 
   await cluster.startOperator();
