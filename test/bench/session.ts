@@ -2,12 +2,12 @@ import type { ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AuditedRequest } from '../support/audit.ts';
 import type { ControlPlane } from '../support/control-plane.ts';
 import { reservePort } from '../support/ports.ts';
 import { endProcess, isRunning } from '../support/supervisor.ts';
 import { cpuSeconds, memoryMiB } from './machine.ts';
 import type { Progress } from './progress.ts';
+import { isWork, type Request, RequestLog } from './request-log.ts';
 import type { Figure, Trial } from './results.ts';
 import type { Subject } from './subjects.ts';
 import { Wire } from './wire.ts';
@@ -23,11 +23,12 @@ export class Stopped extends Error {}
 /** A subject's process on a control plane, watched for its memory, its probes and its caps. */
 export class Session {
   readonly wire: Wire;
+  readonly requests: RequestLog;
   /** The `namespace/name` of each NetworkPolicy that the subject made and that no measure has edited yet. */
   readonly untouched: string[] = [];
   readonly #stopping = new AbortController();
   #child: ChildProcess | undefined;
-  #startMark = 0;
+  #sinceStart = (): Request[] => [];
   #monitor: NodeJS.Timeout | undefined;
   readonly #deadline: number;
 
@@ -39,6 +40,7 @@ export class Session {
     readonly progress: Progress,
   ) {
     this.wire = new Wire({ ...plane, token: plane.tokens.admin });
+    this.requests = new RequestLog(plane.audit.file);
     this.#deadline = Date.now() + (subject.capMinutes + (trial.churnMinutes ?? 0)) * 60_000;
   }
 
@@ -61,22 +63,12 @@ export class Session {
     await sleep(milliseconds, undefined, { signal: this.signal }).catch(() => this.signal.throwIfAborted());
   }
 
-  /** Gives a function that returns the subject's requests since its last call. */
-  followRequests(): () => AuditedRequest[] {
-    let since = this.plane.audit.mark();
-    return () => {
-      const requests = this.plane.audit.requests({ since });
-      since += requests.length;
-      return requests.filter(({ user }) => user === 'operator');
-    };
-  }
-
   /** Resolves when /readyz is true. */
   async start(): Promise<void> {
     const { port, release } = await reservePort();
     const [program = '', ...args] = this.subject.command;
     const log = openSync(this.subject.logFile, 'a');
-    this.#startMark = this.plane.audit.mark();
+    this.#sinceStart = this.requests.follow();
     const flags = [
       `--kubeconfig=${this.plane.kubeconfig({ user: 'operator' })}`,
       `--health-probe-bind-address=127.0.0.1:${port}`,
@@ -115,7 +107,7 @@ export class Session {
 
   /** Waits until the subject has stopped asking and computing. */
   async settle(): Promise<void> {
-    const newRequests = this.followRequests();
+    const newRequests = this.requests.follow();
     const limit = Date.now() + SETTLE_LIMIT_MS;
     let cpu = cpuSeconds(this.pid);
     for (let busyAt = Date.now(); Date.now() - busyAt < QUIET_MS && Date.now() < limit; ) {
@@ -146,9 +138,9 @@ export class Session {
   }
 
   #recordLeaseGap(): void {
-    const renewals = this.plane.audit
-      .requests({ since: this.#startMark, user: 'operator', resource: 'leases' })
-      .filter(({ verb, code }) => verb !== 'get' && code < 300);
+    const renewals = this.#sinceStart().filter(
+      ({ resource, verb, code }) => resource === 'leases' && verb !== 'get' && code < 300,
+    );
     const times = [...renewals.map(({ time }) => time), Date.now()];
     for (const [index, time] of times.slice(1).entries()) {
       this.#recordWorst('leaseGapSeconds', (time - (times[index] ?? time)) / 1000);
@@ -158,11 +150,6 @@ export class Session {
   #recordWorst(figure: Figure, value: number): void {
     this.record(figure, Math.max(value, this.trial.samples[figure]?.pop() ?? 0));
   }
-}
-
-/** False for what goes on at rest: renewing the Lease and the watches. */
-export function isWork({ verb, resource }: AuditedRequest): boolean {
-  return verb !== 'watch' && resource !== 'leases';
 }
 
 async function answers(url: string): Promise<boolean> {

@@ -57,6 +57,7 @@ export async function runTrial(plan: Plan, options: Options, progress: Progress)
       }
     }
     await session.stop();
+    session.requests.close();
     return trial;
   });
   const cores = (othersCpuSeconds() - othersBefore) / ((Date.now() - startedAt) / 1000);

@@ -29,7 +29,7 @@ export async function churn(session: Session, minutes: number): Promise<void> {
 async function retire(session: Session, name: string): Promise<void> {
   const { admin } = session.plane;
   const retired = namespace(name);
-  const newRequests = session.followRequests();
+  const newRequests = session.requests.follow();
   await admin.patch(retired, { metadata: { labels: { [SELECTED_LABEL]: null } } });
   for (let pruned = 0; pruned < session.workload.configs.flat().length; ) {
     await session.pause(50);

@@ -1,6 +1,6 @@
-import { isWork, type Session } from '../session.ts';
+import { isCreation, isWork } from '../request-log.ts';
+import type { Session } from '../session.ts';
 import { namespaceOf, tenantOf } from '../workloads.ts';
-import { isCreation } from './rollout.ts';
 import { PATIENCE_MS, takeUntouched, tamper } from './tamper.ts';
 
 const REPAIRS = 300;
@@ -29,10 +29,10 @@ export function repair(session: Session): Promise<void> {
 
 export async function newNamespace(session: Session): Promise<void> {
   const { plane, workload } = session;
-  const since = plane.audit.mark();
+  const allRequests = session.requests.follow();
   const count = Math.min(NEW_NAMESPACES, workload.namespaces);
   const tenants = Array.from({ length: count }, (_, index) => tenantOf(index, 'new'));
-  const newRequests = session.followRequests();
+  const newRequests = session.requests.follow();
   try {
     await series(session, tenants, async (tenant) => {
       const start = performance.now();
@@ -45,8 +45,7 @@ export async function newNamespace(session: Session): Promise<void> {
     });
   } finally {
     // A list across the cluster is about other namespaces too. Discovery and the config's status are not.
-    const strays = plane.audit
-      .requests({ since, user: 'operator' })
+    const strays = allRequests()
       .filter((request) => isWork(request) && request.resource !== undefined)
       .filter(({ namespace, verb }) => (namespace ? namespace.startsWith('tenant-') : verb === 'list'));
     session.record('strayRequests', strays.length);

@@ -1,5 +1,6 @@
 import type { ControlPlane } from '../../support/control-plane.ts';
 import { cpuSeconds } from '../machine.ts';
+import { isWrite } from '../request-log.ts';
 import type { Session } from '../session.ts';
 import { takeUntouched, tamper } from './tamper.ts';
 
@@ -7,11 +8,11 @@ const EDITS_WHILE_DOWN = 5;
 const RESTART_PATIENCE_MS = 180_000;
 
 export async function rest(session: Session, seconds: number): Promise<void> {
-  const since = session.plane.audit.mark();
+  const newRequests = session.requests.follow();
   const before = cpuSeconds(session.pid);
   await session.pause(seconds * 1000);
   session.record('restCpuPercent', ((cpuSeconds(session.pid) - before) / seconds) * 100);
-  session.record('restWrites', session.plane.audit.writes({ since, user: 'operator' }).length);
+  session.record('restWrites', newRequests().filter(isWrite).length);
 }
 
 /** Everyone's, the API server's own included. Read twice, in case one is being renewed. */
@@ -27,10 +28,10 @@ export async function openWatches({ admin }: ControlPlane): Promise<number> {
 /** Twice: with nothing changed to count writes, then with edits made while it was down, to time their repair. */
 export async function restart(session: Session): Promise<void> {
   await session.stop();
-  const since = session.plane.audit.mark();
+  const newRequests = session.requests.follow();
   await session.start();
   await session.settle();
-  session.record('restartWrites', session.plane.audit.writes({ since, user: 'operator' }).length);
+  session.record('restartWrites', newRequests().filter(isWrite).length);
 
   await session.stop();
   const paths = takeUntouched(session, EDITS_WHILE_DOWN);

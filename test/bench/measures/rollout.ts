@@ -1,16 +1,12 @@
 import { stringify } from 'yaml';
-import type { AuditedRequest } from '../../support/audit.ts';
 import { type Manifest, namespaceConfig } from '../../support/manifests.ts';
 import { cpuSeconds } from '../machine.ts';
+import { isCreation, type Request } from '../request-log.ts';
 import type { Session } from '../session.ts';
 import { configName, objectCount, SELECTED_LABEL, tenantOf, type Workload } from '../workloads.ts';
 import { pathOf, tamper } from './tamper.ts';
 
 const EDITS_PER_ROLLOUT = 100;
-
-export function isCreation({ code, dryRun, resource }: AuditedRequest): boolean {
-  return code === 201 && !dryRun && resource !== 'events' && resource !== 'leases';
-}
 
 function configsOf({ configs }: Workload): Manifest[] {
   return configs.map((manifests, index) => {
@@ -28,8 +24,8 @@ export async function rollout(session: Session): Promise<void> {
   const { plane, workload, untouched } = session;
   const total = objectCount(workload);
   const objectsPerEdit = Math.max(total / EDITS_PER_ROLLOUT, 50);
-  const since = plane.audit.mark();
-  const newRequests = session.followRequests();
+  const allRequests = session.requests.follow();
+  const newRequests = session.requests.follow();
   const edits = new Map<string, Promise<number>>();
   const configs = configsOf(workload);
   const cpuBefore = cpuSeconds(session.pid);
@@ -59,7 +55,7 @@ export async function rollout(session: Session): Promise<void> {
   }
 
   await session.settle();
-  const requests = plane.audit.requests({ since, user: 'operator' });
+  const requests = allRequests();
   const answersToEdits = requests.filter(
     (request) => request.resource === 'events' || (edits.has(pathOf(request)) && request.code === 200),
   );
@@ -69,7 +65,7 @@ export async function rollout(session: Session): Promise<void> {
 }
 
 /** Such as `7000 patch 201, 12 patch status 200`. */
-function tally(requests: readonly AuditedRequest[]): string {
+function tally(requests: readonly Request[]): string {
   const counts = new Map<string, number>();
   for (const { verb, resource = 'discovery', subresource, dryRun, code } of requests) {
     const aside = ['discovery', 'events', 'leases'].includes(resource) && resource;

@@ -1,13 +1,13 @@
 import type { KubeObject } from '../../../src/api/object.ts';
-import type { AuditedRequest } from '../../support/audit.ts';
 import { networkPolicy } from '../../support/manifests.ts';
+import type { Request } from '../request-log.ts';
 import type { Session } from '../session.ts';
 import { collectionPath } from '../wire.ts';
 
 /** A repair that takes longer counts as this long. */
 export const PATIENCE_MS = 30_000;
 
-export function pathOf({ namespace, name }: AuditedRequest): string {
+export function pathOf({ namespace, name }: Request): string {
   return `${namespace}/${name}`;
 }
 
