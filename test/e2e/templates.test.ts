@@ -19,17 +19,17 @@ import {
   withMetadata,
 } from '../support/manifests.ts';
 import { repoPath } from '../support/repo.ts';
+import { scenariosOn } from '../support/scenario.ts';
 
 const cluster = await useCluster({ audit: false, controllers: ['namespace'] });
 const { admin, ready, reports, present, gone } = cluster;
+const { matches } = scenariosOn(cluster);
 await cluster.startOperator();
 
 async function applyTemplate(name: string) {
   return admin.apply(readManifests(repoPath(`templates/${name}.yaml`))[0] as Manifest);
 }
 
-const holds = (object: Manifest, fields: object) =>
-  eventually(async () => expect(await admin.get(object)).toMatchObject(fields));
 const label = (object: Manifest, labels: object) => admin.patch(object, { metadata: { labels } });
 const quota = (path: string) => manifest('v1', 'ResourceQuota', path);
 
@@ -59,27 +59,27 @@ test.concurrent('team-onboarding sets a team up, and outlasts the brief loss of 
   const team = await admin.create(group('payments', { type: 'devteam' }));
   const config = await applyTemplate('team-onboarding');
   expect(await ready(config)).toMatchObject({ sources: 1, objects: 4 });
-  await holds(binding('payments-build/team-admin'), {
+  await matches(binding('payments-build/team-admin'), {
     roleRef: { name: 'admin' },
     subjects: [{ kind: 'Group', name: 'payments' }],
   });
 
   await admin.delete(team);
-  await holds(config, { status: { pendingPrune: 4 } });
-  await holds(namespace('payments-build'), { status: { phase: 'Active' } });
+  await matches(config, { status: { pendingPrune: 4 } });
+  await matches(namespace('payments-build'), { status: { phase: 'Active' } });
 });
 
 test.concurrent('team-environments gives fewer rights towards production', async () => {
   await admin.create(group('search', { environments: 'true' }));
   expect(await ready(await applyTemplate('team-environments'))).toMatchObject({ objects: 6 });
   for (const [environment, name] of Object.entries({ dev: 'admin', staging: 'edit', prod: 'view' })) {
-    await holds(binding(`search-${environment}/team-access`), { roleRef: { name }, subjects: [{ name: 'search' }] });
+    await matches(binding(`search-${environment}/team-access`), { roleRef: { name }, subjects: [{ name: 'search' }] });
   }
 });
 
 test.concurrent('user-sandbox gives a user a namespace and holds its Pod Security level', async () => {
   await admin.create(identity('sso', await admin.create(user('ann.lee', { sandbox: 'true' }))));
-  await holds(await applyTemplate('user-sandbox'), { status: { inSync: 4 } });
+  await matches(await applyTemplate('user-sandbox'), { status: { inSync: 4 } });
   const [owner] = await admin.list('rbac.authorization.k8s.io/v1', 'RoleBinding', {
     fieldSelector: 'metadata.name=sandbox-owner',
   });
@@ -87,7 +87,7 @@ test.concurrent('user-sandbox gives a user a namespace and holds its Pod Securit
 
   const sandbox = namespace(owner?.metadata.namespace as string);
   await label(sandbox, { 'pod-security.kubernetes.io/enforce': 'privileged' });
-  await holds(sandbox, { metadata: { labels: { 'pod-security.kubernetes.io/enforce': 'baseline' } } });
+  await matches(sandbox, { metadata: { labels: { 'pod-security.kubernetes.io/enforce': 'baseline' } } });
 });
 
 test('user-sandbox gives any name a valid namespace of its own', () => {
@@ -128,7 +128,7 @@ test.concurrent('quota-sizes follows the size, and keeps the quota when it is mi
   const config = await applyTemplate('quota-sizes');
   for (const [size, pods] of Object.entries({ small: '20', large: '320', medium: '80' })) {
     await label(shop, { 'quota-size': size });
-    await holds(quota('shop/quota-size'), { spec: { hard: { pods } } });
+    await matches(quota('shop/quota-size'), { spec: { hard: { pods } } });
   }
   const before = await admin.get(quota('shop/quota-size'));
   await label(shop, { 'quota-size': 'lrage' });
@@ -138,7 +138,9 @@ test.concurrent('quota-sizes follows the size, and keeps the quota when it is mi
 test.concurrent('default-deny cannot be opened by editing it', async () => {
   await admin.create(namespace('vault', { network: 'default-deny' }));
   await ready(await applyTemplate('default-deny'));
-  await holds(networkPolicy('vault/allow-namespace-and-dns'), { spec: { ingress: [{ from: [{ podSelector: {} }] }] } });
+  await matches(networkPolicy('vault/allow-namespace-and-dns'), {
+    spec: { ingress: [{ from: [{ podSelector: {} }] }] },
+  });
 
   const denyAll = await admin.patch(networkPolicy('vault/default-deny'), { spec: { ingress: [{}] } });
   await eventually(async () =>
@@ -157,7 +159,7 @@ test.concurrent('pull-secret follows a rotation, and keeps the copies when the o
   expect(await ready(config)).toMatchObject({ sources: 1 });
 
   await admin.patch(original, { data: withAuth('new') });
-  await holds(copy, { type, data: withAuth('new') });
+  await matches(copy, { type, data: withAuth('new') });
   const before = await admin.get(copy);
   await admin.delete(original);
   await failsAndKeeps(config, 'does not exist', [before]);
@@ -196,7 +198,7 @@ describe('namespace-tree', () => {
     await admin.applyAll(configMap('org/unmarked'), marked(reader), marked(role('org/empty')), tracked);
 
     await present(role('app/empty'));
-    await holds(role('app/reader'), { rules: reader.rules });
+    await matches(role('app/reader'), { rules: reader.rules });
     const copy = await present(binding('app/readers'));
     expect(copy).toMatchObject({ subjects: tracked.subjects, metadata: { labels: { 'namespace-tree/from': 'org' } } });
     expect(JSON.stringify(copy.metadata)).not.toMatch(/argoproj|app\.kubernetes\.io|inherit/);
@@ -206,7 +208,7 @@ describe('namespace-tree', () => {
 
     const data = { script: 'a: "b" # c\n---\nkind: Secret\n', enabled: 'no', mode: '0644' };
     await admin.patch(configMap('org/of-org'), { data });
-    await holds(configMap('app/of-org'), { data });
+    await matches(configMap('app/of-org'), { data });
     await label(tracked, { 'namespace-tree/inherit': null });
     await gone(copy);
   });
@@ -219,11 +221,11 @@ describe('namespace-tree', () => {
     await admin.create(marked(configMap('far/last')));
 
     await hasConfigMaps('sibling', ['of-far', 'of-near', 'settings', 'last']);
-    await holds(configMap('leaf/settings'), { data: { from: 'near' } });
+    await matches(configMap('leaf/settings'), { data: { from: 'near' } });
     expect(await admin.get(own)).toEqual(own);
 
     await admin.delete(configMap('near/settings'));
-    await holds(configMap('leaf/settings'), { data: { from: 'far' } });
+    await matches(configMap('leaf/settings'), { data: { from: 'far' } });
   });
 
   test('moves a whole subtree to its new parent', async () => {
