@@ -7,6 +7,8 @@ const { outputFiles, metafile } = await build({
   entryPoints: { nco: 'src/cli/main.ts', 'nunjucks-child': 'src/template/nunjucks/child.ts' },
   // Nunjucks loads it only to watch template files.
   external: ['chokidar'],
+  // node-fetch, which KubeConfig imports, needs it only on ancient Nodes, and it warns about punycode on new ones.
+  alias: { 'whatwg-url': 'node:url' },
   outdir: 'dist',
   bundle: true,
   platform: 'node',

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once, setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
 import { type Logger, pino } from 'pino';
 import { version } from '../../package.json';
 import { InputError } from '../api/errors.ts';
@@ -19,6 +20,7 @@ const LEASE_NAME = 'b0b2f089.redhat.io';
 const DRAIN_MS = 3000;
 
 export async function runCommand(flags: RunFlags, env: NodeJS.ProcessEnv): Promise<never> {
+  keepHeapSmall();
   const settings = readRunSettings(flags, env);
   const access = findClusterAccess(flags.kubeconfig, env);
   const log = pino({
@@ -29,18 +31,27 @@ export async function runCommand(flags: RunFlags, env: NodeJS.ProcessEnv): Promi
   });
   const stop = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort());
-  // Every timer of ours is unreferenced, so this keeps the process alive while the API server is away.
-  setInterval(() => {}, 2 ** 31 - 1);
 
   const replica = new Replica(settings, access, log, stop.signal);
   const namespace = flags.leaderElectionNamespace || access.namespace;
   if (settings.leaderElect && !namespace)
     throw new InputError('--leader-elect needs --leader-election-namespace outside a pod');
   await replica.serve();
+  // Every timer of ours is unreferenced, so this keeps the process alive while the API server is away.
+  setInterval(() => {}, 2 ** 31 - 1);
   log.info({ version, server: access.config.getCurrentCluster()?.server, ...settings.scope }, 'starting');
   await (settings.leaderElect && namespace ? replica.runElected(namespace) : replica.runTerm());
   log.info('stopped');
   process.exit(0);
+}
+
+/**
+ * Left alone, V8 sizes the heap for the machine, and lets it grow to four times what is live. These two are read
+ * as the heap grows, so they work from within the process, however it was started.
+ */
+function keepHeapSmall(): void {
+  setFlagsFromString('--semi-space-growth-factor=1');
+  setFlagsFromString('--heap-growing-percent=30');
 }
 
 /** One process of the operator: its listeners, and its terms as the one that writes. */

@@ -12,6 +12,7 @@ import { Lookups } from './inputs/lookups.ts';
 import { Sources } from './inputs/sources.ts';
 import type { Context } from './reconcile/context.ts';
 import { Enforcer } from './reconcile/enforcer.ts';
+import { awaitsHandover } from './reconcile/handover.ts';
 import type { Observer } from './reconcile/observer.ts';
 import { Renderer } from './reconcile/renderer.ts';
 import type { Writer } from './reconcile/writer.ts';
@@ -43,6 +44,7 @@ export class Engine {
   readonly enforcer: Enforcer;
   readonly #options: EngineOptions;
   readonly #lookups: Lookups;
+  readonly #deleting = new Set<ConfigState>();
   #byName: ConfigState[] = [];
 
   constructor(options: EngineOptions) {
@@ -84,7 +86,7 @@ export class Engine {
     });
     const context: Context = {
       ...options,
-      ...{ ledger, sources, feeds, guard, configs: this.configs },
+      ...{ ledger, sources, feeds, guard, configs: this.configs, deleting: this.#deleting },
       claimsPending: () => this.claimsPending,
       changedElsewhere: (entry) => this.enforcer.add(entry, true),
     };
@@ -131,8 +133,11 @@ export class Engine {
   /** The config is really being deleted: prune what it has. */
   pruneConfig(config: ConfigState): void {
     config.phase = 'deleting';
+    this.#deleting.add(config);
     for (const pair of config.pairs.values()) this.renderer.drop(pair, false);
-    for (const entry of config.unwanted) this.enforcer.add(entry);
+    for (const entry of this.ledger.entries()) {
+      if (config.unwanted.has(entry) || awaitsHandover(entry, config)) this.enforcer.add(entry);
+    }
     this.knowledgeChanged();
   }
 
@@ -140,6 +145,7 @@ export class Engine {
   removeConfig(config: ConfigState): void {
     if (this.configs.get(config.key) !== config) return;
     this.configs.delete(config.key);
+    this.#deleting.delete(config);
     this.#byName = this.#byName.filter((other) => other !== config);
     for (const pair of config.pairs.values()) this.renderer.drop(pair, false);
     for (const entry of config.unwanted) {

@@ -6,6 +6,7 @@ import type { Scope } from '../select/scope.ts';
 import type { Engines } from '../template/contract.ts';
 import { Engine } from './engine.ts';
 import { ConfigStores } from './inputs/config-stores.ts';
+import { LagCheck } from './inputs/lag-check.ts';
 import type { Action, Observer } from './reconcile/observer.ts';
 import { Writer } from './reconcile/writer.ts';
 import { Events } from './report/events.ts';
@@ -33,6 +34,7 @@ export class Operator implements Observer {
   readonly #options: OperatorOptions;
   readonly #engine: Engine;
   readonly #configs: ConfigStores;
+  readonly #lag: LagCheck;
   readonly #events: Events;
   readonly #progress = { notBefore: 0 };
   readonly #reporters = new WeakMap<ConfigState, Reporter>();
@@ -48,6 +50,7 @@ export class Operator implements Observer {
       configsKnown: (kind) => this.#configs.known(kind),
     });
     this.#engine = engine;
+    this.#lag = new LagCheck(client, engine.configs, engine.sources);
     this.#configs = new ConfigStores(
       client,
       {
@@ -89,6 +92,10 @@ export class Operator implements Observer {
 
   clearance(config: ConfigState, kind: string): Promise<void> | undefined {
     return this.#reporterOf(config).clearance(kind);
+  }
+
+  isUpToDate(config: ConfigState, source: string, since: number): Promise<boolean> {
+    return this.#lag.isUpToDate(config, source, since);
   }
 
   renderFailed(config: ConfigState, errors: number): void {

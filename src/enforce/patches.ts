@@ -1,5 +1,5 @@
 import { ADOPTING_FIELD_MANAGER, FIELD_MANAGER, MANAGED_LABEL, RECORD_ANNOTATION } from '../api/markers.ts';
-import { type Json, type JsonObject, type KubeObject, own, put, sameJson } from '../api/object.ts';
+import { isObject, type Json, type JsonObject, type KubeObject, own, put, sameJson } from '../api/object.ts';
 import type { PatchOperation } from '../kube/client.ts';
 import type { ObjectRef } from '../kube/resource.ts';
 import type { Difference } from './compare.ts';
@@ -10,6 +10,12 @@ import { type Content, contentOf, type Live } from './snapshot.ts';
 import type { Target } from './target.ts';
 
 // The requests that bring an object to its target. Each fails with a conflict if the object has changed since `live`.
+
+export interface Replacement {
+  readonly content: Content;
+  /** Then it must not be created by an apply, which would make those keys ours to drop. */
+  readonly carriesOthers: boolean;
+}
 
 export function manifestOf({ resource, namespace, name }: ObjectRef, content: Content): KubeObject {
   const { labels, annotations, ...rest } = content.metadata ?? {};
@@ -34,15 +40,23 @@ export function update(ref: ObjectRef, target: Target, live: Live): KubeObject {
   return manifest;
 }
 
-/** A new object in place of `live`, with every excluded value carried over. */
-export function replacement(target: Target, live: Live): Content {
-  const { status: _status, ...content } = heldValue(
-    target.content,
-    contentOf(live),
-    target.rules,
-    undefined,
-  ) as Content;
-  return { ...content, metadata: { ...content.metadata, finalizers: target.content.metadata.finalizers } };
+/** A new object in place of `live`, with every excluded value carried over, and the keys that others put in its data. */
+export function replacement(target: Target, live: Live): Replacement {
+  const existing = contentOf(live);
+  const { status: _status, ...content } = heldValue(target.content, existing, target.rules, undefined) as Content;
+  const owners = Owners.of(live.managers, target.manager);
+  let carriesOthers = false;
+  for (const field of target.exact ? [] : ['data', 'binaryData']) {
+    const isTheirs = (key: string): boolean =>
+      !owners.at(`f:${field}`).at(`f:${key}`).ours &&
+      ![content.data, content.binaryData].some((map) => isObject(map) && Object.hasOwn(map, key));
+    const theirs = Object.entries(isObject(existing[field]) ? existing[field] : {}).filter(([key]) => isTheirs(key));
+    if (theirs.length === 0) continue;
+    content[field] = { ...(content[field] as JsonObject | undefined), ...Object.fromEntries(theirs) };
+    carriesOthers = true;
+  }
+  const metadata = { ...content.metadata, finalizers: target.content.metadata.finalizers };
+  return { content: { ...content, metadata }, carriesOthers };
 }
 
 /**

@@ -33,9 +33,18 @@ export interface WriteOptions {
   readonly dryRun?: boolean;
 }
 
+export interface ListOptions {
+  readonly namespace?: string | undefined;
+  readonly labelSelector?: string | undefined;
+  readonly fieldSelector?: string;
+  /** Items in a page. */
+  readonly limit?: number | undefined;
+  readonly metadataOnly?: boolean | undefined;
+}
+
 export interface ListPage {
   readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
-  readonly items: readonly KubeObject[];
+  items: readonly KubeObject[];
 }
 
 export type PatchOperation =
@@ -52,7 +61,11 @@ const METHODS: Readonly<Record<Verb, string>> = {
 };
 const SILENCE_MS = 20_000;
 const MAX_ATTEMPTS = 5;
-const PAGE_SIZE = '250';
+const PAGE_SIZE = 250;
+
+export function metadataOnly(as: 'PartialObjectMetadata' | 'PartialObjectMetadataList'): OutgoingHttpHeaders {
+  return { Accept: `application/json;as=${as};g=meta.k8s.io;v=v1,application/json` };
+}
 
 /** Plain JSON in and out: the typed client of @kubernetes/client-node drops fields such as a NetworkPolicy's `from`. */
 export class Client {
@@ -78,16 +91,20 @@ export class Client {
     }
   }
 
-  async *list(resource: Resource, namespace?: string, query: Query = {}): AsyncGenerator<ListPage> {
+  async *list(resource: Resource, options: ListOptions = {}): AsyncGenerator<ListPage> {
+    const { namespace, labelSelector, fieldSelector, limit = PAGE_SIZE } = options;
+    const headers = options.metadataOnly ? metadataOnly('PartialObjectMetadataList') : {};
     const path = collectionPath(resource, namespace);
     let next: string | undefined;
     do {
       const page = await this.json<ListPage>({
         verb: 'list',
         path,
-        query: { limit: PAGE_SIZE, ...query, continue: next },
+        headers,
+        query: { limit: String(limit), labelSelector, fieldSelector, continue: next },
       });
-      // Items in a list come without their type.
+      // An empty list of metadata has null for items, and items come without their type.
+      page.items ??= [];
       for (const item of page.items) Object.assign(item, { apiVersion: resource.apiVersion, kind: resource.kind });
       yield page;
       next = page.metadata.continue || undefined;

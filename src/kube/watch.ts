@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { KubeObject } from '../api/object.ts';
 import { backoffMs, pause } from './backoff.ts';
-import type { Client, ListPage } from './client.ts';
+import { type Client, metadataOnly } from './client.ts';
 import { ApiError, hasCode, NotServedError, type Status } from './errors.ts';
 import { collectionPath, type Resource } from './resource.ts';
 
@@ -30,7 +30,6 @@ type WatchEvent =
 
 const MAX_RETRY_MS = 5000;
 const MIN_RECONNECT_MS = 500;
-const metadataOnly = (kind: string): string => `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;
 
 /** Lists, then watches from where the list ended, for as long as the signal lets it. */
 export class Watch {
@@ -100,17 +99,12 @@ export class Watch {
     this.#stale = undefined;
     this.#sink.listStarted?.();
     let version: string | undefined;
-    if (changesOnly) {
-      const path = collectionPath(resource, namespace);
-      const headers = { Accept: metadataOnly('PartialObjectMetadataList') };
-      const page = await this.#client.json<ListPage>({ verb: 'list', path, query: { limit: '1' }, headers, signal });
+    const options = { namespace, labelSelector, metadataOnly: changesOnly, limit: changesOnly ? 1 : undefined };
+    for await (const page of this.#client.list(resource, options)) {
+      signal.throwIfAborted();
       version = page.metadata.resourceVersion;
-    } else {
-      for await (const page of this.#client.list(resource, namespace, { labelSelector })) {
-        signal.throwIfAborted();
-        version = page.metadata.resourceVersion;
-        for (const item of page.items) this.#sink.put(item, true);
-      }
+      if (changesOnly) break;
+      for (const item of page.items) this.#sink.put(item, true);
     }
     this.#version = version;
     this.#sink.listEnded();
@@ -132,7 +126,7 @@ export class Watch {
         timeoutSeconds: String(seconds),
         labelSelector,
       },
-      headers: changesOnly ? { Accept: metadataOnly('PartialObjectMetadata') } : {},
+      headers: changesOnly ? metadataOnly('PartialObjectMetadata') : {},
       silenceMs: (seconds + 5) * 1000,
       signal,
     });

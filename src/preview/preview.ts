@@ -28,7 +28,13 @@ export interface Preview {
   readonly configs: readonly { readonly config: ConfigState; readonly summary: Summary }[];
 }
 
-const SILENT: Observer = { changed: () => {}, acted: () => {}, renderFailed: () => {}, clearance: () => undefined };
+const SILENT: Observer = {
+  changed: () => {},
+  acted: () => {},
+  renderFailed: () => {},
+  clearance: () => undefined,
+  isUpToDate: async () => true,
+};
 
 /**
  * Runs the operator's own engine until it rests, with a writer that only records. The given configs stand in for

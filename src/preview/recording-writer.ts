@@ -35,6 +35,10 @@ export class RecordingWriter extends Writer {
     return this.#pretend(answer ?? manifestOf(job.ref, content), undefined);
   }
 
+  override restore(job: Job, content: Content, dryRun = false): Promise<KubeObject> {
+    return dryRun ? super.restore(job, content, true) : this.create(job, content);
+  }
+
   override async update(job: Job, target: Target, live: Live, found: readonly Difference[]): Promise<KubeObject> {
     const earlier = this.changes.get(job.entry);
     const before = earlier ? earlier.before : live;

@@ -20,6 +20,8 @@ export interface Context {
   readonly scope: Scope;
   readonly observer: Observer;
   readonly configs: ReadonlyMap<string, ConfigState>;
+  /** Those of `configs` whose objects are being pruned. */
+  readonly deleting: ReadonlySet<ConfigState>;
   /** Whether `configs` is up to date for this kind of config, or for all kinds. */
   configsKnown(kind?: string): boolean;
   /** Claims are still being made, so one that is missing now may only be late. */

@@ -82,7 +82,7 @@ export class Enforcer {
   #schedule(entry: Entry, lane: Lane<Entry>, next: Next): void {
     if (next === 'done') return;
     if (next === 'again') {
-      this.queue.add(entry, lane);
+      this.queue.add(entry, entry.driftAt !== undefined && entry.claims.length > 0 ? this.#drift : lane);
     } else if (next === 'later') {
       this.#parked.add(entry);
     } else if ('afterMs' in next) {

@@ -4,6 +4,7 @@ import { failed, NAMESPACE_TERMINATING, type Outcome, QUEUED, SUSPENDED } from '
 import { audit } from './audit.ts';
 import type { Context, Next } from './context.ts';
 import { converge } from './converge.ts';
+import { handOver } from './handover.ts';
 import { chooseHolder, conflictWith, currentRecord, isOwnSource, targetOf } from './holder.ts';
 import { settleClaims } from './outcomes.ts';
 import { readLive } from './requests.ts';
@@ -17,6 +18,11 @@ export async function keep(context: Context, entry: Entry): Promise<Next> {
   if (!synced) {
     settleClaims(context, claims, error ? explain(error, 'WatchFailed') : QUEUED);
     return 'done';
+  }
+
+  if (context.deleting.size > 0) {
+    if (entry.knowledge === 'stale') await readLive(context, entry, entry.ref.resource);
+    if ((await handOver(context, entry)) || entry.claims !== claims) return 'again';
   }
 
   const active = claims.filter(({ pair }) => pair.config.phase === 'active' && !pair.config.suspended);
@@ -66,7 +72,7 @@ async function keepFor(context: Context, entry: Entry, writers: readonly Claim[]
     if (conflict) settleClaims(context, [claim], conflict);
     return !conflict;
   });
-  const next = await converge(context, { entry, holder, sharers, target: targetOf(entry, holder, record, shared) });
+  const next = await converge(context, holder, sharers, targetOf(entry, holder, record, shared));
   return next === 'done' && provisional ? 'later' : next;
 }
 

@@ -16,4 +16,6 @@ export interface Observer {
    * kind must be on the config first, or an object could be made that nothing would ever prune.
    */
   clearance(config: ConfigState, kind: string): Promise<void> | undefined;
+  /** Asked last before an object is deleted or released: whether no watch is behind. See LagCheck. */
+  isUpToDate(config: ConfigState, source: string, since: number): Promise<boolean>;
 }

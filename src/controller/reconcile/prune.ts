@@ -1,5 +1,5 @@
-import { isMarked } from '../../enforce/patches.ts';
-import { encodeRecord, managerFor, type ObjectRecord, type Ownership, recordOf } from '../../enforce/record.ts';
+import { encodeRecord, managerFor, type ObjectRecord, recordOf } from '../../enforce/record.ts';
+import type { Live } from '../../enforce/snapshot.ts';
 import type { Entry } from '../state/entry.ts';
 import { NAMESPACE_TERMINATING, type Outcome, QUEUED } from '../state/outcome.ts';
 import type { Context, Next } from './context.ts';
@@ -12,11 +12,26 @@ import {
   namespaceVerdict,
   sourceCrdTrouble,
 } from './prune-checks.ts';
-import { readLive, whileHeld, writing } from './requests.ts';
+import { readLive, remember, whileHeld, writing } from './requests.ts';
 import type { Job } from './writer.ts';
 
-/** Works on an object that no template renders: deletes it, releases it, or says why not. */
-export async function prune(context: Context, entry: Entry): Promise<Next> {
+const UNWATCHED: Outcome = {
+  state: 'held',
+  reason: 'PruneHeld',
+  message: 'not pruned while its kind cannot be watched',
+};
+const AUDITED: Outcome = {
+  state: 'kept',
+  reason: 'PruneHeld',
+  message: 'no longer rendered, but its template is in mode Audit',
+};
+const LAGGING: Outcome = { state: 'held', reason: 'PruneHeld', message: 'not pruned while a watch is catching up' };
+
+/**
+ * Works on an object that no template renders: deletes it, releases it, or says why not. Whatever takes time is
+ * followed by every check again, so that nothing waits between the last check and the request.
+ */
+export async function prune(context: Context, entry: Entry, upToDate = false): Promise<Next> {
   const { unwanted, ownership, live } = entry;
   const config = unwanted?.config;
   if (!config || !ownership) return 'done';
@@ -25,83 +40,70 @@ export async function prune(context: Context, entry: Entry): Promise<Next> {
     return next;
   };
   const { healthy, error } = entry.kind.watchFor(entry.namespace);
-  const unwatched: Outcome = {
-    state: 'held',
-    reason: 'PruneHeld',
-    message: 'not pruned while its kind cannot be watched',
-  };
-  if (!healthy) return stop({ outcome: error ? unwatched : QUEUED, next: 'later' });
+  if (!healthy) return stop({ outcome: error ? UNWATCHED : QUEUED, next: 'later' });
 
-  const namespace = entry.namespace ? context.sources.get('Namespace', entry.namespace) : undefined;
-  const goesWithNamespace = namespace?.metadata.deletionTimestamp !== undefined;
+  const goesWithNamespace = context.sources.get('Namespace', entry.namespace)?.metadata.deletionTimestamp !== undefined;
   if (entry.knowledge !== 'known' || !live) {
-    if (goesWithNamespace || (!live && unwanted.outcome.state === 'deleting')) context.ledger.disown(entry);
+    if (goesWithNamespace) context.ledger.disown(entry);
     else await readLive(context, entry, entry.kind.resource);
     return 'again';
   }
   if (goesWithNamespace && !live.terminating) return stop({ outcome: NAMESPACE_TERMINATING, next: 'done' });
 
-  const candidate: Candidate = { entry, config, live, record: recordOf(ownership) };
-  const early = missingKnowledge(context, candidate) ?? (await sourceCrdTrouble(context, candidate));
-  // Asking about the CRD takes time, so all is checked again, and from here nothing waits before the request is sent.
-  if (entry.unwanted !== unwanted || unwanted.config !== config || entry.live !== live || entry.ownership !== ownership)
-    return 'again';
-  const obstacle = early ?? missingKnowledge(context, candidate);
-  return obstacle ? stop(obstacle) : dispose(context, candidate, ownership, stop);
-}
-
-async function dispose(
-  context: Context,
-  candidate: Candidate,
-  ownership: Ownership,
-  stop: (hold: Hold) => Next,
-): Promise<Next> {
-  const { entry, config, record, live } = candidate;
-  const { writer, ledger, observer } = context;
+  const record = recordOf(ownership);
   const job: Job = { entry, config, ref: entry.refAs(entry.kind.resource), manager: managerFor(ownership.adopted) };
-  let disposal = disposalFor(entry, config, record);
-  if (disposal === 'leave') {
-    return stop({
-      outcome: { state: 'kept', reason: 'PruneHeld', message: 'no longer rendered, but its template is in mode Audit' },
-      next: 'later',
-    });
-  }
-  if (live.terminating && disposal === 'delete') {
+  const candidate: Candidate = { entry, config, live, record };
+  const early = missingKnowledge(context, candidate) ?? (await sourceCrdTrouble(context, candidate));
+  const unchanged = entry.unwanted === unwanted && unwanted.config === config;
+  if (!unchanged || entry.live !== live || entry.ownership !== ownership) return 'again';
+  const verdict = early ?? missingKnowledge(context, candidate) ?? verdictOn(context, candidate);
+  if (typeof verdict !== 'string') return stop(verdict);
+
+  if (live.terminating && verdict === 'delete') {
     const outcome: Outcome = { state: 'deleting', ...(await whileHeld(context, job, live)) };
     return stop({ outcome, next: entry.live ? 'done' : 'again' });
   }
-  if (disposal === 'delete' && entry.kind.name === 'Namespace') {
-    const verdict = namespaceVerdict(context, candidate);
-    if (typeof verdict !== 'string') return stop(verdict);
-    disposal = verdict;
+  if (config.phase === 'active' && config.pruneDelayMs > 0) {
+    const stamped = { ...record, unwantedSince: record.unwantedSince ?? new Date().toISOString() };
+    const wait = waitFor(candidate, stamped);
+    if (wait)
+      return (await remember(context, job, live, { ...ownership, record: encodeRecord(stamped) }))
+        ? stop(wait)
+        : 'again';
   }
-
-  const delayed = config.phase === 'active' && config.pruneDelayMs > 0;
-  const stamped: ObjectRecord = delayed
-    ? { ...record, unwantedSince: record.unwantedSince ?? new Date().toISOString() }
-    : record;
-  const wait = delayed ? waitFor(candidate, stamped) : undefined;
-  if (wait) {
-    const text = encodeRecord(stamped);
-    if (isMarked(live, text)) return stop(wait);
-    const answer = await writing(context, job, () => writer.mark(job, live, text));
-    ledger.observeWrite(entry, answer, { adopted: ownership.adopted, record: text });
-    return entry.live?.resourceVersion === answer.metadata.resourceVersion ? stop(wait) : 'again';
+  if (!upToDate) {
+    const current = await context.observer.isUpToDate(config, record.source, unwanted.since);
+    if (entry.unwanted !== unwanted) return 'again';
+    return current ? prune(context, entry, true) : stop({ outcome: LAGGING, next: { afterMs: 1000 } });
   }
-  if (disposal === 'orphan' && !(await sheltered(context, candidate))) return 'again';
+  if (verdict === 'orphan' && !(await sheltered(context, candidate))) return 'again';
+  return dispose(context, job, live, verdict === 'delete');
+}
 
-  if (disposal === 'delete') {
-    const held = await writing(context, job, () => writer.delete(job, live));
-    // The watch may already have shown it go; a read settles that.
-    if (held) ledger.observe(entry, held);
-    else ledger.disown(entry);
+function verdictOn(context: Context, candidate: Candidate): Hold | 'delete' | 'release' | 'orphan' {
+  const { entry, config, record, live } = candidate;
+  const disposal = disposalFor(entry, config, record);
+  if (disposal === 'leave') return { outcome: AUDITED, next: 'later' };
+  const takesOthersAlong = disposal === 'delete' && entry.kind.name === 'Namespace' && !live.terminating;
+  return takesOthersAlong ? namespaceVerdict(context, candidate) : disposal;
+}
+
+async function dispose(context: Context, job: Job, live: Live, deleting: boolean): Promise<Next> {
+  const { writer, ledger, observer } = context;
+  const { entry } = job;
+  const held = await writing(context, job, async () => {
+    if (deleting) return writer.delete(job, live);
+    await writer.release(job, live);
+    return undefined;
+  });
+  if (held) {
+    ledger.observe(entry, held);
   } else {
-    await writing(context, job, () => writer.release(job, live));
     ledger.disown(entry);
+    entry.knowledge = 'unseen';
   }
-  entry.knowledge = entry.live ? entry.knowledge : 'unseen';
   entry.failures = 0;
-  observer.acted(config, job.ref, { kind: disposal === 'delete' ? 'pruned' : 'released' });
+  observer.acted(job.config, job.ref, { kind: deleting ? 'pruned' : 'released' });
   return entry.ownership || entry.claims.length > 0 ? 'again' : 'done';
 }
 
@@ -140,5 +142,6 @@ async function sheltered(context: Context, { entry, config, record }: Candidate)
   namespace.ownership = { ...ownership, record: text };
   const answer = await context.writer.mark(job, live, text);
   context.ledger.observeWrite(namespace, answer, { adopted: ownership.adopted, record: text });
+  context.changedElsewhere(namespace);
   return false;
 }

@@ -1,4 +1,6 @@
 import { isBinding } from '../../enforce/disposal.ts';
+import { isMarked } from '../../enforce/patches.ts';
+import type { Ownership } from '../../enforce/record.ts';
 import { contentOf, type Live } from '../../enforce/snapshot.ts';
 import type { Resource } from '../../kube/resource.ts';
 import type { Entry } from '../state/entry.ts';
@@ -36,6 +38,13 @@ export async function writing<T>(
     config.writesInFlight--;
     observer.changed(config);
   }
+}
+
+/** Puts the record on the object. False if the object has changed again since. */
+export async function remember(context: Context, job: Job, live: Live, ownership: Ownership): Promise<boolean> {
+  if (isMarked(live, ownership.record)) return true;
+  const answer = await writing(context, job, () => context.writer.mark(job, live, ownership.record));
+  return context.ledger.observeWrite(job.entry, answer, ownership) === job.entry.live;
 }
 
 /** Deals with an object that we have deleted and a finalizer holds. Gives what to report. */

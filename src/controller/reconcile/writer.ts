@@ -30,6 +30,11 @@ export class Writer {
     return this.#as(job).apply(job.ref, creation(job.ref, content), { manager: job.manager, dryRun });
   }
 
+  /** Creates the object without applying it, so that its fields do not count as declared by us. */
+  restore(job: Job, content: Content, dryRun = false): Promise<KubeObject> {
+    return this.#as(job).create(job.ref.resource, manifestOf(job.ref, content), { manager: job.manager, dryRun });
+  }
+
   async update(
     job: Job,
     target: Target,
@@ -55,10 +60,7 @@ export class Writer {
   /** Fails unless the content could be created once the object is gone. Changes nothing. */
   async checkReplacement(job: Job, content: Content): Promise<void> {
     try {
-      await this.#as(job).create(job.ref.resource, manifestOf(job.ref, content), {
-        manager: job.manager,
-        dryRun: true,
-      });
+      await this.restore(job, content, true);
     } catch (error) {
       // The name is the last thing that the server checks, after authorization, validation and admission.
       if (!hasCode(error, 409) || error.status.reason !== 'AlreadyExists') throw error;

@@ -1,4 +1,5 @@
 import type { Engine } from '../engine.ts';
+import { awaitsHandover } from '../reconcile/handover.ts';
 import type { ConfigState } from '../state/config-state.ts';
 
 /** Notes every kind that the config is about to write. One that cannot be listed is never written. */
@@ -32,6 +33,7 @@ export function isFullyPruned({ ledger }: Engine, config: ConfigState): boolean 
   return (
     config.writesInFlight === 0 &&
     [...config.kinds.keys()].every((name) => ledger.kinds.get(name)?.complete) &&
-    [...config.unwanted].every(({ unwanted }) => isFinal(unwanted?.outcome.state))
+    [...config.unwanted].every(({ unwanted }) => isFinal(unwanted?.outcome.state)) &&
+    ![...ledger.entries()].some((entry) => awaitsHandover(entry, config))
   );
 }

@@ -127,7 +127,11 @@ export class Reporter {
     const { engine, metrics, configFailure } = this.#dependencies;
     const problems = config.phase === 'leaving' ? await this.#leave() : [];
     if (problems === 'gone') return;
-    if (config.phase === 'deleting' && isFullyPruned(engine, config)) return this.#client.setFinalizer(false);
+    if (config.phase === 'deleting') {
+      if (isFullyPruned(engine, config)) return this.#client.setFinalizer(false);
+      // What it waits for may be another config's doing, of which it is not told.
+      setTimeout(() => this.changed(), STATUS_INTERVAL_MS).unref();
+    }
 
     const failure = configFailure();
     if (failure)

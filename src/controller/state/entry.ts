@@ -1,8 +1,9 @@
 import type { Baseline } from '../../enforce/baseline.ts';
 import type { Contest } from '../../enforce/contest.ts';
+import type { Replacement } from '../../enforce/patches.ts';
 import type { Policy } from '../../enforce/policy.ts';
 import type { Ownership } from '../../enforce/record.ts';
-import type { Content, Live, Snapshot } from '../../enforce/snapshot.ts';
+import type { Live, Snapshot } from '../../enforce/snapshot.ts';
 import type { ObjectRef, Resource } from '../../kube/resource.ts';
 import type { ConfigState } from './config-state.ts';
 import type { ManagedKind } from './managed-kind.ts';
@@ -59,7 +60,7 @@ export class Entry {
   driftAt: number | undefined;
   contest: Contest | undefined;
   /** What to create in place of an object that was deleted in order to be recreated. */
-  replacement: { readonly claim: Claim; readonly content: Content } | undefined;
+  replacement: (Replacement & { readonly claim: Claim }) | undefined;
   /** Set while changes to the unlabelled object are followed for Audit. */
   stopFollowing: (() => void) | undefined;
 
