@@ -160,6 +160,13 @@ describe.concurrent('an immutable field that must change', () => {
     await survive(replaced);
   });
 
+  test("keeps other people's keys when someone else made the object immutable", async () => {
+    const { enforce } = await scenario('frozen');
+    const before = await admin.create(secret('frozen/login', { ours: 'old', theirs: 'kept' }, { immutable: true }));
+    await enforce([secret('frozen/login', { ours: 'new' })]);
+    expect((await admin.get(before)).data).toEqual({ ours: btoa('new'), theirs: btoa('kept') });
+  });
+
   test('never replaces a volume claim', async () => {
     const { enforce, configure, config } = await scenario('claim');
     const claim = (storageClassName) =>

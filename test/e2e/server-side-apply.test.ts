@@ -77,6 +77,24 @@ describe.concurrent('what a plain apply would get wrong', () => {
     await staysAtRest();
   });
 
+  test('a key moved to binaryData is moved back', async () => {
+    const { enforce } = await scenario('binary');
+    const settings = configMap('binary/settings', { level: 'high' });
+    await enforce([settings]);
+    await admin.patch(settings, { data: null, binaryData: { level: btoa('low'), theirs: btoa('kept') } });
+    expect((await holds(settings, 'data', { level: 'high' })).binaryData).toEqual({ theirs: btoa('kept') });
+  });
+
+  test("a template that is merely invalid costs none of other people's fields", async () => {
+    const { enforce, configure, config } = await scenario('merely');
+    const settings = (key) => configMap('merely/settings', { [key]: '1' });
+    await enforce([settings('good')]);
+    await admin.patch(settings(), { data: { theirs: '1' } });
+    await configure([settings('not good')]);
+    await objectReports(config, settings(), 'Invalid');
+    expect((await admin.get(settings())).data).toEqual({ good: '1', theirs: '1' });
+  });
+
   test('a template can swap a field that had defaults, such as the strategy or the type of a Service', async () => {
     const { enforce } = await scenario('retyped');
     const both = (strategy, type) => [
