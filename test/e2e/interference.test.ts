@@ -16,19 +16,15 @@ import {
   withMetadata,
 } from '../support/manifests.ts';
 import { startMutatingWebhook } from '../support/mutating-webhook.ts';
+import { scenariosOn } from '../support/scenario.ts';
 
 const cluster = await useCluster({ controllers: ['namespace'] });
 const { admin, audit, ready, objectReports, present, gone, eventsOf } = cluster;
+const { scenario, matches } = scenariosOn(cluster);
 const operator = await cluster.startOperator();
 
-async function keep(name: string, ...templates: TemplateInput[]): Promise<Manifest> {
-  const config = namespaceConfig(name, { test: name }, templates);
-  await admin.applyAll(namespace(name, { test: name }), config);
-  return config;
-}
+const keep = async (name: string, ...templates: TemplateInput[]) => (await scenario(name)).configure(templates);
 
-const holds = (object: Manifest, fields: object) =>
-  eventually(async () => expect(await admin.get(object)).toMatchObject(fields));
 const recordOf = ({ metadata }: Manifest) => (metadata.annotations as Record<string, string>)[RECORD_ANNOTATION];
 
 /** A write that was under way may still land, but a loop keeps adding more. */
@@ -49,8 +45,8 @@ test('400 objects of four kinds in ten namespaces arrive with no failed or misad
     deployment(path),
     configMap(path, { owner: '{{ .Name }}' }),
   ]);
-  const config = namespaceConfig('mixed', { test: 'mixed' }, templates);
-  const namespaces = Array.from({ length: 10 }, (_, index) => namespace(`mixed-${index}`, { test: 'mixed' }));
+  const config = namespaceConfig('mixed', { scenario: 'mixed' }, templates);
+  const namespaces = Array.from({ length: 10 }, (_, index) => namespace(`mixed-${index}`, { scenario: 'mixed' }));
   await admin.applyAll(...namespaces, config);
 
   expect(await ready(config, { timeout: 120_000 })).toMatchObject({ objects: 400, inSync: 400 });
@@ -71,13 +67,13 @@ describe.concurrent('with others at work', () => {
     const since = audit.mark();
     await admin.delete(namespace('ending'));
     await Promise.all(objects.map((object) => gone(object)));
-    await admin.apply(namespaceConfig('ending', { test: 'ending' }, [...objects, configMap('ending/two')]));
+    await admin.apply(namespaceConfig('ending', { scenario: 'ending' }, [...objects, configMap('ending/two')]));
     await ready(config);
     await consistently(() => expect(audit.writes({ since, namespace: 'ending', verb: 'patch' })).toEqual([]));
 
     await admin.patch(blocker, { metadata: { finalizers: null } });
     await gone(namespace('ending'), { timeout: 120_000 });
-    await admin.create(namespace('ending', { test: 'ending' }));
+    await admin.create(namespace('ending', { scenario: 'ending' }));
     await Promise.all([...objects, configMap('ending/two')].map((object) => present(object)));
     expect(
       operator.logs.filter((entry) => entry.level !== 'info' && /"ending|\/ending/.test(JSON.stringify(entry))),
@@ -98,7 +94,7 @@ describe.concurrent('with others at work', () => {
     await objectReports(config, widget, 'KindNotServed');
     await admin.applyAll(definition);
     await present(widget);
-    await holds(configMap('late/other'), { metadata: { uid } });
+    await matches(configMap('late/other'), { metadata: { uid } });
 
     // A kind that is gone has nothing left to prune, so it does not hold up the config's deletion.
     await admin.delete(definition);
@@ -130,7 +126,7 @@ describe.concurrent('with others at work', () => {
     expect(audit.writes({ namespace: 'hooked' })).toHaveLength(1);
 
     await admin.patch(object, [{ op: 'replace', path: `${containers}/0/image`, value: 'other:2' }]);
-    await holds(object, { spec: { template: { spec: { containers: mutated } } } });
+    await matches(object, { spec: { template: { spec: { containers: mutated } } } });
     await comesToRest('hooked');
     await ready(config);
   });
@@ -153,7 +149,7 @@ describe.concurrent('with others at work', () => {
     await ready(await keep('fought', template(object, { excludedPaths: ['.data.size'] })));
     await fightBack();
     await admin.patch(object, { data: { other: 'theirs' } });
-    await holds(object, { data: { size: 'theirs', other: 'ours' } });
+    await matches(object, { data: { size: 'theirs', other: 'ours' } });
   });
 
   test('edited markers are repaired, and the object is still pruned', async () => {
@@ -169,7 +165,7 @@ describe.concurrent('with others at work', () => {
       ...records.map((record) => ({ annotations: { [RECORD_ANNOTATION]: record } })),
     ]) {
       await admin.patch(object, { metadata });
-      await holds(object, { metadata: { ...markers, uid: original.metadata.uid } });
+      await matches(object, { metadata: { ...markers, uid: original.metadata.uid } });
     }
     await admin.delete(config);
     await gone(object);
@@ -189,7 +185,7 @@ describe.concurrent('with others at work', () => {
     const config = await keep('locked', object);
     await ready(config);
     await admin.patch(object, { immutable: true, data: { a: 'theirs' } });
-    await holds(object, { data: { a: 'ours' } });
+    await matches(object, { data: { a: 'ours' } });
     expect((await admin.get(object)).immutable).toBeUndefined();
     await ready(config);
   });
@@ -207,7 +203,7 @@ describe.concurrent('with others at work', () => {
     await eventually(async () => expect((await admin.get(objects[0])).subjects).toBeUndefined());
     await admin.delete(config);
     await gone(config);
-    await holds(objects[1], { metadata: { finalizers: ['example.com/hold'] } });
+    await matches(objects[1], { metadata: { finalizers: ['example.com/hold'] } });
   });
 
   test('a wanted object that is deleted behind a finalizer comes back once it has gone', async () => {

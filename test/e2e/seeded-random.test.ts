@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { expect, onTestFinished, test } from 'vitest';
 import { type ControlPlane, startControlPlane } from '../support/control-plane.ts';
 import { eventually } from '../support/eventually.ts';
+import { FaultProxy } from '../support/fault-proxy.ts';
 import type { Manifest } from '../support/manifests.ts';
 import { startOperator } from '../support/operator.ts';
 import { repoPath } from '../support/repo.ts';
@@ -11,6 +12,8 @@ import { Run } from './random/run.ts';
 // NCO_SEEDS=7 or NCO_SEEDS=1-200 picks the seeds. A seed fixes the steps; where a kill lands is up to the machine.
 const SEEDS = process.env.NCO_SEEDS ?? '1-10';
 const SEEDS_PER_CLUSTER = 50;
+/** In these, about one request in six fails. */
+const FAULTY_LIVES = [2, 3, 4];
 
 const KINDS = [
   ['v1', 'Namespace'],
@@ -55,6 +58,10 @@ test.for(batches())(
     const plane = await startControlPlane({ controllers: ['namespace'] });
     onTestFinished(() => plane.stop());
     const { admin, audit } = plane;
+    const faulty = await FaultProxy.start(plane);
+    onTestFinished(() => faulty.close());
+    faulty.inject(/./, { code: 500 }, { after: 4, every: 11 });
+    faulty.inject(/./, 'lose answer', { after: 8, every: 13 });
     const runs = Array.from({ length: last - first + 1 }, (_, index) => new Run(first + index, admin));
     const rendered = render(runs.flatMap((run) => run.inputs));
 
@@ -63,7 +70,7 @@ test.for(batches())(
       await Promise.all(runs.map((run) => run.play(life, 'down')));
       const since = audit.mark();
       starts.push(Date.now());
-      const operator = await startOperator(plane);
+      const operator = await startOperator(plane, FAULTY_LIVES.includes(life) ? { server: faulty.server } : {});
       // By turns, changes meet an operator that is still catching up and one that is at rest.
       if (life % 3 === 2) await lull(plane, since, 500);
       await Promise.all(runs.map((run) => run.play(life, 'up')));

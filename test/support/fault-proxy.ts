@@ -27,6 +27,7 @@ interface Rule {
   readonly fault: Fault;
   readonly hits: number[];
   readonly times: number;
+  readonly every: number;
   spare: number;
 }
 
@@ -67,9 +68,9 @@ export class FaultProxy {
     return `https://127.0.0.1:${(this.#listener.address() as AddressInfo).port}`;
   }
 
-  /** Lets `after` matching requests pass, then affects `times` of them. The oldest injection wins. */
-  inject(pattern: RegExp, fault: Fault, { after = 0, times = Number.POSITIVE_INFINITY } = {}): Injection {
-    const rule = { pattern, fault, hits: [], times, spare: after };
+  /** Lets `after` matching requests pass, then affects one in `every`, `times` times. The oldest injection wins. */
+  inject(pattern: RegExp, fault: Fault, { after = 0, every = 1, times = Number.POSITIVE_INFINITY } = {}): Injection {
+    const rule = { pattern, fault, hits: [], times, every, spare: after };
     this.#rules.add(rule);
     return { hits: rule.hits, lift: () => void this.#rules.delete(rule) };
   }
@@ -116,6 +117,7 @@ export class FaultProxy {
     for (const rule of this.#rules) {
       if (!rule.pattern.test(line) || rule.hits.length >= rule.times || rule.spare-- > 0) continue;
       rule.hits.push(Date.now());
+      rule.spare = rule.every - 1;
       return rule.fault;
     }
     return undefined;
