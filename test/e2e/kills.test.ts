@@ -68,6 +68,25 @@ test('a kind is pruned although the operator died before it heard that its first
   await gone(object);
 });
 
+test('a deleted config stays until its shared object is handed over, or nobody would ever prune it', async () => {
+  const object = configMap('heir/shared');
+  const sharing = (name: string) => namespaceConfig(name, { test: 'heir' }, [object]);
+  const [holder, heir] = [sharing('holder'), sharing('heir')];
+  const first = await cluster.startOperator({ server: proxy.server });
+  await admin.applyAll(namespace('heir', { test: 'heir' }), holder);
+  await ready(holder);
+  const failures = proxy.inject(/^PATCH .*\/heir\/configmaps\//, { code: 500 });
+  await reports(await admin.apply(heir), 'WriteFailed');
+  await admin.delete(holder);
+  await consistently(() => admin.get(holder));
+  await first.kill();
+  failures.lift();
+
+  await admin.apply(namespaceConfig('heir', { test: 'heir' }, []));
+  await cluster.startOperator();
+  await Promise.all([gone(object), gone(holder)]);
+});
+
 test.for(['namespaces', 'namespaceconfigs'])('nothing is pruned while %s cannot be listed', async (resource) => {
   const [name, shared] = [`no-${resource}`, configMap(`no-${resource}/shared`)];
   const leaving = groupConfig(name, { test: name }, [shared]);
