@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once, setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
+import pLimit from 'p-limit';
 import { type Logger, pino } from 'pino';
 import { version } from '../../package.json';
 import { InputError } from '../api/errors.ts';
@@ -112,10 +113,13 @@ class Replica {
     setMaxListeners(0, term.signal);
     const transport = new Transport(this.#access);
     const engines = createEngines();
-    const beforeWrite = (): void => {
-      if (election && !election.leading) throw new Error('this replica no longer holds the Lease');
-    };
-    const client = new Client(transport, { ...this.#clientOptions(term.signal), beforeWrite });
+    const inTurn = pLimit(this.#settings.concurrency);
+    const admitWrite: ClientOptions['admitWrite'] = (send) =>
+      inTurn(() => {
+        if (election && !election.leading) throw new Error('this replica no longer holds the Lease');
+        return send();
+      });
+    const client = new Client(transport, { ...this.#clientOptions(term.signal), admitWrite });
     const operator = new Operator({
       ...this.#settings,
       client,

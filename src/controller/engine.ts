@@ -18,6 +18,7 @@ import { Renderer } from './reconcile/renderer.ts';
 import type { Writer } from './reconcile/writer.ts';
 import { ConfigState, compilePlan, configKey } from './state/config-state.ts';
 import { Ledger } from './state/ledger.ts';
+import { QUEUED } from './state/outcome.ts';
 import { Pair } from './state/pair.ts';
 
 export interface EngineOptions {
@@ -136,9 +137,23 @@ export class Engine {
     this.#deleting.add(config);
     for (const pair of config.pairs.values()) this.renderer.drop(pair, false);
     for (const entry of this.ledger.entries()) {
-      if (config.unwanted.has(entry) || awaitsHandover(entry, config)) this.enforcer.add(entry);
+      // What another deleted config kept for this one's sake must be decided again before that config goes.
+      const { unwanted } = entry;
+      const undecided =
+        unwanted?.config?.phase === 'deleting' && (unwanted.config === config || unwanted.outcome.state === 'kept');
+      if (undecided) unwanted.outcome = QUEUED;
+      if (undecided || awaitsHandover(entry, config)) this.enforcer.add(entry);
     }
     this.knowledgeChanged();
+  }
+
+  /** Passes what the config leaves behind to the other configs that shared it. */
+  finishConfig(config: ConfigState): void {
+    config.finished = true;
+    for (const entry of config.unwanted) {
+      this.ledger.reindex(entry);
+      this.enforcer.add(entry);
+    }
   }
 
   /** The config is gone. Whatever objects it still has are left alone. */
@@ -148,10 +163,7 @@ export class Engine {
     this.#deleting.delete(config);
     this.#byName = this.#byName.filter((other) => other !== config);
     for (const pair of config.pairs.values()) this.renderer.drop(pair, false);
-    for (const entry of config.unwanted) {
-      this.ledger.reindex(entry);
-      this.enforcer.add(entry);
-    }
+    this.finishConfig(config);
     this.ledger.dropUnusedKinds();
     this.knowledgeChanged();
   }

@@ -22,8 +22,8 @@ export interface ClientOptions {
   readonly userAgent: string;
   readonly signal: AbortSignal;
   readonly impersonate?: string;
-  /** Throws to stop a write from being sent. */
-  readonly beforeWrite?: () => void;
+  /** Every write goes through this, which may make it wait its turn, or refuse it. */
+  readonly admitWrite?: (send: () => Promise<IncomingMessage>) => Promise<IncomingMessage>;
   /** The code is 0 when no answer came. */
   readonly onResponse?: (verb: Verb, code: number) => void;
 }
@@ -157,8 +157,10 @@ export class Client {
 
   /** Resolves once a successful response begins. Waits out throttling, and tries a rotated token once. */
   async open(request: ApiRequest): Promise<IncomingMessage> {
+    const { admitWrite } = this.#options;
     for (let attempt = 1; ; attempt++) {
-      const response = await this.#send(request);
+      const send = (): Promise<IncomingMessage> => this.#send(request);
+      const response = await (admitWrite && METHODS[request.verb] !== 'GET' ? admitWrite(send) : send());
       const code = response.statusCode ?? 0;
       if (code < 300) return response;
       const error = new ApiError(code, parseStatus(await readText(response)));
@@ -178,14 +180,12 @@ export class Client {
     silenceMs = SILENCE_MS,
     signal,
   }: ApiRequest): Promise<IncomingMessage> {
-    const { userAgent, impersonate, beforeWrite, onResponse } = this.#options;
-    const method = METHODS[verb];
-    if (method !== 'GET') beforeWrite?.();
+    const { userAgent, impersonate, onResponse } = this.#options;
     const text = body === undefined ? undefined : encode(body);
     let code = 0;
     try {
       const response = await this.#transport.send({
-        method,
+        method: METHODS[verb],
         path: path + queryString(query),
         headers: {
           Accept: 'application/json',

@@ -64,7 +64,7 @@ async function step(context: Context, holder: Claim, target: Target): Promise<St
 
   const touchedInPlace = entry.driftAt !== undefined && isWritten(holder.outcome);
   const touchedWhileDown = firstSight && ownership !== undefined && culpritsOf(found).length > 0;
-  const isRepair = touchedInPlace || touchedWhileDown;
+  const isRepair = (touchedInPlace || touchedWhileDown) && (!live || found.some(({ kind }) => kind !== 'claim'));
   if (isRepair && isContested(entry.contest, entry.driftAt ?? performance.now())) {
     const afterMs = nextRepairAt(entry.contest) - performance.now();
     if (afterMs > 0) return { outcome: contested(entry.contest), next: { afterMs } };

@@ -59,7 +59,7 @@ export class Enforcer {
     const context = this.#context;
     const { claims, unwanted, version } = entry;
     const outcomeBefore = (claims[0] ?? unwanted)?.outcome;
-    this.#parked.delete(entry);
+    this.#unpark(entry);
     let next: Next;
     try {
       next = await (claims.length > 0 ? keep(context, entry) : prune(context, entry));
@@ -77,6 +77,13 @@ export class Enforcer {
     const left = unwanted?.config && !unwanted.config.unwanted.has(entry);
     if (left && unwanted.config) context.observer.changed(unwanted.config);
     if (left || (claims[0] ?? unwanted)?.outcome !== outcomeBefore) this.reviewSoon();
+  }
+
+  #unpark(entry: Entry): void {
+    this.#parked.delete(entry);
+    const namespace = entry.namespace || entry.name;
+    const waiting = this.#awaitingNamespace.get(namespace);
+    if (waiting?.delete(entry) && waiting.size === 0) this.#awaitingNamespace.delete(namespace);
   }
 
   #schedule(entry: Entry, lane: Lane<Entry>, next: Next): void {

@@ -25,13 +25,10 @@ export async function keep(context: Context, entry: Entry): Promise<Next> {
     if ((await handOver(context, entry)) || entry.claims !== claims) return 'again';
   }
 
-  const active = claims.filter(({ pair }) => pair.config.phase === 'active' && !pair.config.suspended);
-  if (active.length < claims.length)
-    settleClaims(
-      context,
-      claims.filter((claim) => !active.includes(claim)),
-      SUSPENDED,
-    );
+  const isActive = ({ pair }: Claim): boolean => pair.config.phase === 'active' && !pair.config.suspended;
+  const active = claims.filter(isActive);
+  const inactive = claims.filter((claim) => !isActive(claim));
+  settleClaims(context, inactive, SUSPENDED);
   const writers = active.filter(({ policy }) => policy.mode !== 'Audit');
   const obstacle = active.length > 0 ? namespaceObstacle(context, entry, writers) : undefined;
   if (obstacle) {

@@ -110,6 +110,7 @@ export function disposalFor(entry: Entry, config: ConfigState, record: ObjectRec
 
 /** Deleting a Namespace deletes all that is in it, so its source's other objects there have a say. */
 export function namespaceVerdict(context: Context, { entry, config, record }: Candidate): Hold | 'release' | 'delete' {
+  if (!isWatched(context.scope, entry.name)) return hold('kept', 'what is in it is outside WATCH_NAMESPACE', 'done');
   const related = [...context.configs.values()].filter(({ sourceKind }) => sourceKind === config.sourceKind);
   const claims = related
     .flatMap(({ pairs }) => pairs.get(record.source)?.claims ?? [])

@@ -48,6 +48,7 @@ export class Reporter {
   #passes: Promise<unknown> = Promise.resolve();
   #clearing: Promise<void> | undefined;
   #notBefore = 0;
+  #gatherMs = GATHER_MS;
   #busySince: number | undefined;
   #failures = 0;
   #announced: number | undefined;
@@ -69,7 +70,7 @@ export class Reporter {
         this.#timer = undefined;
         this.#pass(false).catch(() => this.changed());
       },
-      Math.max(GATHER_MS, this.#notBefore - performance.now()),
+      Math.max(this.#gatherMs, this.#notBefore - performance.now()),
     ).unref();
   }
 
@@ -128,7 +129,8 @@ export class Reporter {
     const problems = config.phase === 'leaving' ? await this.#leave() : [];
     if (problems === 'gone') return;
     if (config.phase === 'deleting') {
-      if (isFullyPruned(engine, config)) return this.#client.setFinalizer(false);
+      if (!config.finished && isFullyPruned(engine, config)) engine.finishConfig(config);
+      if (config.finished) return this.#client.setFinalizer(false);
       // What it waits for may be another config's doing, of which it is not told.
       setTimeout(() => this.changed(), STATUS_INTERVAL_MS).unref();
     }
@@ -137,6 +139,8 @@ export class Reporter {
     if (failure)
       problems.push(failed('WatchFailed', `cannot watch configs, so nothing is pruned: ${explain(failure).message}`));
     const summary = summarise(engine, config, problems);
+    // Summing up takes time in proportion to the objects, so a large config does it less often.
+    this.#gatherMs = Math.min(STATUS_INTERVAL_MS, GATHER_MS + summary.objects / 50);
     const verdict = verdictOf(summary, config.suspended, config.phase !== 'active');
     metrics.summarised(config, summary, verdict.phase === 'ready');
     this.#problems.follow(summary, verdict);

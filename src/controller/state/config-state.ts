@@ -53,6 +53,8 @@ export class ConfigState {
   plan: Plan;
   /** `leaving`: being deleted, but that may only be its CRD going, which must prune nothing. */
   phase: 'active' | 'leaving' | 'deleting' = 'active';
+  /** Deleted and done with, though the cluster may still have it. It answers for no more objects. */
+  finished = false;
 
   readonly pairs = new Map<string, Pair>();
   /** Pairs whose claims are not yet those of the current plan, source and lookups. */

@@ -143,7 +143,10 @@ export class Ledger {
     const unwanted = entry.unwanted ?? newUnwanted(lastClaim);
     const record = entry.ownership && recordOf(entry.ownership);
     const config =
-      record && [record.config, ...(record.shared ?? [])].map((key) => this.#configs.get(key)).find(Boolean);
+      record &&
+      [record.config, ...(record.shared ?? [])]
+        .map((key) => this.#configs.get(key))
+        .find((found) => found && !found.finished);
     if (entry.unwanted && config === unwanted.config) return;
     this.#unfile(entry);
     entry.unwanted = Object.assign(unwanted, { config, outcome: QUEUED });
