@@ -1,7 +1,18 @@
 import { expect, test } from 'vitest';
 import { useCluster } from '../support/cluster.ts';
-import { consistently } from '../support/eventually.ts';
-import { configMap, group, groupConfig, namespace, readManifests, withMetadata } from '../support/manifests.ts';
+import { consistently, eventually } from '../support/eventually.ts';
+import { FaultProxy } from '../support/fault-proxy.ts';
+import {
+  configMap,
+  crd,
+  group,
+  groupConfig,
+  manifest,
+  namespace,
+  readManifests,
+  template,
+  withMetadata,
+} from '../support/manifests.ts';
 import { repoPath } from '../support/repo.ts';
 import { scenariosOn } from '../support/scenario.ts';
 
@@ -84,6 +95,31 @@ test('a backup restored with the operator stopped loses nothing, and is still pr
   expect(writes({ verb: 'delete' })).toEqual([]);
   await select(false);
   await gone(settings);
+});
+
+test('deleting the CRD of a looked-up object prunes nothing, even if it is gone before the operator asks', async () => {
+  const proxy = await FaultProxy.start(cluster);
+  const operator = await cluster.startOperator({ server: proxy.server });
+  const { enforce, config } = await scenario('reader');
+  const settingCrd = crd('lookup.example.com', 'Setting');
+  await admin.applyAll(settingCrd);
+  await admin.apply(manifest('lookup.example.com/v1', 'Setting', 'reader/input'));
+  const { objectTemplate } = template(configMap('reader/output'));
+  await enforce([`{{ if lookup "lookup.example.com/v1" "Setting" .Name "input" }}\n${objectTemplate}{{ end }}`]);
+  const output = await admin.get(configMap('reader/output'));
+
+  // The finalizer keeps the kind served until the operator has found its object missing.
+  await admin.patch(settingCrd, { metadata: { finalizers: ['example.com/hold'] } });
+  const delay = proxy.inject(/^GET .*customresourcedefinitions\/settings/, { code: 429, retryAfter: 1 });
+  await admin.delete(settingCrd);
+  await eventually(() => delay.hits.length > 0);
+  await admin.patch(settingCrd, { metadata: { finalizers: null } });
+  await gone(settingCrd);
+  delay.lift();
+  await reports(config, 'RenderFailed');
+  await survive(output);
+  await operator.kill();
+  proxy.close();
 });
 
 test('deleting the Group CRD prunes nothing, and leaves NamespaceConfigs working', async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { useCluster } from '../support/cluster.ts';
 import { consistently, eventually } from '../support/eventually.ts';
-import { configMap, crd, manifest, namespace, namespaceConfig, secret, template } from '../support/manifests.ts';
+import { configMap, namespace, namespaceConfig, secret, template } from '../support/manifests.ts';
 import { scenariosOn } from '../support/scenario.ts';
 
 const cluster = await useCluster({ controllers: [], userApi: false });
@@ -93,18 +93,6 @@ data:
     const before = await admin.get(configMap('failed/mirror'));
     await configure([mirror('failed', '"v1" "ConfigMop" .Name "input"')]);
     expect((await reports(config, 'RenderFailed')).message).toContain('ConfigMop');
-    await survive(before);
-  });
-
-  test('of an object that vanishes with its CRD is a render error too', async () => {
-    const { enforce, config } = await scenario('unserved');
-    const settings = crd('lookup.example.com', 'Setting');
-    await admin.applyAll(settings);
-    await admin.apply(manifest('lookup.example.com/v1', 'Setting', 'unserved/input', { data: { value: '1' } }));
-    await enforce([mirror('unserved', '"lookup.example.com/v1" "Setting" .Name "input"')]);
-    const before = await admin.get(configMap('unserved/mirror'));
-    await admin.delete(settings);
-    await reports(config, 'RenderFailed');
     await survive(before);
   });
 
