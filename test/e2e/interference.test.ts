@@ -206,6 +206,21 @@ describe.concurrent('with others at work', () => {
     await matches(objects[1], { metadata: { finalizers: ['example.com/hold'] } });
   });
 
+  test('configs that are deleted together leave no shared object behind', async () => {
+    const { source } = await scenario('together');
+    const objects = Array.from({ length: 5 }, (_, index) => configMap(`together/shared-${index}`));
+    const configs = objects.flatMap((object, index) =>
+      ['a', 'b'].map((side) =>
+        namespaceConfig(`together-${index}${side}`, { scenario: source.metadata.name }, [object]),
+      ),
+    );
+    await admin.applyAll(...configs);
+    await Promise.all(configs.map((config) => ready(config)));
+    await Promise.all(configs.map((config) => admin.delete(config)));
+    await Promise.all(configs.map((config) => gone(config)));
+    expect(await admin.list('v1', 'ConfigMap', { namespace: 'together' })).toEqual([]);
+  });
+
   test('a wanted object that is deleted behind a finalizer comes back once it has gone', async () => {
     const object = configMap('lingering/one');
     const config = await keep('lingering', object);

@@ -5,6 +5,8 @@ import { consistently, eventually } from '../support/eventually.ts';
 import {
   binding,
   configMap,
+  group,
+  groupConfig,
   manifest,
   namespace,
   namespaceConfig,
@@ -159,4 +161,22 @@ test('narrowing WATCH_NAMESPACE prunes nothing of the sources that are now outsi
   await cluster.startOperator({ env: { WATCH_NAMESPACE: 'within' } });
   await eventually(async () => expect(await statusOf(config)).toMatchObject({ sources: 1, inSync: 3 }));
   await consistently(() => expect(audit.writes({ since, subresource: undefined })).toEqual([]));
+});
+
+test('a generated Namespace outside WATCH_NAMESPACE is not deleted, since what is in it cannot be seen', async () => {
+  const generated = namespace('unseen-build');
+  const config = groupConfig('unseen', { scenario: 'unseen' }, [namespace('{{ .Name }}-build')]);
+  await admin.applyAll(group('unseen', { scenario: 'unseen' }), config);
+  const wide = await cluster.startOperator();
+  await present(generated);
+  await wide.kill();
+
+  await cluster.startOperator({ env: { WATCH_NAMESPACE: 'within' } });
+  await admin.delete(group('unseen'));
+  await eventually(async () =>
+    expect((await objectReports(config, generated, 'PruneHeld')).message).toContain('WATCH_NAMESPACE'),
+  );
+  await admin.delete(config);
+  await gone(config);
+  expect((await admin.get(generated)).metadata.deletionTimestamp).toBeUndefined();
 });

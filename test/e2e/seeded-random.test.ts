@@ -51,6 +51,22 @@ async function lull({ audit }: ControlPlane, since: number, quietMs: number): Pr
   ).catch(() => {});
 }
 
+/** The cluster's objects once they are as rendered, or else when patience runs out. */
+async function converged({ admin }: ControlPlane, runs: Run[], rendered: Manifest[]): Promise<Manifest[]> {
+  const list = async () => (await Promise.all(KINDS.map(([apiVersion, kind]) => admin.list(apiVersion, kind)))).flat();
+  const check = async () => {
+    const live = await list();
+    expect(runs.flatMap((run) => run.differences(rendered, live))).toEqual([]);
+    return live;
+  };
+  return eventually(check, { timeout: 90_000, interval: 2_000 }).catch(list);
+}
+
+function requireNoReport(runs: Run[], rendered: Manifest[], live: Manifest[], when: string): void {
+  const reports = runs.map((run) => run.report(rendered, live)).join('');
+  if (reports) expect.fail(`${when}:\n${reports}`);
+}
+
 test.for(batches())(
   'seeds $first to $last end as nco render says, and nothing that stayed wanted is deleted',
   { timeout: 600_000 },
@@ -79,20 +95,15 @@ test.for(batches())(
       if (life < KILLS) await operator.kill();
     }
 
-    let live: Manifest[] = [];
-    const hasConverged = async (): Promise<boolean> => {
-      live = (await Promise.all(KINDS.map(([apiVersion, kind]) => admin.list(apiVersion, kind)))).flat();
-      return runs.every((run) => run.differences(rendered, live).length === 0);
-    };
-    // On a timeout, the reports below say what is wrong.
-    await eventually(hasConverged, { timeout: 90_000, interval: 2_000 }).catch(() => {});
-
+    const live = await converged(plane, runs, rendered);
     const deletions = audit.writes({ verb: 'delete' }).filter(({ code }) => code < 300);
     for (const life of starts.keys()) {
       const ofLife = deletions.filter(({ time }) => starts.findLastIndex((start) => start <= time) === life);
       for (const run of runs) run.judgeDeletions(life, ofLife);
     }
-    const reports = runs.map((run) => run.report(rendered, live)).join('');
-    if (reports) expect.fail(reports);
+    requireNoReport(runs, rendered, live, 'At the end of the steps');
+
+    await Promise.all(runs.map((run) => run.deleteConfigs()));
+    requireNoReport(runs, [], await converged(plane, runs, []), 'After deleting every config at once');
   },
 );

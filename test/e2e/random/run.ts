@@ -15,7 +15,7 @@ export class Run {
   readonly #wrongDeletions: string[] = [];
   /** For each life of the operator, the states that it could have seen. */
   readonly #states: World[][];
-  readonly #final: World;
+  #final: World;
 
   constructor(
     readonly seed: number,
@@ -39,6 +39,12 @@ export class Run {
       if (action === 'apply' || action === 'delete') await this.client[action](object);
       else await this.#tenant.tamper(action, object);
     }
+  }
+
+  async deleteConfigs(): Promise<void> {
+    const { home, configs } = this.#final;
+    this.#final = { ...this.#final, configs: [] };
+    await Promise.all(configs.map((config) => this.client.delete(configManifest(home, config))));
   }
 
   judgeDeletions(life: number, deletions: AuditedRequest[]): void {
