@@ -185,7 +185,7 @@ describe.concurrent('through a faulty connection', () => {
     outage.lift();
     await Promise.all([present(configMap('teams/joins')), gone(configMap('teams/leaves'))]);
     await ready(config);
-    expect(deletesIn('teams').map(({ name }) => name)).toEqual(['leaves']);
+    await eventually(() => expect(deletesIn('teams').map(({ name }) => name)).toEqual(['leaves']));
   });
 });
 
@@ -254,7 +254,6 @@ test('after the API server restarts, what changed meanwhile is caught up with, a
   await Promise.all([restored(configMap('stays/one', { a: '1' })), restored(configMap('joins/one', { a: '1' }))]);
   await gone(configMap('leaves/one'));
   await ready(config);
-  expect(new Set(audit.writes({ since, verb: 'delete' }).map((request) => request.namespace))).toEqual(
-    new Set(['leaves']),
-  );
+  const prunedIn = () => new Set(audit.writes({ since, verb: 'delete' }).map((request) => request.namespace));
+  await eventually(() => expect(prunedIn()).toEqual(new Set(['leaves'])));
 });

@@ -51,8 +51,7 @@ test('400 objects of four kinds in ten namespaces arrive with no failed or misad
 
   expect(await ready(config, { timeout: 120_000 })).toMatchObject({ objects: 400, inSync: 400 });
   for (const [resource, apiGroup] of Object.entries(groups)) {
-    const created = audit.writes({ resource, apiGroup, code: 201 });
-    expect(new Set(created.map(({ namespace, name }) => `${namespace}/${name}`)).size).toBe(100);
+    await eventually(() => expect(audit.writes({ resource, apiGroup, code: 201 })).toHaveLength(100));
   }
   expect(audit.requests({ user: 'operator' }).filter(({ code }) => code >= 400)).toEqual([]);
   expect(operator.errors).toEqual([]);

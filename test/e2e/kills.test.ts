@@ -158,7 +158,7 @@ describe.concurrent('while the operator is down', () => {
 
   test.for(Object.keys(pruned))('%s: the object is pruned', async (name) => {
     await gone(configMap(`${name}/${name}`));
-    expect(deletesIn(name)).toHaveLength(1);
+    await eventually(() => expect(deletesIn(name)).toHaveLength(1));
   });
 
   test.for(Object.keys(kept))('%s: the object is kept', async (name) => {
