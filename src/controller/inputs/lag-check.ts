@@ -6,7 +6,7 @@ import { isOlder, type Resource } from '../../kube/resource.ts';
 import { type ConfigState, configKey } from '../state/config-state.ts';
 import { configResource } from './config-stores.ts';
 import { FreshReads } from './fresh-reads.ts';
-import { SOURCE_RESOURCES, type Sources } from './sources.ts';
+import { IDENTITIES, SOURCE_RESOURCES, type Sources } from './sources.ts';
 
 /**
  * Watches run apart, and one can fall behind without any error. Someone who relabels a source and then moves the
@@ -24,10 +24,15 @@ export class LagCheck {
     this.#sources = sources;
   }
 
-  /** Whether every config, and this source, are known as they were at some moment after `since`. */
+  /** Whether every config, this source and what it looks up are known as they were at some moment after `since`. */
   async isUpToDate(config: ConfigState, source: string, since: number): Promise<boolean> {
     const checks = CONFIG_KIND_NAMES.map((kind) => this.#knowsConfigs(kind, since));
     if (config.phase === 'active') checks.push(this.#knowsSource(config, source, since));
+    const pair = config.pairs.get(source);
+    // A User that is there but not selected may only lack an Identity that we have not heard of yet.
+    if (config.phase === 'active' && config.sourceKind === 'User' && !pair && this.#sources.get('User', source))
+      checks.push(this.#knowsIdentities(since));
+    for (const reading of pair?.readings ?? []) checks.push(reading.catchUp(since).then(() => true));
     return (await Promise.all(checks)).every(Boolean);
   }
 
@@ -46,9 +51,12 @@ export class LagCheck {
     // A list, because the operator need not be allowed to get sources.
     const fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
     const [stored] = await this.#list(SOURCE_RESOURCES[sourceKind][0], { fieldSelector }, since);
-    const known = this.#sources.get(sourceKind, name);
-    if (!stored || !known) return !stored && !known;
-    return !isOlder(known.metadata.resourceVersion ?? '', stored.metadata.resourceVersion ?? '');
+    return isKnown(stored, this.#sources.get(sourceKind, name));
+  }
+
+  async #knowsIdentities(since: number): Promise<boolean> {
+    const stored = await this.#list(IDENTITIES, {}, since);
+    return stored.every((identity) => isKnown(identity, this.#sources.identity(identity.metadata.name)));
   }
 
   #list(resource: Resource, options: ListOptions, since: number): Promise<KubeObject[]> {
@@ -59,4 +67,9 @@ export class LagCheck {
       return objects;
     });
   }
+}
+
+function isKnown(stored: KubeObject | undefined, known: KubeObject | undefined): boolean {
+  if (!stored || !known) return !stored && !known;
+  return !isOlder(known.metadata.resourceVersion ?? '', stored.metadata.resourceVersion ?? '');
 }

@@ -133,18 +133,19 @@ export class Lookups {
     const versions = (list: readonly KubeObject[]): string =>
       list.map(({ metadata }) => metadata.resourceVersion).join();
     if (previous && versions(previous.objects) === versions(objects)) return previous;
-    const mayHaveLostSome = previous ? objects.length < previous.objects.length : !name || objects.length === 0;
-    if (mayHaveLostSome) await this.#requireCrd(resource);
+    // Asked at the first read too, or a CRD that has since gone could not be told from a kind that never had one.
+    if (!previous || objects.length < previous.objects.length)
+      await this.#requireCrd(resource, previous ? performance.now() : 0);
     if (!name)
       return { objects, answer: { apiVersion: resource.apiVersion, kind: `${resource.kind}List`, items: objects } };
     const last = objects.length === 0 ? previous?.objects[0] : undefined;
     return { objects, answer: objects[0] ?? {}, vanished: last && { object: last, at: performance.now() } };
   }
 
-  async #requireCrd(resource: Resource): Promise<void> {
+  async #requireCrd(resource: Resource, since: number): Promise<void> {
     if (!groupOf(resource.apiVersion).includes('.') || resource.apiVersion.startsWith('rbac.authorization.k8s.io/'))
       return;
-    const { present } = await this.#dependencies.guard.check(resource);
+    const { present } = await this.#dependencies.guard.check(resource, since);
     if (!present) throw new Error(`the CRD ${crdName(resource)} is being deleted`);
   }
 }

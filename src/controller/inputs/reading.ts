@@ -21,10 +21,12 @@ export class Reading<T> {
   readonly #readers = new Set<Pair>();
   #value: T | undefined;
   #error: Error | undefined;
-  #first: Promise<void> | undefined;
+  #latest: Promise<void> | undefined;
   #loaded = false;
   #loading = false;
   #outdated = false;
+  /** When the latest load that has ended began. */
+  #readAt = 0;
   #failures = 0;
   #retry: NodeJS.Timeout | undefined;
 
@@ -45,13 +47,21 @@ export class Reading<T> {
     this.#readers.add(reader);
     reader.readings = (reader.readings ?? new Set()).add(this as Reading<unknown>);
     if (this.#loaded) return this.#current();
-    this.#first ??= this.#load();
-    return this.#first.then(() => this.#current());
+    this.#latest ??= this.#load();
+    return this.#latest.then(() => this.#current());
   }
 
   refresh(): void {
     if (this.#loading) this.#outdated = true;
-    else if (this.#readers.size > 0 && !this.#options.signal.aborted) void this.#load();
+    else if (this.#readers.size > 0 && !this.#options.signal.aborted) this.#latest = this.#load();
+  }
+
+  /** Resolves once the value is no older than `since`. By then any change has queued the readers. */
+  async catchUp(since: number): Promise<void> {
+    while (this.#readAt < since && this.#readers.size > 0 && !this.#options.signal.aborted) {
+      if (!this.#loading) this.refresh();
+      await this.#latest;
+    }
   }
 
   leave(reader: Pair): void {
@@ -69,6 +79,7 @@ export class Reading<T> {
   async #load(): Promise<void> {
     const before = { value: this.#value, problem: this.#error?.message };
     clearTimeout(this.#retry);
+    const began = performance.now();
     this.#loading = true;
     this.#outdated = false;
     try {
@@ -80,6 +91,7 @@ export class Reading<T> {
       this.#retry = setTimeout(() => this.refresh(), backoffMs(++this.#failures, this.#options.maxRetryMs)).unref();
     }
     this.#loading = false;
+    this.#readAt = began;
     const changed = this.#loaded && (this.#value !== before.value || this.#error?.message !== before.problem);
     this.#loaded = true;
     if (changed) for (const reader of this.#readers) this.#options.changed(reader);

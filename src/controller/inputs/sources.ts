@@ -20,7 +20,7 @@ const userApi = (kind: string, plural: string): Resource => ({
   plural,
   namespaced: false,
 });
-const IDENTITIES = userApi('Identity', 'identities');
+export const IDENTITIES = userApi('Identity', 'identities');
 
 /** What must be known to select each kind of source. The first is the source itself. */
 export const SOURCE_RESOURCES: Readonly<Record<SourceKind, readonly [Resource, ...Resource[]]>> = {
@@ -66,6 +66,10 @@ export class Sources {
 
   get(kind: SourceKind, name: string): KubeObject | undefined {
     return this.store(kind)?.objects.get(name);
+  }
+
+  identity(name: string): KubeObject | undefined {
+    return this.#stores.get('User')?.[1]?.objects.get(name);
   }
 
   isSynced(kind: SourceKind): boolean {
