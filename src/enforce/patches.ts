@@ -1,4 +1,4 @@
-import { ADOPTING_FIELD_MANAGER, FIELD_MANAGER, MANAGED_LABEL, RECORD_ANNOTATION } from '../api/markers.ts';
+import { MANAGED_LABEL, RECORD_ANNOTATION } from '../api/markers.ts';
 import { isObject, type Json, type JsonObject, type KubeObject, own, put, sameJson } from '../api/object.ts';
 import type { PatchOperation } from '../kube/client.ts';
 import type { ObjectRef } from '../kube/resource.ts';
@@ -6,6 +6,7 @@ import type { Difference } from './compare.ts';
 import { heldValue } from './held-value.ts';
 import { type FieldPath, indexOfApplier, keyIn, Owners } from './owners.ts';
 import { type Path, toPointer } from './paths.ts';
+import { isOurManager } from './record.ts';
 import { type Content, contentOf, type Live } from './snapshot.ts';
 import type { Target } from './target.ts';
 
@@ -143,9 +144,7 @@ function undo(content: Content, difference: Difference): void {
 /** Takes off our markers and our field ownership, and changes nothing else. */
 export function release(live: Live): PatchOperation[] {
   const { labels, annotations } = contentOf(live).metadata;
-  const ours = live.managers.flatMap(({ manager }, i) =>
-    manager === FIELD_MANAGER || manager === ADOPTING_FIELD_MANAGER ? [i] : [],
-  );
+  const ours = live.managers.flatMap(({ manager }, i) => (isOurManager(manager) ? [i] : []));
   const paths: Path[] = [];
   if (MANAGED_LABEL in labels) paths.push(['metadata', 'labels', MANAGED_LABEL]);
   if (RECORD_ANNOTATION in annotations) paths.push(['metadata', 'annotations', RECORD_ANNOTATION]);

@@ -39,39 +39,26 @@ export interface Ownership {
   readonly record: string;
 }
 
+const KEYS = [
+  'v',
+  'id',
+  'config',
+  'source',
+  'template',
+  'text',
+  'policy',
+  'shared',
+  'labels',
+  'annotations',
+  'items',
+  'round',
+  'keep',
+  'unwantedSince',
+] as const satisfies readonly (keyof ObjectRecord)[];
+
+/** Always in one order, so that equal records are equal text. */
 export function encodeRecord(record: ObjectRecord): string {
-  const {
-    v,
-    id,
-    config,
-    source,
-    template,
-    text,
-    policy,
-    shared,
-    labels,
-    annotations,
-    items,
-    round,
-    keep,
-    unwantedSince,
-  } = record;
-  return JSON.stringify({
-    v,
-    id,
-    config,
-    source,
-    template,
-    text,
-    policy,
-    shared,
-    labels,
-    annotations,
-    items,
-    round,
-    keep,
-    unwantedSince,
-  });
+  return JSON.stringify(Object.fromEntries(KEYS.map((key) => [key, record[key]])));
 }
 
 /** Undefined for anything but a well-formed record of this identity. */
@@ -108,12 +95,23 @@ export function recordOf(ownership: Ownership): ObjectRecord {
   return JSON.parse(ownership.record);
 }
 
-/** A record counts only on the object that it names, and only while one of our field managers owns it. */
+/** A record counts only on the object that it names, and only if one of our field managers has written that object. */
 export function readOwnership(live: Live, identity: string): Ownership | undefined {
-  if (live.record === undefined || !decodeRecord(live.record, identity)) return undefined;
+  const record = decodeRecord(live.record, identity);
+  if (!record || live.record === undefined || !live.managers.some(({ manager }) => isOurManager(manager)))
+    return undefined;
   const writers = Owners.of(live.managers, '').at('f:metadata').at('f:annotations').at(`f:${RECORD_ANNOTATION}`).others;
-  if (!writers.includes(FIELD_MANAGER) && !writers.includes(ADOPTING_FIELD_MANAGER)) return undefined;
-  return { uid: live.uid, adopted: !wasAppliedAsCreator(live), record: live.record };
+  // Someone has edited it. That does not free the object from its config, but only a template may now delete it.
+  const edited = (): string => encodeRecord({ ...record, policy: 'Orphan', unwantedSince: undefined });
+  return {
+    uid: live.uid,
+    adopted: !wasAppliedAsCreator(live),
+    record: writers.some(isOurManager) ? live.record : edited(),
+  };
+}
+
+export function isOurManager(manager: string): boolean {
+  return manager === FIELD_MANAGER || manager === ADOPTING_FIELD_MANAGER;
 }
 
 /** For an object without a valid record: whether it is ours to delete all the same. */

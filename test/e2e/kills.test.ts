@@ -13,6 +13,7 @@ import {
   type TemplateInput,
 } from '../support/manifests.ts';
 import { startOperator } from '../support/operator.ts';
+import { RECORD } from '../support/scenario.ts';
 
 const cluster = await useCluster({ controllers: [] });
 const { admin, audit, ready, reports, present, gone } = cluster;
@@ -51,6 +52,28 @@ test('kill -9 halfway through a rollout, and then through a prune, loses and lea
   await cluster.startOperator();
   await gone(config);
   expect(await configMapsIn('halfway')).toEqual([]);
+});
+
+test("a record edited while the operator is down does not overrule the template's policy", async () => {
+  const [object, removed] = [configMap('edited/one'), configMap('edited/two')];
+  const config = (...templates) => namespaceConfig('edited', { test: 'edited' }, templates);
+  await admin.applyAll(namespace('edited', { test: 'edited' }), config(object, removed));
+  const first = await cluster.startOperator();
+  await ready(config());
+  await first.kill();
+
+  for (const [edited, policy] of [
+    [object, 'Orphan'],
+    [removed, 'Delete'],
+  ]) {
+    const record = JSON.parse((await admin.get(edited)).metadata.annotations[RECORD]);
+    await admin.patch(edited, { metadata: { annotations: { [RECORD]: JSON.stringify({ ...record, policy }) } } });
+  }
+  await admin.applyAll(namespace('edited', { test: 'over' }), config(object));
+  await cluster.startOperator();
+  await gone(object);
+  await ready(config());
+  expect((await admin.get(removed)).metadata.annotations).toBeUndefined();
 });
 
 test('a kind is pruned although the operator died before it heard that its first object was written', async () => {

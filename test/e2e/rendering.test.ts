@@ -73,6 +73,20 @@ data:
     await gone(output);
   });
 
+  test('that changes makes only the sources that read it render again', async () => {
+    await addNamespaces('own', 0, 5);
+    // Each rendering fails, so the count of failures is a count of renderings.
+    const config = namespaceConfig('own', { own: 'yes' }, [
+      '{{ $_ := lookup "v1" "ConfigMap" .Name "input" }}{{ fail "counted" }}',
+    ]);
+    const renderings = () => operator.metric('nco_render_errors_total', { config: 'own' });
+    await admin.apply(config);
+    await eventually(async () => expect(await renderings()).toBe(5));
+    await admin.apply(configMap('own-3/input'));
+    await eventually(async () => expect(await renderings()).toBe(6));
+    await consistently(async () => expect(await renderings()).toBe(6));
+  });
+
   test('keeps the last value of a vanished object for prune.delaySeconds', async () => {
     const { enforce, writes } = await scenario('grace');
     const input = await admin.apply(configMap('grace/input', { value: 'last' }));

@@ -16,7 +16,8 @@ import { explain } from './explain.ts';
 import { dropUnusedKinds, isFullyPruned, recordClaimedKinds } from './lifecycle.ts';
 import type { Metrics } from './metrics.ts';
 import { ProblemLog } from './problem-log.ts';
-import { buildStatus, type Verdict, verdictOf } from './status.ts';
+import { buildStatus, verdictOf } from './status.ts';
+import { type ProgressBudget, STATUS_INTERVAL_MS, StatusPace } from './status-pace.ts';
 import { type Summary, summarise } from './summary.ts';
 
 export interface ReporterDependencies {
@@ -24,32 +25,26 @@ export interface ReporterDependencies {
   readonly engine: Engine;
   readonly events: Events;
   readonly metrics: Metrics;
-  /** Shared by all configs: when one of them may next report mere progress. */
-  readonly progress: { notBefore: number };
+  readonly progress: ProgressBudget;
   readonly log: Logger;
   readonly signal: AbortSignal;
   /** Why the configs themselves cannot be watched. */
   readonly configFailure: () => Error | undefined;
 }
 
-const STATUS_INTERVAL_MS = 1000;
-const PROGRESS_INTERVAL_MS = 500;
-const GATHER_MS = 100;
+const SHARED_FAILURE_MS = 200;
 
 /** Looks after one config object: its status, its finalizer, and letting it go once it is deleted. */
 export class Reporter {
   readonly #config: ConfigState;
   readonly #dependencies: ReporterDependencies;
   readonly #client: ConfigClient;
+  readonly #pace: StatusPace;
   readonly #problems: ProblemLog;
   /** The kinds that the stored status is known to list. */
   #recorded: Set<string>;
-  #timer: NodeJS.Timeout | undefined;
   #passes: Promise<unknown> = Promise.resolve();
   #clearing: Promise<void> | undefined;
-  #notBefore = 0;
-  #gatherMs = GATHER_MS;
-  #busySince: number | undefined;
   #failures = 0;
   #announced: number | undefined;
   /** Set while the installed CRD drops our status fields, so that the stored status can never equal ours. */
@@ -59,19 +54,14 @@ export class Reporter {
     this.#config = config;
     this.#dependencies = dependencies;
     this.#client = new ConfigClient(dependencies.client, config);
+    this.#pace = new StatusPace(() => void this.#pass(false).catch(() => this.changed()), dependencies.progress);
     this.#problems = new ProblemLog(dependencies.log.child({ config: config.key }));
     this.#recorded = new Set(config.kinds.keys());
     this.#announced = config.object.status?.observedGeneration;
   }
 
   changed(): void {
-    this.#timer ??= setTimeout(
-      () => {
-        this.#timer = undefined;
-        this.#pass(false).catch(() => this.changed());
-      },
-      Math.max(this.#gatherMs, this.#notBefore - performance.now()),
-    ).unref();
+    this.#pace.request();
   }
 
   clearance(kind: string): Promise<void> | undefined {
@@ -97,7 +87,7 @@ export class Reporter {
       // Every object that waits gets this failure for a while, rather than a request of its own.
       setTimeout(() => {
         this.#clearing = undefined;
-      }, GATHER_MS * 2).unref();
+      }, SHARED_FAILURE_MS).unref();
       throw new Error(`cannot record the kind on the config: ${explain(error).message}`, { cause: error });
     }
   }
@@ -115,7 +105,7 @@ export class Reporter {
       await this.#update(force);
       this.#failures = 0;
     } catch (error) {
-      this.#notBefore = performance.now() + backoffMs(++this.#failures, MAX_RETRY_MS / 6);
+      this.#pace.holdOff(backoffMs(++this.#failures, MAX_RETRY_MS / 6));
       // The config changed or went under us; the watch is about to say so.
       const lostRace = hasCode(error, 404, 409, 422) && this.#failures < 4;
       if (!lostRace && !signal.aborted) this.#problems.once('cannot write to the config', explain(error).message);
@@ -139,8 +129,6 @@ export class Reporter {
     if (failure)
       problems.push(failed('WatchFailed', `cannot watch configs, so nothing is pruned: ${explain(failure).message}`));
     const summary = summarise(engine, config, problems);
-    // Summing up takes time in proportion to the objects, so a large config does it less often.
-    this.#gatherMs = Math.min(STATUS_INTERVAL_MS, GATHER_MS + summary.objects / 50);
     const verdict = verdictOf(summary, config.suspended, config.phase !== 'active');
     metrics.summarised(config, summary, verdict.phase === 'ready');
     this.#problems.follow(summary, verdict);
@@ -148,7 +136,8 @@ export class Reporter {
     if (verdict.phase === 'ready') dropUnusedKinds(engine, config);
     // Withdrawn before the status goes out, so that nothing is written on the strength of the old one.
     this.#recorded = new Set([...this.#recorded].filter((kind) => config.kinds.has(kind)));
-    if (force || !this.#isPassingPhase(summary, verdict)) await this.#writeStatus(summary);
+    const worthWriting = force || this.#pace.isWorthWriting(summary, verdict, this.#client.stored, config.hasWritten);
+    if (worthWriting) await this.#writeStatus(summary);
     if (config.phase === 'active') await this.#client.setFinalizer(true);
   }
 
@@ -160,7 +149,7 @@ export class Reporter {
     try {
       ({ present } = await engine.guard.check(configResource(config.object.kind)));
     } catch (error) {
-      this.#notBefore = performance.now() + 2 * STATUS_INTERVAL_MS;
+      this.#pace.holdOff(2 * STATUS_INTERVAL_MS);
       this.changed();
       const { reason, message } = explain(error);
       return [
@@ -174,33 +163,6 @@ export class Reporter {
     await this.#client.setFinalizer(false);
     log.info({ config: config.key }, 'the CRD is being deleted, so the objects of this config stay');
     return 'gone';
-  }
-
-  /** Work that is over in a moment, or that only rediscovers the cluster after a restart, is not worth a status. */
-  #isPassingPhase({ busy }: Summary, { phase }: Verdict): boolean {
-    if (!busy && phase !== 'progressing') {
-      this.#busySince = undefined;
-      return false;
-    }
-    const { status, metadata } = this.#client.stored;
-    this.#busySince ??= performance.now();
-    if (status?.observedGeneration !== metadata.generation || status?.objects === undefined) return false;
-    if (performance.now() - this.#busySince < STATUS_INTERVAL_MS) {
-      this.changed();
-      return true;
-    }
-    const wasReady = status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
-    if (busy && !this.#config.hasWritten && (phase === 'progressing' || !wasReady)) return true;
-    if (phase !== 'progressing' || wasReady) return false;
-    // Sixty configs that each count aloud once a second would be a tenth of a rollout's requests.
-    const { progress } = this.#dependencies;
-    if (performance.now() >= progress.notBefore) {
-      progress.notBefore = performance.now() + PROGRESS_INTERVAL_MS;
-      return false;
-    }
-    this.#notBefore = performance.now() + STATUS_INTERVAL_MS;
-    this.changed();
-    return true;
   }
 
   async #writeStatus(summary: Summary): Promise<void> {
@@ -223,7 +185,7 @@ export class Reporter {
       this.#dropped && equal(status, this.#dropped.sent) && performance.now() - this.#dropped.at < MAX_RETRY_MS;
     if (!equal(status, previous) && !justDropped) {
       this.#announce(generation);
-      this.#notBefore = performance.now() + STATUS_INTERVAL_MS;
+      this.#pace.holdOff();
       await this.#client.writeStatus(status);
       this.#dropped =
         this.#client.stored.status?.objects === undefined ? { sent: status, at: performance.now() } : undefined;

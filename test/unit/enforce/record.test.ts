@@ -34,7 +34,7 @@ describe('the record', () => {
 
   test('a copy, a forgery and nonsense are not ours', () => {
     expect(readOwnership(live(STORED, 'nco'), 'Namespace//elsewhere')).toBeUndefined();
-    expect(readOwnership(live(STORED, 'kubectl', 'nco'), IDENTITY)).toBeUndefined();
+    expect(readOwnership(live(STORED, 'kubectl'), IDENTITY)).toBeUndefined();
     const edits = [
       { v: 2 },
       { config: 1 },
@@ -52,6 +52,12 @@ describe('the record', () => {
     ]) {
       expect(decodeRecord(text, IDENTITY)).toBeUndefined();
     }
+  });
+
+  test('an edited record still ties the object to its config, but cannot hasten a deletion', () => {
+    const edited = readOwnership(live(STORED.replace('Orphan', 'Delete'), 'kubectl', 'nco-adopted'), IDENTITY);
+    expect(edited.adopted).toBe(true);
+    expect(JSON.parse(edited.record)).toEqual({ ...JSON.parse(STORED), unwantedSince: undefined });
   });
 
   test('without a record, the field managers tell who made the object', () => {
