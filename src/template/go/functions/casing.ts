@@ -1,4 +1,5 @@
 import { isAscii, toBytes, toUnicode } from '../values/bytes.ts';
+import { Marked, mark, StrBuilder, textOf } from '../values/str.ts';
 import { define, type Functions, type GoFunction } from './define.ts';
 import { SPACES } from './strings.ts';
 
@@ -12,11 +13,30 @@ function lower(character: string): string {
   return character.toLowerCase().slice(0, character.length);
 }
 
-function onCharacters(change: (text: string) => string, onAscii?: (text: string) => string): GoFunction {
+function onCharacters(change: (text: string) => string): GoFunction {
   return define(['string'], (bytes, { budget }) => {
-    if (onAscii !== undefined && isAscii(bytes)) return onAscii(bytes);
     budget.spend(bytes.length * 2);
     return toBytes(change(toUnicode(bytes)));
+  });
+}
+
+/** Case is no YAML syntax, so each part keeps its mark. */
+function changeCase(character: (one: string) => string, onAscii: (text: string) => string): GoFunction {
+  const change = (bytes: string): string => toBytes(toUnicode(bytes).replace(/./gu, character));
+  return define(['str'], (str, { budget }) => {
+    const text = textOf(str);
+    if (isAscii(text)) return typeof str === 'string' ? onAscii(text) : new Marked(onAscii(text), str.spans);
+    budget.spend(text.length * 2);
+    const out = new StrBuilder(budget);
+    let done = 0;
+    for (const { start, end, trust } of typeof str === 'string' ? [] : str.spans) {
+      out.add(change(text.slice(done, start))).add(mark(change(text.slice(start, end)), trust));
+      done = end;
+    }
+    const whole = change(text);
+    out.add(change(text.slice(done)));
+    // The two differ when a character's bytes lie in several parts.
+    return out.text === whole ? out.build() : mark(whole);
   });
 }
 
@@ -78,14 +98,8 @@ function joinWords(text: string, connector: string): string {
 }
 
 export const CASING: Functions = {
-  upper: onCharacters(
-    (text) => text.replace(/./gu, upper),
-    (text) => text.toUpperCase(),
-  ),
-  lower: onCharacters(
-    (text) => text.replace(/./gu, lower),
-    (text) => text.toLowerCase(),
-  ),
+  upper: changeCase(upper, (text) => text.toUpperCase()),
+  lower: changeCase(lower, (text) => text.toLowerCase()),
   title: onCharacters((text) => text.replace(TITLE_START, upper)),
   untitle: onCharacters((text) => text.replace(WORD_START, lower)),
   swapcase: onCharacters((text) => text.replace(/./gu, (one) => (one === lower(one) ? upper(one) : lower(one)))),

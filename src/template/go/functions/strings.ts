@@ -5,6 +5,7 @@ import { runesOf, toBytes } from '../values/bytes.ts';
 import { derived, joinStrs, type Str, sliceOf, textOf } from '../values/str.ts';
 import { allocateItems, Dict, fail, List, type Value } from '../values/value.ts';
 import { define, type Functions, variadic } from './define.ts';
+import { keepEncoded } from './replaced.ts';
 
 /** What Go's `unicode.IsSpace` accepts. */
 export const SPACES =
@@ -105,7 +106,8 @@ export const STRINGS: Functions = {
   }),
   replace: define(['string', 'str', 'str'], (old, replacement, str, { budget }) => {
     const parts = split(old, str, budget);
-    return joinStrs(old === '' ? ['', ...parts, ''] : parts, replacement, budget);
+    const replaced = joinStrs(old === '' ? ['', ...parts, ''] : parts, replacement, budget);
+    return keepEncoded(str, replaced, old, replacement);
   }),
   cat: variadic([], 'any', (values, { budget }) => joinStrs(stringsOf(values, budget), ' ', budget)),
   join: define(['str', 'any'], (separator, list, { budget }) => joinStrs(stringsOf(list, budget), separator, budget)),
@@ -122,9 +124,9 @@ export const STRINGS: Functions = {
     const quoted = stringsOf(values, budget).map((str) => derived(str, goQuote(textOf(str), budget), 'encoded'));
     return joinStrs(quoted, ' ', budget);
   }),
-  // It escapes nothing, so what it encloses stays untrusted.
+  // It escapes nothing, so what it encloses keeps its marks.
   squote: variadic([], 'any', (values, { budget }) => {
-    const quoted = stringsOf(values, budget).map((str) => joinStrs(["'", "'"], derived(str, textOf(str)), budget));
+    const quoted = stringsOf(values, budget).map((str) => joinStrs(["'", "'"], str, budget));
     return joinStrs(quoted, ' ', budget);
   }),
 };
