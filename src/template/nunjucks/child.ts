@@ -16,15 +16,17 @@ class Worker {
   private readonly script = new Script('task()');
 
   work(job: Job): Outcome {
-    const started = performance.now();
+    const started = process.cpuUsage();
     // A deadline kept here spares the process a restart, and ends a loop even when the operator is gone.
     this.scope.task = (): Outcome => ({ type: 'printed', pieces: this.programFor(job.template).run(variablesOf(job)) });
     try {
       return this.script.runInContext(this.scope, { timeout: job.timeoutMs, displayErrors: false });
     } catch (error) {
       const line = this.programs.get(job.template)?.line;
-      if (!(error instanceof Unanswered)) return { type: 'failed', failure: failureOf(error, line) };
-      return { type: 'asked', query: error.query, line: line ?? 1, tookMs: performance.now() - started };
+      const { user, system } = process.cpuUsage(started);
+      const tookMs = (user + system) / 1000;
+      if (!(error instanceof Unanswered)) return { type: 'failed', failure: failureOf(error, line), tookMs };
+      return { type: 'asked', query: error.query, line: line ?? 1, tookMs };
     }
   }
 

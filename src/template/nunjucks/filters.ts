@@ -1,5 +1,12 @@
 import { createHash } from 'node:crypto';
-import { writeYaml } from '../yaml/write.ts';
+import type { Json } from '../../api/object.ts';
+import { writeYaml } from '../go/format/yaml.ts';
+import { toUnicode } from '../go/values/bytes.ts';
+import { dataOf } from '../go/values/data.ts';
+import { fromJson } from '../go/values/from-json.ts';
+import { Budget } from '../limits.ts';
+import { YamlError } from '../yaml/error.ts';
+import { readYaml } from '../yaml/read.ts';
 import { encoded, indent, type Marked, trim } from './marked.ts';
 
 export function defined<T>(value: T): NonNullable<T> {
@@ -13,8 +20,22 @@ function toJson(value: unknown): string {
   return JSON.stringify(value === null ? null : defined(value));
 }
 
+/** As Go's `toYaml` writes it, but a lone string stays on one line, so that it needs no `indent`. */
 function toYaml(value: unknown): string {
-  return writeYaml(JSON.parse(toJson(value)), { blocks: false }).slice(0, -1);
+  const json: Json = JSON.parse(toJson(value));
+  const budget = new Budget();
+  const { data } = dataOf(fromJson(json, { budget, untrusted: false, integers: true }), budget);
+  const text = toUnicode(writeYaml(data, budget));
+  return typeof json === 'string' && text.includes('\n') ? toJson(json) : text;
+}
+
+function fromYaml(value: unknown): Json {
+  try {
+    return readYaml(textOf(value))[0] ?? null;
+  } catch (error) {
+    // The parser's message could quote a Secret.
+    throw error instanceof YamlError ? new Error('fromYaml: the value cannot be read as YAML') : error;
+  }
 }
 
 export function textOf(value: unknown): string {
@@ -50,6 +71,7 @@ export const FILTERS: Readonly<Record<string, (...args: never[]) => unknown>> = 
   quote: (value: unknown): Marked => encoded(JSON.stringify(textOf(value))),
   b64enc: (value: unknown): string => Buffer.from(textOf(value)).toString('base64'),
   b64dec,
+  fromYaml,
   sha256sum: (value: unknown): string => createHash('sha256').update(textOf(value)).digest('hex'),
   required,
   random,

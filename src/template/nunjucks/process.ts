@@ -6,6 +6,8 @@ const START_MS = 30_000;
 /** The child keeps the deadline itself. This much later it counts as stuck. */
 const GRACE_MS = 2000;
 const IDLE_MS = 60_000;
+/** Multiples of the deadline, for a job that got too little of the processor to be called a runaway. */
+const STRETCHES = [2, 4];
 
 type Heard = Message | { readonly type: 'ended' | 'silent' };
 
@@ -23,7 +25,7 @@ export class NunjucksProcess {
   }
 
   run(job: Job): Promise<Outcome> {
-    const outcome = this.queue.then(() => this.attempt(job));
+    const outcome = this.queue.then(() => this.runFairly(job));
     this.queue = outcome.catch(() => undefined);
     return outcome;
   }
@@ -31,6 +33,15 @@ export class NunjucksProcess {
   close(): void {
     this.closed = true;
     this.stop();
+  }
+
+  private async runFairly(job: Job): Promise<Outcome> {
+    let outcome = await this.attempt(job);
+    for (const stretch of STRETCHES) {
+      if (!wasStarved(outcome, job)) break;
+      outcome = await this.attempt({ ...job, timeoutMs: job.timeoutMs * stretch });
+    }
+    return outcome;
   }
 
   private async attempt(job: Job): Promise<Outcome> {
@@ -44,9 +55,9 @@ export class NunjucksProcess {
       return heard;
     }
     this.stop();
-    if (heard.type === 'silent') return failed('limit', DEADLINE_MESSAGE);
-    // An earlier job, or something outside, may have ended it.
+    // An earlier job, or something outside, may have ended or stalled it.
     if (!fresh) return this.attempt(job);
+    if (heard.type === 'silent') return failed('limit', DEADLINE_MESSAGE);
     return failed(
       'limit',
       `the template ended the Nunjucks process, most likely at its memory limit of ${HEAP_MIB} MiB`,
@@ -88,6 +99,11 @@ export class NunjucksProcess {
     this.child = undefined;
     this.listener?.({ type: 'ended' });
   }
+}
+
+function wasStarved(outcome: Outcome, { timeoutMs }: Job): boolean {
+  if (outcome.type !== 'failed' || outcome.failure.message !== DEADLINE_MESSAGE) return false;
+  return outcome.tookMs !== undefined && outcome.tookMs < timeoutMs / 3;
 }
 
 function failed(cause: 'limit' | 'evaluation', message: string): Outcome {

@@ -23,9 +23,10 @@ export interface Job {
   readonly timeoutMs: number;
 }
 
+/** `tookMs` is processor time. */
 export type Outcome =
   | { readonly type: 'printed'; readonly pieces: readonly Piece[] }
-  | { readonly type: 'failed'; readonly failure: RenderFailure }
+  | { readonly type: 'failed'; readonly failure: RenderFailure; readonly tookMs?: number }
   | { readonly type: 'asked'; readonly query: LookupQuery; readonly line: number; readonly tookMs: number };
 
 export type Message = Outcome | { readonly type: 'ready' };

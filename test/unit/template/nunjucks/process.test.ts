@@ -51,6 +51,18 @@ test('after a template has run past its deadline, others no longer wait for it',
   expect(await Promise.race([second, others()])).toBe('others');
 });
 
+test('time without the processor does not count against the deadline', async () => {
+  const stall = 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5000)';
+  const stallOnce = `if (!globalThis.stalled) { globalThis.stalled = true; ${stall}; }`;
+  expect(await evaluate(`(() => { ${stallOnce} return "done"; })()`)).toBe('done');
+});
+
+test('a process that was stopped from outside is replaced', async () => {
+  const pid = await evaluate('process.pid');
+  process.kill(pid, 'SIGSTOP');
+  expect(await evaluate('process.pid')).not.toBe(pid);
+});
+
 test('a process that was killed from outside is replaced', async () => {
   const pid = await evaluate('process.pid');
   process.kill(pid, 'SIGKILL');

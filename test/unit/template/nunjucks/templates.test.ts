@@ -78,3 +78,20 @@ test('lookups are awaited, and a failed one fails the render', async () => {
     message: expect.stringContaining('forbidden'),
   });
 });
+
+const go = useEngine('Go');
+
+test('toYaml writes a map as the Go engine does', async () => {
+  const annotations = { a10: '@x', a9: 'one\ntwo\n', long: 'wörd '.repeat(30).trim(), no: '1', empty: '' };
+  const annotated = groupSource({ annotations });
+  const [ours] = await objects(`${HEAD}spec: |\n  {{ annotations | toYaml | indent(2) }}\n`, annotated);
+  const [theirs] = await go.objects(`${HEAD}spec: |\n{{ toYaml .Annotations | indent 2 }}\n`, annotated);
+  expect(ours.spec).toBe(theirs.spec);
+});
+
+test('fromYaml takes structure from an annotation, and never quotes what it cannot read', async () => {
+  const text = `${HEAD}spec:\n  {{ annotations.v | fromYaml | toYaml | indent(2) }}\n`;
+  const holding = (v) => groupSource({ annotations: { v } });
+  expect((await objects(text, holding('[{"key": "a"}, 1]')))[0].spec).toEqual([{ key: 'a' }, 1]);
+  expect((await failure(text, holding('a: *hidden'))).message).toBe('fromYaml: the value cannot be read as YAML');
+});
