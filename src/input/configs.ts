@@ -97,7 +97,10 @@ function adviceOn(kind: ConfigKind, parent: readonly PropertyKey[], key: string)
     key,
     fields.flatMap((field) => (field.parent === here ? field.name : [])),
   );
-  if (home) return `; it belongs under ${home.parent.slice(1) || 'no other field'}`;
+  if (here === '.spec.templates[]' && /^(apiVersion|kind|metadata|spec)$/.test(key)) {
+    return '; a manifest belongs under "objectTemplate: |", indented further';
+  }
+  if (home) return `; it belongs ${home.parent ? `under ${home.parent.slice(1)}` : 'at the top level'}`;
   if (meant) return `; did you mean ${meant}?`;
   return /^(provider|identity)/.test(key) && kind !== 'UserConfig'
     ? '; only a UserConfig has providerName and identityExtraFieldSelector'

@@ -53,6 +53,7 @@ async function renderConfig(file: ConfigFile, offline: Offline, claims: Claims):
       const line = rendered.ok ? '' : lineIn(rendered.failure);
       const subject = `${subjects[policy.index]}${line}, ${source.kind} ${source.object.metadata.name}`;
       if (rendered.ok) {
+        for (const warning of rendered.warnings ?? []) report.warn(`${subject}: ${warning}`);
         for (const object of admit(rendered.objects, policy.text, subject, offline))
           claims.add(object, policy, subject);
       } else {

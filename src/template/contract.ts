@@ -30,7 +30,7 @@ export interface RenderFailure {
 }
 
 export type Rendered =
-  | { readonly ok: true; readonly objects: readonly KubeObject[] }
+  | { readonly ok: true; readonly objects: readonly KubeObject[]; readonly warnings?: readonly string[] }
   | { readonly ok: false; readonly failure: RenderFailure };
 
 export interface Template {

@@ -6,6 +6,7 @@ import { compileGo } from './go-printer.ts';
 import { TemplateError } from './limits.ts';
 import { Lookups } from './lookups.ts';
 import { NunjucksEngine } from './nunjucks/engine.ts';
+import { withoutMisplaced } from './output/misplaced.ts';
 import { readOutput } from './output/read.ts';
 import { ShapeCache } from './output/shape-cache.ts';
 import type { Printer } from './printer.ts';
@@ -37,7 +38,8 @@ function templateOf(print: Printer, hint: string): Template {
       try {
         const printed = print(source, lookups);
         const output = printed instanceof Promise ? await printed : printed;
-        return { ok: true, objects: readOutput(output, (...copy) => lookups.isCopy(...copy), shapes) };
+        const objects = readOutput(output, (...copy) => lookups.isCopy(...copy), shapes);
+        return { ok: true, ...withoutMisplaced(objects) };
       } catch (error) {
         const failure = failureOf(error);
         return {

@@ -109,6 +109,16 @@ describe.concurrent('input', () => {
 });
 
 describe.concurrent('configs', () => {
+  test('what is indented too little is explained', async () => {
+    const { stderr, paths } = await render({
+      'a.yaml': yaml(namespaceConfig('a', TEAM, [{ objectTemplate: '', metadata: {} }])),
+      'b.yaml': yaml(namespaceConfig('b', TEAM, [{ ...configMap('a/b'), labels: {} }]), namespace('a', TEAM)),
+    });
+    expect(paths).toEqual(['a/b']);
+    expect(stderr).toContain('spec.templates[0].metadata; a manifest belongs under "objectTemplate: |"');
+    expect(stderr).toMatch(/warning: b\.yaml.*ConfigMap b: the field labels is ignored; indent it under metadata/);
+  });
+
   test('every invalid one is reported with its file and line, and the valid one still renders', async () => {
     const { code, stderr, paths } = await render({
       'a.yaml': yaml(namespaceConfig('a', undefined, [], { selector: {}, excludedPaths: [] })),

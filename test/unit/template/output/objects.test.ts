@@ -120,3 +120,12 @@ describe('lookups', () => {
     expect(await failure(text, groupSource(), async () => ({}))).toMatchObject({ cause: 'limit' });
   });
 });
+
+test.each([
+  ['v1', []],
+  ['rbac.authorization.k8s.io/v1', []],
+  ['template.openshift.io/v1', ['labels', 'namespace']],
+])('of the metadata at the top of a %s object, %j stays', async (apiVersion, kept) => {
+  const [object] = await objects(`${HEAD.replace('v1', apiVersion)}labels: {a: b}\nnamespace: c\n`);
+  expect(Object.keys(object)).toEqual(['apiVersion', 'kind', 'metadata', ...kept]);
+});
