@@ -33,9 +33,16 @@ export function masked(
       );
     }
     // What stood where a Secret's value is about to go is probably its previous value.
-    const holdsSecret = [value, other].some((text) => typeof text === 'string' && redact(text, secrets) !== text);
+    const holdsSecret = [value, other].some((text) => typeof text === 'string' && reveals(text, secrets));
     if (value === undefined || !(hideAll || holdsSecret)) return value;
     return other === undefined || other === value ? '<hidden>' : `<hidden, ${side}>`;
   };
   return [mask(before, after, 'old', false), mask(after, before, 'new', false)];
+}
+
+/** Encoded together with other text, as in `user:password`, a value has a different base64 spelling. */
+function reveals(text: string, secrets: readonly string[]): boolean {
+  const decoded = (text.match(/[A-Za-z0-9+/]{6,}/g) ?? []).map((run) => Buffer.from(run, 'base64').toString());
+  const spellings = [text, ...decoded].join('\n');
+  return redact(spellings, secrets) !== spellings;
 }

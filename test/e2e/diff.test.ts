@@ -128,11 +128,15 @@ test('Secret values are masked, also where a lookup has copied them, and a termi
   const config = namespaceConfig('vault', { vault: 'yes' }, [
     secret('vault/token', { value: 'new-password', same: 'steady-password' }),
     configMap('vault/copy', { url: 'db://{{ (lookup "v1" "Secret" "vault" "source").data.value | b64dec }}' }),
+    configMap('vault/header', {
+      auth: 'Basic {{ (lookup "v1" "Secret" "vault" "source").data.value | b64dec | printf "u:%s" | b64enc }}',
+    }),
   ]);
   const { code, stdout, stderr } = await diff([config], { env: { FORCE_COLOR: '1' } });
   expect({ code, stderr }).toEqual({ code: 1, stderr: '' });
   expect(stdout).toContain('\u001b[32m  +   value: <hidden, new>');
   expect(stdout).toContain('-   url: <hidden, old>');
+  expect(stdout).toContain('+   auth: <hidden>');
   expect(stdout).not.toContain('password');
   for (const value of ['old-password', 'new-password', 'steady-password']) expect(stdout).not.toContain(btoa(value));
 });
