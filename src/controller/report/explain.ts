@@ -11,7 +11,8 @@ const IMMUTABLE =
   /immutable|cannot change roleRef|may not (?:be )?change|can not be changed|updates to \w+ spec for fields other|pod updates may not|updates to \w+ are forbidden/i;
 
 export function isImmutable(error: unknown): boolean {
-  return hasCode(error, 422) && IMMUTABLE.test(error.message);
+  // Names and values are quoted, and one such as "immutable-app" must not get its object replaced.
+  return hasCode(error, 422) && IMMUTABLE.test(error.message.replace(/"(?:[^"\\\n]|\\.)*"/g, ''));
 }
 
 /** Turns a failed request into what the user has to do about it. The message may still hold Secret values. */
