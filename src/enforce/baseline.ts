@@ -41,6 +41,6 @@ export function baselineFromUpdate(target: Target, before: readonly Difference[]
     : baselineOf(after);
 }
 
-function isUnownedExtra({ kind, ours, others }: Difference): boolean {
+export function isUnownedExtra({ kind, ours, others }: Difference): boolean {
   return kind === 'remove' && !ours && others.length === 0;
 }

@@ -33,3 +33,21 @@ export function possibleClashes(target: Target, live: Live, found: readonly Diff
     }));
   });
 }
+
+/**
+ * A map that we applied empty, such as `strategy: {}`, looks atomic, and is compared and tried as a whole. An apply
+ * merges it all the same, and so leaves these keys, the server's defaults, in place.
+ */
+export function leftovers(found: readonly Difference[]): Difference[] {
+  return found.flatMap((difference) => {
+    if (difference.kind !== 'set') return [];
+    const { value, found: live, path, fieldPath, others } = difference;
+    if (!isObject(value) || !isObject(live)) return [];
+    return Object.entries(live)
+      .filter(([key]) => !Object.hasOwn(value, key))
+      .map(([key, item]): Difference => {
+        const place = { path: [...path, key], fieldPath: [...fieldPath, `f:${key}`] };
+        return { kind: 'remove', ...place, found: item, ours: false, others };
+      });
+  });
+}

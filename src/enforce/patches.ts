@@ -2,6 +2,7 @@ import { MANAGED_LABEL, RECORD_ANNOTATION } from '../api/markers.ts';
 import { isObject, type Json, type JsonObject, type KubeObject, own, put, sameJson } from '../api/object.ts';
 import type { PatchOperation } from '../kube/client.ts';
 import type { ObjectRef } from '../kube/resource.ts';
+import { withAliases } from './aliases.ts';
 import type { Difference } from './compare.ts';
 import { heldValue } from './held-value.ts';
 import { type FieldPath, indexOfApplier, keyIn, Owners } from './owners.ts';
@@ -70,7 +71,9 @@ export function takeover(
   live: Live,
   found: readonly Difference[],
 ): PatchOperation[] {
-  const foreign = found.filter(({ kind, ours, others }) => kind === 'remove' && (!ours || others.length > 0));
+  const foreign = withAliases(live, found).filter(
+    ({ kind, ours, others }) => kind === 'remove' && (!ours || others.length > 0),
+  );
   if (foreign.length === 0) return [];
   const sets = live.managers.map(({ fields }) => structuredClone(fields));
   const ourIndex = indexOfApplier(live.managers, target.manager);
@@ -113,7 +116,7 @@ function claim(set: JsonObject, fieldPath: FieldPath): void {
 export function trial(live: Live, found: readonly Difference[]): PatchOperation[] {
   const before = contentOf(live);
   const changed = contentOf(live);
-  for (const difference of found) undo(changed, difference);
+  for (const difference of withAliases(live, found)) undo(changed, difference);
   const after: Content = JSON.parse(
     JSON.stringify(changed, (_, value) => (Array.isArray(value) ? value.filter((item) => item !== undefined) : value)),
   );

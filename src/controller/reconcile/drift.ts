@@ -1,4 +1,4 @@
-import { baselineFromDryRun, baselineWithoutDryRun } from '../../enforce/baseline.ts';
+import { baselineFromDryRun, baselineWithoutDryRun, isUnownedExtra } from '../../enforce/baseline.ts';
 import { type Difference, isVisible } from '../../enforce/compare.ts';
 import { formatPath } from '../../enforce/paths.ts';
 import type { Live } from '../../enforce/snapshot.ts';
@@ -21,8 +21,12 @@ export async function dryRunBaseline(
     const answer = await context.writer.trial(job, live, found);
     return baselineFromDryRun(target, live, context.ledger.snapshots.live(answer));
   } catch (error) {
-    if (hasCode(error, 400, 403, 422)) return baselineWithoutDryRun(found);
-    throw error;
+    if (!hasCode(error, 400, 403, 422)) throw error;
+    // What the server added may be immutable, as a Job's selector is. It can still be asked about the rest.
+    const rest = found.filter((difference) => !isUnownedExtra(difference));
+    if (error.code !== 422 || rest.length === found.length || !rest.some(isVisible))
+      return baselineWithoutDryRun(found);
+    return `${baselineWithoutDryRun(found)} ${await dryRunBaseline(context, job, target, live, rest)}`.trim();
   }
 }
 

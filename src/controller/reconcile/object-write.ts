@@ -1,7 +1,7 @@
 import { ADOPTING_FIELD_MANAGER } from '../../api/markers.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { baselineFromUpdate, baselineOf } from '../../enforce/baseline.ts';
-import { possibleClashes } from '../../enforce/clashes.ts';
+import { leftovers, possibleClashes } from '../../enforce/clashes.ts';
 import { type Difference, differences } from '../../enforce/compare.ts';
 import { isNeverRecreated, mayRecreate } from '../../enforce/disposal.ts';
 import { replacement } from '../../enforce/patches.ts';
@@ -91,13 +91,14 @@ export class ObjectWrite {
       }
     };
     const candidates = possibleClashes(this.#target, live, found);
-    if (candidates.length === 0 || !(await isValidWithout(candidates))) return [];
+    const merged = leftovers(found);
+    if (candidates.length + merged.length === 0 || !(await isValidWithout(candidates))) return [];
     let needed = candidates;
     for (const candidate of candidates) {
       const others = needed.filter((field) => field !== candidate);
       if (await isValidWithout(others)) needed = others;
     }
-    return needed;
+    return [...needed, ...merged];
   }
 
   async #recreate(old: Live, refusal: Error): Promise<WriteResult> {

@@ -1,0 +1,73 @@
+import { expect, test } from 'vitest';
+import { useCluster } from '../support/cluster.ts';
+import { eventually } from '../support/eventually.ts';
+import { deployment, manifest, template } from '../support/manifests.ts';
+import { scenariosOn } from '../support/scenario.ts';
+
+const cluster = await useCluster({ userApi: false });
+const { admin, audit, ready } = cluster;
+const { scenario, holds, matches } = scenariosOn(cluster);
+
+function runningAs(path, fields) {
+  const object = deployment(path);
+  Object.assign(object.spec.template.spec, fields);
+  return object;
+}
+
+test('defaults that rule out a new value make way for it, also in a map that was declared empty', async () => {
+  await cluster.startOperator();
+  const { enforce } = await scenario('strategy');
+  const before = [deployment('strategy/absent'), deployment('strategy/empty', { strategy: {} })];
+  await enforce(before);
+  await enforce(['absent', 'empty'].map((name) => deployment(`strategy/${name}`, { strategy: { type: 'Recreate' } })));
+  for (const object of before) expect((await admin.get(object)).spec.strategy).toEqual({ type: 'Recreate' });
+});
+
+test('an object with "immutable" in its name is not replaced over such a default', async () => {
+  await cluster.startOperator();
+  const { enforce } = await scenario('named');
+  const app = (spec) => template(deployment('named/immutable-app', spec), { recreate: true });
+  await enforce([app({})]);
+  const { metadata } = await admin.get(deployment('named/immutable-app'));
+  await enforce([app({ strategy: { type: 'Recreate' } })]);
+  expect((await admin.get(deployment('named/immutable-app'))).metadata.uid).toBe(metadata.uid);
+});
+
+test('a dropped serviceAccountName does not come back from its older alias', async () => {
+  const operator = await cluster.startOperator();
+  const { enforce, configure, staysAtRest } = await scenario('account');
+  const named = (name) => runningAs(`account/${name}`, { serviceAccountName: 'powerful' });
+  const [early, late] = [deployment('account/early'), deployment('account/late')];
+  const aliased = runningAs('account/aliased', { serviceAccount: 'powerful' });
+  await enforce([named('early'), named('late'), named('aliased')]);
+  await enforce([early, named('late'), aliased]);
+  await holds(early, 'spec.template.spec.serviceAccountName', undefined);
+  await holds(aliased, 'spec.template.spec.serviceAccountName', 'powerful');
+
+  await operator.stop();
+  const config = await configure([early, late, aliased]);
+  await cluster.startOperator();
+  await ready(config);
+  await holds(late, 'spec.template.spec.serviceAccountName', undefined);
+  await staysAtRest();
+});
+
+test('a restart does not rewrite an object that holds both immutable defaults and normalised values', async () => {
+  const operator = await cluster.startOperator();
+  const { enforce, writes, staysAtRest } = await scenario('normalised');
+  const containers = [{ name: 'task', image: 'task:1', resources: { limits: { cpu: 0.5 } } }];
+  const spec = { backoffLimit: 2, template: { spec: { restartPolicy: 'Never', containers } } };
+  const [untouched, edited] = ['untouched', 'edited'].map((name) =>
+    manifest('batch/v1', 'Job', `normalised/${name}`, { spec }),
+  );
+  await enforce([untouched, edited].map((job) => template(job, { mode: 'Exact' })));
+  await operator.stop();
+  await admin.patch(edited, { spec: { backoffLimit: 9 } });
+
+  const since = audit.mark();
+  await cluster.startOperator();
+  await matches(edited, { spec: { backoffLimit: 2 } });
+  await eventually(() => expect(writes({ since }).map(({ name }) => name)).toContain('edited'));
+  await staysAtRest();
+  expect(writes({ since }).map(({ name }) => name)).not.toContain('untouched');
+});
