@@ -1,12 +1,12 @@
 import { structuredPatch } from 'diff';
-import { type Json, sameJson } from '../api/object.ts';
+import { type Json, type KubeObject, sameJson } from '../api/object.ts';
 import { secretsAround } from '../controller/report/explain.ts';
 import { describeRenderError } from '../controller/report/status.ts';
 import { describe } from '../controller/state/entry.ts';
 import { manifestOf } from '../enforce/patches.ts';
 import { type Content, contentOf } from '../enforce/snapshot.ts';
 import { writeYaml } from '../template/yaml/write.ts';
-import { masked, withoutMarkers } from './masking.ts';
+import { masked, withoutMarkers, withoutSameAnnotations } from './masking.ts';
 import type { Preview } from './preview.ts';
 import type { Change } from './recording-writer.ts';
 
@@ -84,12 +84,10 @@ export function formatPreview({ changes, configs }: Preview, paint: Paint): Prin
 }
 
 function diffLines({ job }: Change, from: Content | undefined, to: Content, paint: Paint): string[] {
-  const sides = masked(
-    from && manifestOf(job.ref, from),
-    manifestOf(job.ref, to),
-    job.entry.kind.name === 'Secret',
-    secretsAround(job.entry),
-  );
+  const isSecret = job.entry.kind.name === 'Secret';
+  const shown = (side: Content, other: Content | undefined): KubeObject =>
+    manifestOf(job.ref, isSecret && other ? withoutSameAnnotations(side, other) : side);
+  const sides = masked(from && shown(from, to), shown(to, from), isSecret, secretsAround(job.entry));
   const [before, after] = sides.map((side: Json | undefined) =>
     side === undefined ? '' : writeYaml(side, { blocks: true }),
   );

@@ -15,6 +15,14 @@ export function withoutMarkers(content: Content): Content {
   return { ...content, metadata: { ...content.metadata, labels: clean(labels), annotations: clean(annotations) } };
 }
 
+/** A Secret's annotations can hold credentials, as OpenShift's tokens do, so only those that change are shown. */
+export function withoutSameAnnotations(content: Content, other: Content): Content {
+  const changed = Object.entries(content.metadata.annotations).filter(
+    ([key, value]) => own(other.metadata.annotations, key) !== value,
+  );
+  return { ...content, metadata: { ...content.metadata, annotations: Object.fromEntries(changed) } };
+}
+
 /** Both sides of a diff, with Secret values hidden but their changes still visible. */
 export function masked(
   before: JsonObject | undefined,

@@ -122,11 +122,14 @@ test('objects that are already right, as the server normalises them, are no chan
 
 test('Secret values are masked, also where a lookup has copied them, and a terminal gets colour', async () => {
   await admin.create(namespace('vault', { vault: 'yes' }));
-  await admin.create(secret('vault/token', { value: 'old-password', same: 'steady-password' }));
+  await admin.create(
+    secret('vault/token', { value: 'old-password' }, { metadata: { annotations: { token: 'annotated-password' } } }),
+  );
+  await admin.patch(secret('vault/token'), { stringData: { same: 'steady-password' } });
   await admin.create(secret('vault/source', { value: 'looked-up-password' }));
   await admin.create(configMap('vault/copy', { url: 'db://earlier-password' }));
   const config = namespaceConfig('vault', { vault: 'yes' }, [
-    secret('vault/token', { value: 'new-password', same: 'steady-password' }),
+    secret('vault/token', { value: 'new-password', same: 'steady-password' }, { metadata: { labels: { a: 'b' } } }),
     configMap('vault/copy', { url: 'db://{{ (lookup "v1" "Secret" "vault" "source").data.value | b64dec }}' }),
     configMap('vault/header', {
       auth: 'Basic {{ (lookup "v1" "Secret" "vault" "source").data.value | b64dec | printf "u:%s" | b64enc }}',

@@ -107,6 +107,15 @@ describe.concurrent('mode', () => {
     expect(writes()).toEqual([]);
   });
 
+  test('an Audit template that finds drift holds up pruning of its own kind only', async () => {
+    const { enforce, configure, config } = await scenario('watchful');
+    const [access, settings] = [binding('watchful/access', 'view', 'alice'), configMap('watchful/old')];
+    await enforce([access, settings]);
+    await configure([template(configMap('watchful/new'), { mode: 'Audit' })]);
+    await gone(access);
+    await objectReports(config, settings, 'PruneHeld');
+  });
+
   test('Audit deletes nothing that the config made while it enforced', async () => {
     const { enforce, select, config } = await scenario('demoted');
     const settings = configMap('demoted/settings', { a: '1' });

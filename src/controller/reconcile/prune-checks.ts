@@ -46,7 +46,7 @@ export function missingKnowledge(context: Context, { entry, config, record }: Ca
   if (mayStillClaim(context, config.key, isHolder ? record.source : undefined)) {
     return hold('held', `what ${record.source} should have is not known while the config has errors`);
   }
-  if (isHolder && config.pairs.get(record.source)?.written === false) {
+  if (isHolder && config.pairs.get(record.source)?.supersedes(entry.kind) === false) {
     return hold('held', `what ${record.source} has in its place is not written yet`);
   }
   const sharer = record.shared?.find((key) => mayStillClaim(context, key));

@@ -3,6 +3,7 @@ import type { RenderErrorStatus } from '../../api/status.ts';
 import type { Reading } from '../inputs/reading.ts';
 import type { ConfigState } from './config-state.ts';
 import type { Claim } from './entry.ts';
+import type { ManagedKind } from './managed-kind.ts';
 import { isWritten, type Outcome } from './outcome.ts';
 
 /** A rendered object that cannot become a claim: its kind is not served, or it is refused. */
@@ -38,8 +39,11 @@ export class Pair {
     return this.config.pairs.get(this.source) === this;
   }
 
-  /** All that it renders is in the cluster, so what it no longer renders may go. */
-  get written(): boolean {
-    return !this.config.failing.has(this) && this.claims.every(({ outcome }) => isWritten(outcome));
+  /** All that it renders is in the cluster, so what it no longer renders of this kind may go. */
+  supersedes(kind: ManagedKind): boolean {
+    // What is only audited will never be written. It must not keep, say, a removed binding alive.
+    const isSettled = ({ outcome, policy, entry }: Claim): boolean =>
+      isWritten(outcome) || (policy.mode === 'Audit' && entry.kind !== kind);
+    return !this.config.failing.has(this) && this.claims.every(isSettled);
   }
 }
