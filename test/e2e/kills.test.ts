@@ -11,6 +11,7 @@ import {
   namespaceConfig,
   secret,
   type TemplateInput,
+  template,
 } from '../support/manifests.ts';
 import { startOperator } from '../support/operator.ts';
 import { RECORD } from '../support/scenario.ts';
@@ -74,6 +75,29 @@ test("a record edited while the operator is down does not overrule the template'
   await gone(object);
   await ready(config());
   expect((await admin.get(removed)).metadata.annotations).toBeUndefined();
+});
+
+test('an orphan is not released before its Namespace is known, which would then be deleted round it', async () => {
+  const orphan = configMap('sheltering-home/data');
+  const config = groupConfig('sheltering', { test: 'sheltering' }, [
+    namespace('{{ .Name }}-home'),
+    template(orphan, { deletionPolicy: 'Orphan' }),
+  ]);
+  await admin.applyAll(group('sheltering', { test: 'sheltering' }), config);
+  const first = await cluster.startOperator();
+  await ready(config);
+  await first.kill();
+  await admin.delete(group('sheltering'));
+
+  const outage = proxy.inject(/^GET \/api\/v1\/namespaces\?.*labelSelector=/, { code: 500 });
+  await cluster.startOperator({ server: proxy.server });
+  await eventually(() => outage.hits.length >= 3);
+  outage.lift();
+  await eventually(async () => expect(await ready(config)).toMatchObject({ sources: 0 }));
+  await eventually(async () => expect((await admin.get(orphan)).metadata.annotations).toBeUndefined());
+  await consistently(async () =>
+    expect((await admin.get(namespace('sheltering-home'))).metadata.deletionTimestamp).toBeUndefined(),
+  );
 });
 
 test('a kind is pruned although the operator died before it heard that its first object was written', async () => {

@@ -25,6 +25,11 @@ const AUDITED: Outcome = {
   reason: 'PruneHeld',
   message: 'no longer rendered, but its template is in mode Audit',
 };
+const UNSHELTERED: Outcome = {
+  state: 'held',
+  reason: 'PruneHeld',
+  message: 'not released until it is known whether its Namespace is managed',
+};
 const LAGGING: Outcome = { state: 'held', reason: 'PruneHeld', message: 'not pruned while a watch is catching up' };
 
 /**
@@ -84,8 +89,19 @@ function verdictOn(context: Context, candidate: Candidate): Hold | 'delete' | 'r
   const { entry, config, record, live } = candidate;
   const disposal = disposalFor(entry, config, record);
   if (disposal === 'leave') return { outcome: AUDITED, next: 'later' };
+  if (disposal === 'orphan' && !knowsNamespace(context, entry))
+    return { outcome: UNSHELTERED, next: { afterMs: 1000 } };
   const takesOthersAlong = disposal === 'delete' && entry.kind.name === 'Namespace' && !live.terminating;
   return takesOthersAlong ? namespaceVerdict(context, candidate) : disposal;
+}
+
+/** A Namespace that is not listed yet, or has just lost our label, could not be told to stay. */
+function knowsNamespace({ ledger }: Context, { namespace, unwanted }: Entry): boolean {
+  const kind = ledger.kinds.get('Namespace');
+  if (!namespace || !kind) return true;
+  if (kind.starting || (unwanted?.config?.kinds.has(kind.name) && !kind.complete)) return false;
+  const { ownership, live, claims, unwanted: pruning } = ledger.namespaceEntry(namespace) ?? {};
+  return !ownership || live !== undefined || !(claims?.length || pruning?.config);
 }
 
 async function dispose(context: Context, job: Job, live: Live, deleting: boolean): Promise<Next> {
