@@ -1,5 +1,7 @@
 import type { Level } from 'pino';
+import { parseBoolean } from '../api/boolean.ts';
 import { InputError } from '../api/errors.ts';
+import { MAX_TIMER_MS } from '../kube/backoff.ts';
 import { type Scope, scopeFromEnvironment } from '../select/scope.ts';
 
 export interface RunFlags {
@@ -37,11 +39,10 @@ export function readRunSettings(flags: RunFlags, env: NodeJS.ProcessEnv): RunSet
   return {
     metricsAddress: address('--metrics-bind-address', flags.metricsBindAddress),
     probeAddress: address('--health-probe-bind-address', flags.healthProbeBindAddress),
-    leaderElect: truth('--leader-elect', String(flags.leaderElect)),
+    leaderElect: parseBoolean('--leader-elect', String(flags.leaderElect)),
     logLevel: level(flags.zapLogLevel),
     concurrency: positiveInteger('--concurrency', flags.concurrency),
-    // Longer timers would fire at once.
-    syncPeriodMs: Math.min(syncPeriod * 1000, 2 ** 31 - 1),
+    syncPeriodMs: Math.min(syncPeriod * 1000, MAX_TIMER_MS),
     scope: scopeFromEnvironment(env),
   };
 }
@@ -52,11 +53,6 @@ function address(flag: string, text: string): Address | undefined {
   if (port === undefined || Number(port) > 65535)
     throw new InputError(`${flag} must be like :8080 or 127.0.0.1:8080, or 0; not "${text}"`);
   return { host: bracketed ?? (host || undefined), port: Number(port) };
-}
-
-function truth(flag: string, text: string): boolean {
-  if (!/^(1|t|true|0|f|false)$/i.test(text)) throw new InputError(`${flag} must be true or false, not "${text}"`);
-  return /^[1t]/i.test(text);
 }
 
 function level(text: string): Level {

@@ -8,6 +8,7 @@ import { version } from '../../package.json';
 import { InputError } from '../api/errors.ts';
 import { Operator } from '../controller/operator.ts';
 import { Metrics } from '../controller/report/metrics.ts';
+import { MAX_TIMER_MS } from '../kube/backoff.ts';
 import { Client, type ClientOptions } from '../kube/client.ts';
 import { type ClusterAccess, findClusterAccess } from '../kube/kubeconfig.ts';
 import { Election } from '../kube/lease.ts';
@@ -39,7 +40,7 @@ export async function runCommand(flags: RunFlags, env: NodeJS.ProcessEnv): Promi
     throw new InputError('--leader-elect needs --leader-election-namespace outside a pod');
   await replica.serve();
   // Every timer of ours is unreferenced, so this keeps the process alive while the API server is away.
-  setInterval(() => {}, 2 ** 31 - 1);
+  setInterval(() => {}, MAX_TIMER_MS);
   log.info({ version, server: access.config.getCurrentCluster()?.server, ...settings.scope }, 'starting');
   await (settings.leaderElect && namespace ? replica.runElected(namespace) : replica.runTerm());
   log.info('stopped');

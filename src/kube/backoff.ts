@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export const MAX_RETRY_MS = 30_000;
+/** A longer timer would fire at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Doubles from a quarter of a second, with jitter so that a crowd of failures spreads out. */
 export function backoffMs(failures: number, maxMs: number = MAX_RETRY_MS): number {

@@ -28,7 +28,7 @@ export interface WatchSink {
 type WatchEvent =
   { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: KubeObject } | { type: 'ERROR'; object: Status };
 
-const MAX_RETRY_MS = 5000;
+const MAX_RECONNECT_MS = 5000;
 const MIN_RECONNECT_MS = 500;
 
 /** Lists, then watches from where the list ended, for as long as the signal lets it. */
@@ -72,7 +72,7 @@ export class Watch {
       } catch (error) {
         if (signal.aborted) return;
         this.#recover(error as Error);
-        await pause(backoffMs(++failures, MAX_RETRY_MS), signal);
+        await pause(backoffMs(++failures, MAX_RECONNECT_MS), signal);
       }
     }
   }

@@ -1,3 +1,5 @@
+import { MAX_TIMER_MS } from './backoff.ts';
+
 /** A line of waiting keys. Lanes take turns, and urgent lanes go before all others. */
 export class Lane<K> {
   readonly urgent: boolean;
@@ -83,8 +85,7 @@ export class WorkQueue<K> {
   addAfter(key: K, lane: Lane<K>, ms: number): void {
     this.#cancelTimer(key);
     if (this.#options.signal.aborted) return;
-    // Longer timers would fire at once.
-    this.#timers.set(key, setTimeout(() => this.add(key, lane), Math.min(ms, 2 ** 31 - 1)).unref());
+    this.#timers.set(key, setTimeout(() => this.add(key, lane), Math.min(ms, MAX_TIMER_MS)).unref());
   }
 
   #cancelTimer(key: K): void {

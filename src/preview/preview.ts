@@ -63,6 +63,10 @@ export async function preview(given: readonly Config[], options: PreviewOptions)
     if ((await engine.guard.check(configResource(state.object.kind))).present) engine.pruneConfig(state);
   }
 
+  const shown = new Set(
+    states.filter(({ key }) => given.length === 0 || given.some((config) => keyOf(config) === key)),
+  );
+
   // Deleting a source ends what other configs render for it, and that may delete further sources.
   const removed = new Set<Change>();
   for (let count = -1; count < removed.size; ) {
@@ -71,17 +75,13 @@ export async function preview(given: readonly Config[], options: PreviewOptions)
     while (!engine.idle);
     for (const change of writer.changes.values()) {
       const { ref, config } = change.job;
-      if (given.length === 0 || given.some((other) => keyOf(other) === config.key))
-        affected.add(`${ref.resource.kind}/${ref.name}`);
+      if (shown.has(config)) affected.add(`${ref.resource.kind}/${ref.name}`);
       if (change.verb !== 'delete' || removed.has(change) || !sourceStore(ref.resource)) continue;
       removed.add(change);
       sourceStore(ref.resource)?.remove(ref.name);
     }
   }
 
-  const shown = new Set(
-    states.filter(({ key }) => given.length === 0 || given.some((config) => keyOf(config) === key)),
-  );
   const followsOn = ({ entry, config }: Change['job']): boolean =>
     entry.claims.some(({ pair }) => shown.has(pair.config) || affected.has(`${config.sourceKind}/${pair.source}`)) ||
     affected.has(`Namespace/${entry.namespace}`);

@@ -1,3 +1,4 @@
+import { parseBoolean } from '../api/boolean.ts';
 import { InputError } from '../api/errors.ts';
 
 /** Where the operator may act. */
@@ -8,14 +9,11 @@ export interface Scope {
 }
 
 export function scopeFromEnvironment(env: NodeJS.ProcessEnv): Scope {
-  const allow = (env.ALLOW_SYSTEM_NAMESPACES ?? '').trim();
-  if (!/^(1|t|true|0|f|false|)$/i.test(allow)) {
-    throw new InputError(`ALLOW_SYSTEM_NAMESPACES must be true or false, not "${allow}"`);
-  }
+  const allowSystemNamespaces = parseBoolean('ALLOW_SYSTEM_NAMESPACES', env.ALLOW_SYSTEM_NAMESPACES?.trim() || 'false');
   const namespaces = [...new Set((env.WATCH_NAMESPACE ?? '').split(',').map((name) => name.trim()))].filter(Boolean);
   const invalid = namespaces.find((name) => !/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name));
   if (invalid !== undefined) throw new InputError(`WATCH_NAMESPACE: "${invalid}" is not a namespace name`);
-  return { allowSystemNamespaces: /^[1t]/i.test(allow), namespaces };
+  return { allowSystemNamespaces, namespaces };
 }
 
 export function isWatched(scope: Scope, namespace: string): boolean {

@@ -4,6 +4,7 @@ import { identityOf, type KubeObject } from '../../api/object.ts';
 import type { RenderErrorStatus } from '../../api/status.ts';
 import { decodeRecord } from '../../enforce/record.ts';
 import { redact } from '../../enforce/secrets.ts';
+import { MAX_TIMER_MS } from '../../kube/backoff.ts';
 import type { Discovery } from '../../kube/discovery.ts';
 import type { Resource } from '../../kube/resource.ts';
 import type { Scope } from '../../select/scope.ts';
@@ -78,7 +79,7 @@ export class Renderer {
   /** If several delays are asked for during one rendering, the first stands; the next rendering asks again. */
   requestAfter(pair: Pair, ms: number): void {
     if (!this.#timers.has(pair))
-      this.#timers.set(pair, setTimeout(() => this.request(pair), Math.min(ms, 2 ** 31 - 1)).unref());
+      this.#timers.set(pair, setTimeout(() => this.request(pair), Math.min(ms, MAX_TIMER_MS)).unref());
   }
 
   /** Gives up the claims of a pair that is no longer selected. */
