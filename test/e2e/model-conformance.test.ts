@@ -128,6 +128,16 @@ onPinned('the model answers as the real server does', () => {
     },
   );
 
+  test('the list of groups', async ({ onTestFinished }) => {
+    const twins = twinsOn(quiet, onTestFinished);
+    const core = await twins.send({ method: 'GET', path: '/api' });
+    expect(JSON.parse(core.real.body)).toMatchObject(JSON.parse(core.model.body));
+    const { model, real } = await twins.send({ method: 'GET', path: '/apis' });
+    const groups = ({ body }) => JSON.parse(body).groups.map(({ name, preferredVersion }) => [name, preferredVersion]);
+    expect(groups(model).length).toBeGreaterThan(4);
+    expect(groups(real)).toEqual(expect.arrayContaining(groups(model)));
+  });
+
   test('what is missing', async ({ onTestFinished }) => {
     const { call, maps } = await scene('missing', onTestFinished);
     await call('GET', '/apis/user.openshift.io');

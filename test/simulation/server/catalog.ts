@@ -66,6 +66,15 @@ export class Catalog {
     return !!kind.custom && !!this.#storage.get(CRD, undefined, kind.resource)?.metadata.deletionTimestamp;
   }
 
+  describeGroups(): JsonObject {
+    const names = new Set(this.kinds.map(({ apiVersion }) => groupOf(apiVersion)).filter(Boolean));
+    return {
+      kind: 'APIGroupList',
+      apiVersion: 'v1',
+      groups: [...names].flatMap((name) => this.describeGroup(name) ?? []),
+    };
+  }
+
   describeGroup(name: string): JsonObject | undefined {
     const served = this.kinds.map(({ apiVersion }) => apiVersion).filter((apiVersion) => groupOf(apiVersion) === name);
     const versions = [...new Set(served)].map((groupVersion) => ({

@@ -151,6 +151,9 @@ export class ModelServer {
   }
 
   #discover(path: string): Answer {
+    const [root] = path.split('?');
+    if (root === '/api') return { code: 200, body: JSON.stringify({ kind: 'APIVersions', versions: ['v1'] }) };
+    if (root === '/apis') return { code: 200, body: JSON.stringify(this.#catalog.describeGroups()) };
     const [, core, group = '', version] = DISCOVERY_PATH.exec(path) ?? [];
     const apiVersion = core ?? (version && group + version);
     const document = apiVersion
