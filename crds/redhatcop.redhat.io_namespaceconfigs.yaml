@@ -309,6 +309,11 @@ spec:
                   type: integer
                   minimum: 0
                   format: int64
+                retained:
+                  description: Objects that are no longer rendered, and stay because they hold data.
+                  type: integer
+                  minimum: 0
+                  format: int64
                 missingTargets:
                   description: Objects that a patch names and that do not exist.
                   type: integer

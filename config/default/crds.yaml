@@ -309,6 +309,11 @@ spec:
                   type: integer
                   minimum: 0
                   format: int64
+                retained:
+                  description: Objects that are no longer rendered, and stay because they hold data.
+                  type: integer
+                  minimum: 0
+                  format: int64
                 missingTargets:
                   description: Objects that a patch names and that do not exist.
                   type: integer
@@ -822,6 +827,11 @@ spec:
                   format: int64
                 pendingPrune:
                   description: Objects that are no longer rendered and wait to be pruned.
+                  type: integer
+                  minimum: 0
+                  format: int64
+                retained:
+                  description: Objects that are no longer rendered, and stay because they hold data.
                   type: integer
                   minimum: 0
                   format: int64
@@ -1371,6 +1381,11 @@ spec:
                   format: int64
                 pendingPrune:
                   description: Objects that are no longer rendered and wait to be pruned.
+                  type: integer
+                  minimum: 0
+                  format: int64
+                retained:
+                  description: Objects that are no longer rendered, and stay because they hold data.
                   type: integer
                   minimum: 0
                   format: int64
@@ -1937,6 +1952,11 @@ spec:
                   format: int64
                 pendingPrune:
                   description: Objects that are no longer rendered and wait to be pruned.
+                  type: integer
+                  minimum: 0
+                  format: int64
+                retained:
+                  description: Objects that are no longer rendered, and stay because they hold data.
                   type: integer
                   minimum: 0
                   format: int64

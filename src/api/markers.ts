@@ -6,6 +6,10 @@ export const MARKER_PREFIX = `nco.${API_GROUP}/`;
 /** Always "true". The watches on managed kinds filter by it. */
 export const MANAGED_LABEL = `${MARKER_PREFIX}managed`;
 export const RECORD_ANNOTATION = `${MARKER_PREFIX}record`;
+/** Always "true", on an object that is no longer rendered and stays because it holds data. */
+export const RETAINED_LABEL = `${MARKER_PREFIX}retained`;
+/** All that a released Orphan keeps of its markers. */
+export const ORPHANED_ANNOTATION = `${MARKER_PREFIX}orphaned`;
 /** Always "true", on the Secrets in the operator's namespace that hold an object while it is being replaced. */
 export const CARRIED_LABEL = `${MARKER_PREFIX}carried`;
 /** Followed by a digest of the config's key. The label is "true", and the annotation is the patch's record. */

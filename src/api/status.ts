@@ -59,6 +59,7 @@ export const STATUS_SCHEMA = z.object({
   failed: int64.optional().describe('Objects that could not be written or pruned.'),
   drifted: int64.optional().describe('Objects that differ from their template under Audit, or are contested.'),
   pendingPrune: int64.optional().describe('Objects that are no longer rendered and wait to be pruned.'),
+  retained: int64.optional().describe('Objects that are no longer rendered, and stay because they hold data.'),
   missingTargets: int64.optional().describe('Objects that a patch names and that do not exist.'),
   paused: int64.optional().describe('Objects that a pause keeps from being written or pruned.'),
   pauses: z.array(pause).optional().describe('The pauses in force, the newest first, and ten at most.'),

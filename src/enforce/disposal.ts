@@ -1,5 +1,6 @@
 import { own } from '../api/object.ts';
 import type { DeletionPolicy } from '../api/spec.ts';
+import { isBinding } from './access.ts';
 import type { Policy, PrunePolicy } from './policy.ts';
 import type { ObjectRecord } from './record.ts';
 import { contentOf, type Live, type Snapshot } from './snapshot.ts';
@@ -33,10 +34,6 @@ const MADE_BY_CLUSTER: Readonly<Record<string, readonly string[]>> = {
 /** The cluster puts these in every namespace. They count as adopted, whoever won the race to create them. */
 export function isMadeByCluster(groupKind: string, name: string): boolean {
   return own(MADE_BY_CLUSTER, groupKind)?.includes(name) ?? false;
-}
-
-export function isBinding(groupKind: string): boolean {
-  return /^(Cluster)?RoleBinding\.rbac\.authorization\.k8s\.io$/.test(groupKind);
 }
 
 /** What becomes of an object that nothing renders any more. */

@@ -1,4 +1,4 @@
-import { MANAGED_LABEL, RECORD_ANNOTATION } from '../api/markers.ts';
+import { MANAGED_LABEL, ORPHANED_ANNOTATION, RECORD_ANNOTATION, RETAINED_LABEL } from '../api/markers.ts';
 import {
   isObject,
   type Json,
@@ -16,7 +16,7 @@ import type { Difference } from './compare.ts';
 import { heldValue } from './held-value.ts';
 import { type FieldPath, indexOfApplier, indexOfPoster, keyIn, stepOf } from './owners.ts';
 import { type Path, toPointer } from './paths.ts';
-import { isOurManager } from './record.ts';
+import { isOurManager, recordOf } from './record.ts';
 import { type Content, contentOf, type Live } from './snapshot.ts';
 import { isOnlyPosted, ownersOf, type Target } from './target.ts';
 
@@ -202,14 +202,15 @@ function undo(content: Content, difference: Difference): void {
   }
 }
 
-/** Takes off our markers and our field ownership, and changes nothing else. */
-export function release(live: Live): PatchOperation[] {
+/** Takes off our markers and our field ownership, and changes nothing else. An Orphan gets its mark instead. */
+export function release(live: Live, orphanMark?: string): PatchOperation[] {
   const { labels, annotations } = contentOf(live).metadata;
   const ours = live.managers.flatMap(({ manager }, i) => (isOurManager(manager) ? [i] : []));
   const paths: Path[] = [];
-  if (MANAGED_LABEL in labels) paths.push(['metadata', 'labels', MANAGED_LABEL]);
+  for (const label of [MANAGED_LABEL, RETAINED_LABEL]) if (label in labels) paths.push(['metadata', 'labels', label]);
   if (RECORD_ANNOTATION in annotations) paths.push(['metadata', 'annotations', RECORD_ANNOTATION]);
   const operations: PatchOperation[] = [unchangedSince(live)];
+  if (orphanMark !== undefined) operations.push(setting('annotations', annotations, ORPHANED_ANNOTATION, orphanMark));
   // The server reads an empty list as no change, and a list of one empty entry as none.
   if (ours.length === live.managers.length)
     operations.push({ op: 'add', path: '/metadata/managedFields', value: [{}] });
@@ -220,25 +221,28 @@ export function release(live: Live): PatchOperation[] {
 /** Writes the markers alone. */
 export function marking(live: Live, record: string): PatchOperation[] {
   const { labels, annotations } = contentOf(live).metadata;
-  const set = (field: string, map: StringMap, key: string, value: string): PatchOperation =>
-    Object.keys(map).length > 0
-      ? { op: 'add', path: toPointer(['metadata', field, key]), value }
-      : { op: 'add', path: toPointer(['metadata', field]), value: { [key]: value } };
-  return [
+  const operations = [
     unchangedSince(live),
-    set('labels', labels, MANAGED_LABEL, 'true'),
-    set('annotations', annotations, RECORD_ANNOTATION, record),
+    setting('labels', labels, MANAGED_LABEL, 'true'),
+    setting('annotations', annotations, RECORD_ANNOTATION, record),
   ];
+  const path = toPointer(['metadata', 'labels', RETAINED_LABEL]);
+  if (recordOf({ record }).retained !== undefined) operations.push({ op: 'add', path, value: 'true' });
+  else if (RETAINED_LABEL in labels) operations.push({ op: 'remove', path });
+  return operations;
 }
 
-/** A binding goes on granting for as long as a finalizer holds it, unless it has no subjects. */
-export function revocation(live: Live): PatchOperation[] {
-  const removal: PatchOperation[] = 'subjects' in contentOf(live) ? [{ op: 'remove', path: '/subjects' }] : [];
-  return [unchangedSince(live), ...removal];
+function setting(field: 'labels' | 'annotations', map: StringMap, key: string, value: string): PatchOperation {
+  return Object.keys(map).length > 0
+    ? { op: 'add', path: toPointer(['metadata', field, key]), value }
+    : { op: 'add', path: toPointer(['metadata', field]), value: { [key]: value } };
 }
 
 export function isMarked(live: Live, record: string): boolean {
-  return live.record === record && JSON.parse(live.metadata).labels[MANAGED_LABEL] === 'true';
+  if (live.record !== record) return false;
+  const { labels } = JSON.parse(live.metadata);
+  const retained = recordOf({ record }).retained === undefined ? undefined : 'true';
+  return labels[MANAGED_LABEL] === 'true' && labels[RETAINED_LABEL] === retained;
 }
 
 export function unchangedSince({ resourceVersion }: Live): PatchOperation {

@@ -27,6 +27,8 @@ export interface PruneDefaults {
   readonly delaySeconds?: number | undefined;
   readonly maxPending?: number | undefined;
   readonly keepOnDelete?: boolean | undefined;
+  /** Data is deleted without an approval, as if each template that deletes had `deletionPolicy: Delete`. */
+  readonly deleteData?: boolean | undefined;
 }
 
 const ALWAYS_EXCLUDED = ['.metadata', '.status', '.spec.replicas'];

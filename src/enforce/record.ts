@@ -5,6 +5,16 @@ import { digest } from './digest.ts';
 import { indexOfApplier, type Manager, Owners } from './owners.ts';
 import type { Live } from './snapshot.ts';
 
+/** What pruning must know about the keys of a Secret or a ConfigMap. `*` stands for every key. */
+export interface DataKeys {
+  /** The template leaves these to others once the object exists. */
+  readonly open?: readonly string[] | undefined;
+  /** These were generated or carried over, so they hold data even though we wrote them. */
+  readonly unique?: readonly string[] | undefined;
+  /** The template read a Secret, so the keys that hold no data are access. */
+  readonly copied?: true | undefined;
+}
+
 /** The record annotation. A stored format: see docs/markers.md. */
 export interface ObjectRecord {
   readonly v: 1;
@@ -28,11 +38,21 @@ export interface ObjectRecord {
   readonly round?: number | undefined;
   /** It is the holder's own source, so it is never deleted. Only an ObjectConfig records this. */
   readonly self?: true | undefined;
-  /** On a Namespace: an orphaned object lives in it. */
+  /** On a Namespace, from format 1: an Orphan that has no marker lives in it. */
   readonly keep?: true | undefined;
   readonly unwantedSince?: string | undefined;
   /** The digest of the fields that the template declared when we created the object. */
   readonly fields?: string | undefined;
+  /** On every Secret and ConfigMap, except in format 1. */
+  readonly data?: DataKeys | undefined;
+  /** When `before` ends the object, or one of its subjects. */
+  readonly expires?: string | undefined;
+  /** When each config that has a prune delay stopped rendering the object, while another still did. */
+  readonly left?: StringMap | undefined;
+  /** It is an adopted binding that grants something other than its template says, and that we never change. */
+  readonly foreign?: true | undefined;
+  /** What a retained object holds. */
+  readonly retained?: string | undefined;
 }
 
 /** What we know about one object, by UID. Once known it outlasts any edit to the markers. */
@@ -62,6 +82,11 @@ const KEYS = [
   'keep',
   'unwantedSince',
   'fields',
+  'data',
+  'expires',
+  'left',
+  'foreign',
+  'retained',
 ] as const satisfies readonly (keyof ObjectRecord)[];
 
 /** Always in one order, so that equal records are equal text. */
@@ -129,7 +154,7 @@ export function readOwnership(live: Live, identity: string): Ownership | undefin
     return undefined;
   const writers = Owners.of(live.managers, '').at('f:metadata').at('f:annotations').at(`f:${RECORD_ANNOTATION}`).others;
   // Someone has edited it. That does not free the object from its config, but only a template may now delete it.
-  const edited = (): string => encodeRecord({ ...record, policy: 'Orphan', unwantedSince: undefined });
+  const edited = (): string => encodeRecord({ ...record, policy: 'Orphan', unwantedSince: undefined, data: undefined });
   return {
     uid: live.uid,
     adopted: !wasWrittenAsCreator(live),

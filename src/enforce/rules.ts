@@ -42,6 +42,13 @@ export class Rules {
     return this.#below.length === 0;
   }
 
+  /** The keys and indexes here that a path names. */
+  get namedSteps(): string[] {
+    return [...new Set(this.#below.map(({ pattern }) => pattern[this.#depth]))].filter(
+      (step) => typeof step === 'string',
+    );
+  }
+
   with(rules: readonly Rule[]): Rules {
     return rules.length === 0 ? this : new Rules([...this.#below, ...rules], this.#depth, this.verdict, this.decidedAt);
   }

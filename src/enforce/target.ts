@@ -1,5 +1,6 @@
-import { MANAGED_LABEL, RECORD_ANNOTATION } from '../api/markers.ts';
+import { MANAGED_LABEL, RECORD_ANNOTATION, RETAINED_LABEL } from '../api/markers.ts';
 import { isObject, type Json, own, put, type StringMap } from '../api/object.ts';
+import { restoration } from './access.ts';
 import { digestOfFields } from './creation.ts';
 import { digest } from './digest.ts';
 import { indexOfApplier, Owners } from './owners.ts';
@@ -22,7 +23,10 @@ export interface Target {
   readonly posted: 'same fields' | 'other fields' | undefined;
 }
 
-export type Holder = Pick<ObjectRecord, 'config' | 'source' | 'policy' | 'shared' | 'round' | 'self'>;
+export type Holder = Pick<
+  ObjectRecord,
+  'config' | 'source' | 'policy' | 'shared' | 'round' | 'self' | 'data' | 'expires' | 'left' | 'foreign'
+>;
 
 export interface TargetInput {
   readonly identity: string;
@@ -43,6 +47,7 @@ export interface TargetInput {
 const MARKER_RULES: readonly Rule[] = [
   { pattern: ['metadata', 'labels', MANAGED_LABEL], verdict: 'enforced' },
   { pattern: ['metadata', 'annotations', RECORD_ANNOTATION], verdict: 'enforced' },
+  { pattern: ['metadata', 'labels', RETAINED_LABEL], verdict: 'absent' },
 ];
 
 const NO_RECORD: Rule = { pattern: ['metadata', 'annotations', RECORD_ANNOTATION], verdict: 'excluded' };
@@ -64,7 +69,9 @@ export function targetFor(input: TargetInput): Target {
   const declared = digestOfDeclared(input.desired, content);
   const fields = live ? previous?.fields : declared;
   const rules = neverUpdates(policy) ? NEVER_UPDATE : policy.rules;
-  const extra: Rule[] = [];
+  const extra: Rule[] = live ? restoration(input.desired, live, holder.data) : [];
+  // A template that copies all of an object's labels copies this one too.
+  delete content.metadata.labels[RETAINED_LABEL];
   const labels = followTemplate('labels', content, rules, input, extra);
   const annotations = followTemplate('annotations', content, rules, input, extra);
   const items = identity.startsWith('ServiceAccount/') ? shareLists(content, rules, input, extra) : undefined;

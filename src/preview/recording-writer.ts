@@ -4,7 +4,7 @@ import type { ConfigState, Entry } from '../controller/model/rows.ts';
 import { ApiWriter, refOf, type Writer } from '../controller/run/writer.ts';
 import { type Difference, differences } from '../enforce/compare.ts';
 import { applyPatch } from '../enforce/json-patch.ts';
-import { manifestOf, marking, needsTakeover, objectOf, release, revocation } from '../enforce/patches.ts';
+import { manifestOf, marking, needsTakeover, objectOf, release } from '../enforce/patches.ts';
 import { type Content, contentOf, type Live, Snapshots } from '../enforce/snapshot.ts';
 import type { ApiRequest, Client, PatchOperation } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
@@ -105,9 +105,10 @@ export class RecordingWriter implements Writer {
     return this.#pretend(job, answer, live.uid);
   }
 
-  async revoke(job: Job, live: Live): Promise<KubeObject> {
-    const revoked = applyPatch(asItIs(job, live), revocation(live));
-    this.#record(job, { before: live, after: contentOf(this.#snapshots.live(revoked)), verb: 'update' });
+  async revoke(job: Job, live: Live, operations: readonly PatchOperation[]): Promise<KubeObject> {
+    const revoked = applyPatch(asItIs(job, live), operations);
+    if (!this.changes.has(job.entry))
+      this.#record(job, { before: live, after: contentOf(this.#snapshots.live(revoked)), verb: 'update' });
     return this.#pretend(job, revoked, live.uid);
   }
 
@@ -117,9 +118,9 @@ export class RecordingWriter implements Writer {
     this.#listener(job.entry, undefined);
   }
 
-  async release(job: Job, live: Live): Promise<KubeObject> {
+  async release(job: Job, live: Live, orphanMark?: string): Promise<KubeObject> {
     this.#end(job, live, 'release');
-    return this.#pretend(job, applyPatch(asItIs(job, live), release(live)), live.uid);
+    return this.#pretend(job, applyPatch(asItIs(job, live), release(live, orphanMark)), live.uid);
   }
 
   #end(job: Job, live: Live, verb: 'delete' | 'release'): void {

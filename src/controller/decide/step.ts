@@ -5,6 +5,7 @@ import type { Field } from '../../enforce/patch/fields.ts';
 import type { Ownership } from '../../enforce/record.ts';
 import type { Content, Live } from '../../enforce/snapshot.ts';
 import type { Target } from '../../enforce/target.ts';
+import type { PatchOperation } from '../../kube/client.ts';
 import type { Resource } from '../../kube/resource.ts';
 import type { Topic } from '../model/known.ts';
 import type { Outcome } from '../model/outcome.ts';
@@ -22,7 +23,7 @@ export interface Job {
 /** What a write means to a user: its reason, for the log, Events and metrics. */
 export type Action =
   | { readonly kind: 'created' | 'updated' | 'adopted' | 'marked' | 'recreated' | 'pruned' | 'released' | 'withdrawn' }
-  | { readonly kind: 'repaired'; readonly summary: string };
+  | { readonly kind: 'repaired' | 'retained'; readonly summary: string };
 
 /** A config that could still claim an object, and through which of its sources. */
 export interface Contender {
@@ -83,7 +84,7 @@ export type Write = { readonly job: Job } & (
   /** Makes us the only owner of the fields that the apply after it must remove. */
   | ({ readonly do: 'takeOver' } & Update)
   | ({ readonly do: 'apply' } & Update)
-  | { readonly do: 'mark'; readonly live: Live; readonly ownership: Ownership }
+  | { readonly do: 'mark'; readonly live: Live; readonly ownership: Ownership; readonly action?: Action | undefined }
   | ({
       readonly do: 'patch';
       readonly action: Action;
@@ -92,12 +93,17 @@ export type Write = { readonly job: Job } & (
       /** What to report if such writes keep coming. Without it, this one does not count as part of a fight. */
       readonly symptom?: string;
     } & PatchChange)
-  /** Empties a deleted binding that a finalizer holds. */
-  | { readonly do: 'revoke'; readonly live: Live }
+  /** Ends the access that an object grants while it has to stay. */
+  | { readonly do: 'revoke'; readonly live: Live; readonly operations: readonly PatchOperation[] }
   /** Keeps an object that is about to be replaced, in a Secret if it has values that no template could bring back. */
   | { readonly do: 'carry'; readonly live: Live; readonly hasValues: boolean }
   | { readonly do: 'discard' }
-  | { readonly do: 'delete' | 'release'; readonly live: Live; readonly action?: Action }
+  | {
+      readonly do: 'delete' | 'release';
+      readonly live: Live;
+      readonly action?: Action;
+      readonly orphanMark?: string | undefined;
+    }
 );
 
 export interface Update {

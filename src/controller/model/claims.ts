@@ -20,6 +20,8 @@ export interface Wanted {
   readonly name: string;
   readonly desired: Snapshot;
   readonly unresolved: readonly Unresolved[] | undefined;
+  readonly isCopy?: boolean | undefined;
+  readonly expires?: string | undefined;
 }
 
 /** One that is held after its delay began still counts, or a crowd of them could go one by one when the hold ends. */
@@ -36,6 +38,7 @@ function hasDelayBegun({ ownership }: Entry): boolean {
 /** The table of who wants each object, and of who answers for the objects that nobody wants. */
 export class Claims {
   readonly #model: Model;
+  #renderings = 0;
 
   constructor(model: Model) {
     this.#model = model;
@@ -45,6 +48,7 @@ export class Claims {
   replace(pair: Pair, wanted: readonly Wanted[], echo: number, urgency: Urgency): void {
     const { kinds } = this.#model;
     const leaving = new Set(pair.claims);
+    const rendering = ++this.#renderings;
     edit(pair).claims = wanted.map((each) => {
       const { policy, resource, desired, unresolved } = each;
       const table = kinds.of(patches(each) ? { ...resource, patched: true } : resource, pair.config.key);
@@ -59,6 +63,9 @@ export class Claims {
         resource,
         desired,
         unresolved,
+        isCopy: each.isCopy,
+        expires: each.expires,
+        since: earlier[0]?.since ?? (pair.claims.length > 0 ? rendering : 0),
         echo: earlier[0]?.echo ?? echo,
         outcome: QUEUED,
       };
@@ -66,7 +73,12 @@ export class Claims {
       return claim;
     });
     for (const claim of leaving) {
-      const lastClaim = { config: pair.config.key, policy: claim.policy, sourceCrds: pair.config.sources.crds };
+      const lastClaim = {
+        config: pair.config.key,
+        policy: claim.policy,
+        sourceCrds: pair.config.sources.crds,
+        rendering,
+      };
       this.#setClaims(
         claim.entry,
         claim.entry.claims.filter((other) => other !== claim),
@@ -88,7 +100,15 @@ export class Claims {
     this.#count(unwanted, -1);
     const since = this.#model.clock.elapsed();
     edit(entry).unwanted = isUnwanted
-      ? { entry, config, outcome: QUEUED, isWaiting: false, since, lastClaim: unwanted?.lastClaim ?? lastClaim }
+      ? {
+          entry,
+          config,
+          governors: config ? [config] : [],
+          outcome: QUEUED,
+          isWaiting: false,
+          since,
+          lastClaim: unwanted?.lastClaim ?? lastClaim,
+        }
       : undefined;
     edit(entry).revision++;
     this.#count(entry.unwanted, 1);
@@ -225,8 +245,10 @@ function backlogState({ backlog: { waiting, undecided }, plan: { maxPending } }:
   return waiting + undecided > maxPending ? 'uncertain' : 'within';
 }
 
-function isSame(claim: Claim, { policy, resource, desired, unresolved }: Wanted): boolean {
+function isSame(claim: Claim, { policy, resource, desired, unresolved, isCopy, expires }: Wanted): boolean {
   return (
+    claim.isCopy === isCopy &&
+    claim.expires === expires &&
     claim.policy === policy &&
     claim.resource === resource &&
     claim.desired.body === desired.body &&

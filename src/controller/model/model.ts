@@ -17,7 +17,7 @@ import { Sources } from './sources.ts';
 
 /** The model as decisions and reports see it: with no way to change it. */
 export interface ModelView {
-  readonly settings: Pick<PlanSettings, 'scope'>;
+  readonly settings: Pick<PlanSettings, 'scope' | 'pruneDefaults'>;
   readonly configs: Pick<Configs, 'all' | 'complete' | 'get' | 'find' | 'has' | 'watchFailure'>;
   readonly sources: Pick<Sources, 'namespaces' | 'namespaceOf'>;
   readonly kinds: Pick<

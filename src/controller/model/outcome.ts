@@ -21,6 +21,8 @@ export type State =
   | 'held'
   /** Not pruned, and left as it is if its config is deleted. */
   | 'kept'
+  /** Not pruned, because it holds data. A deleted config leaves it. */
+  | 'retained'
   /** Deleted, but someone's finalizer holds it. */
   | 'deleting';
 

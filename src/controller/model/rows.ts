@@ -107,6 +107,8 @@ export interface Input {
 
 /** A rendered object that cannot become a claim: its kind is not served, or it is refused. */
 export interface Unplaced {
+  /** The index of its template. */
+  readonly template: number;
   readonly type: TypeName;
   readonly namespace: string;
   readonly name: string;
@@ -145,6 +147,12 @@ export interface Claim {
   readonly resource: Resource;
   readonly desired: Snapshot;
   readonly unresolved: readonly Unresolved[] | undefined;
+  /** The template read a Secret. */
+  readonly isCopy: boolean | undefined;
+  /** When `before` ends the object, or one of its subjects. */
+  readonly expires: string | undefined;
+  /** The number of the rendering that brought the object in. 0 for a pair's first, which may only repeat old ones. */
+  readonly since: number;
   /** The generation of our own output that, through a lookup, made the template render this object. */
   readonly echo: number;
   readonly outcome: Outcome;
@@ -156,12 +164,20 @@ export interface Unwanted {
   /** The config that answers for pruning it; none when that config is absent. */
   readonly config: ConfigState | undefined;
   readonly outcome: Outcome;
+  /** That config, and the others whose delay and limit hold for the object. */
+  readonly governors: readonly ConfigState[];
   /** It counts against maxPending. */
   readonly isWaiting: boolean;
   readonly since: number;
   /** Known when the claim went while this process ran. The policy is newer than the object's record may be. */
   readonly lastClaim:
-    | { readonly config: string; readonly policy: Policy; readonly sourceCrds: string | undefined }
+    | {
+        readonly config: string;
+        readonly policy: Policy;
+        readonly sourceCrds: string | undefined;
+        /** The number of the rendering that dropped it. */
+        readonly rendering: number;
+      }
     | undefined;
 }
 

@@ -59,6 +59,7 @@ export function buildStatus(input: StatusInput): ConfigStatus {
     failed: counts.failed,
     drifted: counts.drifted + counts.contested,
     pendingPrune: counts.prunePending + counts.pruneBlocked,
+    ...(counts.retained > 0 && { retained: counts.retained }),
     ...(summary.missingTargets > 0 && { missingTargets: summary.missingTargets }),
     ...(counts.paused > 0 && { paused: counts.paused }),
     ...(pauses.length > 0 && { pauses }),

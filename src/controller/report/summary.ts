@@ -50,7 +50,7 @@ export const MAX_LISTED = 50;
 /** Worst first. */
 const STATES: readonly State[] = [
   ...(['failed', 'pruneBlocked', 'contested', 'drifted', 'waiting', 'held', 'kept'] as const),
-  ...(['paused', 'deleting', 'prunePending', 'queued', 'skipped', 'inSync'] as const),
+  ...(['paused', 'deleting', 'prunePending', 'retained', 'queued', 'skipped', 'inSync'] as const),
 ];
 
 export function summarise(model: ModelView, config: ConfigState): Summary {

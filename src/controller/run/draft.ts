@@ -37,6 +37,8 @@ export class Draft {
   readonly #standIns = new Set<string>();
   readonly #found = new Set<Found>();
   #passingErrors = 0;
+  /** The templates that have read a Secret. */
+  readonly #copying = new Set<Policy>();
 
   constructor(context: Context, readings: Readings, pair: Pair) {
     this.#context = context;
@@ -57,10 +59,20 @@ export class Draft {
   }
 
   /** With `standsIn`, an object that has vanished is still found for as long as `prune.delaySeconds` says. */
-  async render({ template, policy }: CompiledTemplate, source: Source, standsIn: boolean): Promise<Rendered> {
+  async render(
+    { template, policy }: CompiledTemplate,
+    source: Source,
+    standsIn: boolean,
+    now?: number,
+  ): Promise<Rendered> {
     const { clock } = this.#context.client;
-    const rendered = await template.render(source, (query) => this.#lookup(query, standsIn), {
-      now: clock.now(),
+    if (this.#pair.config.sources.type === 'Secret') this.#copying.add(policy);
+    const lookup = (query: LookupQuery): JsonObject | Promise<JsonObject> => {
+      if (query.kind === 'Secret') this.#copying.add(policy);
+      return this.#lookup(query, standsIn);
+    };
+    const rendered = await template.render(source, lookup, {
+      now: now ?? clock.now(),
       isWrittenOnce: (object, path) => isWrittenOnce(policy, object, path),
     });
     if (rendered.expiresAt !== undefined)
@@ -82,8 +94,14 @@ export class Draft {
   }
 
   /** Adds a template's objects. Of two renderings, the second adds only the objects that the first lacks. */
-  async add(policy: Policy, rendered: Rendered & { ok: true }, further?: Rendered): Promise<void> {
-    for (const object of rendered.objects) await this.#place(policy, object, rendered.unresolved?.get(object));
+  async add(
+    policy: Policy,
+    rendered: Rendered & { ok: true },
+    further?: Rendered,
+    expiries?: ReadonlyMap<KubeObject, string>,
+  ): Promise<void> {
+    for (const object of rendered.objects)
+      await this.#place(policy, object, rendered.unresolved?.get(object), expiries?.get(object));
     if (!further?.ok) return;
     const identity = (object: KubeObject): string =>
       identityOf(object, object.metadata.namespace, object.metadata.name);
@@ -121,7 +139,12 @@ export class Draft {
     return unpatched(vanished.object, this.#pair.config);
   }
 
-  async #place(policy: Policy, rendered: KubeObject, unresolved: readonly Unresolved[] | undefined): Promise<void> {
+  async #place(
+    policy: Policy,
+    rendered: KubeObject,
+    unresolved: readonly Unresolved[] | undefined,
+    expires?: string,
+  ): Promise<void> {
     const { model, discovery } = this.#context;
     const stored = asStored(rendered);
     const resource = discovery.known(stored) ?? (await this.#discover(stored));
@@ -134,7 +157,13 @@ export class Draft {
     );
     const { name, namespace = '' } = object.metadata;
     const leaveOut = (outcome: Outcome): void => {
-      this.#unplaced.push({ type: { apiVersion: object.apiVersion, kind: object.kind }, namespace, name, outcome });
+      this.#unplaced.push({
+        template: policy.index,
+        type: { apiVersion: object.apiVersion, kind: object.kind },
+        namespace,
+        name,
+        outcome,
+      });
     };
     if (refusal?.reason === 'RenderFailed')
       this.fail(policy, { message: `${object.kind} "${name}": ${refusal.message}` });
@@ -148,6 +177,8 @@ export class Draft {
         name,
         desired: model.objects.snapshots.desired(object),
         unresolved: placesAsStored(rendered, unresolved),
+        isCopy: object.kind === 'Secret' && this.#copying.has(policy),
+        expires,
       });
   }
 

@@ -10,6 +10,7 @@ import type { Context } from '../observe/context.ts';
 import { Reading } from '../observe/reading.ts';
 import type { Readings } from '../observe/readings.ts';
 import { Draft } from './draft.ts';
+import { expiriesOf } from './expiries.ts';
 import type { Observer } from './observer.ts';
 import { type RenderJob, RenderQueues, type RenderWork } from './render-queues.ts';
 import { Runaways } from './runaways.ts';
@@ -115,7 +116,11 @@ export class Renderer {
     }
     // Only losses wait for the delay. What the template renders without the vanished object is added at once.
     const without = draft.standInsUsed > standInsUsed ? await draft.render(compiled, source, false) : undefined;
-    await draft.add(policy, rendered, without);
+    const expiries =
+      rendered.expiresAt === undefined
+        ? undefined
+        : await expiriesOf(rendered, (time) => draft.render(compiled, source, true, time));
+    await draft.add(policy, rendered, without, expiries);
     return 0;
   }
 

@@ -51,12 +51,13 @@ export async function write(tools: Tools, step: Write, findings: Findings): Prom
     case 'mark':
       objects.setRecord(entry, step.ownership.record);
       objects.written(entry, await writer.mark(job, step.live, step.ownership.record), sentAt, step.ownership);
+      if (step.action) report(tools, job, step.action, step.live.uid);
       return {};
     case 'patch':
       await sendPatch(tools, step);
       return {};
     case 'revoke':
-      objects.written(entry, await writer.revoke(job, step.live), sentAt);
+      objects.written(entry, await writer.revoke(job, step.live, step.operations), sentAt);
       return {};
     case 'carry': {
       const values: Carried = {
@@ -123,12 +124,15 @@ async function converge(
   return isAtTarget ? { justWritten: true } : {};
 }
 
-async function dispose(tools: Tools, { do: verb, job, live, action }: Of<'delete' | 'release'>): Promise<void> {
+async function dispose(
+  tools: Tools,
+  { do: verb, job, live, action, orphanMark }: Of<'delete' | 'release'>,
+): Promise<void> {
   const { objects } = tools.model;
   const { entry } = job;
   const sentAt = objects.tick;
   if (verb === 'release') {
-    objects.released(entry, await tools.writer.release(job, live));
+    objects.released(entry, await tools.writer.release(job, live, orphanMark));
   } else {
     const held = await tools.writer.delete(job, live);
     if (held) objects.written(entry, held, sentAt);

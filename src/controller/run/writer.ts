@@ -8,9 +8,9 @@ import {
   marking,
   objectOf,
   release,
-  revocation,
   takeover,
   trial,
+  unchangedSince,
   update,
 } from '../../enforce/patches.ts';
 import { redact } from '../../enforce/secrets.ts';
@@ -35,10 +35,10 @@ export interface Writer {
   mark(job: Job, live: Live, record: string): Promise<KubeObject>;
   /** For a template in mode Patch. A trial changes nothing. */
   patch(job: Job, live: Live, operations: PatchOperation[], isTrial?: boolean): Promise<KubeObject>;
-  revoke(job: Job, live: Live): Promise<KubeObject>;
+  revoke(job: Job, live: Live, operations: readonly PatchOperation[]): Promise<KubeObject>;
   /** Gives the object if a finalizer holds it. */
   delete(job: Job, live: Live): Promise<KubeObject | undefined>;
-  release(job: Job, live: Live): Promise<KubeObject>;
+  release(job: Job, live: Live, orphanMark?: string): Promise<KubeObject>;
 }
 
 export function refOf({ entry, resource }: Job): ObjectRef {
@@ -106,16 +106,16 @@ export class ApiWriter implements Writer {
     return this.#patch(job, live, operations, isTrial || this.#dryRun);
   }
 
-  revoke(job: Job, live: Live): Promise<KubeObject> {
-    return this.#patch(job, live, revocation(live));
+  revoke(job: Job, live: Live, operations: readonly PatchOperation[]): Promise<KubeObject> {
+    return this.#patch(job, live, [unchangedSince(live), ...operations]);
   }
 
   delete(job: Job, { uid, resourceVersion }: Live): Promise<KubeObject | undefined> {
     return this.#as(job).delete(refOf(job), { uid, resourceVersion });
   }
 
-  release(job: Job, live: Live): Promise<KubeObject> {
-    return this.#patch(job, live, release(live));
+  release(job: Job, live: Live, orphanMark?: string): Promise<KubeObject> {
+    return this.#patch(job, live, release(live, orphanMark));
   }
 
   /** A kind that cannot be patched gets the patched object whole. */
