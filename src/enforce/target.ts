@@ -10,6 +10,7 @@ import { Pool } from './pool.ts';
 import { Recent } from './recent.ts';
 import { encodeRecord, fitsRecord, managerFor, type ObjectRecord } from './record.ts';
 import { type Rule, Rules } from './rules.ts';
+import type { Seals } from './seals.ts';
 import { type Content, contentOf, type Live, type Snapshot } from './snapshot.ts';
 
 /** What one object is to be held to just now: the template's output and our markers, and where each counts. */
@@ -34,6 +35,7 @@ export interface TargetInput {
   readonly policy: Policy;
   readonly holder: Holder;
   readonly adopted: boolean;
+  readonly seals: Seals;
   readonly live: Live | undefined;
   readonly previous: ObjectRecord | undefined;
   /** Rewrite the object when only its template's text or position changed, because pruning depends on finding it. */

@@ -31,6 +31,7 @@ export function targetOf(
   const round = roundOf(holder);
   return targetFor({
     identity,
+    seals: config.seals,
     desired,
     policy,
     live: before?.live,

@@ -247,6 +247,7 @@ export class Configs {
         recordedKinds: undefined,
         failures: new Map(),
         hasWritten: false,
+        seals: this.#model.seals,
         patchKey: status?.patchKey,
       },
     };

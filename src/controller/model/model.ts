@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { Seals } from '../../enforce/seals.ts';
 import type { Clock } from '../../kube/clock.ts';
 import { Claims } from './claims.ts';
 import { Configs } from './configs.ts';
@@ -18,6 +19,7 @@ import { Sources } from './sources.ts';
 /** The model as decisions and reports see it: with no way to change it. */
 export interface ModelView {
   readonly settings: Pick<PlanSettings, 'scope' | 'pruneDefaults'>;
+  readonly seals: Pick<Seals, 'sign' | 'verify'>;
   readonly configs: Pick<Configs, 'all' | 'complete' | 'get' | 'find' | 'has' | 'watchFailure'>;
   readonly sources: Pick<Sources, 'namespaces' | 'namespaceOf'>;
   readonly kinds: Pick<
@@ -42,6 +44,7 @@ export interface ModelView {
 /** All that the operator knows, in tables that are its only writers. It does no I/O and decides nothing. */
 export class Model implements ModelView {
   readonly events: ModelEvents = new EventEmitter();
+  readonly seals: Seals = new Seals();
   readonly configs: Configs = new Configs(this);
   readonly sources: Sources = new Sources(this);
   readonly pairs: Pairs = new Pairs(this);

@@ -6,6 +6,7 @@ import type { Baseline } from '../../enforce/baseline.ts';
 import type { Contest } from '../../enforce/contest.ts';
 import type { Policy } from '../../enforce/policy.ts';
 import type { Ownership } from '../../enforce/record.ts';
+import type { Seals } from '../../enforce/seals.ts';
 import type { Live, Snapshot } from '../../enforce/snapshot.ts';
 import type { ObjectRef, Resource } from '../../kube/resource.ts';
 import type { Unresolved } from '../../template/contract.ts';
@@ -94,6 +95,7 @@ export interface ConfigState {
   readonly failures: ReadonlyMap<'status' | 'life', Outcome>;
   /** Seals the records of its patches. Undefined until its stored status has one. */
   readonly patchKey: string | undefined;
+  readonly seals: Seals;
   readonly hasWritten: boolean;
 }
 
