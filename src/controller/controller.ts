@@ -9,6 +9,7 @@ import type { Context } from './observe/context.ts';
 import { CrdGuard } from './observe/crd-guard.ts';
 import { Followers } from './observe/followers.ts';
 import { watchManagedKinds } from './observe/kind-watches.ts';
+import { findLostKinds } from './observe/lost-kinds.ts';
 import { Readings } from './observe/readings.ts';
 import { watchSources } from './observe/source-watch.ts';
 import { CarriedStore } from './run/carried-store.ts';
@@ -70,6 +71,7 @@ export class Controller {
     if (!options.isFed) {
       this.#holdFirstWrites();
       watchManagedKinds(context);
+      findLostKinds(context);
       watchSources(context, guard);
     }
     timePauses(model, client.clock, signal);

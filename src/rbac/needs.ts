@@ -3,8 +3,8 @@ import type { TemplateSpec } from '../api/spec.ts';
 import { isLegacyRbac, RBAC_GROUP, storedType } from '../api/stored-type.ts';
 import { canBeRecreated } from '../enforce/disposal.ts';
 import { type Catalog, pluralOf } from '../offline/catalog.ts';
+import type { Literals, Outline, Survey } from '../template/survey.ts';
 import type { PolicyRule } from './base-rules.ts';
-import type { Literals, Outline, Survey } from './survey.ts';
 
 const READ = ['get', 'list', 'watch'];
 const ROUTE = 'Route.route.openshift.io';

@@ -3,10 +3,10 @@ import type { ConfigFile } from '../input/configs.ts';
 import type { Report } from '../input/report.ts';
 import { type Catalog, pluralOf } from '../offline/catalog.ts';
 import { checkedSourceType } from '../offline/source-type.ts';
+import { surveyDefinitions, surveyTemplate } from '../template/survey.ts';
 import { CONFIG_RULES, LEASE_RULES, OWN_SECRETS, type PolicyRule, sourceRules } from './base-rules.ts';
 import { Grants } from './grants.ts';
 import { needsOf } from './needs.ts';
-import { surveyDefinitions, surveyTemplate } from './survey.ts';
 
 const API_VERSION = 'rbac.authorization.k8s.io/v1';
 const NAME = 'namespace-config-operator';

@@ -1,9 +1,9 @@
 import type { TypeName } from '../api/object.ts';
 import type { TemplateEngine } from '../api/spec.ts';
-import { lineOf, YamlError } from '../template/yaml/error.ts';
-import { parseTree, type TreeNode } from '../template/yaml/tree.ts';
-import { isMergeKey } from '../template/yaml/value.ts';
 import { COMPUTED, type Skeleton, STRING, skeletonOf } from './skeleton.ts';
+import { lineOf, YamlError } from './yaml/error.ts';
+import { parseTree, type TreeNode } from './yaml/tree.ts';
+import { isMergeKey } from './yaml/value.ts';
 
 /** Undefined where the template computes any of them. */
 export type Literals = readonly string[] | undefined;

@@ -1,0 +1,85 @@
+import { MANAGED_LABEL, RECORD_ANNOTATION } from '../../api/markers.ts';
+import type { KindInUse } from '../../api/status.ts';
+import { patchMarker } from '../../enforce/patch/record.ts';
+import { retryDelay } from '../../kube/backoff.ts';
+import { sleep } from '../../kube/clock.ts';
+import { hasCode, NotServedError } from '../../kube/errors.ts';
+import { surveyTemplate } from '../../template/survey.ts';
+import { tableName } from '../model/kinds.ts';
+import type { ConfigState } from '../model/rows.ts';
+import type { Context } from './context.ts';
+
+/** By then a config has claimed the kinds that it renders for any source, and those need no search. */
+const SETTLE_MS = 5000;
+
+/**
+ * A config's status lists the kinds that it has written. Restoring the config loses that list, and the objects of a
+ * kind that no source renders any more would then never be pruned. So each config's other kinds are searched once.
+ */
+export function findLostKinds(context: Context): void {
+  const searched = new WeakSet<ConfigState>();
+  context.model.events.on('config', (config) => {
+    if (searched.has(config)) return;
+    searched.add(config);
+    void searchAll(context, config);
+  });
+}
+
+async function searchAll(context: Context, config: ConfigState): Promise<void> {
+  const { model, client, signal } = context;
+  await sleep(client.clock, SETTLE_MS, signal);
+  for (let failures = 1; !signal.aborted && model.configs.has(config) && config.life === 'active'; failures++) {
+    try {
+      for (const type of kindsSpeltOut(config)) await search(context, config, type);
+      return;
+    } catch {
+      await sleep(client.clock, retryDelay(client.clock, failures), signal);
+    }
+  }
+}
+
+function kindsSpeltOut({ key, plan: { spec, templates } }: ConfigState): Iterable<KindInUse> {
+  const types = templates.flatMap(({ policy: { mode, text } }) =>
+    surveyTemplate(spec.templateEngine ?? 'Go', mode === 'Audit' ? '' : text).objects.flatMap(({ apiVersions, kind }) =>
+      apiVersions.map((apiVersion): KindInUse => ({ apiVersion, kind, ...(mode === 'Patch' && { patched: true }) })),
+    ),
+  );
+  return new Map(types.map((type) => [tableName(type, key), type])).values();
+}
+
+async function search(context: Context, config: ConfigState, type: KindInUse): Promise<void> {
+  const { model } = context;
+  if (config.kinds.has(tableName(type, config.key))) return;
+  try {
+    if (!(await hasObjects(context, config.key, type)) || !model.configs.has(config)) return;
+  } catch (error) {
+    // Then the operator cannot have managed any.
+    if (error instanceof NotServedError || hasCode(error, 403, 404, 405)) return;
+    throw error;
+  }
+  model.kinds.of(type, config.key);
+  model.configs.useKind(config, type);
+}
+
+async function hasObjects(
+  { model, client, discovery, signal }: Context,
+  key: string,
+  type: KindInUse,
+): Promise<boolean> {
+  // The watch of a kind that another config uses finds this one's objects too.
+  if (model.kinds.get(tableName(type, key))) return false;
+  const resource = await discovery.resolve(type);
+  const [label, annotation] = type.patched ? [patchMarker(key), patchMarker(key)] : [MANAGED_LABEL, RECORD_ANNOTATION];
+  const { namespaces } = model.settings.scope;
+  let found = false;
+  for (const namespace of resource.namespaced && namespaces.length > 0 ? namespaces : [undefined]) {
+    await client.list(
+      resource,
+      { namespace, labelSelector: `${label}=true`, metadataOnly: true, signal },
+      ({ metadata }) => {
+        found ||= metadata.annotations?.[annotation]?.includes(JSON.stringify(key)) ?? false;
+      },
+    );
+  }
+  return found;
+}
