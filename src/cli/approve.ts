@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { InputError } from '../api/errors.ts';
-import { APPROVAL_ANNOTATION, encodeApproval, formatTime } from '../api/interventions.ts';
+import { APPROVAL_ANNOTATION, encodeApproval, formatTime, readInterventions } from '../api/interventions.ts';
 import type { Config } from '../api/spec.ts';
 import { nameOfConfig } from '../controller/model/rows.ts';
 import { annotate } from '../intervene/annotate.ts';
@@ -15,6 +15,7 @@ import { columns, kindCell, paint, printable } from './terminal.ts';
 
 export interface ApproveOptions extends ClusterFlags {
   readonly config: string;
+  readonly source?: string | undefined;
   readonly yes: boolean;
 }
 
@@ -24,13 +25,15 @@ export function approveCommand(options: ApproveOptions): Promise<number> {
     const { client } = cluster;
     const config = await resolveConfig(cluster, options.config);
     checkCanPrune(config);
-    const all = await listWaiting(client, config, (await storedConfigs(client)) ?? []);
+    const waiting = await listWaiting(client, config, (await storedConfigs(client)) ?? []);
+    const all = waiting.filter(({ source }) => source === (options.source ?? source));
+    const whose = nameOfConfig(config) + (options.source === undefined ? '' : ` for ${printable(options.source)}`);
     const unpaused = all.filter(({ isPaused }) => !isPaused);
     const shown = unpaused.slice(0, roomForApprovals(config));
     if (unpaused.length > 0 && shown.length === 0)
       throw new InputError(`the annotations of ${nameOfConfig(config)} leave no room for an approval`);
     await say([
-      ...(shown.length > 0 ? table(shown) : [`Nothing of ${nameOfConfig(config)} waits for its delay or its limit.`]),
+      ...(shown.length > 0 ? table(shown) : [`Nothing of ${whose} is retained, or waits for its delay or its limit.`]),
       ...leftOut(all.length - unpaused.length, 'paused'),
       ...leftOut(
         unpaused.length - shown.length,
@@ -43,7 +46,11 @@ export function approveCommand(options: ApproveOptions): Promise<number> {
       await say(['Nothing was approved.']);
       return 1;
     }
-    await annotate(client, config, { [APPROVAL_ANNOTATION]: encodeApproval(shown.map(({ token }) => token)) });
+    // An approval for another source may not have been carried out yet.
+    const { approved } = readInterventions(config.metadata.annotations);
+    const earlier = waiting.filter((each) => approved.has(each.token) && !all.includes(each));
+    const tokens = [...shown, ...earlier].slice(0, roomForApprovals(config)).map(({ token }) => token);
+    await annotate(client, config, { [APPROVAL_ANNOTATION]: encodeApproval(tokens) });
     await say([`${nameOfConfig(config)}: approved the pruning of ${counted(shown)}`]);
     return 0;
   });
@@ -62,13 +69,24 @@ function checkCanPrune(config: Config): void {
 
 /** What holds data comes last, where it is seen. */
 function table(waiting: readonly Waiting[]): string[] {
-  const isGrave = ({ kind, patch }: Waiting): boolean => HOLDS_DATA.has(kind) && !patch;
+  const isGrave = ({ kind, patch, holds }: Waiting): boolean => holds !== undefined || (HOLDS_DATA.has(kind) && !patch);
+  const isAnyRetained = waiting.some(({ holds }) => holds !== undefined);
   const grave = waiting.filter(isGrave);
   const rows = [...waiting.filter((each) => !isGrave(each)), ...grave].map((each) => {
-    const { namespace = '-', name, source, since } = each;
-    return [namespace, kindCell(each), name, source, formatTime(Date.parse(since))].map(printable);
+    const { namespace = '-', name, source, since, holds = '-' } = each;
+    return [
+      namespace,
+      kindCell(each),
+      name,
+      source,
+      formatTime(Date.parse(since)),
+      ...(isAnyRetained ? [holds] : []),
+    ].map(printable);
   });
-  const lines = columns([['NAMESPACE', 'KIND', 'NAME', 'SOURCE', 'WAITING SINCE'], ...rows]);
+  const lines = columns([
+    ['NAMESPACE', 'KIND', 'NAME', 'SOURCE', 'WAITING SINCE', ...(isAnyRetained ? ['HOLDS'] : [])],
+    ...rows,
+  ]);
   if (grave.length > 0) lines.splice(-grave.length, 0, paint('red', DATA_WARNING));
   return lines;
 }

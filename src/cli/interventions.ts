@@ -46,12 +46,19 @@ export function addInterventions(program: Command): void {
 
   program
     .command('approve')
-    .description("show what waits for a config's delay or limit, ask, and let exactly that be pruned now")
+    .description('show what a config retains or waits to prune, ask, and let exactly that be pruned now')
     .argument('<config>', 'NAME or KIND/NAME')
+    .option('--source <name>', 'only what was rendered for this source: NAME or NAMESPACE/NAME')
     .option('-y, --yes', 'do not ask', false)
     .addOption(kubeconfig)
     .addOption(context)
-    .addHelpText('after', examples(['Go ahead with a prune that is blocked', 'approve groupconfig/teams']))
+    .addHelpText(
+      'after',
+      examples(
+        ['Delete the data of a team that has left', 'approve groupconfig/teams --source blue'],
+        ['Go ahead with a prune that is blocked', 'approve groupconfig/teams'],
+      ),
+    )
     .action(async (config, flags) => {
       const { approveCommand } = await import('./approve.ts');
       process.exitCode = await approveCommand({ config, ...flags });

@@ -23,6 +23,7 @@ const program = new Command(name)
 const files = (): Option => new Option('-f, --filename <path...>', 'files, folders, or - for standard input');
 const pruneDelay = new Option('--prune-delay-seconds <seconds>', 'prune.delaySeconds, for configs that do not set it');
 const pruneLimit = new Option('--prune-max-pending <count>', 'prune.maxPending, for configs that do not set it');
+const deleteData = new Option('--delete-data [boolean]', 'prune objects that hold data too, without an approval');
 const keepOnDelete = new Option('--keep-on-delete [boolean]', 'prune.keepOnDelete, for configs that do not set it');
 
 program
@@ -42,6 +43,7 @@ program
   .addOption(pruneDelay)
   .addOption(pruneLimit)
   .addOption(keepOnDelete)
+  .addOption(deleteData)
   .action(async (flags) => {
     const { runCommand } = await import('./run.ts');
     await runCommand(flags, process.env);
@@ -80,6 +82,7 @@ program
   .addOption(pruneDelay)
   .addOption(pruneLimit)
   .addOption(keepOnDelete)
+  .addOption(deleteData)
   .addHelpText(
     'after',
     examples(
@@ -105,6 +108,7 @@ program
   .addOption(pruneDelay)
   .addOption(pruneLimit)
   .addOption(keepOnDelete)
+  .addOption(deleteData)
   .addHelpText(
     'after',
     examples(

@@ -5,6 +5,7 @@ import type { PruneDefaults } from '../enforce/policy.ts';
 export interface PruneFlags {
   readonly pruneDelaySeconds?: string | undefined;
   readonly pruneMaxPending?: string | undefined;
+  readonly deleteData?: boolean | string | undefined;
   readonly keepOnDelete?: boolean | string | undefined;
 }
 
@@ -17,6 +18,7 @@ export function readPruneDefaults(flags: PruneFlags): PruneDefaults {
     delaySeconds,
     maxPending,
     keepOnDelete: parseBoolean('--keep-on-delete', String(flags.keepOnDelete ?? false)),
+    deleteData: parseBoolean('--delete-data', String(flags.deleteData ?? false)),
   };
 }
 

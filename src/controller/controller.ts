@@ -8,6 +8,7 @@ import { Confirmer } from './observe/confirmer.ts';
 import type { Context } from './observe/context.ts';
 import { CrdGuard } from './observe/crd-guard.ts';
 import { Followers } from './observe/followers.ts';
+import { Inspector } from './observe/inspector.ts';
 import { watchManagedKinds } from './observe/kind-watches.ts';
 import { findLostKinds } from './observe/lost-kinds.ts';
 import { Readings } from './observe/readings.ts';
@@ -56,7 +57,18 @@ export class Controller {
     const carried = new CarriedStore(context, options.namespace, observer);
     const confirmer = options.confirmer ?? new Confirmer(context);
     const followers = new Followers(model, feeds);
-    const tools: Tools = { model, writer, confirmer, guard, followers, carried, observer, clock: client.clock, signal };
+    const tools: Tools = {
+      model,
+      writer,
+      confirmer,
+      inspector: new Inspector(context),
+      guard,
+      followers,
+      carried,
+      observer,
+      clock: client.clock,
+      signal,
+    };
     const onError = (error: unknown): void =>
       observer.noticed('error', 'unexpected error', { problem: messageOf(error) });
 

@@ -1,4 +1,5 @@
 import { RETAINED_LABEL } from '../api/markers.ts';
+import { isObject } from '../api/object.ts';
 import type { PatchOperation } from '../kube/client.ts';
 import { keysWithData, valuesIn } from './data-keys.ts';
 import { toPointer } from './paths.ts';
@@ -11,6 +12,8 @@ import { contentOf, type Live, type Snapshot } from './snapshot.ts';
 /** `{}` in base64. A Secret of a type other than Opaque must keep its keys, and every type takes this value. */
 const BLANK = 'e30=';
 
+export type Revocation = readonly PatchOperation[];
+
 export function isBinding(groupKind: string): boolean {
   return /^(Cluster)?RoleBinding\.rbac\.authorization\.k8s\.io$/.test(groupKind);
 }
@@ -19,13 +22,30 @@ function isRole(groupKind: string): boolean {
   return /^(Cluster)?Role\.rbac\.authorization\.k8s\.io$/.test(groupKind);
 }
 
-/** A Secret that holds data is retained before this is asked, so any other can be made again. */
 export function grantsAccess(groupKind: string): boolean {
   return isBinding(groupKind) || isRole(groupKind) || groupKind === 'Secret';
 }
 
+/** A Secret is access if it is a copy, or if its record does not say. */
+export function isAccessObject(groupKind: string, data: DataKeys | undefined): boolean {
+  return grantsAccess(groupKind) && (data === undefined || data.copied === true);
+}
+
+/** Whether two bindings give the same role to the same subjects. The server fills in the API groups. */
+export function grantsSame(a: Snapshot, b: Snapshot): boolean {
+  const grantOf = (binding: Snapshot): string => {
+    const { roleRef, subjects } = contentOf(binding);
+    const parts = [roleRef, ...(Array.isArray(subjects) ? subjects : [])].filter(isObject);
+    return parts
+      .map(({ kind, namespace = '', name }) => JSON.stringify([kind, namespace, name]))
+      .sort()
+      .join();
+  };
+  return grantOf(a) === grantOf(b);
+}
+
 /** The changes after which the object grants nothing. None if that is so already, or cannot be brought about. */
-export function revocation(groupKind: string, live: Live, data: DataKeys | undefined): PatchOperation[] {
+export function revocation(groupKind: string, live: Live, data: DataKeys | undefined): Revocation {
   if (!grantsAccess(groupKind)) return [];
   const content = contentOf(live);
   if (groupKind !== 'Secret') {

@@ -3,6 +3,7 @@ import { isObject, type Json } from '../api/object.ts';
 import { placeholders } from '../generated/placeholders.ts';
 import { Owners } from './owners.ts';
 import { neverUpdates, type Policy } from './policy.ts';
+import type { ObjectRecord } from './record.ts';
 import { type DataKeys, isOurManager } from './record.ts';
 import { contentOf, type Live, type Snapshot } from './snapshot.ts';
 
@@ -69,4 +70,10 @@ function openKeysOf(policy: Policy): string[] {
 
 function covers(keys: readonly string[], key: string): boolean {
   return keys.includes(key) || keys.includes(EVERY_KEY);
+}
+
+/** The record for an object that is created again just as it was, after which every key looks like ours. */
+export function asRestored(old: Live, record: ObjectRecord): ObjectRecord {
+  const data = record.data && { ...record.data, unique: keysWithData(old, record.data) };
+  return { ...record, data, fields: undefined };
 }

@@ -209,6 +209,8 @@ export function release(live: Live, orphanMark?: string): PatchOperation[] {
   const paths: Path[] = [];
   for (const label of [MANAGED_LABEL, RETAINED_LABEL]) if (label in labels) paths.push(['metadata', 'labels', label]);
   if (RECORD_ANNOTATION in annotations) paths.push(['metadata', 'annotations', RECORD_ANNOTATION]);
+  if (orphanMark === undefined && ORPHANED_ANNOTATION in annotations)
+    paths.push(['metadata', 'annotations', ORPHANED_ANNOTATION]);
   const operations: PatchOperation[] = [unchangedSince(live)];
   if (orphanMark !== undefined) operations.push(setting('annotations', annotations, ORPHANED_ANNOTATION, orphanMark));
   // The server reads an empty list as no change, and a list of one empty entry as none.

@@ -4,7 +4,7 @@ import { MANAGED_LABEL } from '../api/markers.ts';
 import { groupKind, identityOf, type KubeObject } from '../api/object.ts';
 import type { Config } from '../api/spec.ts';
 import { storedType } from '../api/stored-type.ts';
-import { approvalToken } from '../controller/decide/approval.ts';
+import { approvalToken } from '../controller/decide/prune/approval.ts';
 import { sourceTarget } from '../controller/model/interventions.ts';
 import { nameOfConfig } from '../controller/model/rows.ts';
 import { patchMarker, patchRecordOf, unsealed } from '../enforce/patch/record.ts';
@@ -13,7 +13,7 @@ import { Snapshots } from '../enforce/snapshot.ts';
 import { sourceTypeOf } from '../select/source.ts';
 
 /** What an object's markers say of one config and one source. */
-export interface Mark extends Pick<ObjectRecord, 'config' | 'source' | 'shared' | 'unwantedSince'> {
+export interface Mark extends Pick<ObjectRecord, 'config' | 'source' | 'shared' | 'unwantedSince' | 'retained'> {
   /** The config holds only some fields of the object. */
   readonly patch?: true;
 }

@@ -1,6 +1,9 @@
-import { disposalFor, isOrphan } from '../controller/decide/disposal.ts';
+import { disposalInputFor } from '../controller/decide/prune/disposal.ts';
 import type { Claim, ConfigState } from '../controller/model/rows.ts';
+import type { DeletionScope } from '../enforce/data.ts';
+import { dataIn, scopeOfDeletion } from '../enforce/data.ts';
 import type { Disposal } from '../enforce/disposal.ts';
+import { deletesData, disposalOf } from '../enforce/disposal.ts';
 import type { Examination } from './examine.ts';
 
 const RELEASE = "release it: it stays, without the operator's markers";
@@ -11,17 +14,32 @@ const WORDS: Readonly<Record<Disposal, string>> = {
   leave: 'leave it, since its template is in mode Audit',
 };
 
+const DELETIONS: Readonly<Record<DeletionScope, Record<'keepingData' | 'withData', string>>> = {
+  namespace: {
+    keepingData: 'retain it if it holds data, and else delete it and all that is in it',
+    withData: 'delete it and all that is in it, unless it holds an orphan',
+  },
+  instances: {
+    keepingData: 'retain it if it has objects, and else delete it',
+    withData: 'delete it and all its objects, unless one is an orphan',
+  },
+  dependents: { keepingData: 'retain it if a claim would go with it, and else delete it', withData: WORDS.delete },
+};
+
 /** What pruning would do to the target. This takes its claims out of the model to see, so it must be asked last. */
 export function whatPruningDoes({ model, target: { entry, change, pruner } }: Examination): string | undefined {
   if (pruner && (change?.verb === 'delete' || change?.verb === 'release')) return WORDS[change.verb];
-  const contents = entry.isNamespace ? model.kinds.contentsOf(entry.name) : undefined;
-  const orphan = contents?.known ? [...contents.value].find(isOrphan) : undefined;
+  if (entry.unwanted?.outcome.state === 'retained') return 'delete it once nco approve lets it go';
   for (const { pair } of entry.claims) model.pairs.dropAll(pair.config);
-  const [disposal, config] = [disposalFor(entry), entry.unwanted?.config];
-  if (!disposal || !config) return undefined;
-  if (disposal !== 'delete' || !contents) return WORDS[disposal] + guardsOf(config);
-  if (orphan) return `${RELEASE}, since it holds the orphan ${orphan.kind.resource.kind} ${orphan.name}`;
-  return `delete it and all that is in it${contents.known ? '' : ', unless it holds an orphan'}${guardsOf(config)}`;
+  const [input, config] = [disposalInputFor(entry), entry.unwanted?.config];
+  if (!input || !config) return undefined;
+  const disposal = disposalOf(input);
+  if (disposal !== 'delete') return WORDS[disposal] + guardsOf(config);
+  const keepsData = !deletesData(input) && !model.settings.pruneDefaults.deleteData;
+  const data = keepsData ? dataIn(entry.kind.name, entry.live, input.record, config.plan.templates) : undefined;
+  if (data) return `retain it, since it holds ${data}`;
+  const scope = scopeOfDeletion(entry.kind.resource);
+  return (scope ? DELETIONS[scope][keepsData ? 'keepingData' : 'withData'] : WORDS.delete) + guardsOf(config);
 }
 
 export function whatWithdrawalDoes({ policy, pair, entry }: Claim): string {

@@ -9,7 +9,7 @@ import { Discovery } from '../kube/discovery.ts';
 import { NotServedError } from '../kube/errors.ts';
 import { serves } from '../kube/resource.ts';
 
-/** An object, or one source's patch on it, whose record says that its delay has begun. */
+/** An object, or one source's patch on it, whose record says that it is retained or that its delay has begun. */
 export interface Waiting {
   readonly kind: string;
   readonly namespace: string | undefined;
@@ -17,6 +17,8 @@ export interface Waiting {
   readonly patch: true | undefined;
   readonly source: string;
   readonly since: string;
+  /** What it is retained for. */
+  readonly holds: string | undefined;
   readonly token: string;
   readonly isPaused: boolean;
 }
@@ -44,7 +46,7 @@ export async function listWaiting(client: Client, config: Config, configs: reado
     if (!since || !token || deletionTimestamp) return;
     if ([holder, ...shared].find((key) => present.has(key)) !== nameOfConfig(config)) return;
     const isPaused = pauseOn(object, mark) !== undefined;
-    found.push({ kind: object.kind, namespace, name, patch, source, since, token, isPaused });
+    found.push({ kind: object.kind, namespace, name, patch, source, since, holds: mark.retained, token, isPaused });
   };
 
   const discovery = new Discovery(client);

@@ -3,7 +3,7 @@ import type { Client } from './client.ts';
 import { hasCode, NotServedError } from './errors.ts';
 import { apiPath, type Resource } from './resource.ts';
 
-type ResourceList = { resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[] };
+export type ResourceList = { resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[] };
 type ApiGroup = { versions: { groupVersion: string }[] };
 
 const API_VERSION = /^(v1|[a-z0-9][-a-z0-9.]*\/[a-z0-9][-a-z0-9]*)$/;

@@ -1,6 +1,6 @@
 import { structuredPatch } from 'diff';
 import { type Json, type KubeObject, sameJson } from '../api/object.ts';
-import { disposalFor } from '../controller/decide/disposal.ts';
+import { disposalFor } from '../controller/decide/prune/disposal.ts';
 import type { Job } from '../controller/decide/step.ts';
 import { secretsAround } from '../controller/model/secrets.ts';
 import { describeRenderError } from '../controller/report/verdict.ts';
@@ -36,7 +36,7 @@ export const DATA_WARNING =
   'WARNING: deleting a Namespace deletes all that is in it, and deleting a claim can delete its data:';
 const MAX_NAMED = 3;
 
-export function formatPreview({ changes, configs, lacking }: Preview, paint: Paint): Printout {
+export function formatPreview({ changes, configs, lacking, newlyRetained }: Preview, paint: Paint): Printout {
   const lines: string[] = [];
   const grave: string[] = [];
   const errors: string[] = [];
@@ -64,6 +64,12 @@ export function formatPreview({ changes, configs, lacking }: Preview, paint: Pai
   for (const { config, summary } of configs) {
     for (const entry of config.unwanted) {
       const { state, message = '' } = entry.unwanted?.outcome ?? {};
+      if (state === 'retained' && newlyRetained.has(entry)) {
+        count('retain');
+        lines.push(
+          `${paint('cyan', `= retain ${describeRef(entry.refAs())}`)} ${paint('dim', `(${config.key}: ${message})`)}`,
+        );
+      }
       if (state !== 'prunePending' && state !== 'pruneBlocked') continue;
       count('prune later');
       const what = `${entry.kind.patchedBy ? 'the patch on ' : ''}${describeRef(entry.refAs())}`;

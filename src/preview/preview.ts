@@ -25,6 +25,7 @@ export interface PreviewOptions extends PlanSettings {
 
 export interface Preview {
   readonly changes: readonly Change[];
+  readonly newlyRetained: ReadonlySet<Entry>;
   readonly configs: readonly { readonly config: ConfigState; readonly summary: Summary }[];
   /** The keys of the cluster's configs that are not among those given, and whether they count as deleted. */
   readonly lacking: { readonly keys: readonly string[]; readonly deleted: boolean };
@@ -73,6 +74,7 @@ export async function preview(given: readonly Config[], options: PreviewOptions)
     affected.has(`Namespace/${entry.namespace}`);
   return {
     changes: changes.filter((change) => shown.has(change.config) || followsOn(change)),
+    newlyRetained: writer.newlyRetained,
     configs: [...shown].map((config) => ({ config, summary: summarise(model, config) })),
     lacking: { keys: lacking.map(nameOfConfig).sort(), deleted: prune },
   };

@@ -1,3 +1,4 @@
+import { RETAINED_LABEL } from '../api/markers.ts';
 import { type KubeObject, sameJson } from '../api/object.ts';
 import type { Job, Update } from '../controller/decide/step.ts';
 import type { ConfigState, Entry } from '../controller/model/rows.ts';
@@ -33,6 +34,7 @@ export function refuseRealWrites({ verb, path, query }: ApiRequest): void {
 /** Sends dry runs only, and answers the controller as if they had been real, so that it goes on to what would follow. */
 export class RecordingWriter implements Writer {
   readonly changes = new Map<Entry, Change>();
+  readonly newlyRetained = new Set<Entry>();
   readonly #dry: ApiWriter;
   readonly #listener: Listener;
   readonly #snapshots = new Snapshots();
@@ -91,6 +93,7 @@ export class RecordingWriter implements Writer {
   }
 
   async mark(job: Job, live: Live, record: string): Promise<KubeObject> {
+    if (!(RETAINED_LABEL in contentOf(live).metadata.labels)) this.newlyRetained.add(job.entry);
     if (!this.#madeUp.has(job.entry)) this.#unmarked.set(job.entry, live);
     return this.#pretend(job, applyPatch(asItIs(job, live), marking(live, record)), live.uid);
   }

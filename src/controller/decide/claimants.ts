@@ -5,6 +5,7 @@ import type { Place } from '../../template/reach.ts';
 import { configTopic, known, type Maybe, renderingsTopic, type Unknown, unknown } from '../model/known.ts';
 import type { ModelView } from '../model/model.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
+import type { Pair } from '../model/rows.ts';
 import { type ConfigState, type Entry, writes } from '../model/rows.ts';
 import { currentSources, failedCollection } from '../model/sources.ts';
 import type { Contender } from './step.ts';
@@ -15,6 +16,9 @@ const NONE_MISSING = known(undefined);
 
 /** Patches compete only with patches, and managed objects with managed objects. */
 type Spot = Place & { readonly isPatch?: boolean };
+
+/** Whether this pair's errors may be hiding the claim in question. */
+type HidesClaim = (failing: Pair) => boolean;
 
 export function placeOf({ kind, namespace, name }: Entry): Spot {
   return { kind: kind.resource.kind, namespace, name, isPatch: kind.patchedBy !== undefined };
@@ -27,26 +31,61 @@ export function sourcesReaching(templates: readonly CompiledTemplate[], place: S
   return sources.includes('any') ? 'any' : [...new Set(sources.flat())];
 }
 
+export function reaches({ reach }: CompiledTemplate, place: Place, source: string): boolean {
+  const sources = reach(place);
+  return sources === 'any' || sources.includes(source);
+}
+
+/** The templates that have an error for this source, or an object that was left out. */
+export function failingTemplates({ config, trouble }: Pair): CompiledTemplate[] {
+  const indexes = new Set([...(trouble?.errors ?? []), ...(trouble?.unplaced ?? [])].map(({ template }) => template));
+  return config.plan.templates.filter(({ policy }) => indexes.has(policy.index));
+}
+
+/** Whether a template that fails for this source could have rendered, or patched, the object in this place. */
+export function failsToReach(pair: Pair, place: Spot): boolean {
+  const competes = (template: CompiledTemplate): boolean =>
+    !writes(template) || patches(template) === (place.isPatch ?? false);
+  const misspelt = new Set(
+    pair.trouble?.unplaced.flatMap(({ name, template }) => (name === place.name ? template : [])),
+  );
+  return failingTemplates(pair).some(
+    (template) => competes(template) && (reaches(template, place, pair.source) || misspelt.has(template.policy.index)),
+  );
+}
+
 /** For the config that a record names as the holder: whether all that this source should have is known. */
-export function claimsOfSource(model: ModelView, key: string, source: string): Maybe<void> {
-  return whenSelected(model, key, (config) => ofPairs(config, [source]));
+export function claimsOfSource(
+  model: ModelView,
+  key: string,
+  source: string,
+  hidesClaim: HidesClaim = () => true,
+): Maybe<void> {
+  return whenSelected(model, key, (config) => ofPairs(config, [source], hidesClaim));
 }
 
 /**
- * For a config that a record names as a sharer, with no word of the source. Any of its errors may be hiding the claim.
+ * For a config that a record names as a sharer, with no word of the source. Its errors count for any source.
  * Renderings asked for after `barrier` are not waited for.
  */
 export function claimsOfSharer(model: ModelView, key: string, place: Place, barrier?: number): Maybe<void> {
   return whenSelected(model, key, (config) => {
     const sources = sourcesReaching(config.plan.templates, place);
-    const own = sources === 'any' ? ofRenderings(config, barrier ?? config.selectedAt) : ofPairs(config, sources);
-    const [failing] = config.failing;
+    // If no template can render it any more, a failing one may be what became of the one that did.
+    const hidesClaim: HidesClaim = (pair) => sources.length === 0 || failsToReach(pair, place);
+    const own =
+      sources === 'any' ? ofRenderings(config, barrier ?? config.selectedAt) : ofPairs(config, sources, hidesClaim);
+    const failing = [...config.failing].find(hidesClaim);
     return own.known && failing ? unknown('failing', `${key} has errors`, failing) : own;
   });
 }
 
 /** For a config that never had the object but could render it. Only its errors for that very source count. */
-export function claimsOfContender({ config, sources }: Contender, barrier: number): Maybe<void> {
+export function claimsOfContender(
+  { config, sources }: Contender,
+  barrier: number,
+  hidesClaim: HidesClaim,
+): Maybe<void> {
   const current = currentSources(config.sources);
   if (!current.known)
     return {
@@ -54,7 +93,7 @@ export function claimsOfContender({ config, sources }: Contender, barrier: numbe
       why: `${config.key} may render it, and ${current.why}`,
       until: [...current.until, configTopic(config.key)],
     };
-  return sources === 'any' ? ofRenderings(config, barrier) : ofPairs(config, sources);
+  return sources === 'any' ? ofRenderings(config, barrier) : ofPairs(config, sources, hidesClaim);
 }
 
 /** A config that is going, or whose kind of source does not exist or cannot be one, will claim nothing new. */
@@ -90,11 +129,15 @@ function whenSelected(model: ModelView, key: string, ofActive: (config: ConfigSt
   return sources.known ? ofActive(config) : { ...sources, until: [...sources.until, configTopic(key)] };
 }
 
-function ofPairs({ key, pairs, rendering, failing }: ConfigState, sources: readonly string[]): Maybe<void> {
+function ofPairs(
+  { key, pairs, rendering, failing }: ConfigState,
+  sources: readonly string[],
+  hidesClaim: HidesClaim,
+): Maybe<void> {
   for (const source of sources) {
     const pair = pairs.get(source);
     if (pair && rendering.has(pair)) return unknown('pending', `${key} is being rendered for ${source}`, pair);
-    if (pair && failing.has(pair))
+    if (pair && failing.has(pair) && hidesClaim(pair))
       return unknown('failing', `what ${source} should have is not known while ${key} has errors`, pair);
   }
   return NONE_MISSING;

@@ -1,12 +1,11 @@
 import { CONFIG_KINDS, LEGACY_FINALIZER } from '../../api/kinds.ts';
-import { recordedTopic, type Unknown } from '../model/known.ts';
+import { recordedTopic } from '../model/known.ts';
 import type { ModelView } from '../model/model.ts';
+import type { State } from '../model/outcome.ts';
 import { droppedByCrd } from '../model/outcome.ts';
-import type { ConfigState, Entry, Life } from '../model/rows.ts';
+import type { ConfigState, Life } from '../model/rows.ts';
 import { currentSources } from '../model/sources.ts';
-import { isOrphan } from './disposal.ts';
 import { awaitsHandover } from './handover.ts';
-import { unsheltered } from './shelter.ts';
 import { type Move, type Rest, SETTLED, waitOn } from './step.ts';
 
 /** A config is also decided about again whenever it, or the outcome of one of its objects, changes. */
@@ -16,14 +15,17 @@ export type ConfigStep =
   /** Its answer makes the config `pruning`, or `abandoning` if the CRD is going. */
   | { readonly do: 'checkCrd' }
   | { readonly do: 'become'; readonly life: Life }
-  | { readonly do: 'shelter'; readonly namespaces: readonly Entry[] }
   | { readonly do: 'dropKinds'; readonly names: readonly string[] };
+
+const DONE: ConfigStep = { do: 'become', life: 'done' };
+/** What a finalizer holds, or what stays on purpose, does not hold a deleted config up. */
+const LEFT_BEHIND: ReadonlySet<State> = new Set(['deleting', 'kept', 'skipped', 'retained']);
 
 const STEPS: Readonly<Record<Life, (config: ConfigState, model: ModelView) => ConfigStep>> = {
   active: whileActive,
   leaving: () => ({ do: 'checkCrd' }),
   pruning: whilePruning,
-  abandoning: whileAbandoning,
+  abandoning: () => DONE,
   done: (config) => finalizerStep(config, false) ?? SETTLED,
 };
 
@@ -89,53 +91,13 @@ function unusedKinds(config: ConfigState, { kinds }: ModelView): string[] {
   );
 }
 
-/** What a finalizer holds, or what is kept on purpose, does not hold the config up. */
 function whilePruning(config: ConfigState, model: ModelView): ConfigStep {
   const { kinds } = model;
   const listed = kinds.listed(config.kinds.keys());
-  if (!listed.known) return until(listed);
+  if (!listed.known) return waitOn(...listed.until);
   for (const entry of config.unwanted) {
-    const state = entry.unwanted?.outcome.state;
-    if (entry.activity.writingFor || !(state === 'deleting' || state === 'kept' || state === 'skipped'))
-      return waitOn(entry);
+    if (entry.activity.writingFor || !LEFT_BEHIND.has(entry.unwanted?.outcome.state ?? 'queued')) return waitOn(entry);
   }
   for (const entry of kinds.entries()) if (awaitsHandover(entry, config)) return waitOn(entry);
-  return beforeGoing(config, model);
-}
-
-/** A kind that cannot be listed holds it up only if a template says that orphans may be among those objects. */
-function whileAbandoning(config: ConfigState, model: ModelView): ConfigStep {
-  const { kinds } = model;
-  if (!kinds.get('Namespace')) return beforeGoing(config, model);
-  const hasOrphans = config.plan.prunePolicies.some(({ deletionPolicy }) => deletionPolicy === 'Orphan');
-  for (const { name } of kinds.all) {
-    const listed = kinds.listed([name]);
-    if (!listed.known && (listed.cause === 'pending' || (hasOrphans && config.kinds.has(name)))) return until(listed);
-  }
-  return beforeGoing(config, model);
-}
-
-/**
- * What the config leaves behind may no longer be watched once it has gone. So where it leaves an orphan, or a
- * Namespace with anyone's orphan in it, the Namespace is told first.
- */
-function beforeGoing(config: ConfigState, model: ModelView): ConfigStep {
-  const claimed = [...config.pairs.values()].flatMap(({ claims }) => claims.map(({ entry }) => entry));
-  const left = new Set([...config.unwanted, ...claimed]);
-  const ownNamespaces = new Set([...left].flatMap((entry) => (entry.isNamespace ? entry.name : [])));
-  const orphans = [...(ownNamespaces.size > 0 ? model.kinds.entries() : left)].filter(
-    (entry) =>
-      (left.has(entry) || ownNamespaces.has(entry.namespace)) &&
-      (entry.ownership ?? entry.activity.writingFor) &&
-      isOrphan(entry),
-  );
-  const answers = [...new Set(orphans.map(({ namespace }) => namespace))].map((name) => unsheltered(model, name));
-  const namespaces = answers.flatMap((answer) => (answer.known && answer.value) || []);
-  if (namespaces.length > 0) return { do: 'shelter', namespaces };
-  const pending = answers.find((answer): answer is Unknown => !answer.known);
-  return pending ? until(pending) : { do: 'become', life: 'done' };
-}
-
-function until(missing: Unknown): Rest {
-  return waitOn(...missing.until);
+  return DONE;
 }

@@ -4,8 +4,7 @@ import { writes } from '../model/rows.ts';
 import { keep } from './keep.ts';
 import { decidePatch } from './patch/decide.ts';
 import { unlessPaused } from './pause.ts';
-import { prune } from './prune.ts';
-import { recordKeep } from './shelter.ts';
+import { prune } from './prune/prune.ts';
 import { type Decision, decisionFor, eitherOf, isRest, SETTLED } from './step.ts';
 import type { View } from './view.ts';
 
@@ -18,9 +17,6 @@ export function decide(view: View): Decision {
 
 function nextStep(view: View): Decision {
   const { claims, unwanted } = view.entry;
-  const sheltering = recordKeep(view);
-  if (sheltering) return decisionFor(unwanted ? [unwanted] : claims, { step: sheltering });
-
   const pruning = unwanted?.config ? decisionFor([unwanted], prune(view, unwanted, unwanted.config)) : NOTHING_TO_DO;
   if (!isRest(pruning.step)) return pruning;
   // An unwanted object can still have claims that only audit it.

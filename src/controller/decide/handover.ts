@@ -1,5 +1,7 @@
+import { sameJson } from '../../api/object.ts';
 import { decodeRecord, encodeRecord, fitsRecord, managerFor, recordOf } from '../../enforce/record.ts';
 import { type ConfigState, type Entry, writes } from '../model/rows.ts';
+import type { Holding } from './holder.ts';
 import type { Step } from './step.ts';
 import type { View } from './view.ts';
 
@@ -32,4 +34,19 @@ function heirsOf({ claims }: Entry): string[] {
 function withHeirs(entry: Entry, text: string): string {
   const record = recordOf({ record: text });
   return encodeRecord({ ...record, shared: [...new Set([...(record.shared ?? []), ...heirsOf(entry)])].sort() });
+}
+
+/** A config's delay and limit outlast its claim on a shared object, so the record notes when that claim ended. */
+export function noteLeavers({ entry, model, now }: View, { holder, record, shared }: Holding): Step | undefined {
+  const holderKey = holder.pair.config.key;
+  if (!record || !entry.ownership || (record.config === holderKey && !record.shared && !record.left)) return undefined;
+  const hasLeft = (key: string): boolean => key !== holderKey && !shared.includes(key);
+  const leavers = [record.config, ...(record.shared ?? [])].filter((key) => model.configs.get(key)?.plan.delayMs);
+  const all = { ...Object.fromEntries(leavers.map((key) => [key, new Date(now.wall).toISOString()])), ...record.left };
+  const left = Object.fromEntries(Object.entries(all).filter(([key]) => hasLeft(key)));
+  if (sameJson(left, record.left ?? {})) return undefined;
+  return {
+    do: 'setRecord',
+    record: encodeRecord({ ...record, left: Object.keys(left).length > 0 ? left : undefined }),
+  };
 }

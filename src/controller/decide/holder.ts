@@ -69,7 +69,7 @@ export function chooseHolder(view: View, writers: readonly Claim[]): Holding | M
 /** The paused claim that would else get the object. A rival that stepped in would still hold it after the pause. */
 function pausedFirst(view: View, writers: readonly Claim[]): Claim | undefined {
   if (!view.model.interventions.hasPauses) return undefined;
-  const active = view.entry.claims.filter((claim) => isActive(claim) && !isTaken(claim));
+  const active = view.entry.claims.filter((claim) => isActive(claim) && !isTaken(view.model, claim));
   const paused = pausedClaims(view, active).flatMap(([claim]) => (makesOnce(claim) ? [] : claim));
   const first = paused.length > 0 ? lowest([...paused, ...writers], rankOf) : undefined;
   return paused.find((claim) => claim === first);

@@ -6,12 +6,13 @@ import { type Claim, writes } from '../model/rows.ts';
 import { isTaken, NOT_ADOPTED } from './adoption.ts';
 import { audit } from './audit.ts';
 import { converge } from './converge.ts';
-import { handOver } from './handover.ts';
+import { namespaceIsNotTaken } from './gates/write/namespace-is-not-taken.ts';
+import { handOver, noteLeavers } from './handover.ts';
 import { chooseHolder } from './holder.ts';
 import { isOwnSource } from './identity.ts';
 import { onlyOnce } from './once.ts';
 import { besidePatches } from './patch/managed.ts';
-import { onlyUnpaused } from './pause.ts';
+import { onlyUnpaused, recordDespitePause } from './pause.ts';
 import { share } from './sharing.ts';
 import { describeClaim, isActive, unready } from './standing.ts';
 import { type Decision, decisionFor, eitherOf, isRest, type Move, SETTLED, waitOn } from './step.ts';
@@ -23,11 +24,13 @@ export function keep(view: View): Decision {
   const { claims } = entry;
   const wait = unready(entry);
   if (wait) return decisionFor(claims, wait);
-  const handover = handOver(view);
-  if (handover) return decisionFor(claims, { step: handover });
+  const marking = handOver(view) ?? recordDespitePause(view);
+  if (marking) return decisionFor(claims, { step: marking });
 
   const active = claims.filter(isActive);
-  const decision = onlyOnce(view, active, (unspent) => onlyUnpaused(view, unspent, (rest) => keepActive(view, rest)));
+  const decision = onlyOnce(view, active, (unspent) =>
+    onlyUnpaused(view, unspent, (rest) => onlyInOwnNamespace(view, rest, (own) => keepActive(view, own))),
+  );
   if (active.length === claims.length) return decision;
   return withOutcomesOf(
     decisionFor(
@@ -70,13 +73,15 @@ function keepFor(view: View, writers: readonly Claim[]): Decision {
   // Its deletion has reached one watch before the other. Creating it would bring a deleted source back.
   if (ofItself && !live) return decisionFor(writers, { step: waitOn(ofItself.pair) });
 
-  const barred = writers.filter(isTaken);
+  const barred = writers.filter((claim) => isTaken(view.model, claim));
   if (barred.length > 0) {
     const others = writers.filter((claim) => !barred.includes(claim));
     const refusal = decisionFor(barred, { step: SETTLED, outcome: NOT_ADOPTED });
     return others.length > 0 ? withOutcomesOf(refusal, keepFor(view, others)) : refusal;
   }
 
+  const leaving = noteLeavers(view, choice);
+  if (leaving) return decisionFor(writers, { step: leaving });
   const sharing = share(holder, writers, describeClaim);
   const sharers = writers.filter((claim) => !sharing.conflicts.has(claim));
   const wanting = besidePatches(view, sharing);
@@ -126,4 +131,23 @@ function namespaceObstacle({ entry, model }: View, writers: readonly Claim[]): M
   const missing = failed('NamespaceMissing', `the namespace ${name} does not exist`);
   const isComing = model.kinds.namespaceEntry(name)?.claims.some(writes);
   return { outcome: isComing ? { ...missing, state: 'waiting' } : missing, step: waitOn(namespaceTopic(name)) };
+}
+
+/** Has `decide` decide for those of these claims that may write in the object's namespace. */
+export function onlyInOwnNamespace(
+  view: View,
+  claims: readonly Claim[],
+  decide: (claims: readonly Claim[]) => Decision,
+): Decision {
+  const objections = claims.map((claim) => namespaceIsNotTaken(view, claim));
+  if (objections.every((objection) => !objection)) return decide(claims);
+  const others = claims.filter((_, i) => !objections[i]);
+  let decision = others.length > 0 ? decide(others) : decisionFor([], { step: SETTLED });
+  for (const [i, objection] of objections.entries()) {
+    if (!objection) continue;
+    const { step } = decision;
+    decision = withOutcomesOf(decisionFor(claims.slice(i, i + 1), objection), decision);
+    if (isRest(step) && isRest(objection.step)) decision = { ...decision, step: eitherOf(step, objection.step) };
+  }
+  return decision;
 }

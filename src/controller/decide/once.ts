@@ -36,7 +36,7 @@ export function onlyOnce(view: View, claims: readonly Claim[], keep: (claims: re
 /** An object that exists counts as made, whoever made it. So a crash just after the create loses nothing. */
 function remember(view: View, fresh: readonly Claim[]): Move | undefined {
   const { entry, findings } = view;
-  const claims = fresh.filter((claim) => !isTaken(claim));
+  const claims = fresh.filter((claim) => !isTaken(view.model, claim));
   const [first] = claims;
   if (!first || entry.live?.terminating) return undefined;
   // What a late watch shows may have gone with an earlier source of the same name.

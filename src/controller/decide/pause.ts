@@ -1,18 +1,26 @@
-import { formatTime, isPauseKey, type Pause } from '../../api/interventions.ts';
-import { type ObjectRecord, recordOf } from '../../enforce/record.ts';
-import { entriesNamed, INTERVENTIONS_TOPIC, sourceNamed, sourceTarget } from '../model/interventions.ts';
+import { formatTime, type Pause } from '../../api/interventions.ts';
+import {
+  decodeRecord,
+  encodeRecord,
+  fitsRecord,
+  managerFor,
+  type ObjectRecord,
+  recordOf,
+} from '../../enforce/record.ts';
+import { INTERVENTIONS_TOPIC, sourceNamed, sourceTarget } from '../model/interventions.ts';
 import type { ModelView } from '../model/model.ts';
 import type { Outcome } from '../model/outcome.ts';
 import { type Claim, type ConfigState, type Entry, writes } from '../model/rows.ts';
-import { type Candidate, hold } from './candidate.ts';
 import { placeOf, sourcesReaching } from './claimants.ts';
-import { type Decision, decisionFor, eitherOf, isRest, isWrite, type Move, SETTLED, waitOn } from './step.ts';
+import { isActive } from './standing.ts';
+import type { Step, Wait } from './step.ts';
+import { type Decision, decisionFor, eitherOf, isRest, isWrite, SETTLED, waitOn } from './step.ts';
 import type { View } from './view.ts';
 
 // A pause on an object stops every config's writes to it. A pause on a source stops only what its config does for that
 // source, so an object that other sources render too is still kept for them.
 
-const UNTIL_IT_ENDS = waitOn(INTERVENTIONS_TOPIC);
+export const UNTIL_PAUSES_CHANGE: Wait = waitOn(INTERVENTIONS_TOPIC);
 
 export function describePause({ target, until, reason }: Pause): string {
   return `${target.replace('//', '/')} is paused until ${formatTime(until)}${reason ? ` (${reason})` : ''}`;
@@ -47,70 +55,52 @@ export function onlyUnpaused(
   const { step } = decision;
   return {
     ...decision,
-    step: isRest(step) ? eitherOf(step, UNTIL_IT_ENDS) : step,
+    step: isRest(step) ? eitherOf(step, UNTIL_PAUSES_CHANGE) : step,
     outcomes: [...outcomes, ...decision.outcomes],
   };
 }
 
-export function pausedClaims({ model, entry }: View, claims: readonly Claim[]): readonly (readonly [Claim, Outcome])[] {
+export function pausedClaims(
+  { model, entry }: Pick<View, 'model' | 'entry'>,
+  claims: readonly Claim[],
+): readonly (readonly [Claim, Outcome])[] {
   if (!model.interventions.hasPauses || isHalfReplaced(entry)) return [];
   const onObject = pauseOnObject(model, entry);
   return claims.filter(writes).flatMap((claim): (readonly [Claim, Outcome])[] => {
     const pause = lastToEnd([onObject, pauseOnSource(model, claim.pair.config, claim.pair.source)]);
-    if (!pause) return [];
-    const outcome = paused(describePause(pause));
-    return [[claim, lacksOrphanPolicy(entry, claim) ? unprotected(outcome) : outcome]];
+    return pause ? [[claim, paused(describePause(pause))]] : [];
   });
 }
 
-/** Only the record protects the object once the template has gone and the operator has restarted. */
-function lacksOrphanPolicy({ kind, live, ownership }: Entry, { policy }: Claim): boolean {
-  if (kind.patchedBy || !live || !ownership || policy.deletionPolicy !== 'Orphan') return false;
-  return recordOf(ownership).policy !== 'Orphan';
+/**
+ * After a restart only the record says how to prune an object. So even a paused one is told of a stricter policy, and
+ * that its wait for pruning is over, which ends any approval of it.
+ */
+export function recordDespitePause({ entry, model }: View): Step | undefined {
+  const { live, ownership, knowledge, claims } = entry;
+  const [first] = model.interventions.hasPauses ? pausedClaims({ entry, model }, claims.filter(isActive)) : [];
+  if (!first || !live || !ownership || knowledge !== 'known') return undefined;
+  const stored = recordOf(ownership);
+  const policies = claims.filter(writes).map(({ policy }) => policy.deletionPolicy);
+  const lostDelete = stored.policy === 'Delete' && !policies.includes('Delete');
+  const policy = policies.includes('Orphan') ? 'Orphan' : lostDelete ? undefined : stored.policy;
+  const record = encodeRecord({ ...stored, policy });
+  const isDue = policy !== stored.policy || decodeRecord(live.record, entry.identity)?.unwantedSince !== undefined;
+  if (!isDue || !fitsRecord(live, record)) return undefined;
+  const [{ resource, pair }] = first;
+  const job = { entry, resource, config: pair.config, manager: managerFor(ownership.adopted) };
+  return { do: 'mark', job, live, ownership: { ...ownership, record } };
 }
 
-/** Not `paused`, which leaves the config Ready, and so would say that the template can now be removed. */
-function unprotected({ reason, message }: Outcome): Outcome {
-  const advice = 'its deletionPolicy Orphan is stored on it only then, so keep its template';
-  return { state: 'waiting', reason, message: `${message}; ${advice}` };
-}
-
-/** Guards a prune, and the withdrawal of one source's part of a patch. */
-export function isNotPaused({ model, entry, config, record }: Candidate): Move | undefined {
-  const pause = entry.kind.patchedBy
-    ? lastToEnd([pauseOnObject(model, entry), pauseOnSource(model, config, record.source)])
-    : pauseOnEntry(model, entry);
-  if (pause) return { outcome: paused(`no longer rendered, but ${describePause(pause)}`), step: UNTIL_IT_ENDS };
-  const unread = model.interventions.malformedOn(config).find(({ key }) => isPauseKey(key));
-  return unread && hold('held', `the malformed annotation ${unread.key} may be meant to pause it`, UNTIL_IT_ENDS);
-}
-
-/** Guards the deletion of a Namespace, which would take a paused object with it. */
-export function holdsNothingPaused(model: ModelView, namespace: string, contents: readonly Entry[]): Move | undefined {
-  if (!model.interventions.hasPauses) return undefined;
-  const patched = model.configs.all
-    .flatMap((config) => [...model.interventions.pausesOf(config).keys()])
-    .flatMap((target) => entriesNamed(model, target))
-    .filter((entry) => entry.kind.patchedBy && entry.live && entry.namespace === namespace);
-  for (const object of [...contents, ...patched]) {
-    const pause = object.kind.patchedBy ? pauseOnObject(model, object) : pauseOnEntry(model, object);
-    if (!pause) continue;
-    const name = `${object.kind.type}/${object.key}`;
-    const outcome = paused(`no longer rendered, but it holds ${name}, and ${describePause(pause)}`);
-    return { outcome, step: waitOn(INTERVENTIONS_TOPIC, object) };
-  }
-  return undefined;
-}
-
-/** The last word on any decision: not even a marker is written to a paused object. */
+/** The last word on any decision: nothing but its markers is written to a paused object. */
 export function unlessPaused({ model, entry }: View, decision: Decision): Decision {
-  const pause = isWrite(decision.step) ? pauseOnObject(model, entry) : undefined;
+  const pause = isWrite(decision.step) && decision.step.do !== 'mark' ? pauseOnObject(model, entry) : undefined;
   if (!pause) return decision;
-  return decisionFor(decision.subjects, { outcome: paused(describePause(pause)), step: UNTIL_IT_ENDS });
+  return decisionFor(decision.subjects, { outcome: paused(describePause(pause)), step: UNTIL_PAUSES_CHANGE });
 }
 
 /** Any pause that speaks against the object's going: its own, or that of a source that it is, or was, rendered for. */
-function pauseOnEntry(model: ModelView, entry: Entry): Pause | undefined {
+export function pauseOnEntry(model: ModelView, entry: Entry): Pause | undefined {
   if (!model.interventions.hasPauses) return undefined;
   const record = recordOn(entry);
   return lastToEnd([
@@ -136,8 +126,8 @@ function pausesOfSharer(model: ModelView, config: ConfigState | undefined, entry
 }
 
 /** We have deleted it in order to recreate it. Stopping here would leave it missing for the whole pause. */
-function isHalfReplaced({ activity, live, unwanted }: Entry): boolean {
-  return activity.carried !== undefined && !live && !unwanted;
+function isHalfReplaced({ activity, live }: Entry): boolean {
+  return activity.carried !== undefined && !live;
 }
 
 function recordOn({ ownership, activity }: Entry): ObjectRecord | undefined {
@@ -145,10 +135,10 @@ function recordOn({ ownership, activity }: Entry): ObjectRecord | undefined {
   return evidence && recordOf(evidence);
 }
 
-function lastToEnd(pauses: readonly (Pause | undefined)[]): Pause | undefined {
+export function lastToEnd(pauses: readonly (Pause | undefined)[]): Pause | undefined {
   return pauses.filter((pause) => pause !== undefined).sort((a, b) => b.until - a.until)[0];
 }
 
-function paused(message: string): Outcome {
+export function paused(message: string): Outcome {
   return { state: 'paused', reason: 'Paused', message };
 }

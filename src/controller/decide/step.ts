@@ -1,11 +1,12 @@
 import type { KubeObject } from '../../api/object.ts';
 import type { KindInUse } from '../../api/status.ts';
+import type { Revocation } from '../../enforce/access.ts';
 import type { Difference } from '../../enforce/compare.ts';
+import type { DeletionScope } from '../../enforce/data.ts';
 import type { Field } from '../../enforce/patch/fields.ts';
 import type { Ownership } from '../../enforce/record.ts';
 import type { Content, Live } from '../../enforce/snapshot.ts';
 import type { Target } from '../../enforce/target.ts';
-import type { PatchOperation } from '../../kube/client.ts';
 import type { Resource } from '../../kube/resource.ts';
 import type { Topic } from '../model/known.ts';
 import type { Outcome } from '../model/outcome.ts';
@@ -69,6 +70,13 @@ export type Question =
   /** A dry run of a patch that holds these fields. */
   | ({ readonly do: 'tryPatch'; readonly held: readonly Field[] } & PatchChange)
   | { readonly do: 'checkCrds'; readonly sources: SourceSet; readonly since: number }
+  /** Lists what would go with the object. The look may stop at the first thing found that `isEnough`. */
+  | {
+      readonly do: 'lookInside';
+      readonly scope: DeletionScope;
+      readonly live: Live;
+      readonly isEnough: (object: KubeObject) => boolean;
+    }
   /** Asks the server whether the configs, and what these contenders read, are as the model has them. */
   | { readonly do: 'confirm'; readonly contenders: readonly Contender[]; readonly since: number };
 
@@ -94,10 +102,12 @@ export type Write = { readonly job: Job } & (
       readonly symptom?: string;
     } & PatchChange)
   /** Ends the access that an object grants while it has to stay. */
-  | { readonly do: 'revoke'; readonly live: Live; readonly operations: readonly PatchOperation[] }
+  | { readonly do: 'revoke'; readonly live: Live; readonly operations: Revocation }
   /** Keeps an object that is about to be replaced, in a Secret if it has values that no template could bring back. */
   | { readonly do: 'carry'; readonly live: Live; readonly hasValues: boolean }
   | { readonly do: 'discard' }
+  /** Puts back an object that was deleted for a recreate, which is no longer wanted. */
+  | { readonly do: 'restore'; readonly old: Live; readonly ownership: Ownership }
   | {
       readonly do: 'delete' | 'release';
       readonly live: Live;
@@ -124,8 +134,7 @@ export type Note =
   | { readonly do: 'recall'; readonly object: KubeObject }
   /** The object of these claims in mode Once exists. */
   | { readonly do: 'remember'; readonly claims: readonly Claim[] }
-  | { readonly do: 'shelter'; readonly namespace: Entry }
-  | { readonly do: 'follow' | 'unfollow' | 'disown' | 'clearDrift' | 'sheltered' };
+  | { readonly do: 'follow' | 'unfollow' | 'disown' | 'clearDrift' };
 
 /** A refusal that nothing can be done about. */
 export interface GiveUp {
@@ -168,6 +177,7 @@ const WRITES: ReadonlySet<string> = new Set<Write['do']>([
   'revoke',
   'carry',
   'discard',
+  'restore',
   'delete',
   'release',
 ]);

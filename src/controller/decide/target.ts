@@ -1,3 +1,6 @@
+import { grantsSame, isAccessObject, isBinding } from '../../enforce/access.ts';
+import { dataKeysFor, hasDataKeys } from '../../enforce/data-keys.ts';
+import { neverUpdates } from '../../enforce/policy.ts';
 import { isOurCreation, type Ownership } from '../../enforce/record.ts';
 import type { Live } from '../../enforce/snapshot.ts';
 import { type Target, targetFor } from '../../enforce/target.ts';
@@ -29,6 +32,14 @@ export function targetOf(
     entry.claims.some((claim) => claim.policy.deletionPolicy === 'Orphan' && writes(claim)) ||
     (unsure !== undefined && record?.policy === 'Orphan');
   const round = roundOf(holder);
+  const adopted =
+    before !== undefined && (before.ownership?.adopted ?? !isOurCreation(before.live, identity, config.takenOver));
+  const isReplacement = before !== undefined && !entry.live;
+  const inherited = isReplacement || !record?.data ? before?.live : undefined;
+  const data = hasDataKeys(entry.kind.name)
+    ? dataKeysFor({ policy: holder.policy, desired, isCopy: holder.isCopy === true, previous: record?.data, inherited })
+    : undefined;
+  const isForeign = adopted && neverUpdates(policy) && isBinding(entry.kind.name) && !grantsSame(desired, before.live);
   return targetFor({
     identity,
     seals: config.seals,
@@ -36,10 +47,12 @@ export function targetOf(
     policy,
     live: before?.live,
     previous: record,
-    adopted:
-      before !== undefined && (before.ownership?.adopted ?? !isOurCreation(before.live, identity, config.takenOver)),
-    tracksTemplate: config.plan.prunePolicies.some(({ deletionPolicy }) => deletionPolicy !== undefined),
-    isReplacement: before !== undefined && !entry.live,
+    adopted,
+    // A failing template holds only its own objects, so access must always say which template that is.
+    tracksTemplate:
+      isAccessObject(entry.kind.name, data) ||
+      config.plan.prunePolicies.some(({ deletionPolicy }) => deletionPolicy !== undefined),
+    isReplacement,
     keepsKeys: unsure !== undefined,
     holder: {
       config: config.key,
@@ -48,6 +61,10 @@ export function targetOf(
       shared: shared.length > 0 ? shared : undefined,
       self: (config.kind === 'ObjectConfig' && isOwnSource(entry, config, source)) || undefined,
       round: round && Math.min(round, MAX_ROUNDS),
+      data,
+      expires: holder.expires,
+      left: record?.left,
+      foreign: isForeign || undefined,
     },
   });
 }

@@ -1,4 +1,5 @@
 import { type Policy, patches } from '../../enforce/policy.ts';
+import type { ObjectRecord } from '../../enforce/record.ts';
 import { encodeRecord, recordOf } from '../../enforce/record.ts';
 import type { Snapshot } from '../../enforce/snapshot.ts';
 import type { Resource } from '../../kube/resource.ts';
@@ -9,7 +10,7 @@ import { isFiled } from './kinds.ts';
 import { backlogTopic } from './known.ts';
 import type { Model } from './model.ts';
 import { type Outcome, QUEUED, sameOutcome } from './outcome.ts';
-import { unclaimedParts, withoutEndedDelays } from './patches.ts';
+import { partsOf, unclaimedParts, withoutEndedDelays } from './patches.ts';
 import { type Claim, type ConfigState, type Entry, type Pair, type Unwanted, writes } from './rows.ts';
 
 /** A rendered object that may become a claim. */
@@ -26,13 +27,21 @@ export interface Wanted {
 
 /** One that is held after its delay began still counts, or a crowd of them could go one by one when the hold ends. */
 function isWaitingToBePruned(entry: Entry, { state }: Outcome): boolean {
+  if (recordOn(entry)?.retained !== undefined) return false;
   if (state === 'held' || state === 'kept') return hasDelayBegun(entry);
   // A paused one always counts, since pausing it must not let others go.
   return state === 'prunePending' || state === 'pruneBlocked' || state === 'failed' || state === 'paused';
 }
 
-function hasDelayBegun({ ownership }: Entry): boolean {
-  return ownership?.record.includes('"unwantedSince"') ?? false;
+function hasDelayBegun(entry: Entry): boolean {
+  const waits = entry.kind.patchedBy ? partsOf(entry) : [recordOn(entry)];
+  return waits.some((each) => each?.unwantedSince !== undefined);
+}
+
+/** Of a managed object. */
+function recordOn({ kind, ownership, activity }: Entry): ObjectRecord | undefined {
+  const evidence = kind.patchedBy ? undefined : (ownership ?? activity.carried?.ownership);
+  return evidence && recordOf(evidence);
 }
 
 /** The table of who wants each object, and of who answers for the objects that nobody wants. */
@@ -65,7 +74,7 @@ export class Claims {
         unresolved,
         isCopy: each.isCopy,
         expires: each.expires,
-        since: earlier[0]?.since ?? (pair.claims.length > 0 ? rendering : 0),
+        since: earlier[0]?.since ?? rendering,
         echo: earlier[0]?.echo ?? echo,
         outcome: QUEUED,
       };
@@ -95,7 +104,9 @@ export class Claims {
     const { config } = standing;
     // An answer can come after its entry was forgotten, and nothing would ever decide about that one again.
     const isUnwanted = standing.isUnwanted && isFiled(entry);
-    if (isUnwanted ? unwanted && unwanted.config === config : !unwanted) return;
+    const governors = isUnwanted && config ? this.#governors(entry, config) : [];
+    const isSame = unwanted?.config === config && governors.every((each) => unwanted?.governors.includes(each));
+    if (isUnwanted ? unwanted && isSame : !unwanted) return;
 
     this.#count(unwanted, -1);
     const since = this.#model.clock.elapsed();
@@ -103,7 +114,7 @@ export class Claims {
       ? {
           entry,
           config,
-          governors: config ? [config] : [],
+          governors,
           outcome: QUEUED,
           isWaiting: false,
           since,
@@ -122,12 +133,14 @@ export class Claims {
       this.#model.events.emit('config', subject.pair.config);
       this.#model.announce(subject);
     } else if (subject.entry.unwanted === subject && subject.config) {
-      const before = backlogState(subject.config);
-      this.#tally(subject, subject.config, -1);
+      const before = subject.governors.map(backlogState);
+      this.#tally(subject, -1);
       Object.assign(edit(subject), { outcome, isWaiting: isWaitingToBePruned(subject.entry, outcome) });
-      this.#tally(subject, subject.config, 1);
-      this.#noteBlock(subject.config, outcome);
-      this.#backlogChanged(subject.config, before);
+      this.#tally(subject, 1);
+      this.#noteBlock(subject.config, subject);
+      this.#backlogChanged(subject, before);
+      // What is in a Namespace waits to hear what becomes of it.
+      if (subject.entry.isNamespace) this.#model.announce(subject.entry);
     }
   }
 
@@ -189,47 +202,62 @@ export class Claims {
     };
   }
 
-  #answerer({ ownership, activity }: Entry): ConfigState | undefined {
-    const evidence = ownership ?? activity.carried?.ownership;
-    const record = evidence && recordOf(evidence);
+  #answerer(entry: Entry): ConfigState | undefined {
+    const record = recordOn(entry);
     const named = record ? [record.config, ...(record.shared ?? [])].map((key) => this.#model.configs.get(key)) : [];
-    return [...named, activity.writingFor].find((config) => config && config.life !== 'done');
+    return [...named, entry.activity.writingFor].find((config) => config && config.life !== 'done');
+  }
+
+  /** The configs that last rendered the object, and those that had stopped less than their delay before. */
+  #governors(entry: Entry, answerer: ConfigState): ConfigState[] {
+    const { configs, clock } = this.#model;
+    const { config = answerer.key, shared = [], left = {}, unwantedSince } = recordOn(entry) ?? {};
+    const since = unwantedSince ? Date.parse(unwantedSince) : clock.now();
+    const lately = Object.entries(left).flatMap(([key, time]) =>
+      since < Date.parse(time) + (configs.get(key)?.plan.delayMs ?? 0) ? key : [],
+    );
+    return [...new Set([answerer, ...[config, ...shared, ...lately].flatMap((key) => configs.get(key) ?? [])])];
   }
 
   /** It is wanted again, or was until now, so any delay starts afresh. */
   #resetDelay(entry: Entry): void {
-    if (!entry.ownership || !hasDelayBegun(entry) || entry.kind.patchedBy) return;
-    const record = encodeRecord({ ...recordOf(entry.ownership), unwantedSince: undefined });
+    if (!entry.ownership || entry.kind.patchedBy || !hasDelayBegun(entry)) return;
+    const record = encodeRecord({ ...recordOf(entry.ownership), unwantedSince: undefined, retained: undefined });
     this.#model.objects.setRecord(entry, record);
   }
 
   #count(unwanted: Unwanted | undefined, sign: 1 | -1): void {
     if (!unwanted?.config) return;
     const { config, entry } = unwanted;
-    const before = backlogState(config);
+    const before = unwanted.governors.map(backlogState);
     if (sign > 0) edit(config).unwanted.add(entry);
     else edit(config).unwanted.delete(entry);
-    this.#tally(unwanted, config, sign);
-    this.#backlogChanged(config, before);
+    this.#tally(unwanted, sign);
+    this.#backlogChanged(unwanted, before);
   }
 
-  #tally({ outcome, isWaiting }: Unwanted, { backlog }: ConfigState, sign: 1 | -1): void {
-    if (isWaiting) edit(backlog).waiting += sign;
-    if (outcome.state === 'queued') edit(backlog).undecided += sign;
+  #tally({ outcome, isWaiting, governors }: Unwanted, sign: 1 | -1): void {
+    for (const { backlog } of governors) {
+      if (isWaiting) edit(backlog).waiting += sign;
+      if (outcome.state === 'queued') edit(backlog).undecided += sign;
+    }
   }
 
-  #noteBlock(config: ConfigState, { state }: Outcome): void {
+  #noteBlock(config: ConfigState, { outcome: { state }, governors }: Unwanted): void {
     const { plan, pruneBlock } = config;
     if (state === 'pruneBlocked') edit(config).pruneBlock = { plan };
-    if (state !== 'prunePending' || !pruneBlock || pruneBlock.liftedAt || backlogState(config) !== 'within') return;
+    if (state !== 'prunePending' || !pruneBlock || pruneBlock.liftedAt) return;
+    if (governors.some((each) => backlogState(each) !== 'within')) return;
     edit(config).pruneBlock = { ...pruneBlock, liftedAt: this.#model.clock.now() };
     // Each must store its new start at once, since a restart learns of the block only while the status shows it.
     for (const entry of config.unwanted) this.#model.entryChanged(entry, 'bulk');
   }
 
-  #backlogChanged(config: ConfigState, before: BacklogState): void {
-    this.#model.events.emit('config', config);
-    if (backlogState(config) !== before) this.#model.announce(backlogTopic(config.key));
+  #backlogChanged({ governors }: Unwanted, before: readonly BacklogState[]): void {
+    for (const [i, config] of governors.entries()) {
+      this.#model.events.emit('config', config);
+      if (backlogState(config) !== before[i]) this.#model.announce(backlogTopic(config.key));
+    }
   }
 }
 

@@ -95,7 +95,7 @@ export class Objects {
   disown(entry: Entry, knowledge: Entry['knowledge']): void {
     Object.assign(edit(entry), { ownership: undefined, live: undefined, baseline: undefined, knowledge });
     edit(entry).revision++;
-    this.note(entry, { writingFor: undefined, mustKeep: undefined });
+    this.note(entry, { writingFor: undefined });
     this.#model.announceEntry(entry);
   }
 
@@ -123,17 +123,6 @@ export class Objects {
   /** Changes the record in memory only, ahead of the write that stores it. */
   setRecord(entry: Entry, record: string): void {
     if (entry.ownership) edit(entry).ownership = { ...entry.ownership, record };
-  }
-
-  /** Asks the Namespace to record that it must stay. */
-  mustKeep(namespace: Entry): void {
-    this.note(namespace, { mustKeep: true });
-    this.#model.entryChanged(namespace, 'fresh');
-  }
-
-  sheltered(namespace: Entry): void {
-    this.note(namespace, { mustKeep: undefined });
-    this.#model.announceEntry(namespace);
   }
 
   wroteFor(config: ConfigState): void {

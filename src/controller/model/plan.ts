@@ -32,6 +32,8 @@ export interface Plan {
   readonly keepOnDelete: boolean;
   readonly prunePolicies: readonly PrunePolicy[];
   readonly templates: readonly CompiledTemplate[];
+  /** The templates that may render a Namespace with `adopt: false`. */
+  readonly namespaceMakers: readonly CompiledTemplate[];
   readonly selects: Selection;
   /** Of a valid ObjectConfig. */
   readonly query?: SourceQuery | undefined;
@@ -67,10 +69,13 @@ export function compilePlan(config: Config, { scope, engines, pruneDefaults }: P
       template: engines.compile(engine, policy.text, spec.definitions),
       reach: keyed(reachOf(engine, spec.definitions ? `${spec.definitions}\n${policy.text}` : policy.text)),
     }));
-    return { ...base, selects, query, templates };
+    const namespaceMakers = templates.filter(
+      ({ policy, reach }) => !policy.adopt && reach({ kind: 'Namespace' }).length > 0,
+    );
+    return { ...base, selects, query, templates, namespaceMakers };
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
-    return { ...base, selects: (): boolean => false, templates: [], invalid: error.message };
+    return { ...base, selects: (): boolean => false, templates: [], namespaceMakers: [], invalid: error.message };
   }
 }
 

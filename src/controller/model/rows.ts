@@ -153,7 +153,7 @@ export interface Claim {
   readonly isCopy: boolean | undefined;
   /** When `before` ends the object, or one of its subjects. */
   readonly expires: string | undefined;
-  /** The number of the rendering that brought the object in. 0 for a pair's first, which may only repeat old ones. */
+  /** The number of the rendering that brought the object in. */
   readonly since: number;
   /** The generation of our own output that, through a lookup, made the template render this object. */
   readonly echo: number;
@@ -223,8 +223,6 @@ export interface Activity {
   /** A patch is under way. */
   readonly sending?: true | undefined;
   readonly carried?: Carried | undefined;
-  /** On a Namespace: an orphan in it is about to lose its markers, so the Namespace's record must say `keep`. */
-  readonly mustKeep?: true | undefined;
   /** We have let go of it, and its watch has yet to say so. Until then, a late event could make it look ours again. */
   readonly released?: true | undefined;
   /** It lacks our label, so its changes are followed apart from its kind's watch. */

@@ -53,6 +53,9 @@ export class Journal implements Observer {
       }
       const reason = EVENT_REASONS[action.kind];
       this.#events.raise(config.object, 'Normal', reason, `${reason} ${fields.object}`);
+    } else if (action.kind === 'retained') {
+      this.#log.info({ ...fields, holds: action.summary }, 'retained');
+      this.#events.raise(config.object, 'Normal', 'Retained', `Retained ${fields.object}: it holds ${action.summary}`);
     } else if (action.kind === 'withdrawn') {
       this.#log.info(fields, 'withdrew a patch');
       this.#events.raise(config.object, 'Normal', EVENT_REASONS.withdrawn, `Withdrew the patch on ${fields.object}`);

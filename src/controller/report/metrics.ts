@@ -4,7 +4,16 @@ import type { Summary } from './summary.ts';
 import type { Verdict } from './verdict.ts';
 
 const CONFIG_LABELS = ['config_kind', 'config'] as const;
-const OBJECT_STATES = ['in_sync', 'pending', 'failed', 'drifted', 'pending_prune', 'held', 'paused'] as const;
+const OBJECT_STATES = [
+  'in_sync',
+  'pending',
+  'failed',
+  'drifted',
+  'pending_prune',
+  'held',
+  'paused',
+  'retained',
+] as const;
 
 /** The metric names are a promise to users. No label holds a namespace or an object. */
 export class Metrics {
@@ -111,6 +120,7 @@ export class Metrics {
       pending_prune: counts.prunePending + counts.pruneBlocked,
       held: counts.held + counts.kept,
       paused: counts.paused,
+      retained: counts.retained,
     };
     for (const state of OBJECT_STATES) this.#objects.set({ ...labels, state }, values[state]);
     this.#ready.set(labels, phase === 'ready' ? 1 : 0);

@@ -8,6 +8,7 @@ const STANDINGS: readonly (readonly [what: string, ...states: State[]])[] = [
   ['waiting to be written', 'waiting'],
   ['waiting to be pruned', 'prunePending', 'pruneBlocked'],
   ['no longer rendered, but held back from pruning', 'held', 'kept'],
+  ['no longer rendered, but retained', 'retained'],
   ['deleted, but held by a finalizer', 'deleting'],
 ];
 

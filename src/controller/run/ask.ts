@@ -3,11 +3,13 @@ import { ApiError, hasCode } from '../../kube/errors.ts';
 import { isPassing } from '../decide/errors.ts';
 import type { Question } from '../decide/step.ts';
 import type { Findings } from '../decide/view.ts';
+import type { Entry } from '../model/rows.ts';
 import type { Tools } from './tools.ts';
 
 /** Puts one question to the server, and gives the answer as a finding. */
 export async function ask(
-  { model, writer, guard, confirmer }: Tools,
+  { model, writer, guard, confirmer, inspector }: Tools,
+  entry: Entry,
   step: Exclude<Question, { do: 'read' | 'tryPatch' }>,
   findings: Findings,
 ): Promise<Findings> {
@@ -33,6 +35,8 @@ export async function ask(
       );
     case 'checkCrds':
       return { crds: new Map(findings.crds).set(step.sources, await guard.checkSources(step.sources, step.since)) };
+    case 'lookInside':
+      return { contents: await inspector.look(entry, step) };
     case 'confirm':
       return { confirmedAt: await confirmer.confirm(step.contenders, step.since) };
   }

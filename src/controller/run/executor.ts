@@ -85,8 +85,9 @@ async function perform(tools: Tools, entry: Entry, step: Exclude<Step, Rest>, fi
     case 'trial':
     case 'tryReplacement':
     case 'checkCrds':
+    case 'lookInside':
     case 'confirm':
-      return unlessChanged(await ask(tools, step, findings));
+      return unlessChanged(await ask(tools, entry, step, findings));
     case 'tryPatch':
       await tryPatch(tools, step);
       return {};
@@ -105,8 +106,6 @@ function takeNote({ model: { objects, configs, once }, followers }: Tools, entry
   else if (step.do === 'useKind') configs.useKind(step.config, step.resource);
   else if (step.do === 'recall') objects.read(entry, step.object, objects.tick);
   else if (step.do === 'remember') once.remember(step.claims);
-  else if (step.do === 'shelter') objects.mustKeep(step.namespace);
-  else if (step.do === 'sheltered') objects.sheltered(entry);
   else if (step.do === 'unfollow') followers.unfollow(entry);
   else if (step.do === 'disown') objects.disown(entry, 'known');
   else objects.note(entry, { driftAt: undefined });

@@ -71,12 +71,11 @@ export class Lives {
 
   /** Gives how long to wait before another try, if the step failed. */
   async #perform(config: ConfigState, step: Exclude<ConfigStep, Rest>): Promise<number | undefined> {
-    const { configs, objects } = this.#tools.model;
+    const { configs } = this.#tools.model;
     if (step.do === 'setFinalizers') return this.#finalizers.setFinalizers(config, step.finalizers);
     if (step.do === 'checkCrd') return this.#checkCrd(config);
     if (step.do === 'become') configs.setLife(config, step.life);
-    else if (step.do === 'dropKinds') configs.dropKinds(config, step.names);
-    else for (const namespace of step.namespaces) objects.mustKeep(namespace);
+    else configs.dropKinds(config, step.names);
     return undefined;
   }
 

@@ -3,6 +3,7 @@ import type { Model } from '../model/model.ts';
 import type { Confirmer } from '../observe/confirmer.ts';
 import type { CrdGuard } from '../observe/crd-guard.ts';
 import type { Followers } from '../observe/followers.ts';
+import type { Inspector } from '../observe/inspector.ts';
 import type { CarriedStore } from './carried-store.ts';
 import type { Observer } from './observer.ts';
 import type { Writer } from './writer.ts';
@@ -12,6 +13,7 @@ export interface Tools {
   readonly model: Model;
   readonly writer: Writer;
   readonly confirmer: Pick<Confirmer, 'confirm'>;
+  readonly inspector: Inspector;
   readonly guard: CrdGuard;
   readonly followers: Followers;
   readonly carried: Pick<CarriedStore, 'store' | 'discard'>;

@@ -1,9 +1,12 @@
-import { ADOPTING_FIELD_MANAGER } from '../../api/markers.ts';
+import { ADOPTING_FIELD_MANAGER, RECORD_ANNOTATION } from '../../api/markers.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { type Baseline, baselineFromUpdate, baselineOf } from '../../enforce/baseline.ts';
 import { differences } from '../../enforce/compare.ts';
 import { afterRepair } from '../../enforce/contest.ts';
+import { asRestored } from '../../enforce/data-keys.ts';
+import { encodeRecord, recordOf } from '../../enforce/record.ts';
 import type { Live } from '../../enforce/snapshot.ts';
+import { contentOf } from '../../enforce/snapshot.ts';
 import type { Target } from '../../enforce/target.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { isImmutable } from '../decide/recreate.ts';
@@ -67,6 +70,16 @@ export async function write(tools: Tools, step: Write, findings: Findings): Prom
       };
       objects.note(entry, { carried: values });
       if (step.hasValues) objects.note(entry, { carried: { ...values, stored: await carried.store(entry, values) } });
+      return {};
+    }
+    case 'restore': {
+      const { old, ownership } = step;
+      // The keys that others wrote will look like ours from now on.
+      const record = encodeRecord(asRestored(old, recordOf(ownership)));
+      const { labels, annotations } = contentOf(old).metadata;
+      const metadata = { labels, annotations: { ...annotations, [RECORD_ANNOTATION]: record } };
+      const answer = await writer.create(job, { ...contentOf(old), metadata }, true);
+      objects.written(entry, answer, sentAt, { adopted: ownership.adopted, record });
       return {};
     }
     case 'discard':

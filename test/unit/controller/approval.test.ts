@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { APPROVAL_ANNOTATION, encodeApproval, encodePause, PAUSE_PREFIX } from '../../../src/api/interventions.ts';
-import { approvalToken } from '../../../src/controller/decide/approval.ts';
+import { approvalToken } from '../../../src/controller/decide/prune/approval.ts';
 import { digest } from '../../../src/enforce/digest.ts';
 import { roomForApprovals } from '../../../src/intervene/waiting.ts';
 import { configMap, group, groupConfig, namespace } from '../../support/manifests.ts';

@@ -1,5 +1,5 @@
 import { APPROVAL_ANNOTATION, encodeApproval, encodePause, PAUSE_PREFIX } from '../../../src/api/interventions.ts';
-import { approvalToken } from '../../../src/controller/decide/approval.ts';
+import { approvalToken } from '../../../src/controller/decide/prune/approval.ts';
 import { recordOf } from '../../../src/enforce/record.ts';
 import { START } from './clock.ts';
 

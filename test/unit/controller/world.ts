@@ -1,4 +1,5 @@
 import { CONFIG_KIND_NAMES, CONFIG_KINDS } from '../../../src/api/kinds.ts';
+import { RETAINED_LABEL } from '../../../src/api/markers.ts';
 import { groupKind, isObject } from '../../../src/api/object.ts';
 import { decideLife } from '../../../src/controller/decide/config-life.ts';
 import { decide } from '../../../src/controller/decide/decide.ts';
@@ -195,13 +196,21 @@ export class World {
       clearDrift: () => objects.note(entry, { driftAt: undefined }),
       follow: () => objects.note(entry, { followed: true }),
       unfollow: () => objects.note(entry, { followed: undefined }),
-      sheltered: () => objects.sheltered(entry),
+      lookInside: () => ({
+        contents: { objects: this.#residentsOf(entry), unlisted: [], at: this.clock.elapsed() },
+      }),
       mark: ({ ownership: { record } }) => {
         objects.setRecord(entry, record);
         const annotations = { ...stored.metadata.annotations, 'nco.redhatcop.redhat.io/record': record };
-        this.edit(stored, { metadata: { annotations } });
+        const { [RETAINED_LABEL]: _, ...labels } = stored.metadata.labels;
+        if (JSON.parse(record).retained) labels[RETAINED_LABEL] = 'true';
+        this.edit(stored, { metadata: { annotations, labels } });
       },
     };
+  }
+
+  #residentsOf({ isNamespace, name }) {
+    return [...this.stored.values()].filter(({ metadata }) => isNamespace && metadata.namespace === name);
   }
 
   #write({ job: { entry, resource }, target: { content, manager, record } }) {

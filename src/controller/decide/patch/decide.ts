@@ -3,8 +3,9 @@ import { watchOf } from '../../model/kinds.ts';
 import { namespaceTopic, unwatched } from '../../model/known.ts';
 import { NAMESPACE_TERMINATING, SUSPENDED, TARGET_MISSING } from '../../model/outcome.ts';
 import type { Claim, ConfigState } from '../../model/rows.ts';
-import { holdUntilKnown } from '../candidate.ts';
+import { onlyInOwnNamespace } from '../keep.ts';
 import { onlyUnpaused } from '../pause.ts';
+import { holdUntilKnown } from '../prune/candidate.ts';
 import { isActive, unready } from '../standing.ts';
 import {
   type Decision,
@@ -78,7 +79,9 @@ function withdrawAndHold(patching: Patching, active: readonly Claim[]): Decision
     ? decisionFor([unwanted], blind ?? withdrawPatch(patching, unwanted))
     : decisionFor([], { step: SETTLED });
   if (!isRest(withdrawing.step) || active.length === 0) return withdrawing;
-  const holding = onlyUnpaused(patching, active, (claims) => holdPatch(patching, claims));
+  const holding = onlyUnpaused(patching, active, (claims) =>
+    onlyInOwnNamespace(patching, claims, (own) => holdPatch(patching, own)),
+  );
   return {
     ...holding,
     outcomes: [...withdrawing.outcomes, ...holding.outcomes],

@@ -12,7 +12,7 @@ import type { Topic } from '../../model/known.ts';
 import { failed, IN_SYNC, type Outcome, QUEUED } from '../../model/outcome.ts';
 import { partsOf } from '../../model/patches.ts';
 import type { Claim } from '../../model/rows.ts';
-import { claimsOfSource, ofRenderings } from '../claimants.ts';
+import { claimsOfSource, failsToReach, ofRenderings, placeOf } from '../claimants.ts';
 import { clearance } from '../config-life.ts';
 import { describeChange } from '../drift.ts';
 import { type Action, type Decision, decisionFor, type Move, type PatchChange, waitFor, waitOn } from '../step.ts';
@@ -45,7 +45,7 @@ class Wishes {
     for (const [source, own] of [...bySource].sort(([a], [b]) => (a < b ? -1 : 1))) {
       own.sort((a, b) => a.policy.index - b.policy.index);
       const keeps = (field: HeldField): boolean => {
-        const whole = claimsOfSource(model, config.key, source);
+        const whole = claimsOfSource(model, config.key, source, (pair) => failsToReach(pair, placeOf(patching.entry)));
         if (!whole.known) this.doubts.push(...whole.until);
         const audit = auditOf(patching, config, source, field);
         if (audit) this.doubts.push(audit.pair);

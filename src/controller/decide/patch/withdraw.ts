@@ -1,57 +1,42 @@
-import { type KubeObject, sameJson } from '../../../api/object.ts';
+import { sameJson } from '../../../api/object.ts';
 import type { PatchPart } from '../../../enforce/patch/record.ts';
 import { revise } from '../../../enforce/patch/revise.ts';
-import { withoutOwnPatch } from '../../../enforce/patch/undo.ts';
-import { objectOf } from '../../../enforce/patches.ts';
 import type { ObjectRecord } from '../../../enforce/record.ts';
 import { type Content, contentOf } from '../../../enforce/snapshot.ts';
-import { sourceKey } from '../../../select/source.ts';
-import { namespaceTopic } from '../../model/known.ts';
 import { partsOf, unclaimedParts } from '../../model/patches.ts';
 import type { Unwanted } from '../../model/rows.ts';
-import { isApproved } from '../approval.ts';
-import { barrierOf, type Candidate, hold, holdUntilKnown } from '../candidate.ts';
-import { delayStart, delayUntilDue } from '../delay.ts';
-import { contendersOf, serverAgrees, UNWANTED_GUARDS } from '../guards.ts';
-import { isNotPaused } from '../pause.ts';
-import { sourcesWereMeantToGo } from '../source-crds.ts';
+import { contendersOf } from '../gates/prune/contenders-are-rendered.ts';
+import { serverAgrees } from '../gates/prune/server-agrees.ts';
+import { objectionToPruning } from '../gates/prune-gates.ts';
+import type { Candidate } from '../prune/candidate.ts';
+import { barrierOf, hold, holdUntilKnown } from '../prune/candidate.ts';
 import { type Contender, eitherOf, isRest, type Move, SETTLED, waitOn } from '../step.ts';
 import { topicsBeside } from './hold.ts';
-import { auditOf, neighboursOf } from './neighbours.ts';
+import { neighboursOf } from './neighbours.ts';
 import { changeOf, inTurn, type Patching, situationOf } from './request.ts';
 
 /**
- * Withdraws what sources no longer render. Each source's part passes the guards that a prune must pass, and all that do
+ * Withdraws what sources no longer render. Each source's part passes the gates that a prune must pass, and all that do
  * go in one request, since one object can be patched for thousands.
  */
 export function withdrawPatch(patching: Patching, unwanted: Unwanted): Move {
   const [all, due, waits]: [Candidate[], Candidate[], Move[]] = [[], [], []];
   const starts = new Map<string, string>();
   for (const part of unclaimedParts(patching.entry)) {
-    const candidate = candidateFor(patching, unwanted, part);
-    const objection = objectionTo(patching, candidate, part);
-    if (objection && !isRest(objection.step)) return objection;
-    const start = objection || isApproved(candidate) ? undefined : delayStart(candidate);
-    const stamp = start === undefined ? part.unwantedSince : new Date(start).toISOString();
-    if (stamp && stamp !== part.unwantedSince) starts.set(part.source, stamp);
-    const wait = start === undefined ? objection : delayUntilDue(candidate, start);
+    const candidate = candidateFor(patching, unwanted, part, starts);
+    const objection = objectionToPruning(candidate);
+    // The server is asked once, for all parts.
+    const isDue = !objection || objection.step.do === 'confirm';
+    if (!isDue && !isRest(objection.step)) return objection;
     all.push(candidate);
-    if (wait) waits.push(wait);
-    else due.push(candidate);
+    if (isDue) due.push(candidate);
+    else waits.push(objection);
   }
   const move = storeStarts(patching, starts) ?? withdraw(patching, due, all);
   if (move && !isRest(move.step)) return move;
   const [first = { step: SETTLED }, ...others] = move ? [move, ...waits] : waits;
   const steps = [first, ...others].map(({ step }) => step).filter(isRest);
   return { ...first, step: steps.reduce((a, b) => eitherOf(a, b)) };
-}
-
-function objectionTo(patching: Patching, candidate: Candidate, part: PatchPart): Move | undefined {
-  for (const guard of [...UNWANTED_GUARDS, sourcesWereMeantToGo, isNotPaused]) {
-    const objection = guard(candidate);
-    if (objection) return objection;
-  }
-  return isNotAudited(patching, part) ?? didNotDeselectItself(patching, part);
 }
 
 function withdraw(patching: Patching, due: readonly Candidate[], all: readonly Candidate[]): Move | undefined {
@@ -86,27 +71,23 @@ function changesFrozenData(before: Content, after: Content): boolean {
   return before.immutable === true && ['data', 'binaryData'].some((field) => !sameJson(before[field], after[field]));
 }
 
-function isNotAudited(patching: Patching, { source, fields }: PatchPart): Move | undefined {
-  const [audit] = fields.flatMap((field) => (field.is && auditOf(patching, patching.config, source, field)) || []);
-  return audit && hold('kept', 'its template is in mode Audit', waitOn(audit.pair));
-}
-
-/** The server filters an ObjectConfig's sources by their labels as patched. Withdrawing would select this one again. */
-function didNotDeselectItself({ entry, model, config, live }: Patching, { source }: PatchPart): Move | undefined {
-  const { life, sources, plan } = config;
-  const isOwnSource = entry.kind.type === sources.type && sourceKey(entry) === source;
-  if (life !== 'active' || !isOwnSource || sources.collections[0].objects.has(source)) return undefined;
-  const selects = (object: KubeObject): boolean => plan.selects(object, () => [], model.sources.namespaceOf);
-  const patched = objectOf(entry.refAs(), live);
-  if (selects(patched) || !selects(withoutOwnPatch(patched, config))) return undefined;
-  const why = 'the patch sets a label that takes its source out of labelSelector; spell that key out in the template';
-  return hold('kept', why, waitOn(namespaceTopic(entry.namespace)));
-}
-
-function candidateFor(patching: Patching, unwanted: Unwanted, { source, unwantedSince }: PatchPart): Candidate {
-  const { config } = patching;
-  const record: ObjectRecord = { v: 1, id: '', config: config.key, source, template: '', text: '', unwantedSince };
-  return { ...patching, unwanted, record, barrier: barrierOf(patching) };
+/** The start of a delay is noted in `starts`, so that one request stores those of all parts. */
+function candidateFor(patching: Patching, unwanted: Unwanted, part: PatchPart, starts: Map<string, string>): Candidate {
+  const { source, unwantedSince } = part;
+  const record: ObjectRecord = {
+    v: 1,
+    id: '',
+    config: patching.config.key,
+    source,
+    template: '',
+    text: '',
+    unwantedSince,
+  };
+  const store: Candidate['store'] = ({ unwantedSince: start }) => {
+    if (start && start !== unwantedSince) starts.set(source, start);
+    return undefined;
+  };
+  return { ...patching, unwanted, record, disposal: 'withdraw', barrier: barrierOf(patching), store };
 }
 
 /** When each delay began is stored, so that a restart does not begin the wait again. */

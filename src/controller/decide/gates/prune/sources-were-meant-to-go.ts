@@ -1,9 +1,11 @@
-import { mayHaveCrd } from '../../api/object.ts';
-import { crdName } from '../../kube/resource.ts';
-import { failed } from '../model/outcome.ts';
-import type { SourceSet } from '../model/rows.ts';
-import { type Candidate, hold } from './candidate.ts';
-import { type Move, waitFor } from './step.ts';
+import { mayHaveCrd } from '../../../../api/object.ts';
+import { crdName } from '../../../../kube/resource.ts';
+import { failed } from '../../../model/outcome.ts';
+import type { SourceSet } from '../../../model/rows.ts';
+import type { Candidate } from '../../prune/candidate.ts';
+import { hold } from '../../prune/candidate.ts';
+import type { Move } from '../../step.ts';
+import { waitFor } from '../../step.ts';
 
 /** After a source CRD is installed anew, its objects get this long to be restored. */
 const RESTORE_GRACE_MS = 10 * 60_000;

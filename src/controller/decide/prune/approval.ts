@@ -1,4 +1,4 @@
-import { digest } from '../../enforce/digest.ts';
+import { digest } from '../../../enforce/digest.ts';
 import type { Candidate } from './candidate.ts';
 
 /**
@@ -9,7 +9,7 @@ export function approvalToken(uid: string, unwantedSince: string, patchedFor?: s
   return digest(`${uid} ${unwantedSince}${patchedFor === undefined ? '' : ` ${patchedFor}`}`);
 }
 
-/** Whether someone has let this very object go. That lifts the delay and the limit, and no other guard. */
+/** Whether someone has let this very object go. That lifts the delay, the limit and retention, and no other gate. */
 export function isApproved({ model, config, entry: { live, kind }, record }: Candidate): boolean {
   const approved = model.interventions.approvedBy(config);
   if (!approved || !live || record.unwantedSince === undefined) return false;

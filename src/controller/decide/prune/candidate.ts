@@ -1,27 +1,39 @@
-import type { ObjectRecord } from '../../enforce/record.ts';
-import type { Unknown } from '../model/known.ts';
-import { QUEUED } from '../model/outcome.ts';
-import type { ConfigState, Unwanted } from '../model/rows.ts';
-import { type Move, type Rest, waitOn } from './step.ts';
-import type { View } from './view.ts';
+import { isAccessObject } from '../../../enforce/access.ts';
+import type { Disposal } from '../../../enforce/disposal.ts';
+import type { ObjectRecord } from '../../../enforce/record.ts';
+import type { Live } from '../../../enforce/snapshot.ts';
+import type { Unknown } from '../../model/known.ts';
+import { QUEUED } from '../../model/outcome.ts';
+import type { ConfigState, Unwanted } from '../../model/rows.ts';
+import type { Action, Job, Move, Rest } from '../step.ts';
+import { waitOn } from '../step.ts';
+import type { View } from '../view.ts';
 
-/** An object that nothing renders, on its way through the guards. */
+/** An object that nothing renders, or one source's part of a patch, on its way through the gates. */
 export interface Candidate extends View {
   readonly unwanted: Unwanted;
   /** The config that answers for it. */
   readonly config: ConfigState;
+  readonly job: Job;
+  readonly live: Live;
   readonly record: ObjectRecord;
+  /** What is done if no gate objects. */
+  readonly disposal: Disposal | 'withdraw';
   /** Renderings that are asked for after this time are not waited for. */
   readonly barrier: number;
+  /** Gives the step that makes the stored record say this. Gives nothing if it does, or if that is seen to later. */
+  store(change: Pick<ObjectRecord, 'unwantedSince' | 'retained'>, action?: Action): Move | undefined;
+}
+
+/** When in doubt, access ends, and all else stays. */
+export function isAccess({ entry: { kind }, record: { data } }: Candidate): boolean {
+  return isAccessObject(kind.type, data);
 }
 
 /** What a watch brought while it caught up with the server must be rendered too. */
 export function barrierOf({ entry, findings, now }: View): number {
   return Math.max(entry.activity.barrier ?? now.elapsed, findings.confirmedAt || 0);
 }
-
-/** Gives what must happen, or be waited for, before the object may go; or nothing if it has no objection. */
-export type Guard = (candidate: Candidate) => Move | undefined;
 
 /** `held` makes a deleted config wait. `kept` lets it go, and leave the object. */
 export function hold(state: 'held' | 'kept', why: string, step: Rest): Move {

@@ -1,0 +1,71 @@
+import type { Topic } from '../../../model/known.ts';
+import { backlogTopic, configTopic } from '../../../model/known.ts';
+import type { Outcome } from '../../../model/outcome.ts';
+import type { ConfigState } from '../../../model/rows.ts';
+import { ofRenderings } from '../../claimants.ts';
+import { isApproved } from '../../prune/approval.ts';
+import type { Candidate } from '../../prune/candidate.ts';
+import { holdUntilKnown } from '../../prune/candidate.ts';
+import type { Move } from '../../step.ts';
+import { waitFor, waitOn } from '../../step.ts';
+
+/** Applies the `delaySeconds` and `maxPending` of every config that has a say. Neither covers a config's deletion. */
+export function delayHasPassed(candidate: Candidate): Move | undefined {
+  const { config, record, now } = candidate;
+  const delayMs = Math.max(0, ...governorsOf(candidate).map(({ plan }) => plan.delayMs));
+  if (config.life !== 'active' || delayMs === 0 || isApproved(candidate)) return undefined;
+  // Sources come back one by one. When enough have to lift a block, the rest get the whole delay to follow.
+  const block = config.pruneBlock?.plan === config.plan ? config.pruneBlock : undefined;
+  const start = Math.max(record.unwantedSince ? Date.parse(record.unwantedSince) : now.wall, block?.liftedAt ?? 0);
+  const isUnlifted = block !== undefined && block.liftedAt === undefined;
+  const due = (isUnlifted ? now.wall : start) + delayMs;
+  const wait = overLimit(candidate) ?? notDue(candidate, due) ?? countIsUncertain(candidate, due);
+  // Stored, so that a restart does not begin the wait again.
+  return wait && (candidate.store({ unwantedSince: new Date(start).toISOString(), retained: undefined }) ?? wait);
+}
+
+function governorsOf({ unwanted }: Candidate): ConfigState[] {
+  return unwanted.governors.filter(({ life }) => life === 'active');
+}
+
+function topicsOf(candidate: Candidate): Topic[] {
+  return governorsOf(candidate).flatMap(({ key }) => [backlogTopic(key), configTopic(key)]);
+}
+
+function overLimit(candidate: Candidate): Move | undefined {
+  const itself = candidate.unwanted.isWaiting ? 0 : 1;
+  const limiter = governorsOf(candidate).find(({ backlog, plan }) => backlog.waiting + itself > plan.maxPending);
+  if (!limiter) return undefined;
+  const { maxPending } = limiter.plan;
+  const whose = limiter === candidate.config ? '' : ` of ${limiter.key}`;
+  const message = `more than ${maxPending} ${maxPending === 1 ? 'object waits' : 'objects wait'} to be pruned, so none is; if that is intended, run nco approve or raise spec.prune.maxPending${whose}`;
+  return { outcome: { state: 'pruneBlocked', reason: 'PruneBlocked', message }, step: waitOn(...topicsOf(candidate)) };
+}
+
+function notDue(candidate: Candidate, due: number): Move | undefined {
+  const remainingMs = due - candidate.now.wall;
+  return remainingMs > 0 ? { outcome: pending(due), step: waitFor(remainingMs, ...topicsOf(candidate)) } : undefined;
+}
+
+/** The first object to expire must not slip through before the others have been counted. */
+function countIsUncertain(candidate: Candidate, due: number): Move | undefined {
+  const { model, unwanted, barrier } = candidate;
+  const itself = unwanted.isWaiting || unwanted.outcome.state === 'queued' ? 0 : 1;
+  for (const config of governorsOf(candidate)) {
+    const { backlog, plan, kinds } = config;
+    if (plan.maxPending === Number.POSITIVE_INFINITY) continue;
+    for (const all of [model.kinds.listed(kinds.keys()), ofRenderings(config, barrier)])
+      if (!all.known) return holdUntilKnown(all, barrier);
+    if (backlog.waiting + backlog.undecided + itself > plan.maxPending)
+      return { outcome: pending(due), step: waitOn(...topicsOf(candidate)) };
+  }
+  return undefined;
+}
+
+function pending(due: number): Outcome {
+  return {
+    state: 'prunePending',
+    reason: 'PrunePending',
+    message: `no longer rendered; will be pruned at ${new Date(due).toISOString()}`,
+  };
+}

@@ -1,0 +1,23 @@
+import { isPauseKey } from '../../../../api/interventions.ts';
+import {
+  describePause,
+  lastToEnd,
+  paused,
+  pauseOnEntry,
+  pauseOnObject,
+  pauseOnSource,
+  UNTIL_PAUSES_CHANGE,
+} from '../../pause.ts';
+import type { Candidate } from '../../prune/candidate.ts';
+import { hold } from '../../prune/candidate.ts';
+import type { Move } from '../../step.ts';
+
+/** A pause on the object or on its source holds it, and so does a malformed one, which may be meant to. */
+export function isNotPaused({ model, entry, config, record }: Candidate): Move | undefined {
+  const pause = entry.kind.patchedBy
+    ? lastToEnd([pauseOnObject(model, entry), pauseOnSource(model, config, record.source)])
+    : pauseOnEntry(model, entry);
+  if (pause) return { outcome: paused(`no longer rendered, but ${describePause(pause)}`), step: UNTIL_PAUSES_CHANGE };
+  const unread = model.interventions.malformedOn(config).find(({ key }) => isPauseKey(key));
+  return unread && hold('held', `the malformed annotation ${unread.key} may be meant to pause it`, UNTIL_PAUSES_CHANGE);
+}

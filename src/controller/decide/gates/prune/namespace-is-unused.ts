@@ -1,0 +1,68 @@
+import { recordOf } from '../../../../enforce/record.ts';
+import { isWatched } from '../../../../select/scope.ts';
+import { entriesNamed, INTERVENTIONS_TOPIC } from '../../../model/interventions.ts';
+import { unknown } from '../../../model/known.ts';
+import type { ModelView } from '../../../model/model.ts';
+import type { Entry } from '../../../model/rows.ts';
+import { claimsOfSource } from '../../claimants.ts';
+import { describePause, paused, pauseOnEntry, pauseOnObject } from '../../pause.ts';
+import type { Candidate } from '../../prune/candidate.ts';
+import { hold, holdUntilKnown } from '../../prune/candidate.ts';
+import { disposalFor } from '../../prune/disposal.ts';
+import type { Move } from '../../step.ts';
+import { SETTLED, waitOn } from '../../step.ts';
+
+/** Deleting a Namespace deletes all that is in it, so the managed objects in it have a say. */
+export function namespaceIsUnused(candidate: Candidate): Move | undefined {
+  const { entry, model, config, record, disposal } = candidate;
+  if (!entry.isNamespace || disposal !== 'delete') return undefined;
+  if (!isWatched(model.settings.scope, entry.name))
+    return hold('kept', 'what is in it is outside WATCH_NAMESPACE', SETTLED);
+  const contents = model.kinds.contentsOf(entry.name);
+  if (!contents.known) return holdUntilKnown(contents);
+  const objects = [...contents.value];
+  const inDoubt = objects.find(({ unwanted, ownership, activity }) => unwanted && !ownership && activity.writingFor);
+  if (inDoubt) return holdUntilKnown(unknown('pending', `${inDoubt.identity} is being written`, inDoubt));
+  const pause = holdsNothingPaused(model, entry.name, objects);
+  // A Namespace cannot be the reason for keeping itself.
+  if (pause || (config.sources.type === 'Namespace' && record.source === entry.name)) return pause;
+
+  for (const object of objects) {
+    const move = stillInUse(candidate, object);
+    if (move) return move;
+  }
+  return undefined;
+}
+
+function holdsNothingPaused(model: ModelView, namespace: string, contents: readonly Entry[]): Move | undefined {
+  if (!model.interventions.hasPauses) return undefined;
+  const patched = model.configs.all
+    .flatMap((config) => [...model.interventions.pausesOf(config).keys()])
+    .flatMap((target) => entriesNamed(model, target))
+    .filter((entry) => entry.kind.patchedBy && entry.live && entry.namespace === namespace);
+  for (const object of [...contents, ...patched]) {
+    const pause = object.kind.patchedBy ? pauseOnObject(model, object) : pauseOnEntry(model, object);
+    if (!pause) continue;
+    const name = `${object.kind.type}/${object.key}`;
+    const outcome = paused(`no longer rendered, but it holds ${name}, and ${describePause(pause)}`);
+    return { outcome, step: waitOn(INTERVENTIONS_TOPIC, object) };
+  }
+  return undefined;
+}
+
+/** Objects that the Namespace's own source has in it, through any config of that kind of source. */
+function stillInUse({ model, config, record }: Candidate, object: Entry): Move | undefined {
+  const inUse = (): Move => hold('kept', `${record.source} still has objects in it`, waitOn(object));
+  if (
+    object.claims.some(({ pair }) => pair.config.sources.type === config.sources.type && pair.source === record.source)
+  )
+    return inUse();
+
+  const owner = object.unwanted?.config;
+  const theirs = object.ownership && recordOf(object.ownership);
+  if (!theirs || owner?.sources.type !== config.sources.type || (theirs.source !== record.source && !record.shared))
+    return undefined;
+  if (disposalFor(object) === 'leave') return inUse();
+  const claims = claimsOfSource(model, owner.key, theirs.source);
+  return claims.known ? undefined : holdUntilKnown(claims, undefined, 'kept');
+}

@@ -1,0 +1,45 @@
+import { grantsAccess } from '../../../../enforce/access.ts';
+import { patches } from '../../../../enforce/policy.ts';
+import { isWritten } from '../../../model/outcome.ts';
+import type { Claim } from '../../../model/rows.ts';
+import { writes } from '../../../model/rows.ts';
+import { isTaken } from '../../adoption.ts';
+import type { Candidate } from '../../prune/candidate.ts';
+import { hold, isAccess } from '../../prune/candidate.ts';
+import type { Move } from '../../step.ts';
+import { waitOn } from '../../step.ts';
+
+/** A renamed object goes only after its successor has come. */
+export function successorsAreWritten(candidate: Candidate): Move | undefined {
+  const { config, record } = candidate;
+  const pair = config.key === record.config ? config.pairs.get(record.source) : undefined;
+  const successor = pair?.claims.find((claim) => isSuccessor(candidate, claim) && isAwaited(candidate, claim));
+  return (
+    successor &&
+    hold('held', `what ${record.source} has in its place is not written yet`, waitOn(successor, successor.pair))
+  );
+}
+
+/** It has never been written, and is no older than the change. After a restart, only the first can be told. */
+function isSuccessor({ entry, unwanted }: Candidate, claim: Claim): boolean {
+  if (patches(claim) || isWritten(claim.outcome) || claim.since < (unwanted.lastClaim?.rendering ?? 0)) return false;
+  return writes(claim) ? claim.entry.ownership === undefined : claim.entry.kind === entry.kind;
+}
+
+function isAwaited(candidate: Candidate, claim: Claim): boolean {
+  const { entry, config, record } = candidate;
+  const { outcome } = claim;
+  if (outcome.state === 'queued') return true;
+  const exists = claim.entry.live !== undefined;
+  if (!isAccess(candidate)) {
+    // A tenant who takes a name in their own namespace must not keep a copy alive in another.
+    const isTakenElsewhere = claim.entry.namespace !== entry.namespace && isTaken(candidate.model, claim);
+    return !isTakenElsewhere && !(outcome.state === 'paused' && exists);
+  }
+  // A tenant can keep a successor from being written. So access waits only after an edit, for a fault in that edit.
+  const wasEdited =
+    entry.kind.patchedBy === undefined &&
+    config.plan.templates.every(({ policy }) => policy.textDigest !== record.text);
+  const isInTenantsWay = (writes(claim) && exists) || outcome.message.includes('exceeded quota');
+  return wasEdited && !isInTenantsWay && grantsAccess(claim.entry.kind.name);
+}

@@ -1,0 +1,50 @@
+import type { CompiledTemplate } from '../../../model/plan.ts';
+import type { Pair, Unplaced } from '../../../model/rows.ts';
+import { claimsOfSource, failingTemplates, failsToReach, placeOf } from '../../claimants.ts';
+import type { Candidate } from '../../prune/candidate.ts';
+import { hold, holdUntilKnown, isAccess } from '../../prune/candidate.ts';
+import type { Move } from '../../step.ts';
+import { waitFor } from '../../step.ts';
+
+/** A template that fails holds its own objects, until they expire. It holds no other template's. */
+export function templateIsRendered(candidate: Candidate): Move | undefined {
+  const { model, record, now } = candidate;
+  const remainingMs = record.expires === undefined ? Number.POSITIVE_INFINITY : Date.parse(record.expires) - now.wall;
+  const hidesClaim = (pair: Pair): boolean => remainingMs > 0 && ownTemplateFails(candidate, pair);
+  const claims = claimsOfSource(model, record.config, record.source, hidesClaim);
+  if (claims.known) return undefined;
+  const endsAtExpiry = claims.cause === 'failing' && remainingMs > 0 && Number.isFinite(remainingMs);
+  return endsAtExpiry ? hold('held', claims.why, waitFor(remainingMs, ...claims.until)) : holdUntilKnown(claims);
+}
+
+function ownTemplateFails(candidate: Candidate, pair: Pair): boolean {
+  const { entry, record } = candidate;
+  if (entry.kind.patchedBy) return failsToReach(pair, placeOf(entry));
+  const failing = failingTemplates(pair);
+  const { templates } = pair.config.plan;
+  const own = templates.filter(({ policy }) => policy.textDigest === record.text);
+  if (own.length > 0) return own.some((template) => failing.includes(template));
+
+  // Its template has been edited or removed, so one that fails may be what became of it.
+  const isMisspelt = ({ type, outcome }: Unplaced): boolean =>
+    outcome.reason === 'KindNotServed' || type.kind === entry.kind.resource.kind;
+  const mayBeEdited = (template: CompiledTemplate): boolean =>
+    template.policy.position === record.template ||
+    template.template.syntaxFailure !== undefined ||
+    mayRender(candidate, pair, template);
+  return (
+    failing.some(mayBeEdited) || (pair.trouble?.unplaced.some(isMisspelt) === true && isAdminsDoing(candidate, pair))
+  );
+}
+
+function mayRender(candidate: Candidate, pair: Pair, { reach }: CompiledTemplate): boolean {
+  const place = placeOf(candidate.entry);
+  if (!isAccess(candidate)) return reach({ kind: place.kind }).length > 0;
+  const sources = reach(place);
+  return sources === 'any' ? isAdminsDoing(candidate, pair) : sources.includes(pair.source);
+}
+
+/** A tenant can make a template fail for their own source. So a mere guess holds access only if all sources fail. */
+function isAdminsDoing(candidate: Candidate, { config }: Pair): boolean {
+  return !isAccess(candidate) || config.failing.size === config.pairs.size;
+}

@@ -1,0 +1,46 @@
+import { namespaceTopic } from '../../../model/known.ts';
+import { failed, QUEUED } from '../../../model/outcome.ts';
+import type { Claim, Pair } from '../../../model/rows.ts';
+import { writes } from '../../../model/rows.ts';
+import { isTaken } from '../../adoption.ts';
+import { failingTemplates, reaches } from '../../claimants.ts';
+import type { Move } from '../../step.ts';
+import { waitOn } from '../../step.ts';
+import type { View } from '../../view.ts';
+
+/** With `adopt: false` on a Namespace that is someone else's, nothing that the source renders goes into it. */
+export function namespaceIsNotTaken(view: View, claim: Claim): Move | undefined {
+  const { entry, model } = view;
+  const name = entry.kind.patchedBy && entry.kind.type === 'Namespace' ? entry.name : entry.namespace;
+  if (!name || !writes(claim)) return undefined;
+  for (const { plan, sources, pairs } of model.configs.all) {
+    const isConcerned = plan.namespaceMakers.length > 0 && sources.type === claim.pair.config.sources.type;
+    const pair = isConcerned ? pairs.get(claim.pair.source) : undefined;
+    const objection = pair && objectionFrom(view, pair, name);
+    if (objection) return objection;
+  }
+  return undefined;
+}
+
+function objectionFrom({ entry, model }: View, pair: Pair, name: string): Move | undefined {
+  const namespace = model.kinds.namespaceEntry(name);
+  const claim = namespace?.claims.find((each) => each.pair === pair && !each.policy.adopt && writes(each));
+  const step = waitOn(pair, namespaceTopic(name), ...(claim ? [claim] : []));
+  if (claim && isTaken(model, claim)) {
+    const message = `the Namespace ${name} is someone else's, and its template sets adopt: false, so nothing is written in it`;
+    return { outcome: failed('Conflict', message), step };
+  }
+  // What is there already was let in before, and its repair must not wait.
+  if (entry.ownership || !model.sources.namespaceOf(name) || (claim && namespace?.ownership)) return undefined;
+  const waiting = {
+    state: 'waiting',
+    reason: 'Pending',
+    message: `it is not known yet whose the Namespace ${name} is`,
+  } as const;
+  if (claim) return { outcome: claim.outcome.state === 'queued' ? QUEUED : waiting, step };
+
+  const place = { kind: 'Namespace', namespace: '', name };
+  const makers = pair.config.plan.namespaceMakers.filter((template) => reaches(template, place, pair.source));
+  if (makers.length > 0 && pair.config.rendering.has(pair)) return { outcome: QUEUED, step };
+  return failingTemplates(pair).some((template) => makers.includes(template)) ? { outcome: waiting, step } : undefined;
+}

@@ -1,0 +1,78 @@
+import { grantsAccess } from '../../../enforce/access.ts';
+import { isMadeByCluster } from '../../../enforce/data.ts';
+import type { Disposal, DisposalInput } from '../../../enforce/disposal.ts';
+import { disposalOf } from '../../../enforce/disposal.ts';
+import { patches } from '../../../enforce/policy.ts';
+import type { ObjectRecord } from '../../../enforce/record.ts';
+import { recordOf } from '../../../enforce/record.ts';
+import type { CompiledTemplate } from '../../model/plan.ts';
+import type { Claim, Unwanted } from '../../model/rows.ts';
+import { type Entry, writes } from '../../model/rows.ts';
+import { reaches } from '../claimants.ts';
+import { isOwnSource } from '../identity.ts';
+
+/** What pruning would do to an unwanted object, by its record and by its config's templates as they are now. */
+export function disposalFor(entry: Entry): Disposal | undefined {
+  const input = disposalInputFor(entry);
+  return input && disposalOf(input);
+}
+
+/** Undefined unless the object is ours and unwanted. */
+export function disposalInputFor(entry: Entry): DisposalInput | undefined {
+  const { unwanted, activity } = entry;
+  const ownership = entry.ownership ?? activity.carried?.ownership;
+  if (!unwanted || !ownership || entry.kind.patchedBy) return undefined;
+  const { config } = unwanted;
+  const record = withLastClaim(recordOf(ownership), unwanted);
+  const place = { kind: entry.kind.resource.kind, namespace: entry.namespace, name: entry.name };
+  // A template that could render any binding at all must not keep a removed one alive.
+  const mayRender = (template: CompiledTemplate): boolean =>
+    reaches(template, place, record.source) && !(grantsAccess(entry.kind.name) && template.reach(place) === 'any');
+  return {
+    groupKind: entry.kind.name,
+    record,
+    adopted: ownership.adopted || isMadeByCluster(entry.kind.name, entry.name),
+    isOwnSource: config !== undefined && isOwnSource(entry, config, record.source),
+    isPatched: config?.pairs.get(record.source)?.claims.some((claim) => isPatchOf(entry, claim)) ?? false,
+    deletesNothing: config?.plan.suspended,
+    templates: config?.plan.prunePolicies ?? [],
+    mayRender: (policy): boolean =>
+      config?.plan.templates.some((each) => each.policy.position === policy.position && mayRender(each)) ?? false,
+  };
+}
+
+/** The claim that went while this process ran is newer than the record may be. */
+function withLastClaim(record: ObjectRecord, { config, lastClaim }: Unwanted): ObjectRecord {
+  if (!lastClaim) return record;
+  const { policy } = lastClaim;
+  // A sharer may have asked for the recorded policy, and a template under Audit cannot change it.
+  const isRecordFinal = policy.mode === 'Audit' || (record.shared && record.policy === 'Orphan');
+  return {
+    ...record,
+    // A sharer's position says nothing about the templates of the config that answers for the object.
+    template: lastClaim.config === config?.key ? policy.position : record.template,
+    text: policy.textDigest,
+    policy: isRecordFinal ? record.policy : policy.deletionPolicy,
+  };
+}
+
+function isPatchOf({ kind, key }: Entry, claim: Claim): boolean {
+  return patches(claim) && claim.entry.kind.type === kind.type && claim.entry.key === key;
+}
+
+/** Whether a policy says that the object must outlive its source, and so must its Namespace. */
+export function isOrphan(entry: Entry): boolean {
+  const { claims, ownership, unwanted, kind } = entry;
+  if (kind.patchedBy) return false;
+  const record = ownership && recordOf(ownership);
+  const wasOrphan = record?.policy === 'Orphan';
+  if (unwanted) {
+    const disposal = disposalFor(entry);
+    return disposal === 'orphan' || (disposal === 'leave' && wasOrphan);
+  }
+  const isClaimedAsOrphan = claims.some(
+    (claim) => (writes(claim) || record) && claim.policy.deletionPolicy === 'Orphan',
+  );
+  // Only a template that writes the object alone can take the recorded policy back.
+  return isClaimedAsOrphan || (wasOrphan && (record.shared !== undefined || !claims.some(writes)));
+}

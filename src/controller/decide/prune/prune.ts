@@ -1,0 +1,92 @@
+import { dataIn } from '../../../enforce/data.ts';
+import { isMarked } from '../../../enforce/patches.ts';
+import type { Ownership } from '../../../enforce/record.ts';
+import { encodeRecord, fitsRecord, managerFor, recordOf } from '../../../enforce/record.ts';
+import { contentOf } from '../../../enforce/snapshot.ts';
+import { watchOf } from '../../model/kinds.ts';
+import { namespaceTopic, unwatched } from '../../model/known.ts';
+import { NAMESPACE_TERMINATING } from '../../model/outcome.ts';
+import type { ConfigState, Unwanted } from '../../model/rows.ts';
+import { currentSources } from '../../model/sources.ts';
+import { objectionToPruning } from '../gates/prune-gates.ts';
+import { isBeingReplaced } from '../recreate.ts';
+import type { Job, Move } from '../step.ts';
+import { waitOn } from '../step.ts';
+import type { View } from '../view.ts';
+import type { Candidate } from './candidate.ts';
+import { barrierOf, holdUntilKnown } from './candidate.ts';
+import { disposalFor, disposalInputFor } from './disposal.ts';
+import { holdingsOf } from './holdings.ts';
+import { orphanMarkFor, orphanMarkOn } from './orphan-mark.ts';
+
+/** Decides about an object that no template writes: deletes it, releases it, or says why not. */
+export function prune(view: View, unwanted: Unwanted, config: ConfigState): Move {
+  const { entry, model } = view;
+  const watch = watchOf(entry);
+  if (!watch.healthy) return holdUntilKnown(unwatched(watch, `${entry.kind.name} objects`, entry.kind));
+
+  const { live, knowledge, activity } = entry;
+  const ownership = entry.ownership ?? activity.carried?.ownership;
+  const job: Job = { entry, config, resource: entry.kind.resource, manager: managerFor(ownership?.adopted ?? true) };
+  const goesWithNamespace = model.sources.namespaceOf(entry.namespace)?.metadata.deletionTimestamp !== undefined;
+  if (knowledge !== 'known' || (activity.writingFor && !entry.ownership))
+    return { step: goesWithNamespace && !live ? { do: 'disown' } : { do: 'read', job } };
+  if (!live) return finishRecreate(view, job);
+  if (!entry.ownership || (activity.carried && !isBeingReplaced(entry))) return { step: { do: 'discard', job } };
+  if (goesWithNamespace && !live.terminating)
+    return { outcome: NAMESPACE_TERMINATING, step: waitOn(namespaceTopic(entry.namespace)) };
+
+  const candidate = candidateFor({ ...view, unwanted, config, job, live }, entry.ownership);
+  return objectionToPruning(candidate) ?? dispose(candidate);
+}
+
+function candidateFor(
+  found: Pick<Candidate, keyof View | 'unwanted' | 'config' | 'job' | 'live'>,
+  ownership: Ownership,
+): Candidate {
+  const { entry, job, live } = found;
+  const stored = recordOf(ownership);
+  const store: Candidate['store'] = (change, action) => {
+    const record = encodeRecord({ ...stored, ...change });
+    if (isMarked(live, record) || !fitsRecord(live, record))
+      return record === ownership.record ? undefined : { step: { do: 'setRecord', record } };
+    return { step: { do: 'mark', job, live, ownership: { ...ownership, record }, action } };
+  };
+  const input = disposalInputFor(entry);
+  return {
+    ...found,
+    record: { ...stored, ...input?.record },
+    disposal: disposalFor(entry) ?? 'release',
+    barrier: barrierOf(found),
+    store,
+  };
+}
+
+function dispose(candidate: Candidate): Move {
+  const { entry, model, job, live, record, disposal } = candidate;
+  const holdings = disposal === 'delete' ? holdingsOf(candidate) : {};
+  if ('step' in holdings) return holdings;
+  if (disposal === 'delete' && holdings.orphan === undefined)
+    return { step: { do: 'delete', job, live, action: { kind: 'pruned' } } };
+
+  const keep = record.keep ?? orphanMarkOn(model, entry.identity, contentOf(live).metadata.annotations)?.keep;
+  const orphanMark =
+    disposal !== 'release' || keep ? orphanMarkFor(model, entry.identity, { ...record, keep }) : undefined;
+  return { step: { do: 'release', job, live, orphanMark, action: { kind: 'released' } } };
+}
+
+/**
+ * The object was deleted in order to be recreated, and is no longer wanted. If more would be lost than a template can
+ * make again, it is put back as it was, and then pruned like any other.
+ */
+function finishRecreate({ entry, model }: View, job: Job): Move {
+  const { old, ownership } = entry.activity.carried ?? {};
+  const namespace = model.sources.namespaceOf(entry.namespace);
+  const hasNoHome = entry.namespace !== '' && (!namespace || namespace.metadata.deletionTimestamp !== undefined);
+  const sources = currentSources(model.sources.namespaces);
+  if (hasNoHome && !sources.known) return holdUntilKnown(sources);
+  if (!old || !ownership || hasNoHome) return { step: { do: 'discard', job } };
+  const holdsData = dataIn(entry.kind.name, old, recordOf(ownership), job.config?.plan.templates ?? []) !== undefined;
+  const isDisposable = disposalFor(entry) === 'delete' && !holdsData;
+  return { step: isDisposable ? { do: 'discard', job } : { do: 'restore', job, old, ownership } };
+}
