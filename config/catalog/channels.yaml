@@ -7,14 +7,14 @@ schema: olm.channel
 package: namespace-config-operator
 name: alpha
 entries:
-  - name: namespace-config-operator.v0.2.0
+  - name: namespace-config-operator.v0.3.0
     replaces: namespace-configuration-operator.v1.2.6
-    skipRange: <0.2.0
+    skipRange: <0.3.0
 ---
 schema: olm.channel
 package: namespace-config-operator
 name: stable
 entries:
-  - name: namespace-config-operator.v0.2.0
+  - name: namespace-config-operator.v0.3.0
     replaces: namespace-configuration-operator.v1.2.6
-    skipRange: <0.2.0
+    skipRange: <0.3.0

@@ -57,7 +57,7 @@ spec:
               drop:
                 - ALL
           terminationMessagePolicy: FallbackToLogsOnError
-          image: localhost/namespace-config-operator:0.2.0
+          image: localhost/namespace-config-operator:0.3.0
           imagePullPolicy: IfNotPresent
           resources:
             requests:

@@ -3,8 +3,8 @@ apiVersion: v2
 name: namespace-config-operator
 description: A Kubernetes operator that keeps templated objects in place for selected Namespaces, Groups and Users
 type: application
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 kubeVersion: ">=1.29.0-0"
 keywords:
   - namespace

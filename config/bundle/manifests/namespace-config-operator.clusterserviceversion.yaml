@@ -2,7 +2,7 @@
 apiVersion: operators.coreos.com/v1alpha1
 kind: ClusterServiceVersion
 metadata:
-  name: namespace-config-operator.v0.2.0
+  name: namespace-config-operator.v0.3.0
   annotations:
     alm-examples: >-
       [
@@ -127,15 +127,15 @@ metadata:
       ]
     capabilities: Basic Install
     categories: Security
-    containerImage: localhost/namespace-config-operator:0.2.0
+    containerImage: localhost/namespace-config-operator:0.3.0
     description: A Kubernetes operator that keeps templated objects in place for selected Namespaces, Groups and Users
-    olm.skipRange: <0.2.0
+    olm.skipRange: <0.3.0
     operatorframework.io/suggested-namespace: namespace-configuration-operator
 spec:
   displayName: Namespace Config Operator
   description: A Kubernetes operator that keeps templated objects in place for selected Namespaces, Groups and Users.
     Whoever may write a config holds the operator's rights, which are cluster-wide.
-  version: 0.2.0
+  version: 0.3.0
   replaces: namespace-configuration-operator.v1.2.6
   icon:
     - mediatype: image/svg+xml
@@ -329,7 +329,7 @@ spec:
                         drop:
                           - ALL
                     terminationMessagePolicy: FallbackToLogsOnError
-                    image: localhost/namespace-config-operator:0.2.0
+                    image: localhost/namespace-config-operator:0.3.0
                     imagePullPolicy: IfNotPresent
                     resources:
                       requests:
