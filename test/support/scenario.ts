@@ -28,11 +28,12 @@ export interface Scenarios {
   holds(object: Manifest, path: string, value: unknown): Promise<Manifest>;
   /** Requires these objects, as the server once returned them, to stay: same UID, and not being deleted. */
   survive(...objects: Manifest[]): Promise<void>;
-  /** Waits for the object, as the server once returned it, to lose the operator's markers and stay. */
+  /** Waits for the object, as the server once returned it, to lose the operator's markers, but for an Orphan's, and stay. */
   released(object: Manifest): Promise<Manifest>;
 }
 
 export const MANAGED = 'nco.redhatcop.redhat.io/managed';
+export const ORPHANED = 'nco.redhatcop.redhat.io/orphaned';
 export const RECORD = 'nco.redhatcop.redhat.io/record';
 
 export function scenariosOn(cluster: Cluster): Scenarios {
@@ -59,9 +60,10 @@ export function scenariosOn(cluster: Cluster): Scenarios {
       ),
     survive,
     released: async (object) => {
-      const live = await awaitObject(object, ({ metadata: { labels, annotations } }) =>
-        expect(JSON.stringify([labels, annotations])).not.toContain('nco.redhatcop.redhat.io/'),
-      );
+      const live = await awaitObject(object, ({ metadata: { labels, annotations = {} } }) => {
+        const { [ORPHANED]: _mark, ...others } = annotations;
+        expect(JSON.stringify([labels, others])).not.toContain('nco.redhatcop.redhat.io/');
+      });
       await survive(object);
       return live;
     },

@@ -1,5 +1,15 @@
 import { describe, expect, test } from 'vitest';
-import { group, groupConfig, namespace, namespaceConfig, template, volumeClaim } from '../../support/manifests.ts';
+import { ORPHANED_ANNOTATION } from '../../../src/api/markers.ts';
+import {
+  configMap,
+  group,
+  groupConfig,
+  namespace,
+  namespaceConfig,
+  template,
+  volumeClaim,
+  withMetadata,
+} from '../../support/manifests.ts';
 import { BROKEN, LISTING, ON, World } from './world.ts';
 
 const HOME = namespace('{{ .Name }}', ON);
@@ -10,26 +20,38 @@ const sameSource = (fields?) => groupConfig('data', ON, [template(DATA, fields)]
 const chained = (fields?) => namespaceConfig('data', ON, [template(DATA, fields)]);
 const ORPHAN = { deletionPolicy: 'Orphan' };
 const AUDIT = { mode: 'Audit' };
-const KEEP = { prune: { keepOnDelete: true } };
+const DELETE = { deletionPolicy: 'Delete' };
+const DOOMED = template(HOME, DELETE);
+const SETTINGS = configMap('{{ .Name }}/settings');
+const fateOf = ({ do: step, state }) => (step === 'wait' ? state : step);
 const inUse = { do: 'wait', state: 'kept', message: expect.stringContaining('still has objects in it') };
 
 describe('when its Group goes, a Namespace', () => {
   test.each([
     ['nothing else', [], 'delete'],
-    ["its config's other object", [homes([HOME, DATA])], 'delete'],
-    ["a chained config's object", [chained()], 'delete'],
-    ["its config's orphan", [homes([HOME, template(DATA, ORPHAN)])], 'release'],
-    ["another config's orphan", [sameSource(ORPHAN)], 'release'],
-    ["a chained config's orphan", [chained(ORPHAN)], 'release'],
+    ["its config's other object", [homes([HOME, SETTINGS])], 'delete'],
+    ["a chained config's object", [namespaceConfig('data', ON, [SETTINGS])], 'delete'],
+    ["its config's claim", [homes([HOME, DATA])], 'retained'],
+    ["a chained config's claim", [chained()], 'retained'],
+    ['a claim that may be deleted', [chained(DELETE)], 'delete'],
+    ["a tenant's object", [configMap('team/theirs')], 'retained'],
+    ['what every namespace has', [configMap('team/kube-root-ca.crt')], 'delete'],
+    ['an orphan', [chained(ORPHAN)], 'retained'],
+    ['a claim, under Delete', [homes([DOOMED, DATA])], 'delete'],
+    ["its config's orphan, under Delete", [homes([DOOMED, template(DATA, ORPHAN)])], 'release'],
+    ["another config's orphan, under Delete", [homes([DOOMED]), sameSource(ORPHAN)], 'release'],
+    ["a chained config's orphan, under Delete", [homes([DOOMED]), chained(ORPHAN)], 'release'],
     [
-      "another Group's orphan",
-      [group('x', { x: 'y' }), groupConfig('x', { x: 'y' }, [template(data, ORPHAN)])],
+      "another Group's orphan, under Delete",
+      [homes([DOOMED]), group('x', { x: 'y' }), groupConfig('x', { x: 'y' }, [template(data, ORPHAN)])],
       'release',
     ],
-  ])('that holds %s: case %#, with and without a restart', async (_, more, verb) => {
+  ])('that holds %s, with and without a restart', async (_, more, fate) => {
     const world = (await World.with(team, homes(), ...more)).remove(team);
-    expect(world.next(home).do).toBe(verb);
-    expect((await world.restart().render()).next(home).do).toBe(verb);
+    // The label of a retained Namespace has the configs that select it rendered again.
+    world.next(home);
+    expect(fateOf((await world.render()).next(home))).toBe(fate);
+    expect(fateOf((await world.restart().render()).next(home))).toBe(fate);
   });
 
   test.each([
@@ -46,7 +68,7 @@ describe('when its Group goes, a Namespace', () => {
   });
 
   test.each([[AUDIT], [{ ...AUDIT, ...ORPHAN }]])('keeps an orphan whose template is now %j', async (fields) => {
-    const world = await (await World.with(team, homes(), chained(ORPHAN))).put(chained(fields)).render();
+    const world = await (await World.with(team, homes([DOOMED]), chained(ORPHAN))).put(chained(fields)).render();
     expect(world.remove(team).next(home).do).toBe('release');
     world.put(namespaceConfig('data', { picked: 'no' }, [template(DATA, fields)]));
     expect(world.next(home).do).toBe('release');
@@ -62,54 +84,24 @@ test.each([
   ['renders', sameSource(), inUse],
   ['audits', sameSource(AUDIT), inUse],
   ['may render', groupConfig('data', ON, ['{{ fail "broken" }}']), { do: 'wait', state: 'kept' }],
-  ['no longer renders', groupConfig('data', ON, []), { do: 'delete' }],
+  ['no longer renders', groupConfig('data', ON, []), { state: 'retained' }],
 ])('a Namespace that is no longer rendered, while its source %s an object in it', async (_, config, expected) => {
   const world = await (await World.with(team, homes(), sameSource())).put(homes([]), config).render();
   expect(world.next(home)).toMatchObject(expected);
 });
 
-describe("before an orphan's markers go, its Namespace records that it must stay", () => {
-  const shelter = (world, namespaces) => {
-    expect(namespaces).toEqual([world.entry(home)]);
-    world.model.objects.mustKeep(world.entry(home));
-  };
-
-  test('when the orphan is released', async () => {
-    const world = await (await World.with(team, homes(), chained(ORPHAN))).put(namespaceConfig('data', ON)).render();
-    shelter(world, [world.next(data).namespace]);
-    expect(world.next(data)).toMatchObject({ do: 'wait', state: 'held' });
-    expect(world.next(home).asked).toContain('mark');
-    expect((await world.render()).next(data).do).toBe('release');
-    expect(world.remove(data, team).restart().next(home).do).toBe('release');
+describe('an orphan saves a Namespace that is under Delete', () => {
+  test('after its release, by the mark that it keeps', async () => {
+    const world = await World.with(team, homes([DOOMED]), chained(ORPHAN));
+    await world.put(namespaceConfig('data', ON)).render();
+    const { orphanMark } = world.next(data);
+    world.put(withMetadata(data, { annotations: { [ORPHANED_ANNOTATION]: orphanMark } }));
+    expect((await world.remove(team).restart().render()).next(home).do).toBe('release');
+    expect(world.put(data).next(home).do).toBe('delete');
   });
 
-  test.each([
-    ['its config leaves it', chained(ORPHAN), (world) => world.terminate(chained(), { finalizers: ['orphan'] })],
-    [
-      "the Namespace's config leaves the Namespace",
-      homes(),
-      (world) => world.put(homes([HOME], KEEP)).terminate(homes()),
-    ],
-    [
-      'its config is pruned and leaves it to Audit',
-      chained(),
-      (world) => {
-        world.put(chained(AUDIT)).terminate(chained()).model.configs.setLife(world.config(chained()), 'pruning');
-        expect(world.next(data).state).toBe('kept');
-      },
-    ],
-  ])('when %s', async (_, going, change) => {
-    const world = await World.with(team, homes(), chained(ORPHAN));
-    change(world);
-    shelter(world, world.life(going).namespaces);
-    expect(world.life(going).do).toBe('wait');
-    world.next(home);
-    expect(world.life(going)).toEqual({ do: 'become', life: 'done' });
-  });
-
-  test('and a config that is not known may be the one that has the Namespace', async () => {
-    const world = (await World.with(team, homes(), chained(ORPHAN))).remove(homes());
-    world.model.configs.setWatch('GroupConfig', LISTING);
-    expect(world.terminate(chained(), { finalizers: ['orphan'] }).life(chained()).do).toBe('wait');
+  test('after its config has gone without pruning, by its record', async () => {
+    const world = (await World.with(team, homes([DOOMED]), chained(ORPHAN))).remove(chained(), team);
+    expect((await world.restart().render()).next(home).do).toBe('release');
   });
 });

@@ -130,13 +130,7 @@ describe('a Namespace that is no longer rendered', () => {
     const theirs = world.put(configMap('red/theirs')).get(configMap('red/theirs'));
     world.model.objects.read(entry, theirs, world.model.objects.tick);
     expect(standing(pause(world, patcher, 'ConfigMap/red/theirs'), namespace('red'))).toEqual(['Paused']);
-    expect(standing(pause(world, patcher), namespace('red'))).toEqual(['delete']);
-  });
-
-  test('gets not even a marker while it is paused', async () => {
-    const world = pause(await start(maker), maker, 'Namespace//red');
-    world.model.objects.mustKeep(world.entry(namespace('red')));
-    expect(world.next(namespace('red'))).toMatchObject({ reason: 'Paused', asked: [] });
+    expect(standing(pause(world, patcher), namespace('red'))).toEqual(['Retained']);
   });
 });
 
@@ -153,12 +147,12 @@ test('paused objects count against the limit, so a pause lets no other through',
   expect(standing(world, ...objects.slice(0, 2))).toEqual(['Paused', 'PruneBlocked']);
 });
 
-test('an Orphan policy that a pause keeps from being stored does not count as in place', async () => {
+test('an Orphan policy is recorded during a pause, so that it outlasts its template and a restart', async () => {
   const keeping = groupConfig('a', ON, [template(configMap('home/{{ .Name }}-1'), { deletionPolicy: 'Orphan' })]);
   const world = pause(await start(config()), config(), RED).edit(config(), { spec: keeping.spec });
-  expect((await world.render()).next(objects[0])).toMatchObject({ state: 'waiting', reason: 'Paused', do: 'wait' });
-  await pause(world, config()).settle();
-  expect(pause(world, config(), RED).next(objects[0]).state).toBe('paused');
+  expect((await world.render()).next(objects[0])).toMatchObject({ state: 'paused', do: 'wait', asked: ['mark'] });
+  pause(world.edit(config(), { spec: { ...keeping.spec, templates: [] } }), config());
+  expect((await world.restart().render()).next(objects[0]).do).toBe('release');
 });
 
 test('an audit goes on', async () => {

@@ -93,9 +93,14 @@ describe('disposal', () => {
     ['a template that moved up is not mistaken for it', 'delete', { templates: [other({ deletionPolicy: 'Orphan' })] }],
     ['Audit deletes nothing', 'leave', { templates: [same({ mode: 'Audit' })] }],
     [
-      'a Namespace with an orphan stays',
+      'an edited template is found by what it renders',
+      'orphan',
+      { templates: [other({ deletionPolicy: 'Orphan' })], mayRender: () => true },
+    ],
+    [
+      "someone else's binding stays if it was never changed",
       'release',
-      { record: { keep: true }, templates: [same({ deletionPolicy: 'Delete' })] },
+      { adopted: true, groupKind: 'RoleBinding.rbac.authorization.k8s.io', record: { foreign: true } },
     ],
   ])('%s', (_, expected, { record = {}, templates = [], ...input }) => {
     const stored = { template: '0/2', text: digest('same'), ...record };
