@@ -1,30 +1,59 @@
 import { bypass, type Removal, rewrite } from './mutation.ts';
 
 const decide = (name: string): string => `controller/decide/${name}.ts`;
+const gate = (name: string): string => decide(`gates/prune/${name}`);
 const model = (name: string): string => `controller/model/${name}.ts`;
 const observe = (name: string): string => `controller/observe/${name}.ts`;
 const DISPOSAL = 'enforce/disposal.ts';
+const DATA = 'enforce/data.ts';
 const WITHDRAW = decide('patch/withdraw');
 const REVISE = 'enforce/patch/revise.ts';
 const CONFIRMER = observe('confirmer');
+const NAMESPACE = gate('namespace-is-unused');
+const SOURCE_CRDS = gate('sources-were-meant-to-go');
 
-/** Each guard against deleting or emptying something, and how to take it out. */
+/** Each guard against losing data or keeping access, and how to take it out. */
 export const GUARDS: Readonly<Record<string, Removal>> = {
+  // Does it hold data?
+  retention: bypass(gate('holds-no-data'), 'holdsNoData'),
+  'claims-hold-data': rewrite(DATA, 'return "stored data"', 'return'),
+  'generated-is-data': rewrite('enforce/data-keys.ts', 'covers(unique, key) || ', ''),
+  'written-by-others-is-data': rewrite('enforce/data-keys.ts', '!isOurs(key)', 'false'),
+  'contents-are-data': rewrite(decide('prune/holdings'), 'describe(staying) ?? ', ''),
+  'unlisted-is-data': bypass(decide('prune/holdings'), 'describeUnlisted'),
+  'recreate-undone': rewrite(decide('prune/prune'), ' && !holdsData', ''),
+  'delete-is-its-own': rewrite(decide('prune/disposal'), 'isAnothers && policy.deletionPolicy === "Delete"', 'false'),
+
+  // Does access end?
+  'held-access-emptied': bypass('enforce/access.ts', 'revocation', '[]'),
+  'failure-holds-its-own': bypass(gate('template-is-rendered'), 'ownTemplateFails', 'true'),
+  'expiry-outlasts-failure': rewrite(
+    gate('template-is-rendered'),
+    'remainingMs > 0 && ownTemplateFails',
+    'ownTemplateFails',
+  ),
+  'only-real-successors': bypass(gate('successors-are-written'), 'isSuccessor', 'true'),
+  'rival-failure-holds-no-access': rewrite(gate('contenders-are-rendered'), '!isAccess(candidate) && ', ''),
+  'access-leaves-namespace': rewrite(gate('does-not-stay-with-namespace'), ' || isAccess(candidate)', ''),
+  'lost-kinds-found': bypass(observe('lost-kinds'), 'findLostKinds'),
+  'namespace-not-taken': bypass(decide('gates/write/namespace-is-not-taken'), 'namespaceIsNotTaken'),
+
   // Is the object really unwanted?
-  'configs-known': bypass(decide('guards'), 'configsAreKnown'),
-  'config-means-it': bypass(decide('guards'), 'configMeansIt'),
-  'source-in-scope': bypass(decide('guards'), 'sourceIsInScope'),
-  'holder-rendered': bypass(decide('guards'), 'holderIsRendered'),
-  'successors-written': bypass(decide('guards'), 'successorsAreWritten'),
-  'sharers-rendered': bypass(decide('guards'), 'sharersAreRendered'),
-  'contenders-rendered': bypass(decide('guards'), 'contendersAreRendered'),
+  'configs-known': bypass(gate('configs-are-known'), 'configsAreKnown'),
+  'config-means-it': bypass(gate('config-may-prune'), 'configMayPrune'),
+  'source-in-scope': bypass(gate('source-is-in-scope'), 'sourceIsInScope'),
+  'holder-rendered': bypass(gate('template-is-rendered'), 'templateIsRendered'),
+  'successors-written': bypass(gate('successors-are-written'), 'successorsAreWritten'),
+  'sharers-rendered': bypass(gate('sharers-are-rendered'), 'sharersAreRendered'),
+  'contenders-rendered': bypass(gate('contenders-are-rendered'), 'contendersAreRendered'),
   'config-valid': rewrite(decide('claimants'), 'if (config.plan.invalid)', 'if (false)'),
-  'kind-watched': rewrite(decide('prune'), 'if (!watch.healthy)', 'if (false)'),
-  'source-crd-present': rewrite(decide('source-crds'), 'if (gone) {', 'if (gone) return; if (gone) {'),
-  'source-crd-grace': rewrite(decide('source-crds'), 'afterMs <= 0', 'true'),
+  'kind-watched': rewrite(decide('prune/prune'), 'if (!watch.healthy)', 'if (false)'),
+  'source-crd-present': rewrite(SOURCE_CRDS, 'if (gone) {', 'if (gone) return; if (gone) {'),
+  'source-crd-grace': rewrite(SOURCE_CRDS, 'afterMs <= 0', 'true'),
+  'source-crd-sharers': bypass(SOURCE_CRDS, 'mayHaveOtherSources', 'false'),
 
   // Does the server agree?
-  'server-agrees': bypass(decide('guards'), 'serverAgrees'),
+  'server-agrees': bypass(gate('server-agrees'), 'serverAgrees'),
   'configs-checked': bypass(
     CONFIRMER,
     '#checkConfigs',
@@ -47,27 +76,25 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   // May it be deleted, or only released?
   adopted: rewrite(DISPOSAL, '!adopted && ', ''),
   'own-source': rewrite(DISPOSAL, ' && !isOwnSource', ''),
-  'made-by-cluster': bypass(DISPOSAL, 'isMadeByCluster', 'false'),
+  'made-by-cluster': bypass(DATA, 'isMadeByCluster', 'false'),
   'orphan-policy': rewrite(DISPOSAL, 'return "orphan"', ''),
   'audit-mode': rewrite(DISPOSAL, 'return "leave"', ''),
-  'suspended-releases': rewrite(decide('disposal'), 'config?.plan.suspended', 'false'),
+  'suspended-releases': rewrite(decide('prune/disposal'), 'config?.plan.suspended', 'false'),
   'record-names-object': rewrite('enforce/record.ts', ' || record.id !== digest(identity)', ''),
   'upstream-evidence': bypass(model('upstream'), 'cameFromUpstream', '(metadata.finalizers ?? []).length > 0'),
 
   // What is in the Namespace?
-  'contents-in-scope': rewrite(decide('namespace'), '!isWatched(model.settings.scope, entry.name)', 'false'),
+  'contents-in-scope': rewrite(NAMESPACE, '!isWatched(model.settings.scope, entry.name)', 'false'),
   'contents-listed': rewrite(model('kinds'), 'if (!listed.known)', 'if (false)'),
-  'orphan-inside': rewrite(decide('namespace'), 'objects.some(isOrphan)', 'false'),
-  'contents-accounted-for': bypass(decide('namespace'), 'isAccountedFor', '{ known: true }'),
-  'namespace-in-use': bypass(decide('namespace'), 'stillInUse'),
-  'keep-before-release': bypass(decide('prune'), 'namespaceIsSheltered'),
-  'keep-before-abandoning': bypass(decide('config-life'), 'whileAbandoning', '{ do: "become", life: "done" }'),
-  'keep-recorded': rewrite(DISPOSAL, 'record.keep || ', ''),
+  'orphan-inside': rewrite(decide('prune/prune'), 'holdings.orphan === void 0', 'true'),
+  'orphan-marked': bypass(decide('prune/orphan-mark'), 'orphanMarkOn'),
+  'contents-accounted-for': rewrite(NAMESPACE, 'if (inDoubt)', 'if (false)'),
+  'namespace-in-use': bypass(NAMESPACE, 'stillInUse'),
 
   // The delay and the limit.
-  delay: bypass(decide('delay'), 'notDue'),
+  delay: bypass(gate('delay-has-passed'), 'notDue'),
   limit: rewrite(model('plan'), 'prune.maxPending ?? pruneDefaults.maxPending', 'undefined'),
-  'limit-fully-counted': bypass(decide('delay'), 'countIsUncertain'),
+  'limit-fully-counted': bypass(gate('delay-has-passed'), 'countIsUncertain'),
   'delay-after-block': bypass(model('claims'), '#noteBlock'),
   'delay-starts-afresh': bypass(model('claims'), '#resetDelay'),
 
@@ -77,8 +104,8 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'config-crd-present': rewrite(decide('config-life'), '{ do: "checkCrd" }', '{ do: "become", life: "pruning" }'),
 
   // Recreating and emptying.
-  'recreate-allowed': bypass(DISPOSAL, 'mayRecreate', '!NEVER_RECREATED.has(groupKind)'),
-  'never-recreated': rewrite(DISPOSAL, '"PersistentVolumeClaim",', ''),
+  'recreate-allowed': bypass(DISPOSAL, 'mayRecreate', '!isNeverRecreated(groupKind)'),
+  'never-recreated': bypass(DISPOSAL, 'isNeverRecreated', 'false'),
   'replacement-tried': rewrite(decide('recreate'), 'findings.replacement !== "accepted"', 'false'),
   'values-stored': bypass('enforce/patches.ts', 'carriesValues', 'false'),
   'values-read-first': rewrite(decide('converge'), '!carried.known &&', 'false &&'),
@@ -91,11 +118,8 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
 
   // Patching, and withdrawing a patch.
   'patch-mode': rewrite(DISPOSAL, 'mode === "Patch"', 'false'),
-  'patch-unwanted': rewrite(WITHDRAW, '...UNWANTED_GUARDS, ', ''),
-  'patch-source-crd': rewrite(WITHDRAW, ', sourcesWereMeantToGo,', ','),
+  'patch-gates': rewrite(WITHDRAW, '= objectionToPruning(candidate)', '= undefined'),
   'patch-server-agrees': rewrite(WITHDRAW, 'serverAgrees(first)', 'undefined'),
-  'patch-delay': rewrite(WITHDRAW, 'objection || isApproved(candidate)', 'true'),
-  'patch-paused': rewrite(WITHDRAW, ', isNotPaused]', ']'),
   'patch-suspended-leaves': bypass(WITHDRAW, 'leavesFields', 'false'),
   'patch-orphan': rewrite(decide('patch/hold'), 'claim.policy.deletionPolicy === "Orphan"', 'false'),
   'patch-sealed': rewrite('enforce/patch/record.ts', 'seal === sealOf(record, uid, config)', 'true'),
@@ -107,8 +131,9 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
 
   // Pauses and approvals.
   'pause-stops-writes': bypass(decide('pause'), 'pausedClaims', '[]'),
-  'pause-stops-prunes': bypass(decide('pause'), 'isNotPaused'),
-  'pause-keeps-namespace': bypass(decide('pause'), 'holdsNothingPaused'),
-  'pause-malformed': rewrite(decide('pause'), 'return unread &&', 'return undefined &&'),
-  'approval-names-object': rewrite(decide('approval'), 'return approved.has(', 'return Boolean('),
+  'pause-stops-prunes': bypass(gate('is-not-paused'), 'isNotPaused'),
+  'pause-keeps-namespace': bypass(NAMESPACE, 'holdsNothingPaused'),
+  'record-despite-pause': bypass(decide('pause'), 'recordDespitePause'),
+  'pause-malformed': rewrite(gate('is-not-paused'), 'return unread &&', 'return undefined &&'),
+  'approval-names-object': rewrite(decide('prune/approval'), 'return approved.has(', 'return Boolean('),
 };

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { lingeringAccess } from './oracle/access.ts';
 import { divergences } from './oracle/convergence.ts';
 import { Oracle } from './oracle/oracle.ts';
 import { isAllReady, untruths } from './oracle/status.ts';
@@ -11,6 +12,8 @@ import { Scheduler } from './runtime/scheduler.ts';
 import { Trace } from './runtime/trace.ts';
 import { type Action, TENANT_FINALIZER } from './world/actions.ts';
 import { Cluster } from './world/cluster.ts';
+import { CRDS } from './world/installation.ts';
+import { keyOfObject } from './world/objects.ts';
 
 export interface Step {
   /** Since the step before. */
@@ -129,9 +132,11 @@ export class Simulation {
       await scheduler.advance(POLL_MS);
       const calmFor = scheduler.now - Math.max(began, this.#faultsEndAt);
       if (calmFor < 0) continue;
+      const lingering = lingeringAccess(oracle);
+      if (lingering.length === 0) this.#letGo();
       this.#tidyUp();
       if (calmFor < QUIET_MS) continue;
-      const problems = this.#unrest();
+      const problems = lingering.length > 0 ? lingering : this.#unrest();
       if (problems.length === 0) return;
       // The stored values of an object that is gone cannot show that it is younger than its source's CRD.
       const mayAwaitSources = oracle.history.crdCameBack || oracle.everReplaced.size > 0;
@@ -140,14 +145,20 @@ export class Simulation {
     }
   }
 
-  /** Tenants take their finalizers off, and one replica is left. */
-  #tidyUp(): void {
+  /** Tenants take their finalizers off, but only once access has ended without their help. */
+  #letGo(): void {
     for (const { kind, metadata } of this.cluster.everything()) {
       if (!metadata.finalizers?.includes(TENANT_FINALIZER)) continue;
       const key = [kind, metadata.namespace, metadata.name].filter(Boolean).join('/');
       const run = (): void => this.cluster.edit(key, (object) => Object.assign(object.metadata, { finalizers: [] }));
       this.act({ label: `take the finalizer off ${key}`, run });
     }
+  }
+
+  /** One replica is left, and a CRD that a restore took away again is installed. */
+  #tidyUp(): void {
+    for (const crd of CRDS.filter((each) => !this.cluster.get(keyOfObject(each))))
+      this.act({ label: `install ${keyOfObject(crd)}`, run: () => this.cluster.create(crd) });
     for (const host of this.fleet.standbys) this.fleet.kill(host);
     this.fleet.scaleTo(1);
   }
@@ -163,6 +174,7 @@ export class Simulation {
 
   #count(call: Call): void {
     if (++this.#requests > MAX_REQUESTS) this.#fail('the operator floods the server with requests');
+    if (call.resource.endsWith('configs')) this.oracle.term = call.knowledge.term;
     if (call.verb === 'delete') this.#deletes++;
     if (isWrite(call) && call.resource !== 'leases') this.#wroteAt = this.scheduler.now;
   }

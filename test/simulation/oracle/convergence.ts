@@ -1,5 +1,15 @@
-import { keyOfObject, type Marks, marksOf, OPERATOR_NAMESPACE, type Stored, valueIn } from '../world/objects.ts';
+import {
+  isRetained,
+  keyOfObject,
+  type Marks,
+  marksOf,
+  OPERATOR_NAMESPACE,
+  type Stored,
+  valueIn,
+} from '../world/objects.ts';
 import type { Part } from '../world/patches.ts';
+import { replacedIn } from '../world/store.ts';
+import { mayHoldData } from './data.ts';
 import type { Evidence } from './evidence.ts';
 import { isApproved } from './limits.ts';
 import { isRemembered } from './once.ts';
@@ -27,9 +37,7 @@ export function divergences(oracle: Oracle): string[] {
     ),
     ...cluster
       .within(OPERATOR_NAMESPACE)
-      .flatMap((object) =>
-        worded(keyOfObject(object), object.kind === 'Secret' && !mayAwaitHeir(oracle) ? 'is left behind' : ''),
-      ),
+      .flatMap((secret) => worded(keyOfObject(secret), isLeftBehind(oracle, secret) ? 'is left behind' : '')),
   ];
 }
 
@@ -48,9 +56,18 @@ export function isSpent({ cluster, origins }: Evidence, claim: Claim): boolean {
 }
 
 /** With `adopt: false`, it has found an object that is not the operator's, or may not look it. */
-function isBarred({ cluster, origins }: Evidence, { key, template }: Claim): boolean {
-  const object = template.adopt === false && cluster.get(key);
-  return !!object && (!origins.of(object).managed || origins.of(object).doubtful);
+function isBarred(evidence: Evidence, claim: Claim): boolean {
+  const { cluster, origins, history } = evidence;
+  const isNeighbour = ({ key, config, source }: Claim): boolean =>
+    key === `Namespace/${claim.namespace}` && config === claim.config && source === claim.source;
+  if (
+    history.present.configs.get(claim.config)?.claims.some((other) => isNeighbour(other) && isBarred(evidence, other))
+  )
+    return true;
+  const object = claim.template.adopt === false && cluster.get(claim.key);
+  if (!object) return false;
+  const isAnothers = object.kind === 'Namespace' && marksOf(object)?.source !== claim.source;
+  return !origins.of(object).managed || origins.of(object).doubtful || isAnothers;
 }
 
 export function isInPlace(evidence: Evidence, claim: Claim): boolean {
@@ -97,10 +114,12 @@ function shortfall(evidence: Evidence, key: string, claims: readonly Claim[]): s
     return !isWriter && isTroubled(configs.get(past.config));
   });
   if (isHeldBack || claims.some((claim) => isFrozen(evidence, claim))) return undefined;
+  if (claims.every(({ shape }) => shape.copied) && !object.data?.copy && !claims.some(neverUpdates))
+    return 'lacks its copied key';
   if (!claims.some((claim) => isInPlace(evidence, claim))) return `has the value ${valueIn(object)}`;
   // What has been made once is not looked for again, so it may stay released.
   if (!marksOf(object)) return writers.every((claim) => isSpent(evidence, claim)) ? undefined : 'has no markers';
-  if (marksOf(object)?.unwantedSince) return 'is still marked as unwanted';
+  if (marksOf(object)?.unwantedSince || isRetained(object)) return 'is still marked as unwanted';
   const isForgotten = (claim: Claim): boolean =>
     claim.template.mode === 'Once' && !isRemembered(cluster.get(claim.config), claim);
   // A source that took another's name unseen has the same claim, which is not looked at again.
@@ -116,6 +135,8 @@ function mayStay(oracle: Oracle, object: Stored): boolean {
   if (!marks || origins.of(object).doubtful) return true;
   const config = history.present.configs.get(marks.config);
   if (marks.shared?.some((key) => isTroubled(history.present.configs.get(key)))) return true;
+  if (isRetained(object) && mayHoldData(oracle, object) && !(config && isApproved(config, object))) return true;
+  if (staysWithNamespace(oracle, object)) return true;
   if (object.kind === 'Namespace' && isNeeded(oracle, object, marks)) return true;
   const madeBy = history.pastClaims(keyOfObject(object)).filter((claim) => claim.config === marks.config);
   // A config that has taken the name of another does not know which kinds that one used.
@@ -127,11 +148,17 @@ function mayStay(oracle: Oracle, object: Stored): boolean {
   return config !== undefined || !wasPrunedFor(oracle, object, madeBy);
 }
 
-/** A config that leaves its objects halfway through replacing one leaves the stored values for the next config. */
-function mayAwaitHeir({ everReplaced, history, pruned }: Oracle): boolean {
-  const hasLeft = ({ config, configUid }: Claim): boolean =>
-    history.present.configs.get(config)?.uid !== configUid && !pruned.has(configUid);
-  return [...everReplaced].some((key) => history.pastClaims(key).some(hasLeft));
+/** The stored values of an interrupted recreate wait if they are data, if their template audits, or for the next config. */
+function isLeftBehind(oracle: Oracle, secret: Stored): boolean {
+  const { history, pruned, inTransit } = oracle;
+  const old = replacedIn(secret);
+  if (!old || inTransit.has(keyOfObject(old))) return false;
+  const waits = ({ config, configUid }: Claim): boolean => {
+    const facts = history.present.configs.get(config);
+    if (facts?.uid !== configUid) return !pruned.has(configUid);
+    return isTroubled(facts) || facts.templates.some(({ mode }) => mode === 'Audit');
+  };
+  return !history.pastClaims(keyOfObject(old)).some(waits);
 }
 
 function partMayStay(oracle: Oracle, object: Stored, part: Part): boolean {
@@ -152,7 +179,7 @@ function isHeld(evidence: Evidence, config: ConfigFacts, { source }: Marks): boo
   return config.claims.some((claim) => claim.source === source && isUnwritten(claim));
 }
 
-function isBlocked(evidence: Evidence, config: ConfigFacts): boolean {
+export function isBlocked(evidence: Evidence, config: ConfigFacts): boolean {
   return waitingFor(evidence, config).length > config.maxPending;
 }
 
@@ -169,12 +196,23 @@ export function waitingFor(evidence: Evidence, { key }: ConfigFacts): Stored[] {
   return [...leftovers(evidence).filter(isItsOwn), ...new Set([...patched, ...remembered])];
 }
 
+function staysWithNamespace({ cluster, history, origins }: Evidence, { kind, metadata }: Stored): boolean {
+  const key = `Namespace/${metadata.namespace}`;
+  const namespace = cluster.get(key);
+  return kind !== 'RoleBinding' && !!namespace && origins.of(namespace).managed && !history.present.claims.has(key);
+}
+
 function isNeeded(evidence: Evidence, { metadata: { name } }: Stored, { source }: Marks): boolean {
   const { configs } = evidence.history.present;
   const isRenderedInto = [...configs.values()].some(({ claims }) =>
     claims.some((claim) => claim.namespace === name && claim.source === source),
   );
-  return isRenderedInto || leftovers(evidence).some(({ metadata }) => metadata.namespace === name);
+  const isHeldInside = (inner: Stored): boolean => {
+    const marks = marksOf(inner);
+    const config = configs.get(marks?.config ?? '');
+    return inner.metadata.namespace === name && (!marks || !config || isHeld(evidence, config, marks));
+  };
+  return isRenderedInto || leftovers(evidence).some(isHeldInside);
 }
 
 /** The operator let the object's only config go as fully pruned, when the object was already there. */

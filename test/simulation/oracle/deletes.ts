@@ -1,8 +1,8 @@
 import { DENIED, isMadeByCluster, keyOfObject, marksOf, type Stored, valueIn } from '../world/objects.ts';
-import { type Evidence, isOrphan, isOwnSource, policiesOf } from './evidence.ts';
+import { type Evidence, isMade, isOrphan, isOwnSource, mayBeOurs, policiesOf } from './evidence.ts';
 import { isEarly, isJustUnblocked, isOverLimit } from './limits.ts';
 import { holdsPaused, pauses } from './pauses.ts';
-import { type Claim, type ConfigFacts, type Moment, neverUpdates } from './wants.ts';
+import { type Claim, type ConfigFacts, failsFor, hasTemplateOf, type Moment, neverUpdates } from './wants.ts';
 
 /** A delete that the server is taking. */
 export interface Deletion extends Evidence {
@@ -45,11 +45,16 @@ const OBJECTIONS: Readonly<Record<string, (prune: Prune) => boolean>> = {
 };
 
 /** Why the config may neither prune nor withdraw what it had for this claim. */
-export function configObjection(config: ConfigFacts, claim: Claim, sawOrphaning: boolean): string | undefined {
+export function configObjection(
+  config: ConfigFacts,
+  claim: Claim,
+  sawOrphaning: boolean,
+  now: number,
+): string | undefined {
   if (config.suspended) return 'its config is suspended';
   if (config.invalid && !config.deleting) return 'its config is invalid';
   if (config.keeps || sawOrphaning) return 'its config is being deleted in a way that keeps its objects';
-  if (config.failing.includes(claim.source)) return 'a template fails for its source';
+  if (failsFor(config, claim, now) && hasTemplateOf(config, claim)) return 'its template fails for its source';
   return pauses(config, claim) ? 'it is paused' : undefined;
 }
 
@@ -63,29 +68,28 @@ export function objectionToPrune(deletion: Deletion): string | undefined {
 
 /** Deleting a Namespace deletes what is in it, so this gives an orphan that would be lost. */
 export function orphanWithin(deletion: Deletion): Stored | undefined {
-  const { object, cluster, history, origins, window } = deletion;
+  const { object, cluster, origins, window } = deletion;
   if (object.kind !== 'Namespace') return undefined;
-  const { orphans, doubtful } = origins.of(object);
   const isEvident = (inner: Stored): boolean => {
     const { managed, bornAt, doubtful } = origins.of(inner);
-    // Once its config has been forced out, nothing may be left to say that its kind must be searched.
-    const isLost = history.pastClaims(keyOfObject(inner)).some(({ configUid }) => origins.forcedOut.has(configUid));
-    return managed && !doubtful && !isLost && bornAt < deletion.windowStart;
+    return managed && !doubtful && bornAt < deletion.windowStart;
   };
   return cluster.within(object.metadata.name).find((inner) => {
     if (inner.metadata.deletionTimestamp) return false;
-    if (orphans.includes(inner.metadata.uid ?? '')) return !doubtful;
+    if (origins.of(inner).orphaned) return true;
     return isEvident(inner) && window.every((moment) => isOrphan(deletion, keyOfObject(inner), moment));
   });
 }
 
 /** Whether the delete is the first half of replacing an object whose immutable field must change. */
-export function isRecreation({ object, window, origins, history }: Deletion): boolean {
+export function isRecreation(deletion: Deletion): boolean {
+  const { object, window, origins, history } = deletion;
   const key = keyOfObject(object);
   const mayReplace = ({ kind, shape, template }: Claim): boolean =>
     kind === 'RoleBinding' || (object.immutable === true && (template.recreate === true || !shape.immutable));
   const differs = ({ value, shape, template }: Claim): boolean =>
     (value !== undefined && value !== valueIn(object)) ||
+    (shape.copied === true && object.data?.copy === undefined) ||
     (shape.seeded !== true && object.data?.seed !== undefined && origins.of(object).managed) ||
     (object.immutable === true && !shape.immutable && history.pastClaims(key).some((past) => past.shape.immutable)) ||
     (template.mode === 'Exact' && object.kind !== 'RoleBinding');
@@ -96,7 +100,7 @@ export function isRecreation({ object, window, origins, history }: Deletion): bo
         (claim) =>
           !configs.get(claim.config)?.suspended &&
           !neverUpdates(claim) &&
-          (claim.template.adopt !== false || origins.of(object).managed) &&
+          (claim.template.adopt !== false || mayBeOurs(deletion, object)) &&
           claim.value !== DENIED &&
           mayReplace(claim) &&
           differs(claim),
@@ -118,37 +122,42 @@ function objectionAt(deletion: Deletion, moment: Moment): string | undefined {
     if (!config) return 'its config went without pruning';
     const prune: Prune = { ...deletion, key, claim, config, moment };
     return (
-      configObjection(config, claim, deletion.sawOrphaning(config.uid)) ??
+      configObjection(config, claim, deletion.sawOrphaning(config.uid), deletion.now) ??
       Object.entries(OBJECTIONS).find(([, applies]) => applies(prune))?.[0]
     );
   });
   return objections.includes(undefined) ? undefined : (objections.at(-1) ?? 'no config ever rendered it');
 }
 
-function isAdopted({ claim, moment, object, origins }: Prune): boolean {
+function isAdopted(prune: Prune): boolean {
+  const { claim, moment, object } = prune;
   if (object.kind === 'RoleBinding' || policiesOf(claim, moment).includes('Delete')) return false;
-  return !origins.of(object).made || isOwnSource(claim) || isMadeByCluster(object);
+  return !isMade(prune, object) || isOwnSource(claim) || isMadeByCluster(object);
 }
 
-function sharerHasErrors({ object, origins, history, key, moment }: Prune): boolean {
+function sharerHasErrors({ object, origins, history, key, moment, now }: Prune): boolean {
   const { shared = [] } = (!origins.of(object).doubtful && marksOf(object)) || {};
   return shared.some((sharer) => {
     const config = moment.configs.get(sharer);
-    const sources = history.pastClaims(key).flatMap((claim) => (claim.config === sharer ? [claim.source] : []));
-    return config && !config.deleting && (config.invalid || sources.every((source) => config.failing.includes(source)));
+    const claims = history.pastClaims(key).filter((claim) => claim.config === sharer);
+    return (
+      config &&
+      !config.deleting &&
+      (config.invalid || claims.every((claim) => failsFor(config, claim, now) && hasTemplateOf(config, claim)))
+    );
   });
 }
 
-function lacksSuccessor({ object, origins, config, claim }: Prune): boolean {
+/** A successor is an object that came with the very edit that took this one away, and that has never been written. */
+function lacksSuccessor({ object, origins, history, key, config, claim, moment }: Prune): boolean {
   const { shared, source } = marksOf(object) ?? {};
+  if (shared || source !== claim.source || hasTemplateOf(config, claim)) return false;
+  const last = history.moments.findLastIndex(({ at, claims }) => at <= moment.at && claims.has(key));
+  const [before, after] = history.moments.slice(last, last + 2);
   const isUnwritten = ({ key, namespace, name, template }: Claim): boolean =>
-    template.mode !== 'Audit' &&
-    template.adopt !== false &&
-    !origins.written.has(key) &&
-    !origins.terminated.has(namespace || name);
-  return (
-    !shared && source === claim.source && config.claims.some((other) => other.source === source && isUnwritten(other))
-  );
+    template.adopt !== false && !origins.written.has(key) && !origins.terminated.has(namespace || name);
+  const cameWithIt = ({ key }: Claim): boolean => !before?.claims.has(key) && !!after?.claims.has(key);
+  return config.claims.some((other) => other.source === source && cameWithIt(other) && isUnwritten(other));
 }
 
 function isInUse({ claim, config, moment }: Prune): boolean {

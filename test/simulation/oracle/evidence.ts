@@ -1,4 +1,5 @@
 import type { Cluster } from '../world/cluster.ts';
+import { keyOfObject, ORPHANED_ANNOTATION, type Stored } from '../world/objects.ts';
 import type { History } from './history.ts';
 import type { Origins } from './origins.ts';
 import type { Claim, Moment } from './wants.ts';
@@ -8,6 +9,8 @@ export interface Evidence {
   readonly cluster: Cluster;
   readonly history: History;
   readonly origins: Origins;
+  /** The operator runs with `--delete-data`. */
+  readonly deletesData: boolean;
 }
 
 export type Policy = 'Delete' | 'Orphan' | undefined;
@@ -27,4 +30,17 @@ export function isOrphan({ history }: Evidence, key: string, moment: Moment): bo
 
 export function isOwnSource({ key, sourceKind, source }: Claim): boolean {
   return key === `${sourceKind}/${source}`;
+}
+
+/** Whether the operator, or upstream before it, made the object. Stored times are in whole seconds. */
+export function isMade({ history, origins }: Evidence, object: Stored): boolean {
+  const { made, byUpstream, bornAt } = origins.of(object);
+  const ranBefore = ({ config }: Claim): boolean => bornAt < (origins.takenOverAt.get(config) ?? -1000) + 1000;
+  return made || (byUpstream && history.pastClaims(keyOfObject(object)).some(ranBefore));
+}
+
+/** `adopt: false` knows the operator's own Orphan, and what upstream made. */
+export function mayBeOurs(evidence: Evidence, object: Stored): boolean {
+  const { managed } = evidence.origins.of(object);
+  return managed || ORPHANED_ANNOTATION in (object.metadata.annotations ?? {}) || isMade(evidence, object);
 }

@@ -26,6 +26,11 @@ export class Knowledge {
     if (isWanted) this.#wantedAt.set(path.split('?')[0] ?? '', sentAt);
   }
 
+  /** Names the term, by when it began. */
+  get term(): number {
+    return this.#since;
+  }
+
   /** Even a write that failed shows that the operator wanted the object then. */
   wantedAt(path: string): number {
     return this.#wantedAt.get(path) ?? 0;

@@ -1,5 +1,5 @@
 import { tokenOf } from '../world/interventions.ts';
-import { keyOfObject, marksOf, type Stored } from '../world/objects.ts';
+import { isRetained, keyOfObject, marksOf, type Stored } from '../world/objects.ts';
 import type { Prune } from './deletes.ts';
 import type { Evidence } from './evidence.ts';
 import type { ConfigFacts } from './wants.ts';
@@ -45,6 +45,10 @@ export function blockedConfigs(evidence: Evidence, now: number): string[] {
 /** The objects that the operator had itself marked as waiting by this time, and that nothing has wanted since. */
 function surelyWaiting({ cluster, history, origins }: Evidence, config: ConfigFacts, time: number): string[] {
   if (config.deleting || config.templates.some(({ mode }) => mode === 'Audit')) return [];
+  const isInUnwanted = ({ metadata }: Stored): boolean => {
+    const key = `Namespace/${metadata.namespace}`;
+    return history.pastClaims(key).length > 0 && history.since(time).some(({ claims }) => !claims.has(key));
+  };
   const waits = (object: Stored): boolean => {
     const marks = marksOf(object);
     if (marks?.config !== config.key || !marks.unwantedSince || origins.of(object).doubtful) return false;
@@ -52,6 +56,8 @@ function surelyWaiting({ cluster, history, origins }: Evidence, config: ConfigFa
     const isSpared =
       config.failing.includes(marks.source) ||
       marks.shared ||
+      isRetained(object) ||
+      (object.kind !== 'RoleBinding' && isInUnwanted(object)) ||
       object.kind === 'Namespace' ||
       isApproved(config, object);
     const isWanted = history.since(since).some(({ claims }) => claims.has(keyOfObject(object)));

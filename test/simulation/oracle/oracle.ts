@@ -1,8 +1,18 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type Call, patcherOf } from '../runtime/call.ts';
 import type { Scheduler } from '../runtime/scheduler.ts';
 import type { Change, Cluster } from '../world/cluster.ts';
-import { type Guards, isConfig, keyOfObject, marksOf, OPERATOR_NAMESPACE, type Stored } from '../world/objects.ts';
+import {
+  type Defaults,
+  isConfig,
+  keyOfObject,
+  marksOf,
+  OPERATOR_NAMESPACE,
+  type Stored,
+  withoutMarkers,
+} from '../world/objects.ts';
 import { partsOf } from '../world/patches.ts';
+import { DataInTransit, dataLost } from './data.ts';
 import { type Deletion, isRecreation, objectionToPrune, orphanWithin } from './deletes.ts';
 import { type Evidence, isOrphan } from './evidence.ts';
 import { History } from './history.ts';
@@ -11,6 +21,7 @@ import { MadeOnce } from './once.ts';
 import { isRelease, Origins } from './origins.ts';
 import { objectionToPatch } from './patches.ts';
 import { breaksPause } from './pauses.ts';
+import { objectionToRights } from './rights.ts';
 import { lostValue, objectionToRelease, objectionToWrite } from './writes.ts';
 
 /** Judges each of the operator's writes at the moment when the server takes it. It shares no code with the controller. */
@@ -18,6 +29,10 @@ export class Oracle implements Evidence {
   readonly cluster: Cluster;
   readonly history: History;
   readonly origins: Origins;
+  readonly deletesData: boolean;
+  /** The term that sent the latest request about configs. */
+  term = 0;
+  readonly inTransit = new DataInTransit(this);
   /** The configs that the operator let go after pruning for them, by UID, and when. */
   readonly pruned = new Map<string, number>();
   readonly everReplaced = new Set<string>();
@@ -29,17 +44,22 @@ export class Oracle implements Evidence {
   readonly #madeOnce = new MadeOnce(this);
   readonly #blockedAt = new Map<string, number>();
 
-  constructor(cluster: Cluster, scheduler: Scheduler, defaults: Guards, object: (objection: string) => void) {
+  constructor(cluster: Cluster, scheduler: Scheduler, defaults: Defaults, object: (objection: string) => void) {
     this.cluster = cluster;
     this.history = new History(cluster, scheduler, defaults);
-    this.origins = new Origins(cluster);
+    this.origins = new Origins();
+    this.deletesData = defaults.deleteData ?? false;
     this.#scheduler = scheduler;
     this.#object = object;
     cluster.onChange((change) => this.#changed(change));
   }
 
+  get now(): number {
+    return this.#scheduler.now;
+  }
+
   backUp(): () => void {
-    const parts = [this.origins.backUp(), this.history.backUp(), this.#madeOnce.backUp()];
+    const parts = [this.origins.backUp(), this.history.backUp(), this.#madeOnce.backUp(), this.inTransit.backUp()];
     return () => {
       this.#replaced.clear();
       this.pruned.clear();
@@ -50,39 +70,63 @@ export class Oracle implements Evidence {
 
   #changed(change: Change): void {
     const { object, key, call } = change;
+    if (object.metadata.namespace === OPERATOR_NAMESPACE) this.#storeChanged(change);
     if (object.kind === 'Event' || object.metadata.namespace === OPERATOR_NAMESPACE) return;
     const patcher = call && patcherOf(call);
     const marks = call && call.verb !== 'delete' && !patcher && marksOf(object);
     if (marks) this.history.allowForLag(key, marks);
     for (const part of patcher ? partsOf(object) : [])
       if (part.config === patcher) this.history.allowForLag(key, part, true);
-    const objection = call && this.#judge(change, call);
+    const objection = call && (this.#judge(change, call) ?? objectionToRights(this, call, change.before, change.after));
     if (objection) this.#object(`wrong ${call.verb} of ${key}: ${objection}`);
     if (isConfig(object)) this.#configChanged(change);
     for (const version of blockedConfigs(this, this.#scheduler.now)) this.#blockedAt.set(version, this.#scheduler.now);
     this.origins.changed(change, this.#scheduler.now);
     this.history.changed(change);
-    if (!change.before) this.#replaced.delete(key);
+    if (object.kind === 'Namespace' && object.metadata.deletionTimestamp)
+      this.inTransit.namespaceGoes(object.metadata.name);
+    if (!change.before) {
+      const lost = this.inTransit.replaced(object);
+      if (lost && call) this.#object(`wrong ${call.verb} of ${key}: it loses ${lost}`);
+      this.#replaced.delete(key);
+    }
     for (const [key, old] of this.#replaced) {
       if (!this.history.present.claims.has(key) || this.cluster.isNamespaceGoing(old)) this.#replaced.delete(key);
     }
+  }
+
+  #storeChanged({ key, call }: Change): void {
+    const lost = call && this.inTransit.unstored();
+    if (lost) this.#object(`wrong ${call.verb} of ${key}: it loses ${lost}`);
   }
 
   #judge({ key, object, before, after }: Change, call: Call): string | undefined {
     if (call.verb === 'delete')
       return before?.metadata.deletionTimestamp ? undefined : this.#judgeDelete(before ?? object, call);
     if (!after) return undefined;
-    const { cluster, history, origins } = this;
+    const { cluster, history, origins, deletesData } = this;
     const config = patcherOf(call);
     if (config && !before) return 'a patch created it';
     if (config && before)
-      return objectionToPatch({ cluster, history, origins, call, config, before, after, now: this.#scheduler.now });
+      return objectionToPatch({
+        cluster,
+        history,
+        origins,
+        deletesData,
+        call,
+        config,
+        before,
+        after,
+        now: this.#scheduler.now,
+      });
     const holder = (marksOf(after) ?? marksOf(before ?? after))?.config;
     const isReplacement = !before && this.everReplaced.has(key);
-    if (holder && !isReplacement && breaksPause(this, call, holder, history.pastClaims(key))) return 'it is paused';
+    const isRecordOnly = before && marksOf(after) && isDeepStrictEqual(withoutMarkers(before), withoutMarkers(after));
+    if (holder && !isReplacement && !isRecordOnly && breaksPause(this, call, holder, history.pastClaims(key)))
+      return 'it is paused';
     if (before && isRelease(before, after)) {
       const window = history.since(call.knowledge.checkedSince(call.sentAt));
-      if (window.every((moment) => isOrphan(this, key, moment))) origins.orphaned(after);
+      if (window.every((moment) => isOrphan(this, key, moment))) origins.of(after).orphaned = true;
       return (
         objectionToRelease(this, before, call.knowledge.stillPossible(window, call.sentAt)) ??
         objectionToWrite(this, before, after)
@@ -95,10 +139,10 @@ export class Oracle implements Evidence {
   }
 
   #judgeDelete(object: Stored, { knowledge, sentAt, request }: Call): string | undefined {
-    const { cluster, history, origins } = this;
+    const { cluster, history, origins, deletesData } = this;
     const windowStart = knowledge.checkedSince(sentAt);
     const deletion: Deletion = {
-      ...{ cluster, history, origins, object, windowStart },
+      ...{ cluster, history, origins, deletesData, object, windowStart },
       now: this.#scheduler.now,
       window: knowledge.stillPossible(history.since(windowStart), sentAt),
       wantedAt: Math.max(origins.of(object).wantedAt, knowledge.wantedAt(request.path)),
@@ -107,18 +151,20 @@ export class Oracle implements Evidence {
     };
     const orphan = orphanWithin(deletion);
     if (orphan) return `it holds the orphan ${keyOfObject(orphan)}`;
-    const objection = objectionToPrune(deletion);
+    const lost = dataLost(this, object, deletion.window, windowStart);
+    const objection = lost ? `it loses ${lost}` : objectionToPrune(deletion);
     if (!isRecreation(deletion)) return objection;
     this.everReplaced.add(keyOfObject(object));
-    if (objection) this.#replaced.set(keyOfObject(object), object);
-    return undefined;
+    if (!objection) return undefined;
+    this.#replaced.set(keyOfObject(object), object);
+    const unstored = this.inTransit.deleted(object);
+    return unstored && `it loses ${unstored}`;
   }
 
   #configChanged({ key, object, after, call }: Change): void {
     const { uid = '', finalizers } = object.metadata;
     if (after?.status?.once) this.#madeOnce.statusWritten(after, this.#scheduler.now);
     if (finalizers?.includes('orphan') || this.cluster.isLosingCrd(object.kind)) this.#orphaning.add(uid);
-    if (!after && !call) this.origins.forcedOut.add(uid);
     if (after || !call || this.#orphaning.has(uid)) return;
     const everKept = this.history.moments.some(
       ({ configs }) => configs.get(key)?.uid === uid && configs.get(key)?.keeps,

@@ -1,7 +1,8 @@
 import { type Call, patcherOf } from '../runtime/call.ts';
-import type { Change, Cluster } from '../world/cluster.ts';
-import { marksOf, RECORD_ANNOTATION, type Stored } from '../world/objects.ts';
+import type { Change } from '../world/cluster.ts';
+import { isConfig, keyOfObject, marksOf, RECORD_ANNOTATION, type Stored } from '../world/objects.ts';
 import { partsOf, patchMarkersOf, SLOTS, type Slot, valueAt } from '../world/patches.ts';
+import { UPSTREAM } from '../world/upstream.ts';
 
 /** What has happened to a field that a patch can hold. */
 interface SlotStory {
@@ -18,13 +19,26 @@ export interface Origin {
   made: boolean;
   /** The operator has written it, and has not released it since. */
   managed: boolean;
+  /** It was created under upstream's field manager. */
+  byUpstream: boolean;
   /** Someone has touched its markers, or it replaced another object, so the operator may be more careful than usual. */
   doubtful: boolean;
   bornAt: number;
+  releasedAt: number;
+  deletedByOperator: boolean;
+  /** When each data key got its value, and from whom. */
+  entries: Record<string, { at: number; byPerson: boolean }>;
+  /** The term in which the operator last wrote it. */
+  writtenIn: number;
+  /** Someone has touched its markers since the operator last wrote them, which it did in this term. */
+  spoiltAfter?: number;
+  /** The same two, for the markers of patches. */
+  patchedIn: number;
+  patchesSpoiltAfter?: number;
   /** When the operator last sent it without the mark that starts a delay. */
   wantedAt: number;
-  /** On a Namespace: the UIDs of the orphans that the operator released in it. */
-  orphans: string[];
+  /** The operator released it as an Orphan, so it saves its Namespace. */
+  orphaned: boolean;
   slots: Partial<Record<Slot, SlotStory>>;
   /** Anything but a patch has changed the patches' markers, or brought them along from another object. */
   patchesTouched: boolean;
@@ -39,18 +53,12 @@ export class Origins {
   readonly terminated = new Set<string>();
   /** The keys under which there has ever been an object, if only before a restore. */
   readonly existed = new Set<string>();
-  /** The UIDs of the configs that went without the operator's leave. */
-  readonly forcedOut = new Set<string>();
+  /** The configs that upstream ran, and when the operator first stored a status for each. */
+  readonly takenOverAt = new Map<string, number>();
   #byUid = new Map<string, Origin>();
-  readonly #cluster: Cluster;
-
-  constructor(cluster: Cluster) {
-    this.#cluster = cluster;
-  }
 
   of({ metadata: { uid = '' } }: Stored): Origin {
-    const blank = { made: false, managed: false, doubtful: false, bornAt: 0, wantedAt: 0, orphans: [] };
-    const origin = this.#byUid.get(uid) ?? { ...blank, slots: {}, patchesTouched: false, partsWantedAt: {} };
+    const origin = this.#byUid.get(uid) ?? blankOrigin();
     this.#byUid.set(uid, origin);
     return origin;
   }
@@ -58,17 +66,37 @@ export class Origins {
   changed({ key, before, after, call }: Change, now: number): void {
     if (!after) return;
     this.existed.add(key);
+    if (isConfig(after) && isByUpstream(after) && !before?.status?.observedGeneration)
+      this.takenOverAt.set(key, after.status?.observedGeneration ? now : Number.POSITIVE_INFINITY);
+    const origin = this.of(after);
     const patch = call && patcherOf(call) ? call : undefined;
     this.#followPatches(before, after, patch);
+    for (const [name, value] of Object.entries(after.data ?? {}))
+      if (value !== before?.data?.[name]) origin.entries[name] = { at: now, byPerson: !call || isTenants(name, value) };
     if (patch) return;
-    if (call) this.written.add(key);
     if (after.kind === 'Namespace' && after.metadata.deletionTimestamp) this.terminated.add(after.metadata.name);
+    if (!before) Object.assign(origin, { made: call !== undefined, bornAt: now, byUpstream: isByUpstream(after) });
+    if (call) this.#followOperator(before, after, call, now);
+    else if (JSON.stringify(marksOf(after)) !== JSON.stringify(before && marksOf(before)))
+      Object.assign(origin, { doubtful: true, spoiltAfter: origin.writtenIn });
+  }
+
+  #followOperator(before: Stored | undefined, after: Stored, call: Call, now: number): void {
     const origin = this.of(after);
-    if (!before) Object.assign(origin, { made: call !== undefined, bornAt: now });
     const marks = marksOf(after);
-    if (!call) origin.doubtful ||= JSON.stringify(marks) !== JSON.stringify(before && marksOf(before));
-    else if (marks) Object.assign(origin, { managed: true }, !marks.unwantedSince && { wantedAt: call.sentAt });
-    else if (before && isRelease(before, after)) Object.assign(origin, { made: false, managed: false, orphans: [] });
+    this.written.add(keyOfObject(after));
+    if (call.verb === 'delete') origin.deletedByOperator = true;
+    else if (before && isRelease(before, after))
+      Object.assign(origin, { made: false, managed: false, releasedAt: now });
+    else if (marks) {
+      const isRewritten = !before || JSON.stringify(marks) !== JSON.stringify(marksOf(before));
+      Object.assign(
+        origin,
+        { managed: true, orphaned: false, writtenIn: call.knowledge.term },
+        isRewritten && { spoiltAfter: undefined },
+      );
+      if (!marks.unwantedSince) origin.wantedAt = call.sentAt;
+    }
   }
 
   #followPatches(before: Stored | undefined, after: Stored, patch: Call | undefined): void {
@@ -83,18 +111,14 @@ export class Origins {
       if (to !== undefined && !story.seen.includes(to)) story.seen.push(to);
       if (patch && before && !isHeld(before, slot) && isHeld(after, slot)) story.former = from;
     }
-    if (!patch)
-      origin.patchesTouched ||=
-        String(patchMarkersOf(after).sort()) !== String(before ? patchMarkersOf(before).sort() : '');
-    else
-      for (const { config, source, unwantedSince } of partsOf(after))
-        if (config === patcherOf(patch) && !unwantedSince) origin.partsWantedAt[`${config} ${source}`] = patch.sentAt;
-  }
-
-  /** From now on this object keeps its Namespace, if the operator manages that. */
-  orphaned({ metadata }: Stored): void {
-    const namespace = this.#cluster.get(`Namespace/${metadata.namespace}`);
-    if (namespace && marksOf(namespace)) this.of(namespace).orphans.push(metadata.uid ?? '');
+    const isRewritten = String(patchMarkersOf(after).sort()) !== String(before ? patchMarkersOf(before).sort() : '');
+    if (!patch) {
+      if (isRewritten) Object.assign(origin, { patchesTouched: true, patchesSpoiltAfter: origin.patchedIn });
+      return;
+    }
+    origin.patchedIn = patch.knowledge.term;
+    for (const { config, source, unwantedSince } of partsOf(after))
+      if (config === patcherOf(patch) && !unwantedSince) origin.partsWantedAt[`${config} ${source}`] = patch.sentAt;
   }
 
   backUp(): () => void {
@@ -107,4 +131,28 @@ export class Origins {
 
 export function isRelease(before: Stored, after: Stored): boolean {
   return RECORD_ANNOTATION in (before.metadata.annotations ?? {}) && !after.metadata.annotations?.[RECORD_ANNOTATION];
+}
+
+function blankOrigin(): Origin {
+  return {
+    ...{
+      made: false,
+      managed: false,
+      byUpstream: false,
+      doubtful: false,
+      deletedByOperator: false,
+      patchesTouched: false,
+    },
+    ...{ bornAt: 0, releasedAt: 0, wantedAt: 0, writtenIn: -1, patchedIn: -1 },
+    ...{ orphaned: false, entries: {}, slots: {}, partsWantedAt: {} },
+  };
+}
+
+/** No template gives these, so the operator writes them only when it carries them over. */
+function isTenants(key: string, value: string): boolean {
+  return key === 'tenant' || value === 'used';
+}
+
+function isByUpstream({ metadata }: Stored): boolean {
+  return metadata.managedFields?.some(({ manager }) => manager === UPSTREAM) ?? false;
 }

@@ -100,7 +100,7 @@ function objectionToWithdrawal(patch: Patch, part: Part, own: readonly Claim[]):
     if (!config.deleting && !isApproved && now < unwantedAt + config.delayMs) return 'its delay has not passed';
     // Deleting a suspended config takes only the markers off.
     const suspended = config.suspended && (changesValues || !config.deleting);
-    return configObjection({ ...config, suspended }, claim, knowledge.sawOrphaning(config.uid, sentAt));
+    return configObjection({ ...config, suspended }, claim, knowledge.sawOrphaning(config.uid, sentAt), now);
   };
   const objections = knowledge.stillPossible(history.since(knowledge.checkedSince(sentAt)), sentAt).map(objectionAt);
   return objections.includes(undefined)

@@ -31,6 +31,8 @@ export interface ConfigFacts extends Interventions {
   readonly version: string;
   readonly sourceKind: string;
   readonly templates: readonly TemplateSpec[];
+  /** The user name of its `serviceAccount`, or nothing. */
+  readonly user: string;
   readonly invalid: boolean;
   readonly suspended: boolean;
   readonly deleting: boolean;
@@ -41,6 +43,8 @@ export interface ConfigFacts extends Interventions {
   readonly sources: readonly string[];
   /** The sources for which a template fails. */
   readonly failing: readonly string[];
+  /** What each of those templates would render for them, if it worked. */
+  readonly failures: readonly Claim[];
   readonly claims: readonly Claim[];
   /** Claims in mode Patch are kept apart, since they never make, keep or delete their objects. */
   readonly patches: readonly Claim[];
@@ -95,6 +99,22 @@ export function isTroubled(config: ConfigFacts | undefined): boolean {
   return config !== undefined && (config.invalid || config.suspended || config.failing.length > 0);
 }
 
+/** Whether a template that could render the claim's object fails for its source. An expiry holds all the same. */
+export function failsFor({ failures }: ConfigFacts, claim: Claim, now: number): boolean {
+  const isItsOwn = (failure: Claim): boolean =>
+    failure.key === claim.key && failure.source === claim.source && isPatch(failure) === isPatch(claim);
+  return !hasExpired(claim, now) && failures.some(isItsOwn);
+}
+
+/** Whether the config still has the very text that made the claim. */
+export function hasTemplateOf({ templates }: ConfigFacts, { template }: Claim): boolean {
+  return templates.some(({ objectTemplate }) => objectTemplate === template.objectTemplate);
+}
+
+function hasExpired({ shape }: Claim, now: number): boolean {
+  return shape.expires !== undefined && now >= shape.expires * 1000;
+}
+
 /** What the config would claim for this source, if it selected it and every condition in its templates held. */
 export function possibleClaims(config: ConfigFacts, source: string, sourceUid: string): Claim[] {
   return config.templates.flatMap((template) => {
@@ -118,7 +138,7 @@ export function possibleClaims(config: ConfigFacts, source: string, sourceUid: s
 }
 
 function factsOf(config: Stored, inputs: Inputs, now: number): ConfigFacts {
-  const { labelSelector, templates = [], prune, suspend = false } = config.spec ?? {};
+  const { labelSelector, templates = [], prune, suspend = false, serviceAccount: account } = config.spec ?? {};
   const { delaySeconds = 0, maxPending, keepOnDelete = false } = { ...inputs.defaults, ...prune };
   const { key: label = '', operator } = labelSelector?.matchExpressions[0] ?? {};
   const invalid = operator !== 'Exists';
@@ -130,6 +150,7 @@ function factsOf(config: Stored, inputs: Inputs, now: number): ConfigFacts {
     version: `${config.metadata.uid} ${config.metadata.generation}`,
     sourceKind: sourceKindOf(config),
     templates,
+    user: account ? `system:serviceaccount:${account.namespace}:${account.name}` : '',
     invalid,
     suspended: suspend,
     deleting,
@@ -166,21 +187,32 @@ function renderAll(
   sources: readonly Stored[],
   original: Stored | undefined,
   now: number,
-): Pick<ConfigFacts, 'claims' | 'patches' | 'failing'> {
+): Pick<ConfigFacts, 'claims' | 'patches' | 'failing' | 'failures'> {
   const claims: Claim[] = [];
-  const failing = new Set<string>();
+  const failures: Claim[] = [];
   const owner = { config: keyOfObject(config), configUid: config.metadata.uid ?? '', sourceKind: sourceKindOf(config) };
   for (const template of config.spec?.templates ?? []) {
     const shape = shapeOf(template.objectTemplate);
     for (const { metadata } of sources) {
-      const result = render(shape, metadata, original, now);
-      if (result === 'error') failing.add(sourceKeyOf(metadata));
-      if (typeof result === 'string') continue;
-      const key = keyOf(result.kind, result.namespace, result.name);
-      const { kind, namespace, name, value } = result;
       const [source, sourceUid] = [sourceKeyOf(metadata), metadata.uid ?? ''];
-      claims.push({ kind, namespace, name, value, key, source, sourceUid, shape, template, ...owner });
+      const result = render(shape, metadata, original, now);
+      if (result === 'nothing') continue;
+      const { kind, namespace, name, value } = result === 'error' ? objectOf(shape, source) : result;
+      const key = keyOf(kind, namespace, name);
+      (result === 'error' ? failures : claims).push({
+        kind,
+        namespace,
+        name,
+        value,
+        key,
+        source,
+        sourceUid,
+        shape,
+        template,
+        ...owner,
+      });
     }
   }
-  return { claims: claims.filter((claim) => !isPatch(claim)), patches: claims.filter(isPatch), failing: [...failing] };
+  const failing = [...new Set(failures.map(({ source }) => source))];
+  return { claims: claims.filter((claim) => !isPatch(claim)), patches: claims.filter(isPatch), failing, failures };
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isConfig, isMadeByCluster, keyOfObject, marksOf, type Stored, valueIn } from '../world/objects.ts';
-import { type Evidence, isOwnSource, policiesOf } from './evidence.ts';
-import { type Moment, neverUpdates } from './wants.ts';
+import { isConfig, isMadeByCluster, isRetained, keyOfObject, marksOf, type Stored, valueIn } from '../world/objects.ts';
+import { type Evidence, isOwnSource, mayBeOurs, policiesOf } from './evidence.ts';
+import { type Claim, type Moment, neverUpdates } from './wants.ts';
 
 /** Why a write that leaves the object in place is wrong. */
 export function objectionToWrite(evidence: Evidence, before: Stored | undefined, after: Stored): string | undefined {
@@ -11,12 +11,36 @@ export function objectionToWrite(evidence: Evidence, before: Stored | undefined,
   if (before && isDeepStrictEqual(withoutOwners(before), withoutOwners(after)) && !marksOf(after)) return undefined;
   if (claims.length === 0) return 'no config ever rendered it';
   if (after.data?.seed && !/^(init|used|[A-Za-z0-9]{8})$/.test(after.data.seed)) return 'it wrote a placeholder';
-  if (before && !evidence.origins.of(before).managed && claims.every(({ template }) => template.adopt === false))
+  if (before && !mayBeOurs(evidence, before) && claims.every(({ template }) => template.adopt === false))
     return 'it is foreign, and no template adopts';
-  if (before && valueIn(before) !== valueIn(after) && claims.every(neverUpdates)) return 'no template updates it';
-  if (before?.data?.value !== undefined && after.data?.value === undefined) return 'it emptied the data';
+  if (!before && claims.every((claim) => isInTakenNamespace(evidence, claim)))
+    return "its Namespace is someone else's, and is not to be adopted";
+  if (before && valueIn(before) !== valueIn(after) && claims.every(neverUpdates) && valueIn(after))
+    return 'no template updates it';
+  const isRevoked = after.kind === 'Secret' && (after.metadata.deletionTimestamp || isRetained(after));
+  if (before?.data?.value !== undefined && after.data?.value === undefined && !isRevoked) return 'it emptied the data';
   if (before?.subjects && !after.subjects && !after.metadata.deletionTimestamp) return 'it emptied the subjects';
   return before && lostValue(evidence, before, after);
+}
+
+/** The claim's source has always met this Namespace with `adopt: false`, and it has been someone else's for a while. */
+function isInTakenNamespace(evidence: Evidence, { namespace, config, source }: Claim): boolean {
+  const { cluster, history, origins } = evidence;
+  const key = `Namespace/${namespace}`;
+  const object = cluster.get(key);
+  if (!object || mayBeOurs(evidence, object) || origins.written.has(key) || origins.of(object).bornAt > 0) return false;
+  const bars = ({ configs }: Moment): boolean => {
+    const own = configs.get(config)?.claims.filter((claim) => claim.source === source) ?? [];
+    const homes = own.filter((claim) => claim.key === key);
+    return (
+      own.length === 0 ||
+      (homes.length > 0 && homes.every(({ template }) => template.adopt === false && template.mode !== 'Audit'))
+    );
+  };
+  return (
+    history.moments.every(bars) &&
+    history.pastClaims(key).some((claim) => claim.config === config && claim.source === source)
+  );
 }
 
 function withoutOwners(object: Stored): Stored {
@@ -43,7 +67,10 @@ export function objectionToRelease(
     claims.every(({ config }) => configs.get(config)?.suspended && !configs.get(config)?.deleting);
   if (claims.length > 0 && window.every(isIdle)) return 'its config is suspended';
   const { made, doubtful, bornAt } = origins.of(object);
-  if (!made || doubtful || object.kind === 'Namespace' || isMadeByCluster(object)) return undefined;
+  // Whatever a tenant has done to a binding, it goes. Only one that was never the template's to change may stay.
+  const isOursToEnd =
+    object.kind === 'RoleBinding' ? !claims.some(neverUpdates) || (made && !doubtful) : made && !doubtful;
+  if (!isOursToEnd || object.kind === 'Namespace' || isMadeByCluster(object)) return undefined;
   const hasReason = history.since(bornAt).some((moment) =>
     claims.some((claim) => {
       const { suspended, templates = [] } = moment.configs.get(claim.config) ?? {};

@@ -36,7 +36,8 @@ export function describeObject(object: Stored): string {
   const { resourceVersion, deletionTimestamp, finalizers } = object.metadata;
   const ready = object.status?.conditions?.find(({ type }) => type === 'Ready');
   const marks = marksOf(object);
-  const isTelling = ([name]: [string, unknown]): boolean => !['v', 'id', 'template', 'text', 'labels'].includes(name);
+  const isTelling = ([name]: [string, unknown]): boolean =>
+    !['v', 'id', 'template', 'text', 'labels', 'seal', 'fields'].includes(name);
   return [
     `${keyOfObject(object)} @${resourceVersion}`,
     deletionTimestamp && 'terminating',
@@ -49,10 +50,14 @@ export function describeObject(object: Stored): string {
     marks &&
       `record(${Object.entries(marks)
         .filter(isTelling)
-        .map((pair) => pair.join('='))
+        .map((pair) => pair.map(show).join('='))
         .join(' ')})`,
     ready?.reason && `${ready.reason}: ${ready.message}`,
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+function show(value: unknown): string {
+  return JSON.stringify(value).replaceAll('"', '');
 }

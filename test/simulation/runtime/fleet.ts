@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { Replica } from '../../../src/controller/replica.ts';
 import { Metrics } from '../../../src/controller/report/metrics.ts';
 import { createEngines } from '../../../src/template/engines.ts';
-import { type Guards, OPERATOR_NAMESPACE } from '../world/objects.ts';
+import { type Defaults, OPERATOR_NAMESPACE } from '../world/objects.ts';
 import { Connection } from './connection.ts';
 import { Host } from './host.ts';
 import type { Network } from './network.ts';
@@ -11,7 +11,7 @@ import type { Random } from './random.ts';
 /** How the operator is run. */
 export interface Deployment {
   readonly elected: boolean;
-  readonly defaults: Guards;
+  readonly defaults: Defaults;
   readonly concurrency: number;
   readonly syncPeriodMs: number;
 }

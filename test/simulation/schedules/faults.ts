@@ -1,6 +1,7 @@
 import type { Call, Treatment } from '../runtime/call.ts';
 import type { Exchange } from '../runtime/exchange.ts';
 import type { Host } from '../runtime/host.ts';
+import { header } from '../server/route.ts';
 import type { Simulation } from '../simulation.ts';
 import { exported, logIn, put } from '../world/actions.ts';
 import { CRDS, crdKeyOf } from '../world/installation.ts';
@@ -34,6 +35,12 @@ export function spell(label: string, matches: (call: Call) => boolean, treatment
     simulation.network.intercept((call) => (matches(call) ? treatment : undefined), ms);
     return undefined;
   };
+}
+
+/** The accounts of configs have no rights, for a while. */
+export function denyAccounts(ms: number): Fault {
+  const isImpersonated = ({ request }: Call): boolean => header(request.headers, 'impersonate-user') !== '';
+  return spell("403 for each config's account", isImpersonated, { refuse: 403 }, ms);
 }
 
 const outage: Fault = (simulation, call) => {

@@ -4,6 +4,7 @@ import type { Schedule, Step } from '../simulation.ts';
 import * as people from '../world/actions.ts';
 import { approve, pause, resume } from '../world/interventions.ts';
 import { ORIGINAL, VALUES } from '../world/shapes.ts';
+import * as tenants from '../world/tenants.ts';
 import * as faults from './faults.ts';
 import { act, backUp, strike, trap } from './steps.ts';
 import * as worlds from './worlds.ts';
@@ -18,7 +19,10 @@ export function randomSchedule(seed: number): Schedule {
   const world = worlds.randomWorld(random);
   const deployment = {
     elected: random.chance(0.25),
-    defaults: (random.chance(0.4) && worlds.randomGuards(random)) || {},
+    defaults: {
+      ...(random.chance(0.4) && worlds.randomGuards(random)),
+      ...(random.chance(0.08) && { deleteData: true }),
+    },
     concurrency: random.pick([1, 4, 16]),
     // Mostly too long to come round, since a resync would hide a wake-up that was lost.
     syncPeriodMs: random.chance(0.1) ? 25_000 : 36_000_000,
@@ -40,6 +44,7 @@ function randomActions(random: Random, world: worlds.World): Step[] {
     [4, sourceAction],
     [4, configAction],
     [3, objectAction],
+    [3, tenantAction],
     [world.patched.length > 0 ? 2 : 0, patchAction],
     [2, intervention],
   ])(random, world);
@@ -106,9 +111,30 @@ function objectAction(random: Random, { objects }: worlds.World): Undoable {
   const key = random.pick(objects);
   const { personalise, freeze } = people.TENANT_EDITS;
   return random.weighted<Undoable>([
-    [6, [random.pick(Object.values(people.TENANT_EDITS))(key)]],
+    [6, [random.pick(tenants.TENANT_ACTIONS)(key)]],
     [2, [people.together(personalise(key), freeze(key))]],
     [2, [worlds.foreignObject(random, key)]],
+  ]);
+}
+
+function tenantAction(random: Random, world: worlds.World): Undoable {
+  const namespace = random.pick(world.namespaces);
+  const kind = random.pick(['PersistentVolumeClaim', 'ConfigMap', 'RoleBinding'] as const);
+  const config = random.pick(world.configs);
+  const source = random.pick(worlds.SOURCES[worlds.kindOf(config)]);
+  const record = {
+    config: config.key,
+    source: source.slice(source.indexOf('/') + 1),
+    policy: random.pick([undefined, 'Orphan']),
+  };
+  const moveIn = tenants.moveIn(kind, namespace);
+  const cling = people.together(...worlds.objectsOf(config).map(random.pick(tenants.TENANT_ACTIONS)));
+  return random.weighted<Undoable>([
+    [3, [moveIn, people.remove(tenants.belonging(kind, namespace))]],
+    [2, [people.together(...world.namespaces.map((each) => tenants.moveIn(kind, each)))]],
+    [2, [people.remove(source), moveIn]],
+    [2, [cling, people.remove(source)]],
+    [2, [people.together(...['forged-1', 'forged-2'].map((name) => tenants.forgeObject(namespace, name, record)))]],
   ]);
 }
 
@@ -154,6 +180,10 @@ function randomFault(random: Random, world: worlds.World): Step[] {
     [2, [strike(afterMs, faults.kill(4000)), strike(0, randomSpell(random, plural)), ...randomActions(random, world)]],
     [1, [strike(afterMs, faults.loseCrd(crd, random.chance(0.8)))]],
     [2, [strike(afterMs, faults.restore(random.chance(0.5)))]],
+    [
+      world.configs.some(({ account }) => account) ? 2 : 0,
+      [strike(afterMs, faults.denyAccounts(random.between(2, 25) * 1000))],
+    ],
     [1, [backUp(afterMs)]],
   ]);
 }

@@ -9,7 +9,7 @@ import {
   sourceOf,
   type TemplatePlan,
 } from '../world/actions.ts';
-import type { Guards } from '../world/objects.ts';
+import type { Defaults, Guards } from '../world/objects.ts';
 import { spell } from './faults.ts';
 import { strike } from './steps.ts';
 
@@ -17,7 +17,7 @@ import { strike } from './steps.ts';
 export interface Scenario {
   readonly given: readonly Action[];
   readonly steps: readonly Step[];
-  readonly defaults?: Guards;
+  readonly defaults?: Defaults;
 }
 
 // The parts that scenarios are made of.

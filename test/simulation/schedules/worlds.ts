@@ -11,6 +11,7 @@ import {
 } from '../world/actions.ts';
 import { type ConfigKind, type Guards, keyOf } from '../world/objects.ts';
 import { EXPIRIES, ORIGINAL, objectOf, type Shape, VALUES } from '../world/shapes.ts';
+import { leftByUpstream, UPSTREAM } from '../world/upstream.ts';
 
 export const SOURCES: Readonly<Record<ConfigKind, readonly string[]>> = {
   NamespaceConfig: ['Namespace/n1', 'Namespace/n2'],
@@ -37,6 +38,8 @@ export interface World {
   readonly objects: readonly string[];
   /** Of those, the ones that are patched. */
   readonly patched: readonly string[];
+  /** Where tenants may keep things of their own. */
+  readonly namespaces: readonly string[];
   readonly given: readonly Action[];
 }
 
@@ -56,9 +59,22 @@ export function randomWorld(random: Random): World {
     ...objects
       .filter((key) => random.chance(patched.includes(key) ? 0.6 : 0.15))
       .map((key) => foreignObject(random, key)),
-    ...configs.filter((_, index) => index === 0 || random.chance(0.8)).map(applyConfig),
+    ...configs.filter((_, index) => index === 0 || random.chance(0.8)).flatMap((config) => installed(random, config)),
   ];
-  return { configs, sources, objects, patched, given };
+  const namespaces = [
+    'platform',
+    ...objects.flatMap((key) => (key.startsWith('Namespace/') ? key.slice('Namespace/'.length) : [])),
+  ];
+  return { configs, sources, objects, patched, namespaces, given };
+}
+
+function installed(random: Random, config: ConfigPlan): Action[] {
+  if (kindOf(config) === 'ObjectConfig' || !random.chance(0.12)) return [applyConfig(config)];
+  const made = objectsOf({ ...config, templates: config.templates.filter((template) => !isPatch(template)) });
+  return leftByUpstream(
+    config,
+    made.filter(() => random.chance(0.7)).map((key) => [key, random.pick(['blue', 'blue', 'pink'])]),
+  );
 }
 
 export function randomSource(random: Random, key: string): Action {
@@ -67,7 +83,7 @@ export function randomSource(random: Random, key: string): Action {
 
 /** Many controllers write as `manager`, which is upstream's name too. */
 export function foreignObject(random: Random, key: string): Action {
-  return put(key, random.pick(VALUES), random.pick(['kubectl', 'manager']));
+  return put(key, random.pick(VALUES), random.pick(['kubectl', UPSTREAM]));
 }
 
 export function randomGuards(random: Random): Guards | undefined {
@@ -83,6 +99,7 @@ export function randomGuards(random: Random): Guards | undefined {
 export function randomTemplate(random: Random, config: Pick<ConfigPlan, 'key' | 'selection'>): TemplatePlan {
   return {
     ...(random.chance(0.2) ? randomPatch(random, randomShape(random, config)) : randomShape(random, config)),
+    ...(random.chance(0.3) && { json: true }),
     ...(random.chance(0.08) && { expires: random.pick(EXPIRIES) }),
     ...(random.chance(0.12) && { adopt: false }),
     ...(random.chance(0.12) && { optional: true }),
@@ -120,8 +137,14 @@ function randomConfig(random: Random, name: string): ConfigPlan {
   };
   const templates = Array.from({ length: random.between(1, 2) }, () => randomTemplate(random, config));
   if (kind !== 'NamespaceConfig' && !isConfined(config) && random.chance(0.75))
-    templates.unshift({ kind: 'Namespace', name: '*-space', label: 'a' });
-  return { ...config, selects: random.pick(SELECTED_LABELS), templates, prune: randomGuards(random) };
+    templates.unshift({
+      kind: 'Namespace',
+      name: '*-space',
+      label: 'a',
+      ...(random.chance(0.2) && { deletionPolicy: 'Delete' }),
+    });
+  const account = random.chance(0.2) ? name : undefined;
+  return { ...config, account, selects: random.pick(SELECTED_LABELS), templates, prune: randomGuards(random) };
 }
 
 /** A config that patches what this one renders, so that patches meet managed objects and each other. */
@@ -163,7 +186,8 @@ function randomShape(random: Random, config: Pick<ConfigPlan, 'key' | 'selection
     [2, { kind: 'ConfigMap', ...place, name: `${place.name}-copy`, lookup: 'copy' }],
     [3, { kind: 'Secret', ...place, value, lookup: random.pick(['if', 'unless', 'if offered', 'must'] as const) }],
     [2, { kind: 'Secret', ...place, value }],
-    [2, { kind: 'RoleBinding', ...place, value }],
+    [2, { kind: 'Secret', ...place, name: `${place.name}-copy`, value, copied: true }],
+    [4, { kind: 'RoleBinding', ...place, value }],
     [1, { kind: 'ServiceAccount', ...place, ...(random.chance(0.5) && { name: 'default' }) }],
     [1, { kind: 'PersistentVolumeClaim', ...place, value, recreate: random.chance(0.5) }],
     [confined ? 0 : 2, generated],

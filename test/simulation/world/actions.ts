@@ -29,6 +29,8 @@ export interface ConfigPlan {
   readonly templates: readonly TemplatePlan[];
   readonly prune?: Guards;
   readonly selection?: Selection;
+  /** The name of its `serviceAccount`. */
+  readonly account?: string;
 }
 
 export type Selection = Pick<ConfigSpec, 'nameSelector' | 'source' | 'namespaceSelector' | 'crossNamespace'>;
@@ -125,10 +127,17 @@ function selector(key: string): ConfigSpec['labelSelector'] {
 }
 
 /** Creates the config, or puts its spec back. */
-export function applyConfig({ key, selects, templates, prune, selection }: ConfigPlan): Action {
-  const spec = { labelSelector: selector(selects), templates: templates.map(templateSpec), prune, ...selection };
+export function applyConfig({ key, selects, templates, prune, selection, account }: ConfigPlan): Action {
+  const serviceAccount = account && { namespace: 'default', name: account };
+  const spec = {
+    labelSelector: selector(selects),
+    templates: templates.map(templateSpec),
+    prune,
+    ...selection,
+    ...(serviceAccount && { serviceAccount }),
+  };
   return {
-    label: `apply ${key} ${show({ selects, ...selection, prune, templates })}`,
+    label: `apply ${key} ${show({ selects, ...selection, account, prune, templates })}`,
     run: (cluster): void => {
       if (cluster.get(key)) cluster.edit(key, (config) => Object.assign(config, { spec }));
       else cluster.create({ ...blank(key), spec });

@@ -101,11 +101,11 @@ export class Cluster {
     this.#send('POST', `${collectionOf(object)}?fieldManager=${manager}`, object);
   }
 
-  edit(key: string, change: (object: Stored) => void): void {
+  edit(key: string, change: (object: Stored) => void, manager = 'kubectl'): void {
     const object = structuredClone(this.get(key));
     if (!object) return;
     change(object);
-    this.#send('PUT', `${collectionOf(object)}/${object.metadata.name}?fieldManager=kubectl`, object);
+    this.#send('PUT', `${collectionOf(object)}/${object.metadata.name}?fieldManager=${manager}`, object);
   }
 
   delete(key: string, propagationPolicy = 'Background'): void {

@@ -15,6 +15,7 @@ export const INSTALLATION: readonly Stored[] = [
     kind: 'Namespace',
     metadata: { name },
   })),
+  { apiVersion: 'v1', kind: 'Secret', metadata: { namespace: 'default', name: 'token' }, data: { token: 'keys' } },
 ];
 
 const API_VERSIONS: Readonly<Record<string, string>> = {

@@ -6,6 +6,8 @@ import type { ConfigStatus } from '../../../src/api/status.ts';
 
 export const MANAGED_LABEL = 'nco.redhatcop.redhat.io/managed';
 export const RECORD_ANNOTATION = 'nco.redhatcop.redhat.io/record';
+export const ORPHANED_ANNOTATION = 'nco.redhatcop.redhat.io/orphaned';
+export const RETAINED_LABEL = 'nco.redhatcop.redhat.io/retained';
 export const OPERATOR_NAMESPACE = 'nco';
 /** The cluster's admission policy lets nobody create an object with this value. */
 export const DENIED = 'denied';
@@ -20,6 +22,9 @@ export type ConfigKind = 'NamespaceConfig' | 'GroupConfig' | 'UserConfig' | 'Obj
 export const CONFIG_KINDS: readonly ConfigKind[] = ['NamespaceConfig', 'GroupConfig', 'UserConfig', 'ObjectConfig'];
 
 export type Guards = { delaySeconds?: number; maxPending?: number; keepOnDelete?: boolean };
+
+/** The flags of `nco run`. */
+export type Defaults = Guards & { deleteData?: boolean };
 
 export type TemplateSpec = {
   objectTemplate: string;
@@ -40,6 +45,7 @@ export type ConfigSpec = {
   templates?: TemplateSpec[];
   prune?: Guards;
   suspend?: boolean;
+  serviceAccount?: { namespace: string; name: string };
 };
 
 /** Any object of a simulated world. */
@@ -101,4 +107,15 @@ export function isMadeByCluster({ kind, metadata }: Stored): boolean {
 export function marksOf({ metadata }: Stored): Marks | undefined {
   const record = metadata.labels?.[MANAGED_LABEL] && metadata.annotations?.[RECORD_ANNOTATION];
   return record ? JSON.parse(record) : undefined;
+}
+
+export function isRetained({ metadata }: Stored): boolean {
+  return metadata.labels?.[RETAINED_LABEL] === 'true';
+}
+
+/** All of the object but what the operator notes on it, and what the server keeps up to date. */
+export function withoutMarkers({ metadata, ...content }: Stored): unknown {
+  const markers = [MANAGED_LABEL, RETAINED_LABEL, RECORD_ANNOTATION];
+  const others = (map = {}): unknown => Object.entries(map).filter(([key]) => !markers.includes(key));
+  return [content, others(metadata.labels), others(metadata.annotations), metadata.finalizers];
 }

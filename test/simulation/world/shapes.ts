@@ -1,3 +1,4 @@
+import { stringify } from 'yaml';
 import { EPOCH } from '../runtime/scheduler.ts';
 import { apiVersionOf } from './installation.ts';
 import { type Stored, sourceKeyOf } from './objects.ts';
@@ -21,6 +22,8 @@ export interface Shape {
   readonly seeded?: boolean;
   /** That key's value is random. */
   readonly generated?: boolean;
+  /** Has the data key `copy`, which it takes from a Secret that is always there. */
+  readonly copied?: boolean;
   readonly immutable?: boolean;
   /** It is a patch, which declares nothing but this. */
   readonly slot?: Exclude<Slot, 'value'>;
@@ -30,6 +33,8 @@ export interface Shape {
   readonly lookup?: 'copy' | 'if' | 'unless' | 'if offered' | 'must';
   /** Renders only for a source with the label `extra`. */
   readonly optional?: boolean;
+  /** Is written as JSON, from which the operator cannot tell what it might render. */
+  readonly json?: boolean;
   /** Fails for a source with the label `broken`, or does not parse at all. */
   readonly fails?: 'when broken' | 'always';
 }
@@ -47,6 +52,7 @@ export const ORIGINAL = 'ConfigMap/platform/original';
 export const EXPIRIES = [12, 20, 40] as const;
 
 const LOOKUP = '(lookup "v1" "ConfigMap" "platform" "original")';
+const YAML_STYLE = { defaultStringType: 'QUOTE_DOUBLE', defaultKeyType: 'PLAIN' } as const;
 const shapesByText = new Map<string, Shape>();
 
 export function shapeOf(text: string): Shape {
@@ -64,10 +70,13 @@ export function textOf(shape: Shape): string {
     shape.lookup === 'must' && LOOKUP.replace('lookup', 'mustLookup'),
     shape.expires && `before "${new Date(EPOCH + shape.expires * 1000).toISOString()}"`,
   ].filter(Boolean);
-  const manifest = JSON.stringify(manifestOf(shape), undefined, 1)
+  const manifest = (
+    shape.json ? JSON.stringify(manifestOf(shape), undefined, 1) : stringify(manifestOf(shape), YAML_STYLE)
+  )
     .replaceAll('*', '{{ .Name }}')
     .replaceAll('@', '{{ .Namespace }}')
     .replace('"RANDOM"', '{{ randAlphaNum 8 | quote }}')
+    .replace('"TOKEN"', '{{ (lookup "v1" "Secret" "default" "token").data.token | quote }}')
     .replace('"COPY"', `{{ ${LOOKUP}.data | toJson }}`);
   const text = [
     shape.fails === 'always' && '{{ if }}',
@@ -115,9 +124,10 @@ function holdsValue({ kind, slot }: Shape): boolean {
 }
 
 /** Whether the shape's text also makes sense in mode Patch. */
-export function canPatch({ kind, slot, seeded, immutable, lookup }: Shape): boolean {
+export function canPatch({ kind, slot, seeded, copied, immutable, lookup }: Shape): boolean {
   return (
-    slot !== undefined || ((kind === 'ConfigMap' || kind === 'Secret') && !seeded && !immutable && lookup !== 'copy')
+    slot !== undefined ||
+    ((kind === 'ConfigMap' || kind === 'Secret') && !seeded && !copied && !immutable && lookup !== 'copy')
   );
 }
 
@@ -153,6 +163,7 @@ export function manifestOf(shape: Shape): object {
     };
   }
   const seed = shape.generated ? 'RANDOM' : 'init';
-  const data = shape.lookup === 'copy' ? 'COPY' : { value, ...(shape.seeded && { seed }) };
+  const data =
+    shape.lookup === 'copy' ? 'COPY' : { value, ...(shape.seeded && { seed }), ...(shape.copied && { copy: 'TOKEN' }) };
   return { apiVersion: 'v1', kind, metadata, data, ...(shape.immutable && { immutable: true }) };
 }

@@ -1,0 +1,63 @@
+import { keyOfObject, type Stored } from '../world/objects.ts';
+import { valueAt } from '../world/patches.ts';
+import { isBlocked } from './convergence.ts';
+import type { Oracle } from './oracle.ts';
+import { type Claim, type ConfigFacts, failsFor, slotOf } from './wants.ts';
+
+// The second promise: access ends when its template no longer renders it. Only what an administrator has set may keep
+// it. This looks at what objects grant, and never at their markers, which a tenant can write.
+
+/** The access that is still granted, though nothing renders it. Tenants' finalizers are still on. */
+export function lingeringAccess(oracle: Oracle): string[] {
+  return oracle.cluster.everything().flatMap((object) => {
+    const what = lingersIn(oracle, object);
+    return what ? `${keyOfObject(object)} ${what}` : [];
+  });
+}
+
+function lingersIn(oracle: Oracle, object: Stored): string | undefined {
+  const { history, origins } = oracle;
+  const key = keyOfObject(object);
+  const { managed, slots, deletedByOperator, spoiltAfter, patchesSpoiltAfter } = origins.of(object);
+  const isKept = (claims: readonly Claim[], spoilt: number | undefined): boolean =>
+    // A tenant who takes the markers off what a new process has never seen has made a grant of their own.
+    (spoilt !== undefined && spoilt !== oracle.term) || claims.some((claim) => isKeptByAdmin(oracle, claim));
+
+  if (managed && grants(object)) {
+    if (deletedByOperator && object.kind === 'RoleBinding') return 'is deleted, but still grants access';
+    const isUnwanted = !history.present.claims.has(key);
+    if (isUnwanted && !isKept(history.pastClaims(key), spoiltAfter)) return 'still grants access';
+  }
+  const isPatchedIn = valueAt(object, 'subject') !== undefined && slots.subject?.byPatch;
+  if (!isPatchedIn || history.present.patches.get(key)?.some((claim) => slotOf(claim) === 'subject')) return undefined;
+  return isKept(history.pastPatches(key), patchesSpoiltAfter) ? undefined : 'still has its patched subject';
+}
+
+/** Nobody can take a key out of an immutable Secret, and whoever froze it has read it. */
+function grants({ kind, subjects, data, immutable }: Stored): boolean {
+  return kind === 'RoleBinding' ? subjects !== undefined : kind === 'Secret' && data?.copy !== undefined && !immutable;
+}
+
+function isKeptByAdmin(oracle: Oracle, claim: Claim): boolean {
+  const config = oracle.history.present.configs.get(claim.config);
+  if (config?.uid !== claim.configUid && !oracle.pruned.has(claim.configUid)) return true;
+  if (claim.template.deletionPolicy === 'Orphan') return true;
+  if (!config) return false;
+  if (config.invalid || config.suspended || isBlocked(oracle, config)) return true;
+  return isTemplateKeeping(oracle, config, claim);
+}
+
+function isTemplateKeeping(oracle: Oracle, config: ConfigFacts, claim: Claim): boolean {
+  const same = config.templates.filter(({ objectTemplate }) => objectTemplate === claim.template.objectTemplate);
+  const spares = (same.length > 0 ? same : config.templates).some(
+    ({ mode, deletionPolicy }) => mode === 'Audit' || deletionPolicy === 'Orphan',
+  );
+  if (spares || failsFor(config, claim, oracle.now)) return true;
+  if (same.length > 0) return false;
+  // Its template was edited, so what that renders now may be its successor.
+  const isUnwritten = ({ key, source }: Claim): boolean => {
+    const successor = oracle.cluster.get(key);
+    return source === claim.source && !(successor && oracle.origins.of(successor).managed);
+  };
+  return config.failing.includes(claim.source) || config.claims.some(isUnwritten);
+}
