@@ -45,12 +45,17 @@ export function disposalInputFor(entry: Entry): DisposalInput | undefined {
 function withLastClaim(record: ObjectRecord, { config, lastClaim }: Unwanted): ObjectRecord {
   if (!lastClaim) return record;
   const { policy } = lastClaim;
+  const isAnothers = lastClaim.config !== config?.key;
   // A sharer may have asked for the recorded policy, and a template under Audit cannot change it.
-  const isRecordFinal = policy.mode === 'Audit' || (record.shared && record.policy === 'Orphan');
+  // Nor does a sharer's Delete count for having been the last to go: that config may be suspended.
+  const isRecordFinal =
+    policy.mode === 'Audit' ||
+    (record.shared && record.policy === 'Orphan') ||
+    (isAnothers && policy.deletionPolicy === 'Delete');
   return {
     ...record,
     // A sharer's position says nothing about the templates of the config that answers for the object.
-    template: lastClaim.config === config?.key ? policy.position : record.template,
+    template: isAnothers ? record.template : policy.position,
     text: policy.textDigest,
     policy: isRecordFinal ? record.policy : policy.deletionPolicy,
   };

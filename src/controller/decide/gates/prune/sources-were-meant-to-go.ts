@@ -1,7 +1,8 @@
 import { mayHaveCrd } from '../../../../api/object.ts';
 import { crdName } from '../../../../kube/resource.ts';
 import { failed } from '../../../model/outcome.ts';
-import type { SourceSet } from '../../../model/rows.ts';
+import type { ConfigState } from '../../../model/rows.ts';
+import { placeOf, sourcesReaching } from '../../claimants.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';
@@ -17,13 +18,21 @@ export function sourcesWereMeantToGo(candidate: Candidate): Move | undefined {
     const config = model.configs.get(key);
     if (config?.life !== 'active' || !mayHaveCrd(config.sources.collections[0].resource)) continue;
     const isStillSelected = !record.shared?.includes(key) && config.pairs.has(record.source);
-    const move = isStillSelected ? undefined : crdTrouble(candidate, config.sources);
+    const move = isStillSelected ? undefined : crdTrouble(candidate, config);
     if (move) return move;
   }
   return undefined;
 }
 
-function crdTrouble({ entry, unwanted, record, findings, now }: Candidate, sources: SourceSet): Move | undefined {
+/** A source that went with its CRD leaves no trace in the record of an object that another source has held since. */
+function mayHaveOtherSources({ entry, record }: Candidate, { plan }: ConfigState): boolean {
+  const sources = sourcesReaching(plan.templates, placeOf(entry));
+  return sources === 'any' || sources.some((source) => source !== record.source);
+}
+
+function crdTrouble(candidate: Candidate, config: ConfigState): Move | undefined {
+  const { entry, unwanted, record, findings, now } = candidate;
+  const { sources } = config;
   const crds = findings.crds?.get(sources);
   if (!crds) return { step: { do: 'checkCrds', sources, since: unwanted.since } };
   const gone = sources.collections.find((_, i) => !crds[i]?.present);
@@ -37,14 +46,13 @@ function crdTrouble({ entry, unwanted, record, findings, now }: Candidate, sourc
   const installed = crds.flatMap((crd) => (crd.present ? [crd] : []));
   const newest = Math.max(...installed.map(({ created }) => created));
   const droppedUnder = unwanted.lastClaim?.sourceCrds;
-  const predatesCrds =
-    droppedUnder === undefined
-      ? (entry.live?.created ?? 0) * 1000 < newest
-      : droppedUnder !== installed.map(({ uid }) => uid).join();
+  const isOlder = (entry.live?.created ?? 0) * 1000 < newest;
+  const predatesCrds = droppedUnder === undefined ? isOlder : droppedUnder !== installed.map(({ uid }) => uid).join();
   const afterMs = newest + RESTORE_GRACE_MS - now.wall;
   // A User is back only with its Identities, which may come later.
   const isBack = sources.kind !== 'User' && !record.shared && sources.collections[0].objects.has(record.source);
-  if (!predatesCrds || isBack || afterMs <= 0) return undefined;
+  const awaitsSource = (predatesCrds && !isBack) || (isOlder && mayHaveOtherSources(candidate, config));
+  if (!awaitsSource || afterMs <= 0) return undefined;
   return hold(
     'kept',
     `its ${sources.collections[0].resource.kind} went with a CRD that is now back, and has ten minutes to be restored`,

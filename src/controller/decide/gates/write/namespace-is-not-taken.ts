@@ -8,6 +8,8 @@ import type { Move } from '../../step.ts';
 import { waitOn } from '../../step.ts';
 import type { View } from '../../view.ts';
 
+const NAMES_THE_KIND = /(?<![.\w])(Namespace|Project)/;
+
 /** With `adopt: false` on a Namespace that is someone else's, nothing that the source renders goes into it. */
 export function namespaceIsNotTaken(view: View, claim: Claim): Move | undefined {
   const { entry, model } = view;
@@ -42,5 +44,8 @@ function objectionFrom({ entry, model }: View, pair: Pair, name: string): Move |
   const place = { kind: 'Namespace', namespace: '', name };
   const makers = pair.config.plan.namespaceMakers.filter((template) => reaches(template, place, pair.source));
   if (makers.length > 0 && pair.config.rendering.has(pair)) return { outcome: QUEUED, step };
-  return failingTemplates(pair).some((template) => makers.includes(template)) ? { outcome: waiting, step } : undefined;
+  // What a template may render is a guess when it cannot be read, and a guess must not hold a whole namespace up for good.
+  const { definitions = '' } = pair.config.plan.spec;
+  const failing = failingTemplates(pair).filter(({ policy }) => NAMES_THE_KIND.test(definitions + policy.text));
+  return failing.some((template) => makers.includes(template)) ? { outcome: waiting, step } : undefined;
 }
