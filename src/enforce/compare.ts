@@ -9,6 +9,7 @@ import type { Path } from './paths.ts';
 import type { Rules } from './rules.ts';
 import { contentOf, type Live } from './snapshot.ts';
 import { isOnlyPosted, ownersOf, type Target } from './target.ts';
+import { voidsObject } from './whole.ts';
 
 type Change =
   | { readonly kind: 'set'; readonly value: Json }
@@ -47,7 +48,7 @@ export function fingerprint(difference: Difference): string {
 
 class Walk {
   readonly found: Difference[] = [];
-  readonly #exact: boolean;
+  readonly #target: Target;
   readonly #ownsDefaults: boolean;
   readonly #manager: string;
   readonly #mayCarryKeys: boolean;
@@ -55,7 +56,7 @@ class Walk {
   readonly #fieldPath: string[] = [];
 
   constructor(target: Target, live: Live) {
-    this.#exact = target.exact;
+    this.#target = target;
     this.#ownsDefaults = target.posted === 'same fields' && isOnlyPosted(target, live);
     this.#manager = target.manager;
     this.#mayCarryKeys = target.posted === undefined;
@@ -115,7 +116,9 @@ class Walk {
 
   /** Goes if the template once declared it, which our owning it shows, or if nothing undeclared may stay. */
   #undeclared(live: Json, rules: Rules, owners: Owners): void {
-    const purge = rules.verdict === 'absent' || (this.#exact && rules.verdict === 'enforced');
+    const { exact, identity, content } = this.#target;
+    const isHeldWhole = exact || voidsObject(identity, this.#path, live, content);
+    const purge = rules.verdict === 'absent' || (isHeldWhole && rules.verdict === 'enforced');
     const wasDeclared = this.#wasDeclared(owners) && !(owners.atomic && isPostedEmpty(this.#path));
     // Whoever posted the object also owns its defaults, and a part left behind, such as half a probe, is invalid.
     const allOurs = wasDeclared && owners.others.every((manager) => this.#hasPosted(manager));

@@ -15,6 +15,7 @@ import { type Content, contentOf, type Live, type Snapshot } from './snapshot.ts
 
 /** What one object is to be held to just now: the template's output and our markers, and where each counts. */
 export interface Target {
+  readonly identity: string;
   readonly content: Content;
   readonly rules: Rules;
   readonly exact: boolean;
@@ -102,6 +103,7 @@ export function targetFor(input: TargetInput): Target {
   else extra.push(NO_RECORD);
   if (isAggregated(identity, content, live)) extra.push({ pattern: ['rules'], verdict: 'excluded' });
   return {
+    identity,
     content,
     rules: withMarkers.get(rules, () => rules.with(MARKER_RULES)).with(extra),
     exact: policy.mode === 'Exact',

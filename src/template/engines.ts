@@ -1,4 +1,5 @@
 import { messageOf } from '../api/errors.ts';
+import type { KubeObject } from '../api/object.ts';
 import type { TemplateEngine } from '../api/spec.ts';
 import { placeholders } from '../generated/placeholders.ts';
 import type { Engines, Rendered, RenderFailure, Template } from './contract.ts';
@@ -10,13 +11,16 @@ import { TemplateError } from './limits.ts';
 import { Lookups } from './lookups.ts';
 import { withMemberLists } from './member-lists.ts';
 import { NunjucksEngine } from './nunjucks/engine.ts';
+import { withoutEmptyRules } from './output/empty-lists.ts';
 import { withGeneratedChecked } from './output/generated.ts';
 import { withoutMisplaced } from './output/misplaced.ts';
+import { Origins } from './output/origins.ts';
 import { readOutput } from './output/read.ts';
 import { ShapeCache } from './output/shape-cache.ts';
 import { unresolvedIn } from './output/unresolved.ts';
 import type { Printer } from './printer.ts';
 import { canTell } from './reads/reads.ts';
+import type { RenderedText } from './text.ts';
 
 /** The build puts the child's script next to the command's. */
 export function createEngines(nunjucksScript: URL = new URL('nunjucks-child.js', import.meta.url)): Engines {
@@ -26,8 +30,8 @@ export function createEngines(nunjucksScript: URL = new URL('nunjucks-child.js',
       const lines = new Lines(text, definitions);
       try {
         return engine === 'Nunjucks'
-          ? templateOf(nunjucks.compile({ template: text, definitions: lines.definitions }), lines, '')
-          : templateOf(compileGo(text, lines.definitions), lines, engineHint(text));
+          ? templateOf(nunjucks.compile({ template: text, definitions: lines.definitions }), lines, text, '')
+          : templateOf(compileGo(text, lines.definitions), lines, text, engineHint(text));
       } catch (error) {
         const failure = lines.place(failureOf(error));
         return {
@@ -42,7 +46,7 @@ export function createEngines(nunjucksScript: URL = new URL('nunjucks-child.js',
 }
 
 /** The hint goes with bad output: to Go, `{% if %}` is only text. */
-function templateOf(printer: Printer, lines: Lines, hint: string): Template {
+function templateOf(printer: Printer, lines: Lines, text: string, hint: string): Template {
   const shapes = new ShapeCache();
   return {
     mayNotice(before, after): boolean {
@@ -60,8 +64,8 @@ function templateOf(printer: Printer, lines: Lines, hint: string): Template {
         options.onOutput?.(lines.withinTemplate(output));
         const objects = readOutput(output, (...copy) => lookups.isCopy(...copy), shapes);
         const tidied = withoutMisplaced(withGeneratedChecked(objects, output, options));
-        const unresolved = unresolvedIn(output, tidied.objects);
-        return timed({ ok: true, ...tidied, ...(unresolved && { unresolved }) });
+        const origins = new Origins(output, text);
+        return timed({ ok: true, ...tidied, ...narrowed(tidied.objects, output, origins) });
       } catch (error) {
         const failure = lines.place(failureOf(error));
         return timed({
@@ -70,6 +74,22 @@ function templateOf(printer: Printer, lines: Lines, hint: string): Template {
         });
       }
     },
+  };
+}
+
+function narrowed(
+  rendered: readonly KubeObject[],
+  output: RenderedText,
+  origins: Origins,
+): Pick<Rendered & { ok: true }, 'objects' | 'unresolved'> {
+  const places = unresolvedIn(output, rendered);
+  const all = rendered.map((object, index) =>
+    withoutEmptyRules({ object, unresolved: places?.get(object) ?? [] }, index, origins),
+  );
+  const wanting = all.filter(({ unresolved }) => unresolved.length > 0);
+  return {
+    objects: all.map(({ object }) => object),
+    ...(wanting.length > 0 && { unresolved: new Map(wanting.map(({ object, unresolved }) => [object, unresolved])) }),
   };
 }
 

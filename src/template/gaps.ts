@@ -15,6 +15,8 @@ export interface Absence {
 export interface Gap extends Absence {
   readonly start: number;
   readonly end: number;
+  /** It is literal text instead, in which an empty value is meant. Go follows it through functions as it does a gap. */
+  readonly isLiteral?: true;
 }
 
 /** In a lead, it stands for what an action prints, which may be any YAML. */

@@ -11,6 +11,8 @@ export interface Span {
   readonly start: number;
   readonly end: number;
   readonly trust: Trust;
+  /** Nunjucks distrusts all that it prints as syntax, also a value that the template's author wrote, as this one. */
+  readonly isOwn?: boolean | undefined;
 }
 
 export interface RenderedText {
@@ -18,6 +20,10 @@ export interface RenderedText {
   /** In order, never empty and never overlapping. What they leave out is the template's own. */
   readonly spans: readonly Span[];
   readonly gaps: readonly Gap[];
+  /** Stretches that stand in the template just so, with no action inside. At least those that may hold an empty list. */
+  readonly literals: readonly Pick<Span, 'start' | 'end'>[];
+  /** By `name/<value>` and `namespace/<value>`: whether each such field that an encoder wrote was the template's own. */
+  readonly ownNames?: ReadonlyMap<string, boolean> | undefined;
   /** The one-based template line that wrote the character at this offset. */
   lineAt(offset: number): number;
 }

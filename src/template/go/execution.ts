@@ -143,7 +143,7 @@ export class Execution implements Context {
     expressions.line = node.line;
     switch (node.kind) {
       case 'text':
-        this.out.from(node).add(node.text);
+        this.out.addLiteral(node);
         return undefined;
       case 'action': {
         const value = expressions.pipeline(node.pipeline, dot, frame);

@@ -7,6 +7,9 @@ import { shifted } from './traced.ts';
 import { bufferOf, isAscii } from './values/bytes.ts';
 import { StrBuilder, textOf } from './values/str.ts';
 
+const MAY_BE_EMPTY = /\[\s*[\]#]|\bnull\b|~|""|''|\b(resourceNames|from|to|ports)["']?\s*:/i;
+const mayBeEmpty = new WeakMap<Node, boolean>();
+
 /** What a template has written so far, and which of its nodes wrote each part. */
 export class Output extends StrBuilder {
   readonly gaps: Gap[] = [];
@@ -24,6 +27,13 @@ export class Output extends StrBuilder {
     return this;
   }
 
+  addLiteral(node: Node & { kind: 'text' }): void {
+    const start = this.text.length;
+    this.from(node).add(node.text);
+    if (!mayBeEmpty.has(node)) mayBeEmpty.set(node, MAY_BE_EMPTY.test(textOf(node.text)));
+    if (mayBeEmpty.get(node)) this.gaps.push({ start, end: this.text.length, isLiteral: true });
+  }
+
   /** Takes the gaps of what was added from this offset on. */
   addGaps(gaps: readonly Gap[], offset: number): void {
     this.budget.spend(gaps.length);
@@ -32,7 +42,7 @@ export class Output extends StrBuilder {
 
   finish(): RenderedText {
     const { text: bytes, spans, gaps } = this;
-    if (isAscii(bytes)) return { text: bytes, spans, gaps, lineAt: (offset) => this.lineOfByte(offset) };
+    if (isAscii(bytes)) return { text: bytes, spans, ...apart(gaps), lineAt: (offset) => this.lineOfByte(offset) };
     const buffer = bufferOf(bytes);
     if (!isUtf8(buffer)) {
       const message = 'the output is not valid UTF-8: a character was cut in two, or binary data needs b64enc';
@@ -43,7 +53,7 @@ export class Output extends StrBuilder {
     return {
       text,
       spans: inCharacters(spans, buffer).filter(({ start, end }) => end > start),
-      gaps: inCharacters(gaps, buffer),
+      ...apart(inCharacters(gaps, buffer)),
       lineAt,
     };
   }
@@ -60,6 +70,10 @@ export class Output extends StrBuilder {
       1
     );
   }
+}
+
+function apart(all: readonly Gap[]): Pick<RenderedText, 'gaps' | 'literals'> {
+  return { gaps: all.filter(({ isLiteral }) => !isLiteral), literals: all.filter(({ isLiteral }) => isLiteral) };
 }
 
 function firstStrayByte(bytes: string): number {

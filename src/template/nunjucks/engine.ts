@@ -96,10 +96,12 @@ function withHint({ cause, message, line }: RenderFailure, template: string): Te
 function assemble(pieces: readonly Piece[]): RenderedText {
   const spans: Span[] = [];
   const gaps: Gap[] = [];
+  const literals: { start: number; end: number }[] = [];
   let text = '';
-  for (const { text: part, trust, absences = [] } of pieces) {
+  for (const { text: part, trust, isOwn, absences = [] } of pieces) {
     const [start, end] = [text.length, text.length + part.length];
-    if (trust && end > start) spans.push({ start, end, trust });
+    if (trust && end > start) spans.push({ start, end, trust, ...(isOwn && { isOwn }) });
+    if (!trust) literals.push({ start, end });
     for (const { query, lead, path } of absences) gaps.push({ start, end, query, lead, path });
     text += part;
   }
@@ -111,5 +113,5 @@ function assemble(pieces: readonly Piece[]): RenderedText {
     }
     return pieces.at(-1)?.line ?? 1;
   };
-  return { text, spans, gaps, lineAt };
+  return { text, spans, gaps, literals, lineAt };
 }

@@ -14,6 +14,8 @@ export interface Piece {
   readonly text: string;
   /** Absent on the template's own text. */
   readonly trust?: Trust;
+  /** It is the value of an expression that holds nothing from the source or a lookup. */
+  readonly isOwn?: boolean;
   readonly line: number;
   /** Only a piece that has some may be empty. */
   readonly absences?: readonly Absence[] | undefined;

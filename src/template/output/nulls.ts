@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject, put } from '../../api/object.ts';
+import { isLimit } from './empty-lists.ts';
 import { ManifestError } from './manifest-error.ts';
 
 // Leaving a key out of one of these would lift a limit or widen a selector.
@@ -42,7 +43,8 @@ function cleanMap(map: JsonObject, path: (string | number)[], manifest: JsonObje
       throw ManifestError.at([...path, key], 'is null; give it a value, quote it, or leave the key out');
     }
     path.push(key);
-    const next = clean(value, path, manifest);
+    // Whether such a null is meant is judged later, with the lists that are empty.
+    const next = value === null && isLimit(manifest, path) ? [] : clean(value, path, manifest);
     path.pop();
     if (next === value && value !== null) continue;
     if (cleaned === map) cleaned = { ...map };
