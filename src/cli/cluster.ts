@@ -11,6 +11,7 @@ import { HttpTransport } from '../kube/transport.ts';
 import { Warnings } from '../kube/warnings.ts';
 import { refuseRealWrites } from '../preview/recording-writer.ts';
 import type { ClusterFlags } from './flags.ts';
+import { printError } from './print.ts';
 
 export interface Cluster {
   readonly client: Client;
@@ -39,7 +40,7 @@ export async function withCluster<T>(
   const access = findClusterAccess(flags.kubeconfig, process.env, flags.context);
   const warnings = new Warnings((warning) => {
     if (readsEveryKind && warning.includes(' is deprecated')) return;
-    process.stderr.write(`warning: the API server warns: ${warning}\n`);
+    printError(`warning: the API server warns: ${warning}\n`);
   });
   const transport = new HttpTransport(access, warnings);
   const stop = new AbortController();

@@ -5,7 +5,7 @@ import { version } from '../../package.json';
 import { InputError } from '../api/errors.ts';
 import { context, examples, joinTarget, kubeconfig, targetName, targetNamespace } from './flags.ts';
 import { addInterventions } from './interventions.ts';
-import { print } from './print.ts';
+import { print, printError } from './print.ts';
 
 const USAGE_ERROR = 2;
 
@@ -160,7 +160,7 @@ addInterventions(program);
 try {
   await program.parseAsync();
 } catch (error) {
-  if (error instanceof InputError) process.stderr.write(`nco: ${error.message}\n`);
+  if (error instanceof InputError) printError(`nco: ${error.message}\n`);
   else if (!(error instanceof CommanderError)) throw error;
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : USAGE_ERROR;
 }

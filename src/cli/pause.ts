@@ -15,7 +15,7 @@ import { parseSourceKey, sourceKey } from '../select/source.ts';
 import { type Cluster, withCluster } from './cluster.ts';
 import { milliseconds } from './duration.ts';
 import type { ClusterFlags } from './flags.ts';
-import { print } from './print.ts';
+import { print, printError } from './print.ts';
 import { resolveConfig, resolveTarget } from './targets.ts';
 import { printable } from './terminal.ts';
 
@@ -54,11 +54,11 @@ export function pauseCommand(options: PauseOptions): Promise<number> {
     }
 
     if (groupKind(ref.resource) === 'Namespace')
-      for (const source of await otherSourcesIn(cluster, ref.name, possible)) process.stderr.write(noteOn(source));
+      for (const source of await otherSourcesIn(cluster, ref.name, possible)) printError(noteOn(source));
 
     const silent = await unconfirmed(cluster, configs, pause);
     if (silent.length === 0) return 0;
-    process.stderr.write(
+    printError(
       `warning: the status of ${silent.map(nameOfConfig).join(', ')} does not show the pause yet. ` +
         'The operator may be down or too old, the CRDs may be too old, or your clock may be wrong\n',
     );
@@ -119,7 +119,7 @@ async function concerned(cluster: Cluster, ref: ObjectRef, configs: readonly Con
 /** A source that is gone can be paused for the sake of its objects. A misspelt one has none. */
 async function hasLeftObjects(cluster: Cluster, ref: ObjectRef, configs: readonly Config[]): Promise<boolean> {
   const keys = configs.map(nameOfConfig);
-  const onGap = (gap: string): unknown => process.stderr.write(`warning: ${gap}\n`);
+  const onGap = (gap: string): unknown => printError(`warning: ${gap}\n`);
   const query = { configs, only: undefined, namespace: undefined, orphans: false };
   for await (const rows of listManaged(query, { ...cluster, onGap }))
     if (rows.some(({ config, source }) => keys.includes(config) && source === sourceKey(ref))) return true;

@@ -1,3 +1,5 @@
+import { forTerminal } from './terminal.ts';
+
 /** Each write is told of its own failure, which the stream would else throw a second time. */
 function ignore(): void {}
 
@@ -6,9 +8,13 @@ export async function print(chunks: Iterable<string> | AsyncIterable<string>): P
   process.stdout.off('error', ignore).on('error', ignore);
   for await (const chunk of chunks) {
     const error = await new Promise<NodeJS.ErrnoException | null | undefined>((resolve) =>
-      process.stdout.write(chunk, resolve),
+      process.stdout.write(forTerminal(chunk), resolve),
     );
     if (error?.code === 'EPIPE') return;
     if (error) throw error;
   }
+}
+
+export function printError(text: string): void {
+  process.stderr.write(forTerminal(text));
 }

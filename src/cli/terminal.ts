@@ -1,10 +1,21 @@
+import { randomUUID } from 'node:crypto';
 import { stripVTControlCharacters, styleText } from 'node:util';
+import { escapeControls } from '../api/text.ts';
 import type { Paint } from '../preview/format.ts';
 
 const GAP = 3;
+const ESCAPE = '\x1b';
+/** Stands for it in our own colours until they are written. No text from elsewhere can guess it. */
+const OUR_ESCAPE = randomUUID();
 
 /** Colours only for a terminal, and heeds NO_COLOR and FORCE_COLOR. */
-export const paint: Paint = (colour, text) => styleText(colour, text, { stream: process.stdout });
+export const paint: Paint = (colour, text) =>
+  styleText(colour, escapeControls(text), { stream: process.stdout }).replaceAll(ESCAPE, OUR_ESCAPE);
+
+/** What is written for this text: `paint`'s colours are its only control sequences. */
+export function forTerminal(text: string): string {
+  return escapeControls(text).replaceAll(OUR_ESCAPE, ESCAPE);
+}
 
 /** A reason from the status: green when all is well, yellow when that may only be a matter of time. */
 export function paintState(state: string): string {
@@ -17,7 +28,7 @@ export function paintState(state: string): string {
   );
 }
 
-/** Names and messages can hold what a tenant wrote, which must not steer the terminal. */
+/** Names and messages can hold what a tenant wrote, which must not break their line. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, ' ');
 }
@@ -31,7 +42,7 @@ export function showProgress(text: string): void {
   const { stderr } = process;
   if (!stderr.isTTY) return;
   stderr.cursorTo(0);
-  stderr.write(stderr.columns > 0 ? text.slice(0, stderr.columns - 1) : text);
+  stderr.write(printable(stderr.columns > 0 ? text.slice(0, stderr.columns - 1) : text));
   stderr.clearLine(1);
 }
 
@@ -56,5 +67,5 @@ export function aligned(row: readonly string[], widths: readonly number[]): stri
 }
 
 function lengthOf(cell: string): number {
-  return stripVTControlCharacters(cell).length;
+  return stripVTControlCharacters(forTerminal(cell)).length;
 }

@@ -6,7 +6,7 @@ import { createEngines } from '../template/engines.ts';
 import { junitXml } from '../testing/junit.ts';
 import { runSuite, type SuiteResult, type TestResult } from '../testing/run.ts';
 import { readSuites } from '../testing/suites.ts';
-import { print } from './print.ts';
+import { print, printError } from './print.ts';
 
 export interface TestOptions {
   readonly paths: readonly string[];
@@ -28,7 +28,7 @@ export async function testCommand({ paths, junit, strict }: TestOptions): Promis
 
   const tests = results.flatMap((result) => result.tests);
   const failed = tests.filter(({ failures }) => failures.length > 0).length;
-  for (const warning of new Set(tests.flatMap(({ warnings }) => warnings))) process.stderr.write(`${warning}\n`);
+  for (const warning of new Set(tests.flatMap(({ warnings }) => warnings))) printError(`${warning}\n`);
   const lines = results.flatMap((result) => [result.name, ...result.tests.flatMap(linesOf)]);
   await print([...lines, `${tests.length - failed} passed, ${failed} failed.`].map((line) => `${line}\n`));
   if (junit !== undefined) await save(junit, junitXml(results));

@@ -3,16 +3,16 @@ import { isProtected, type Scope } from '../select/scope.ts';
 import { whatToRenderFor } from './stored-form.ts';
 
 /** Why the operator will not write this object, if it will not. Drop a cluster-scoped object's namespace first. */
-export function refusalOf(object: KubeObject, templateText: string, scope: Scope): string | undefined {
+export function refusalOf(object: KubeObject, isSteered: boolean, scope: Scope): string | undefined {
   const type = groupKind(object);
   const instead = whatToRenderFor(object);
   if (instead) return `the kind ${object.kind} cannot be kept in place; render ${instead} instead`;
-  const field = type === 'Namespace' ? 'name' : 'namespace';
-  const namespace = object.metadata[field];
-  if (namespace && isProtected(scope, namespace) && !spellsOut(templateText, field, namespace)) {
-    return `${namespace} is a system namespace; spell its name out in the template, or set ALLOW_SYSTEM_NAMESPACES`;
-  }
-  return undefined;
+  const namespace = object.metadata[type === 'Namespace' ? 'name' : 'namespace'];
+  if (!namespace || !isSteered) return undefined;
+  const remedy = 'text from a source or a lookup cannot choose it, so spell its name out in the template';
+  return isProtected(scope, namespace)
+    ? `${namespace} is a system namespace; ${remedy}, or set ALLOW_SYSTEM_NAMESPACES`
+    : `${namespace} is the operator's own namespace; ${remedy}`;
 }
 
 /** Some kinds accept any name, so the server would not catch this, and the rightly named object would be pruned. */
@@ -20,14 +20,4 @@ export function missingValueInName({ metadata }: KubeObject): string | undefined
   return `${metadata.namespace}/${metadata.name}`.includes('<no value>')
     ? 'the name or namespace holds <no value>: the template reads a label, annotation or field that is missing'
     : undefined;
-}
-
-function spellsOut(templateText: string, field: string, namespace: string): boolean {
-  if (!/^[-a-z0-9]+$/.test(namespace)) return false;
-  const text = templateText.replace(/^\s*#.*$/gm, '');
-  if (namespace !== 'default') return new RegExp(`(?<![-\\w.]|\\}\\})${namespace}(?![-\\w.]|\\{\\{)`).test(text);
-  // `default` is also a function, a LimitRange field and a ServiceAccount, so it counts only as this field's value,
-  // or as a string that is assigned or listed.
-  const asValue = new RegExp(`\\b${field}["']?\\s*:\\s*(["']?default(?![-\\w.{])|["']?\\{\\{[^}]*["']default["'])`);
-  return asValue.test(text) || /\{[{%][^}]*(=\s*|(\blist|\btuple|\[)[^}]*)["']default["']/.test(text);
 }

@@ -1,8 +1,8 @@
-import { groupKind, isObject, type JsonObject, type TypeName } from '../api/object.ts';
+import { MASKED_ANNOTATION } from '../api/markers.ts';
+import { groupKind, isObject, type JsonObject, type KubeObject, type StringMap, type TypeName } from '../api/object.ts';
+import { MIN_SECRET_LENGTH } from '../template/secret-trail.ts';
 
 const MASK = '<redacted>';
-/** Masking shorter text would garble messages, and give it away by the gaps. */
-const MIN_LENGTH = 4;
 
 /** Every spelling in which a Secret's values might turn up in a message. Empty for other kinds. */
 export function secretValues(object: JsonObject & TypeName): string[] {
@@ -17,9 +17,36 @@ export function secretValues(object: JsonObject & TypeName): string[] {
   return [...encoded, ...lines, ...plain.map((text) => JSON.stringify(text).slice(1, -1))];
 }
 
+/** What functions made of Secret values, as it stands in a message that quotes it too. */
+export function spellingsOf(derived: readonly string[]): string[] {
+  return [...new Set(derived.flatMap((text) => [text, JSON.stringify(text).slice(1, -1)]))];
+}
+
+/** Notes on the object which of its names hold a Secret's value, for those who list it and render nothing. */
+export function withMaskedNames(object: KubeObject, fields: readonly string[] = []): KubeObject {
+  if (fields.length === 0) return object;
+  const annotations = { ...object.metadata.annotations, [MASKED_ANNOTATION]: fields.join() };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
+
+/** The name and namespace as they may be shown, by the annotations of their object. */
+export function maskNames<T extends { readonly namespace?: string | undefined; readonly name: string }>(
+  named: T,
+  annotations: StringMap | undefined,
+): T {
+  const fields = annotations?.[MASKED_ANNOTATION]?.split(',');
+  if (!fields) return named;
+  return {
+    ...named,
+    ...(fields.includes('name') && { name: MASK }),
+    ...(fields.includes('namespace') && named.namespace && { namespace: MASK }),
+  };
+}
+
+/** Masking text that is too short would garble messages, and give it away by the gaps. */
 export function redact(message: string, secrets: readonly string[]): string {
   const longestFirst = [...new Set(secrets)]
-    .filter(({ length }) => length >= MIN_LENGTH)
+    .filter(({ length }) => length >= MIN_SECRET_LENGTH)
     .sort((a, b) => b.length - a.length);
   return longestFirst.reduce((text, secret) => text.replaceAll(secret, MASK), message);
 }

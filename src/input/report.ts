@@ -1,4 +1,6 @@
 import { ConfigError } from '../api/errors.ts';
+import { escapeControls } from '../api/text.ts';
+import { redact } from '../enforce/secrets.ts';
 
 interface Sink {
   write(text: string): unknown;
@@ -9,6 +11,7 @@ export class Report {
   failed = false;
   private readonly stream: Sink;
   private readonly strict: boolean;
+  private readonly secrets = new Set<string>();
 
   /** When strict, a warning is an error. */
   constructor(stream: Sink, { strict = false }: { readonly strict?: boolean } = {}) {
@@ -16,14 +19,24 @@ export class Report {
     this.strict = strict;
   }
 
+  /** Keeps this text out of every later message. */
+  hide(secrets: readonly string[]): void {
+    for (const secret of secrets) this.secrets.add(secret);
+  }
+
+  /** The text as a message may show it. */
+  shown(text: string): string {
+    return escapeControls(redact(text, [...this.secrets]));
+  }
+
   error(message: string): void {
     this.failed = true;
-    this.stream.write(`error: ${message}\n`);
+    this.stream.write(`error: ${this.shown(message)}\n`);
   }
 
   warn(message: string): void {
     if (this.strict) this.error(message);
-    else this.stream.write(`warning: ${message}\n`);
+    else this.stream.write(`warning: ${this.shown(message)}\n`);
   }
 
   /** Gives undefined in place of a ConfigError, which it reports. */

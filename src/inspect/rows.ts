@@ -4,6 +4,7 @@ import type { Config } from '../api/spec.ts';
 import { describePause } from '../controller/decide/pause.ts';
 import { SUSPENDED, TARGET_MISSING } from '../controller/model/outcome.ts';
 import { nameOfConfig } from '../controller/model/rows.ts';
+import { maskNames } from '../enforce/secrets.ts';
 import { type Mark, pausesOn, tokenOf } from './marks.ts';
 import { keyOf, type Named, Reported, type Standing, standing } from './reported.ts';
 
@@ -47,7 +48,10 @@ export class Rows {
   /** One for each mark, but none for another config's. The object's metadata is enough. */
   of(object: KubeObject, marks: readonly Mark[]): Row[] {
     const { apiVersion, kind, metadata } = object;
-    const named = { apiVersion, kind, namespace: metadata.namespace, name: metadata.name };
+    const named = maskNames(
+      { apiVersion, kind, namespace: metadata.namespace, name: metadata.name },
+      metadata.annotations,
+    );
     return marks.flatMap((mark) => {
       const { config, source, shared: sharedWith, patch } = mark;
       const keys = [config, ...(sharedWith ?? [])].filter((key) => key === (this.#only ?? key));

@@ -2,6 +2,7 @@ import { readInterventions } from '../api/interventions.ts';
 import { sameJson } from '../api/object.ts';
 import type { Outcome } from '../controller/model/outcome.ts';
 import type { ConfigState } from '../controller/model/rows.ts';
+import { shownRef } from '../controller/model/secrets.ts';
 import { contentOf } from '../enforce/snapshot.ts';
 import { withoutMarkers } from '../preview/masking.ts';
 import type { Change } from '../preview/recording-writer.ts';
@@ -13,7 +14,7 @@ import { lackOfRights, lackToRender } from './rights.ts';
 import { APPROVED, CONFIG_GONE, waitsForGuards } from './rows.ts';
 
 export function nameOf({ entry }: Finding): Named {
-  const { resource, namespace, name } = entry.refAs();
+  const { resource, namespace, name } = shownRef(entry);
   return { apiVersion: resource.apiVersion, kind: resource.kind, namespace, name };
 }
 

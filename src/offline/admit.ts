@@ -5,6 +5,7 @@ import type { Report } from '../input/report.ts';
 import { suggestion } from '../schema/suggest.ts';
 import type { Scope } from '../select/scope.ts';
 import type { Catalog } from './catalog.ts';
+import type { Rendering } from './template-check.ts';
 
 interface Checks {
   readonly catalog: Catalog;
@@ -15,18 +16,16 @@ interface Checks {
 /** The object as the operator would go on to write it, if it would. */
 export function admitOffline(
   rendered: KubeObject,
-  template: string,
-  subject: string,
-  checks: Checks,
-  confinement: string | undefined,
+  isSteered: boolean,
+  { subject, mask, confinement }: Rendering,
+  { catalog, scope, report }: Checks,
 ): KubeObject | undefined {
-  const { catalog, scope, report } = checks;
   const stored = asStored(rendered);
   const served = catalog.find(stored);
-  const { object, refusal } = admit(stored, served, template, scope, confinement);
-  const about = `${subject}: ${describeObject(object)}`;
+  const { object, refusal } = admit(stored, served, isSteered, scope, confinement);
+  const about = `${subject()}: ${mask(describeObject(object))}`;
   if (refusal?.reason === 'OutOfScope') report.warn(`${about}: left out, as its namespace is outside WATCH_NAMESPACE`);
-  else if (refusal) report.error(`${about}: ${refusal.message}`);
+  else if (refusal) report.error(`${about}: ${mask(refusal.message)}`);
   if (refusal) return undefined;
   for (const doubt of [missingValueIn(object), !served && unknownKind(object, catalog)])
     if (doubt) report.warn(`${about}: ${doubt}`);

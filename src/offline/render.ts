@@ -1,14 +1,14 @@
-import type { KubeObject } from '../api/object.ts';
+import { groupKind, type KubeObject } from '../api/object.ts';
 import { compilePolicies, type Policy } from '../enforce/policy.ts';
-import { redact, secretValues } from '../enforce/secrets.ts';
+import { redact, secretValues, spellingsOf } from '../enforce/secrets.ts';
 import { isWrittenOnce } from '../enforce/written-once.ts';
 import { placeholders } from '../generated/placeholders.ts';
 import type { ConfigFile } from '../input/configs.ts';
 import type { Report } from '../input/report.ts';
 import type { Schemas } from '../schema/schemas.ts';
-import type { Scope } from '../select/scope.ts';
+import { guardsFor, type Scope } from '../select/scope.ts';
 import { compileSelection } from '../select/selection.ts';
-import { confinementOf, sourceKey } from '../select/source.ts';
+import { confinementOf, homeOf, sourceKey } from '../select/source.ts';
 import type { Engines, Lookup, Rendered, RenderFailure, Source, Template } from '../template/contract.ts';
 import type { Catalog } from './catalog.ts';
 import { Claims } from './claims.ts';
@@ -61,12 +61,14 @@ async function renderConfig(file: ConfigFile, offline: Offline, claims: Claims):
       const subject = (line?: number): string =>
         `${file.templateSubject(policy.index, line)}, ${source.object.kind} ${sourceKey(source.object.metadata)}`;
       if (rendered.ok) {
-        for (const warning of rendered.warnings ?? []) report.warn(`${subject()}: ${warning}`);
+        for (const warning of rendered.warnings ?? []) report.warn(`${subject()}: ${mask(warning)}`);
         const shown = rendered.objects.map((object) =>
           placeholders.substitute(object, (text) => placeholders.shown(text)),
         );
         const confinement = confinementOf(file.config, source.object.metadata);
-        const objects = check.admit({ objects: shown, printed, confinement, subject, mask });
+        const steered = rendered.objects.map((object) => rendered.names?.get(object)?.isSteered === true);
+        const isSteered = (index: number): boolean => steered[index] === true;
+        const objects = check.admit({ objects: shown, printed, confinement, isSteered, subject, mask });
         const rank = {
           configName: file.config.metadata.name,
           configKind: file.config.kind,
@@ -91,7 +93,7 @@ async function renderTraced(
   template: Template,
   policy: Policy,
   source: Source,
-  { inventory, now }: Offline,
+  { inventory, now, scope, report }: Offline,
 ): Promise<Traced> {
   const secrets: KubeObject[][] = [[source.object]];
   const lookup: Lookup = (query) => {
@@ -103,10 +105,12 @@ async function renderTraced(
   const rendered = await template.render(source, lookup, {
     now,
     isWrittenOnce: (object, path) => isWrittenOnce(policy, object, path),
+    ...guardsFor(scope, homeOf(groupKind(source.object), source.object.metadata)),
     onOutput: (output) => {
       printed = new Printed(output);
     },
   });
+  report.hide(spellingsOf(rendered.secrets ?? []));
   const mask = (message: string): string => redact(message, secrets.flat().flatMap(secretValues));
   return { rendered, printed, mask };
 }

@@ -14,6 +14,8 @@ export interface Rendering {
   readonly printed: Printed;
   /** The only namespace that the objects may be in. */
   readonly confinement: string | undefined;
+  /** Whether text from the source or a lookup has put the object with this index into a guarded namespace. */
+  isSteered(index: number): boolean;
   /** Names the config, the template, perhaps a line of it, and the source. */
   subject(line?: number): string;
   /** Hides the values of the Secrets that the template read. */
@@ -44,7 +46,7 @@ export class TemplateCheck {
       if (unnamed) this.offline.report.error(word(unnamed));
       const admitted = unnamed
         ? undefined
-        : admitOffline(rendered, this.policy.text, rendering.subject(), this.offline, rendering.confinement);
+        : admitOffline(rendered, rendering.isSteered(index), rendering, this.offline);
       if (admitted) this.checkObject(admitted, word);
       return admitted ? [admitted] : [];
     });

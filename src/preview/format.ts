@@ -2,9 +2,8 @@ import { structuredPatch } from 'diff';
 import { type Json, type KubeObject, sameJson } from '../api/object.ts';
 import { disposalFor } from '../controller/decide/prune/disposal.ts';
 import type { Job } from '../controller/decide/step.ts';
-import { secretsAround } from '../controller/model/secrets.ts';
+import { secretsAround, shownRef } from '../controller/model/secrets.ts';
 import { describeRenderError } from '../controller/report/verdict.ts';
-import { refOf } from '../controller/run/writer.ts';
 import { manifestOf } from '../enforce/patches.ts';
 import { type Content, contentOf } from '../enforce/snapshot.ts';
 import { describeRef } from '../kube/resource.ts';
@@ -56,7 +55,7 @@ export function formatPreview({ changes, configs, lacking, newlyRetained }: Prev
     const [colour, sign] = HEADINGS[verb];
     count(verb);
     (verb === 'delete' && HOLDS_DATA.has(job.entry.kind.name) ? grave : lines).push(
-      `${paint(colour, `${sign} ${verb} ${describeRef(refOf(job))}`)} ${paint('dim', `(${change.config.key})`)}`,
+      `${paint(colour, `${sign} ${verb} ${describeRef(shownRef(job.entry, job.resource))}`)} ${paint('dim', `(${change.config.key})`)}`,
     );
     if (to) lines.push(...diffLines(job, from, to, paint), '');
   }
@@ -72,7 +71,7 @@ export function formatPreview({ changes, configs, lacking, newlyRetained }: Prev
       }
       if (state !== 'prunePending' && state !== 'pruneBlocked') continue;
       count('prune later');
-      const what = `${entry.kind.patchedBy ? 'the patch on ' : ''}${describeRef(entry.refAs())}`;
+      const what = `${entry.kind.patchedBy ? 'the patch on ' : ''}${describeRef(shownRef(entry))}`;
       (HOLDS_DATA.has(entry.kind.name) && disposalFor(entry) === 'delete' ? grave : lines).push(
         `${paint('red', `- prune later ${what}`)} ${paint('dim', `(${config.key}: ${message})`)}`,
       );
@@ -122,7 +121,7 @@ function noteOnLacking(keys: readonly string[]): string {
 export function diffLines(job: Job, from: Content | undefined, to: Content, paint: Paint): string[] {
   const isSecret = job.entry.kind.type === 'Secret';
   const shown = (side: Content, other: Content | undefined): KubeObject =>
-    manifestOf(refOf(job), isSecret && other ? withoutSameAnnotations(side, other) : side);
+    manifestOf(shownRef(job.entry, job.resource), isSecret && other ? withoutSameAnnotations(side, other) : side);
   const sides = masked(from && shown(from, to), shown(to, from), isSecret, secretsAround(job.entry));
   const [before, after] = sides.map((side: Json | undefined) =>
     side === undefined ? '' : writeYaml(side, { blocks: true }),

@@ -1,11 +1,15 @@
 import { parseBoolean } from '../api/boolean.ts';
 import { InputError } from '../api/errors.ts';
 
+const DEFAULT_OPERATOR_NAMESPACE = 'namespace-configuration-operator';
+
 /** Where the operator may act. */
 export interface Scope {
   readonly allowSystemNamespaces: boolean;
   /** Empty for all namespaces. */
   readonly namespaces: readonly string[];
+  /** Where the operator runs and keeps its key, unless that is the usual namespace. */
+  readonly operatorNamespace?: string | undefined;
 }
 
 export function scopeFromEnvironment(env: NodeJS.ProcessEnv): Scope {
@@ -22,4 +26,20 @@ export function isWatched(scope: Scope, namespace: string): boolean {
 
 export function isProtected(scope: Scope, namespace: string): boolean {
   return !scope.allowSystemNamespaces && /^(default$|kube-|openshift-)/.test(namespace);
+}
+
+export interface Guards {
+  /** Whether only a template's own text may put an object into this namespace. */
+  readonly isGuarded: (namespace: string) => boolean;
+  /** The same holds for finding a Secret in this one. */
+  readonly privateNamespace: string | undefined;
+}
+
+/** Where a source's text, and that of its lookups, may not lead. `home` is the namespace that the source is or is in. */
+export function guardsFor(scope: Scope, home: string | undefined): Guards {
+  const { operatorNamespace = DEFAULT_OPERATOR_NAMESPACE } = scope;
+  return {
+    isGuarded: (namespace) => namespace !== home && (namespace === operatorNamespace || isProtected(scope, namespace)),
+    privateNamespace: home === operatorNamespace ? undefined : operatorNamespace,
+  };
 }

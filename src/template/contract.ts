@@ -19,6 +19,9 @@ export interface LookupQuery {
   readonly selector?: string;
 }
 
+/** A query as an engine puts it. `isSteered`: text from the source or another lookup is part of it. */
+export type Asked = LookupQuery & { readonly isSteered: boolean };
+
 /**
  * Gives the object, `{}` when it is not found, or `{ items }` for a list; at once when it is cached.
  * Any other failure throws or rejects, and fails the render. Answers are shared: never change one.
@@ -42,7 +45,18 @@ export interface Unresolved {
 export type Rendered = Result & {
   /** When the same input stops giving this result, in milliseconds since 1970. Absent when it never does. */
   readonly expiresAt?: number;
+  /** What functions have made of the values of Secrets. It must be masked as those are. */
+  readonly secrets?: readonly string[];
 };
+
+export type NameField = 'namespace' | 'name';
+
+export interface NameOrigin {
+  /** Text from the source or a lookup has put the object into a guarded namespace. */
+  readonly isSteered: boolean;
+  /** The fields that hold a Secret's value, or something made of one. */
+  readonly secret: readonly NameField[];
+}
 
 type Result =
   | {
@@ -51,6 +65,8 @@ type Result =
       readonly warnings?: readonly string[];
       /** Its keys are members of `objects`. Absent when there is none. */
       readonly unresolved?: ReadonlyMap<KubeObject, readonly Unresolved[]>;
+      /** Likewise. */
+      readonly names?: ReadonlyMap<KubeObject, NameOrigin>;
     }
   | { readonly ok: false; readonly failure: RenderFailure };
 
@@ -59,6 +75,10 @@ export interface RenderOptions {
   readonly now?: number;
   /** Where a generated value may stand; without it, nowhere. It stands as a placeholder, which the client fills in. */
   readonly isWrittenOnce?: (object: KubeObject, path: readonly (string | number)[]) => boolean;
+  /** Whether only the template's own text may put an object into this namespace. */
+  readonly isGuarded?: (namespace: string) => boolean;
+  /** A lookup finds the Secrets of this namespace only if all of its arguments are the template's own text. */
+  readonly privateNamespace?: string | undefined;
   /** Is given the text that the objects are read from. */
   readonly onOutput?: (output: RenderedText) => void;
 }

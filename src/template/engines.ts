@@ -14,12 +14,14 @@ import { NunjucksEngine } from './nunjucks/engine.ts';
 import { withoutEmptyRules } from './output/empty-lists.ts';
 import { withGeneratedChecked } from './output/generated.ts';
 import { withoutMisplaced } from './output/misplaced.ts';
+import { nameOriginsOf } from './output/names.ts';
 import { Origins } from './output/origins.ts';
 import { readOutput } from './output/read.ts';
 import { ShapeCache } from './output/shape-cache.ts';
 import { unresolvedIn } from './output/unresolved.ts';
 import type { Printer } from './printer.ts';
 import { canTell } from './reads/reads.ts';
+import { SecretTrail } from './secret-trail.ts';
 import type { RenderedText } from './text.ts';
 
 /** The build puts the child's script next to the command's. */
@@ -55,20 +57,26 @@ function templateOf(printer: Printer, lines: Lines, text: string, hint: string):
     },
     async render(source, lookup, options = {}): Promise<Rendered> {
       const expiry = new Expiry(options.now);
-      const timed = (rendered: Rendered): Rendered =>
-        expiry.expiresAt === undefined ? rendered : { ...rendered, expiresAt: expiry.expiresAt };
-      const lookups = new Lookups(lookup);
+      const trail = new SecretTrail();
+      const noted = (rendered: Rendered): Rendered => ({
+        ...rendered,
+        ...(expiry.expiresAt !== undefined && { expiresAt: expiry.expiresAt }),
+        ...(trail.derived.size > 0 && { secrets: [...trail.derived] }),
+      });
+      const lookups = new Lookups(lookup, options.privateNamespace);
       try {
-        const printed = printer.print(withMemberLists(source), lookups, expiry);
+        const printed = printer.print(withMemberLists(source), lookups, expiry, trail);
         const output = printed instanceof Promise ? await printed : printed;
         options.onOutput?.(lines.withinTemplate(output));
         const objects = readOutput(output, (...copy) => lookups.isCopy(...copy), shapes);
         const tidied = withoutMisplaced(withGeneratedChecked(objects, output, options));
         const origins = new Origins(output, text);
-        return timed({ ok: true, ...tidied, ...narrowed(tidied.objects, output, origins) });
+        const result = narrowed(tidied.objects, output, origins);
+        const names = nameOriginsOf(result.objects, origins, [...trail.derived], options);
+        return noted({ ok: true, ...tidied, ...result, ...(names.size > 0 && { names }) });
       } catch (error) {
         const failure = lines.place(failureOf(error));
-        return timed({
+        return noted({
           ok: false,
           failure: failure.cause === 'output' ? { ...failure, message: failure.message + hint } : failure,
         });

@@ -5,6 +5,7 @@ import { readsOf } from './go/reads.ts';
 import { Budget, MAX_STEPS, TemplateError } from './limits.ts';
 import { type Lookups, Suspension } from './lookups.ts';
 import type { Printer } from './printer.ts';
+import type { SecretTrail } from './secret-trail.ts';
 import type { RenderedText } from './text.ts';
 
 /** For the runs of one render that a lookup cut short. */
@@ -23,26 +24,28 @@ class CountingBudget extends Budget {
 export function compileGo(text: string, definitions: string): Printer {
   const template = parse(text, definitions);
   const reads = readsOf(template.tree);
-  return { print: (source, lookups, expiry) => print(template, source, lookups, expiry, 0), reads: () => reads };
+  return {
+    print: (source, lookups, expiry, trail) => print(template, source, { lookups, expiry, trail }, 0),
+    reads: () => reads,
+  };
 }
 
 /** The evaluator cannot wait, so it starts over once an answer is in. */
 function print(
   template: GoTemplate,
   source: Source,
-  lookups: Lookups,
-  expiry: Expiry,
+  render: { readonly lookups: Lookups; readonly expiry: Expiry; readonly trail: SecretTrail },
   wasted: number,
 ): RenderedText | Promise<RenderedText> {
   const budget = new CountingBudget();
   try {
-    return execute(template, source, (query) => lookups.get(query), budget, expiry);
+    return execute(template, source, (query) => render.lookups.get(query), { ...render, budget });
   } catch (error) {
     if (!(error instanceof Suspension)) throw error;
     const spent = wasted + budget.total;
     if (spent > MAX_WASTED_STEPS) {
       throw new TemplateError('limit', 'the template used up its step budget on lookups; look up one list instead');
     }
-    return error.answered.then(() => print(template, source, lookups, expiry, spent));
+    return error.answered.then(() => print(template, source, render, spent));
   }
 }

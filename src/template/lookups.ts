@@ -2,7 +2,7 @@ import { messageOf } from '../api/errors.ts';
 import { isObject, type JsonObject, type KubeObject, sameJson } from '../api/object.ts';
 import type { Matcher } from '../select/selector.ts';
 import { compileSelectorText } from '../select/selector-text.ts';
-import type { Lookup, LookupQuery } from './contract.ts';
+import type { Asked, Lookup, LookupQuery } from './contract.ts';
 import { TemplateError } from './limits.ts';
 
 /** Stops a run that needs an answer which is not there yet. */
@@ -17,6 +17,15 @@ export class Suspension {
 
 export function lookupKey({ apiVersion, kind, namespace, name, selector }: LookupQuery): string {
   return JSON.stringify([apiVersion, kind, namespace, name, ...(selector ? [selector] : [])]);
+}
+
+/** Only for Secrets does it matter who asks. */
+export function askedKey(asked: Asked): string {
+  return lookupKey(asked) + (isSteeredSecret(asked) ? ' steered' : '');
+}
+
+function isSteeredSecret({ isSteered, kind }: Asked): boolean {
+  return isSteered && kind.toLowerCase() === 'secret';
 }
 
 /** Why `mustLookup` fails. */
@@ -34,21 +43,29 @@ function matching(list: JsonObject, matches: Matcher): JsonObject {
 export class Lookups {
   private readonly answers = new Map<string, Answer>();
   private readonly lookup: Lookup;
+  private readonly privateNamespace: string | undefined;
 
-  constructor(lookup: Lookup) {
+  constructor(lookup: Lookup, privateNamespace?: string) {
+    this.privateNamespace = privateNamespace;
     this.lookup = lookup;
   }
 
   /** Throws a Suspension when it has to wait, and a TemplateError when the lookup failed. */
-  get(query: LookupQuery): JsonObject {
+  get(asked: Asked): JsonObject {
+    const { isSteered: _, ...query } = asked;
+    const hidden = isSteeredSecret(asked) ? this.privateNamespace : undefined;
+    // Not an error, with which one tenant could stop a template for all.
+    if (query.namespace === hidden) return query.name === '' ? { items: [] } : {};
     const key = lookupKey(query);
     const answer = this.answers.get(key) ?? this.ask(key, query);
     if ('problem' in answer) throw new TemplateError('evaluation', answer.problem);
-    return answer.value;
+    const { value } = answer;
+    if (hidden === undefined || query.namespace !== '' || !Array.isArray(value.items)) return value;
+    return { ...value, items: (value.items as KubeObject[]).filter(({ metadata }) => metadata.namespace !== hidden) };
   }
 
   /** As `get`, for an engine that can wait. Its error has the form that the Go evaluator gives to `get`'s. */
-  async wait(query: LookupQuery, line: number): Promise<JsonObject> {
+  async wait(query: Asked, line: number): Promise<JsonObject> {
     try {
       return this.get(query);
     } catch (error) {

@@ -53,7 +53,8 @@ async function runTest(test: TestCase, input: Input, messages: string[], setting
   const errors = messages.filter((message) => message.startsWith('error:'));
   const warnings = messages.filter((message) => message.startsWith('warning:'));
   const known = manifests.map(({ object }) => object);
-  const failures = [...failuresOf(test, { objects, errors, known }), ...(strict ? warnings : [])];
+  const unmet = failuresOf(test, { objects, errors, known });
+  const failures = [...unmet.map((failure) => reports.report.shown(failure)), ...(strict ? warnings : [])];
   return {
     name: test.name,
     seconds: (performance.now() - started) / 1000,

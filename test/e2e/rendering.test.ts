@@ -4,6 +4,7 @@ import { consistently, eventually } from '../support/eventually.ts';
 import { configMap, namespace, namespaceConfig, secret, template } from '../support/manifests.ts';
 import { scenariosOn } from '../support/scenario.ts';
 import { testGeneratedValues } from './rendering/generated-values.ts';
+import { testTenantText } from './rendering/tenant-text.ts';
 
 const cluster = await useCluster({ controllers: [], userApi: false });
 const { admin, audit, ready, reports, present, gone } = cluster;
@@ -234,5 +235,7 @@ test('runaway templates fail alone, and cost no object', async () => {
   for (const config of configs) await reports(config, 'RenderFailed');
   await Promise.all([survive(...before), consistently(async () => expect(await operator.probe('/healthz')).toBe(200))]);
 });
+
+describe.concurrent('a tenant gains nothing', () => testTenantText(cluster, operator));
 
 describe.concurrent('generated values', () => testGeneratedValues(cluster, operator));

@@ -17,12 +17,13 @@ export interface Admission {
 
 /**
  * Whether a rendered object may become a claim. `served` is undefined when its kind is not known.
+ * `isSteered`: text from the source or a lookup has put it into a guarded namespace.
  * `confinement` is the only namespace that the object may be in.
  */
 export function admit(
   rendered: KubeObject,
   served: Served | undefined,
-  templateText: string,
+  isSteered: boolean,
   scope: Scope,
   confinement: string | undefined,
 ): Admission {
@@ -35,7 +36,7 @@ export function admit(
   });
 
   const refusal =
-    refusalOf(object, templateText, scope) ?? missingValueInName(object) ?? (served && lackingVerbs(object, served));
+    refusalOf(object, isSteered, scope) ?? missingValueInName(object) ?? (served && lackingVerbs(object, served));
   if (refusal) return refuse('Refused', refusal);
   if (namespaced && !namespace)
     return refuse('RenderFailed', 'a namespaced object must name its namespace; metadata.namespace is missing');

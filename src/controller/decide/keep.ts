@@ -8,11 +8,12 @@ import { audit } from './audit.ts';
 import { converge } from './converge.ts';
 import { namespaceIsNotTaken } from './gates/write/namespace-is-not-taken.ts';
 import { handOver, noteLeavers } from './handover.ts';
-import { chooseHolder } from './holder.ts';
+import { chooseHolder, type Holding } from './holder.ts';
 import { isOwnSource } from './identity.ts';
 import { onlyOnce } from './once.ts';
 import { besidePatches } from './patch/managed.ts';
 import { onlyUnpaused, recordDespitePause } from './pause.ts';
+import { withinRights } from './rights.ts';
 import { share } from './sharing.ts';
 import { describeClaim, isActive, unready } from './standing.ts';
 import { type Decision, decisionFor, eitherOf, isRest, type Move, SETTLED, waitOn } from './step.ts';
@@ -60,7 +61,7 @@ function keepFor(view: View, writers: readonly Claim[]): Decision {
   const { entry, findings } = view;
   const choice = chooseHolder(view, writers);
   if ('step' in choice) return decisionFor(writers, choice);
-  const { holder, unsure } = choice;
+  const { holder } = choice;
   const { live, knowledge } = entry;
 
   const ofItself = writers.find(({ pair }) => isOwnSource(entry, pair.config, pair.source));
@@ -82,6 +83,11 @@ function keepFor(view: View, writers: readonly Claim[]): Decision {
 
   const leaving = noteLeavers(view, choice);
   if (leaving) return decisionFor(writers, { step: leaving });
+  return withinRights(view, choice, writers, keepShared);
+}
+
+function keepShared(view: View, choice: Holding, writers: readonly Claim[]): Decision {
+  const { holder, unsure } = choice;
   const sharing = share(holder, writers, describeClaim);
   const sharers = writers.filter((claim) => !sharing.conflicts.has(claim));
   const wanting = besidePatches(view, sharing);

@@ -1,6 +1,9 @@
+import { MASKED_ANNOTATION } from '../../api/markers.ts';
 import type { KubeObject } from '../../api/object.ts';
-import { secretValues } from '../../enforce/secrets.ts';
+import { Pool } from '../../enforce/pool.ts';
+import { maskNames, redact, secretValues, spellingsOf } from '../../enforce/secrets.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
+import type { ObjectRef, Resource } from '../../kube/resource.ts';
 import type { Entry, Input, Pair } from './rows.ts';
 import { wholeOf } from './source-sets.ts';
 
@@ -20,6 +23,42 @@ class SecretSource implements Input {
   }
 }
 
+/** What templates have made of Secret values. */
+class DerivedSecrets implements Input {
+  readonly warning = undefined;
+  readonly secrets: readonly string[];
+
+  constructor(derived: readonly string[]) {
+    this.secrets = spellingsOf(derived);
+  }
+}
+
+/** Most sources make the same of a Secret that they share. */
+const derivedPool = new Pool((json) => new DerivedSecrets(JSON.parse(json)));
+
+export function derivedInput(derived: readonly string[]): Input {
+  return derivedPool.get(JSON.stringify(derived));
+}
+
+/** The object as the status, the log, Events and commands may name it. */
+export function shownRef(entry: Entry, resource?: Resource): ObjectRef {
+  const ref = entry.refAs(resource);
+  if (entry.kind.patchedBy) {
+    // A patch leaves no note of this on its target.
+    const derived = entry.claims.flatMap(({ pair }) => pair.inputs.filter((input) => input instanceof DerivedSecrets));
+    const secrets = secretsIn(derived);
+    return { ...ref, name: redact(entry.name, secrets), namespace: ref.namespace && redact(ref.namespace, secrets) };
+  }
+  const snapshots = [...entry.claims.map(({ desired }) => desired), entry.live, entry.activity.carried?.old];
+  const noted = snapshots.find((snapshot) => snapshot?.metadata.includes(MASKED_ANNOTATION));
+  return noted ? maskNames(ref, contentOf(noted).metadata.annotations) : ref;
+}
+
+export function shownIdentity(entry: Entry): string {
+  const { namespace = '', name } = shownRef(entry);
+  return `${entry.kind.type}/${namespace}/${name}`;
+}
+
 /** What the pair's source itself adds to the inputs of a rendering that begins now. */
 export function sourceInputs({ config: { sources }, source }: Pair): Input[] {
   const [{ objects, bodies }] = sources.collections;
@@ -33,7 +72,9 @@ export function secretsIn(inputs: Iterable<Input>): string[] {
 }
 
 /** The Secret values that a message about this object could quote. */
-export function secretsAround({ kind, live, claims, activity }: Entry): string[] {
+export function secretsAround(entry: Entry): string[] {
+  const { kind, live, claims, activity } = entry;
+  const shown = shownRef(entry);
   const { apiVersion, kind: kindName } = kind.resource;
   const snapshots =
     kind.type === 'Secret' ? [...claims.map(({ desired }) => desired), live, activity.carried?.old] : [];
@@ -41,6 +82,7 @@ export function secretsAround({ kind, live, claims, activity }: Entry): string[]
     ...snapshots.flatMap((snapshot) =>
       snapshot ? secretValues({ ...contentOf(snapshot), apiVersion, kind: kindName }) : [],
     ),
+    ...(['namespace', 'name'] as const).flatMap((field) => (shown[field] === entry[field] ? [] : entry[field])),
     ...claims.flatMap(({ pair }) => secretsIn(pair.inputs)),
   ];
 }

@@ -4,12 +4,13 @@ import type { TypeName } from '../../api/object.ts';
 import type { RenderErrorStatus } from '../../api/status.ts';
 import { redact } from '../../enforce/secrets.ts';
 import { NotServedError } from '../../kube/errors.ts';
+import type { Named } from '../../select/source.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 import { isListing } from '../model/kinds.ts';
 import type { ModelView } from '../model/model.ts';
 import { failed, type Outcome, type State, TARGET_MISSING } from '../model/outcome.ts';
 import type { Claim, ConfigState, Entry } from '../model/rows.ts';
-import { secretsIn } from '../model/secrets.ts';
+import { secretsIn, shownRef } from '../model/secrets.ts';
 import { failedCollection, isSynced } from '../model/sources.ts';
 import { andMore } from './remarks.ts';
 
@@ -71,7 +72,7 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
   for (const pair of config.pairs.values()) {
     for (const claim of pair.claims) {
       const rival = shared.get(claim.entry);
-      if (claim.entry.claims.length === 1) report(claim.outcome, () => keyOf(claim.resource, claim.entry));
+      if (claim.entry.claims.length === 1) report(claim.outcome, () => keyOf(claim.resource, shownRef(claim.entry)));
       else if (!rival || rank(claim.outcome) < rank(rival.outcome)) shared.set(claim.entry, claim);
     }
     for (const unplaced of pair.trouble?.unplaced ?? []) {
@@ -82,10 +83,10 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
     for (const { warning } of pair.inputs) if (warning) warnings.add(warning);
     for (const name of pair.trouble?.standIns ?? []) standIns.add(name);
   }
-  for (const [entry, claim] of shared) report(claim.outcome, () => keyOf(claim.resource, entry));
+  for (const [entry, claim] of shared) report(claim.outcome, () => keyOf(claim.resource, shownRef(entry)));
   const objects = seen;
   for (const entry of config.unwanted)
-    if (entry.unwanted) report(entry.unwanted.outcome, () => keyOf(entry.kind.resource, entry));
+    if (entry.unwanted) report(entry.unwanted.outcome, () => keyOf(entry.kind.resource, shownRef(entry)));
 
   const listed = seen <= MAX_LISTED ? reports : reports.filter(({ outcome }) => isTrouble(outcome));
   listed.sort((a, b) => rank(a.outcome) - rank(b.outcome) || (a.key < b.key ? -1 : 1));
@@ -125,7 +126,7 @@ function isTrouble({ state, message }: Outcome): boolean {
   return state === 'inSync' || state === 'queued' ? message !== '' : state !== 'skipped';
 }
 
-function keyOf({ apiVersion, kind }: TypeName, { namespace, name }: { namespace: string; name: string }): string {
+function keyOf({ apiVersion, kind }: TypeName, { namespace = '', name }: Named): string {
   return `${apiVersion}/${kind}/${namespace}/${name}`;
 }
 

@@ -1,13 +1,14 @@
 import { identityOf, type JsonObject, type KubeObject } from '../../api/object.ts';
 import type { RenderErrorStatus } from '../../api/status.ts';
-import type { Policy } from '../../enforce/policy.ts';
+import { type Policy, patches } from '../../enforce/policy.ts';
 import { generationOf } from '../../enforce/record.ts';
-import { redact } from '../../enforce/secrets.ts';
+import { redact, withMaskedNames } from '../../enforce/secrets.ts';
 import { asStored, placesAsStored } from '../../enforce/stored-form.ts';
 import { isWrittenOnce } from '../../enforce/written-once.ts';
 import { describeRef, type Resource } from '../../kube/resource.ts';
-import { confinementOf, parseSourceKey } from '../../select/source.ts';
-import type { LookupQuery, Rendered, RenderFailure, Source, Unresolved } from '../../template/contract.ts';
+import { guardsFor } from '../../select/scope.ts';
+import { confinementOf, homeOf, parseSourceKey } from '../../select/source.ts';
+import type { LookupQuery, Rendered, RenderFailure, Source } from '../../template/contract.ts';
 import { admit } from '../decide/admission.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 import { MAX_ROUNDS } from '../decide/identity.ts';
@@ -15,7 +16,7 @@ import type { Wanted } from '../model/claims.ts';
 import { failed, type Outcome } from '../model/outcome.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
 import type { Input, Pair, RenderTrouble, Unplaced } from '../model/rows.ts';
-import { secretsIn, sourceInputs } from '../model/secrets.ts';
+import { derivedInput, secretsIn, sourceInputs } from '../model/secrets.ts';
 import type { Context } from '../observe/context.ts';
 import { type Found, LookupError } from '../observe/lookup-reading.ts';
 import type { Readings } from '../observe/readings.ts';
@@ -50,7 +51,12 @@ export class Draft {
   get trouble(): RenderTrouble | undefined {
     const [errors, unplaced] = [this.#errors, this.#unplaced];
     if (errors.length + unplaced.length + this.#standIns.size === 0) return undefined;
-    return { errors, unplaced, passing: this.#passingErrors >= errors.length, standIns: [...this.#standIns] };
+    return {
+      errors,
+      unplaced,
+      passing: this.#passingErrors >= errors.length,
+      standIns: [...this.#standIns].map((name) => this.redact(name)),
+    };
   }
 
   /** After a restart, this is all that shows that the output has been feeding itself. */
@@ -74,7 +80,9 @@ export class Draft {
     const rendered = await template.render(source, lookup, {
       now: now ?? clock.now(),
       isWrittenOnce: (object, path) => isWrittenOnce(policy, object, path),
+      ...guardsFor(this.#context.model.settings.scope, homeOf(this.#pair.config.sources.type, source.object.metadata)),
     });
+    if (rendered.secrets) this.inputs.add(derivedInput(rendered.secrets));
     if (rendered.expiresAt !== undefined)
       this.expiresAt = Math.min(this.expiresAt, rendered.expiresAt - clock.now() + clock.elapsed());
     return rendered;
@@ -100,14 +108,12 @@ export class Draft {
     further?: Rendered,
     expiries?: ReadonlyMap<KubeObject, string>,
   ): Promise<void> {
-    for (const object of rendered.objects)
-      await this.#place(policy, object, rendered.unresolved?.get(object), expiries?.get(object));
+    for (const object of rendered.objects) await this.#place(policy, object, rendered, expiries?.get(object));
     if (!further?.ok) return;
     const identity = (object: KubeObject): string =>
       identityOf(object, object.metadata.namespace, object.metadata.name);
     const known = new Set(rendered.objects.map(identity));
-    for (const object of further.objects)
-      if (!known.has(identity(object))) await this.#place(policy, object, further.unresolved?.get(object));
+    for (const object of further.objects) if (!known.has(identity(object))) await this.#place(policy, object, further);
   }
 
   #lookup(query: LookupQuery, standsIn: boolean): JsonObject | Promise<JsonObject> {
@@ -142,7 +148,7 @@ export class Draft {
   async #place(
     policy: Policy,
     rendered: KubeObject,
-    unresolved: readonly Unresolved[] | undefined,
+    { unresolved, names }: Rendered & { ok: true },
     expires?: string,
   ): Promise<void> {
     const { model, discovery } = this.#context;
@@ -151,7 +157,7 @@ export class Draft {
     const { object, refusal } = admit(
       stored,
       resource instanceof Error ? undefined : resource,
-      policy.text,
+      names?.get(rendered)?.isSteered === true,
       model.settings.scope,
       confinementOf(this.#pair.config.object, parseSourceKey(this.#pair.source)),
     );
@@ -167,7 +173,7 @@ export class Draft {
     };
     if (refusal?.reason === 'RenderFailed')
       this.fail(policy, { message: `${object.kind} "${name}": ${refusal.message}` });
-    else if (refusal) leaveOut(failed(refusal.reason, refusal.message));
+    else if (refusal) leaveOut(failed(refusal.reason, this.redact(refusal.message)));
     else if (resource instanceof Error) leaveOut(outcomeOfError(resource, 'DiscoveryFailed'));
     else
       this.wanted.push({
@@ -175,8 +181,10 @@ export class Draft {
         resource,
         namespace,
         name,
-        desired: model.objects.snapshots.desired(object),
-        unresolved: placesAsStored(rendered, unresolved),
+        desired: model.objects.snapshots.desired(
+          patches({ policy }) ? object : withMaskedNames(object, names?.get(rendered)?.secret),
+        ),
+        unresolved: placesAsStored(rendered, unresolved?.get(rendered)),
         isCopy: object.kind === 'Secret' && this.#copying.has(policy),
         expires,
       });

@@ -1,10 +1,11 @@
 import type { JsonObject } from '../../api/object.ts';
 import { placeholders } from '../../generated/placeholders.ts';
-import type { LookupQuery } from '../contract.ts';
+import type { Asked, LookupQuery } from '../contract.ts';
 import type { Expiry } from '../expiry.ts';
 import { blamed, foundNothing, leavesGap } from '../gaps.ts';
 import { Generator } from '../generator.ts';
 import { type Budget, checkDepth, TemplateError } from '../limits.ts';
+import type { SecretTrail } from '../secret-trail.ts';
 import type { RenderedText } from '../text.ts';
 import { Expressions, type Frame } from './expression.ts';
 import { stringOf, writeValue } from './format/print.ts';
@@ -12,6 +13,7 @@ import type { Context } from './functions/define.ts';
 import type { RegexCache } from './functions/regex-cache.ts';
 import { outlineOf } from './lead.ts';
 import { Output } from './output.ts';
+import { Provenance } from './provenance.ts';
 import type { Body, Node, Tree } from './syntax/ast.ts';
 import { parseTree } from './syntax/parser.ts';
 import type { Literal } from './syntax/pipeline-parser.ts';
@@ -21,7 +23,13 @@ import { fromJson } from './values/from-json.ts';
 import { type Str, textOf } from './values/str.ts';
 import { Dict, fail, integerOf, isTrue, List, SizedInt, typeOf, type Value } from './values/value.ts';
 
-export type SyncLookup = (query: LookupQuery) => JsonObject;
+export type SyncLookup = (query: Asked) => JsonObject;
+
+export interface RunState {
+  readonly budget: Budget;
+  readonly expiry: Expiry;
+  readonly trail: SecretTrail;
+}
 
 type Jump = 'break' | 'continue' | undefined;
 
@@ -37,6 +45,8 @@ export class Execution implements Context {
   readonly generator = new Generator(placeholders);
   private readonly expressions: Expressions;
   private readonly find: SyncLookup;
+  private readonly trail: SecretTrail;
+  private readonly provenance: Provenance;
   private out: Output;
   /** Those of the template, then those of each `tpl` that is running. */
   private readonly definitions: Tree['definitions'][] = [];
@@ -45,13 +55,15 @@ export class Execution implements Context {
   private tplLine: number | undefined;
   private hasReadSecret = false;
 
-  constructor(budget: Budget, regexes: RegexCache, find: SyncLookup, expiry: Expiry) {
+  constructor(regexes: RegexCache, find: SyncLookup, { budget, expiry, trail }: RunState) {
+    this.trail = trail;
+    this.provenance = new Provenance(trail);
     this.expiry = expiry;
     this.budget = budget;
     this.regexes = regexes;
     this.find = find;
     this.out = new Output(budget);
-    this.expressions = new Expressions(this);
+    this.expressions = new Expressions(this, this.provenance);
   }
 
   run({ body, definitions }: Tree, dot: Value, isSecret: boolean): RenderedText {
@@ -65,7 +77,7 @@ export class Execution implements Context {
       const within = [this.tplLine && running !== 'tpl' && 'tpl', running, error.message].filter(Boolean);
       throw new TemplateError(error.failure.cause, within.join(': '), this.tplLine ?? line);
     }
-    return this.out.finish();
+    return { ...this.out.finish(), ownNames: this.provenance.ownNames };
   }
 
   include(name: Str): Str {
@@ -84,10 +96,11 @@ export class Execution implements Context {
     return result;
   }
 
-  lookup(query: LookupQuery): Value {
+  lookup(query: LookupQuery, isSteered: boolean): Value {
     this.budget.spend(LOOKUP_STEPS);
     this.hasReadSecret ||= query.kind.toLowerCase() === 'secret';
-    const answer = this.find(query);
+    const answer = this.find({ ...query, isSteered });
+    this.trail.read(query.kind, answer);
     const value = fromJson(answer, { budget: this.budget, untrusted: true, integers: true });
     if (foundNothing(query, answer)) this.expressions.returned = new Traced(value, query);
     return value;

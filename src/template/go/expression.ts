@@ -2,6 +2,7 @@ import { checkDepth, MAX_DEPTH } from '../limits.ts';
 import { type Context, callFunction, type GoFunction } from './functions/define.ts';
 import { callAmongGenerated } from './functions/generated.ts';
 import { missingFieldMessage } from './hints.ts';
+import type { Provenance } from './provenance.ts';
 import { type Command, type Operand, type Pipeline, type Slot, UNDECLARED } from './syntax/ast.ts';
 import { plain, queryOf, stemming, Traced, type Tracked } from './traced.ts';
 import { Tracer } from './tracer.ts';
@@ -29,7 +30,10 @@ export class Expressions {
   private nesting = 0;
   private readonly context: Context;
 
-  constructor(context: Context) {
+  private readonly provenance: Provenance;
+
+  constructor(context: Context, provenance: Provenance) {
+    this.provenance = provenance;
     this.context = context;
     this.tracer = new Tracer(context.budget);
   }
@@ -144,6 +148,7 @@ export class Expressions {
     const result = this.context.generator.isInUse
       ? callAmongGenerated(name, fn, values, this.context)
       : callFunction(fn, values, this.context);
+    this.provenance.called(name, values, result);
     const { returned } = this;
     this.running = undefined;
     this.returned = undefined;

@@ -3,8 +3,9 @@ import { refuseStray } from '../definitions.ts';
 import { Expiry } from '../expiry.ts';
 import { ANY_TEXT } from '../gaps.ts';
 import { Budget, TemplateError } from '../limits.ts';
+import { SecretTrail } from '../secret-trail.ts';
 import type { RenderedText } from '../text.ts';
-import { Execution, type SyncLookup } from './execution.ts';
+import { Execution, type RunState, type SyncLookup } from './execution.ts';
 import { RegexCache } from './functions/regex-cache.ts';
 import { engineHint } from './hints.ts';
 import type { Tree } from './syntax/ast.ts';
@@ -45,9 +46,9 @@ export function execute(
   { tree, regexes }: GoTemplate,
   source: Source,
   lookup: SyncLookup,
-  budget: Budget = new Budget(),
-  expiry: Expiry = new Expiry(),
+  { budget = new Budget(), expiry = new Expiry(), trail = new SecretTrail() }: Partial<RunState> = {},
 ): RenderedText {
   const isSecret = source.object.kind === 'Secret';
-  return new Execution(budget, regexes, lookup, expiry).run(tree, dotOf(source, budget), isSecret);
+  if (isSecret) trail.read('Secret', source.object);
+  return new Execution(regexes, lookup, { budget, expiry, trail }).run(tree, dotOf(source, budget), isSecret);
 }

@@ -3,6 +3,7 @@ import { messageOf } from '../../api/errors.ts';
 import type { RenderFailure } from '../contract.ts';
 import { Expiry } from '../expiry.ts';
 import { TemplateError } from '../limits.ts';
+import { SecretTrail } from '../secret-trail.ts';
 import { asSyntax, parse } from './parse.ts';
 import { Program } from './program.ts';
 import { DEADLINE_MESSAGE, type Job, type Message, type Outcome, type Texts } from './protocol.ts';
@@ -17,10 +18,10 @@ class Worker {
   private readonly scope = createContext({});
   private readonly script = new Script('task()');
 
-  work(job: Job, expiry: Expiry): Outcome {
+  work(job: Job, expiry: Expiry, trail: SecretTrail): Outcome {
     const started = process.cpuUsage();
     // A deadline kept here spares the process a restart, and ends a loop even when the operator is gone.
-    this.scope.task = (): Outcome => ({ type: 'printed', pieces: this.programFor(job).run(job, expiry) });
+    this.scope.task = (): Outcome => ({ type: 'printed', pieces: this.programFor(job).run(job, expiry, trail) });
     try {
       return this.script.runInContext(this.scope, { timeout: job.timeoutMs, displayErrors: false });
     } catch (error) {
@@ -63,8 +64,9 @@ function send(message: Message): void {
 const worker = new Worker();
 process.on('message', (job: Job) => {
   const expiry = new Expiry(job.now);
-  const outcome = worker.work(job, expiry);
-  send({ ...outcome, expiresAt: expiry.expiresAt });
+  const trail = new SecretTrail();
+  const outcome = worker.work(job, expiry, trail);
+  send({ ...outcome, expiresAt: expiry.expiresAt, secrets: outcome.type === 'asked' ? [] : [...trail.derived] });
 });
 process.on('disconnect', () => process.exit());
 send({ type: 'ready' });

@@ -4,9 +4,10 @@ import type { RenderFailure, Source } from '../contract.ts';
 import type { Expiry } from '../expiry.ts';
 import type { Gap } from '../gaps.ts';
 import { TemplateError } from '../limits.ts';
-import { type Lookups, lookupKey } from '../lookups.ts';
+import { askedKey, type Lookups } from '../lookups.ts';
 import type { Printer } from '../printer.ts';
 import type { LookupReads } from '../reads/reads.ts';
+import type { SecretTrail } from '../secret-trail.ts';
 import type { RenderedText, Span } from '../text.ts';
 import { lineOf } from '../yaml/error.ts';
 import { NunjucksProcess } from './process.ts';
@@ -52,7 +53,10 @@ export class NunjucksEngine {
       turn = outcome.catch(() => undefined);
       return outcome;
     };
-    return { print: (source, lookups, expiry) => print(texts, source, lookups, expiry, run), reads: () => reads };
+    return {
+      print: (source, lookups, expiry, trail) => print(texts, source, { lookups, expiry, trail }, run),
+      reads: () => reads,
+    };
   }
 
   close(): void {
@@ -64,8 +68,7 @@ export class NunjucksEngine {
 async function print(
   texts: Texts,
   source: Source,
-  lookups: Lookups,
-  expiry: Expiry,
+  { lookups, expiry, trail }: { readonly lookups: Lookups; readonly expiry: Expiry; readonly trail: SecretTrail },
   run: (job: Job) => Promise<TimedOutcome>,
 ): Promise<RenderedText> {
   const answers: Record<string, JsonObject> = {};
@@ -79,9 +82,10 @@ async function print(
       timeoutMs: Math.ceil(left),
     });
     if (outcome.expiresAt !== undefined) expiry.before(outcome.expiresAt);
+    for (const text of outcome.secrets ?? []) trail.derived.add(text);
     if (outcome.type === 'printed') return assemble(outcome.pieces);
     if (outcome.type === 'failed') throw withHint(outcome.failure, texts.template + texts.definitions);
-    answers[lookupKey(outcome.query)] = await lookups.wait(outcome.query, outcome.line);
+    answers[askedKey(outcome.query)] = await lookups.wait(outcome.query, outcome.line);
     left -= outcome.tookMs + LOOKUP_COST_MS;
   }
   throw new TemplateError('limit', DEADLINE_MESSAGE);

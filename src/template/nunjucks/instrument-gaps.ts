@@ -87,6 +87,7 @@ function sketch(node: Node): string {
 
 function sketchOfPrinted(node: Node): string {
   if (node.typename === 'TemplateData') return String(node.value);
+  if (filterName(node) === '$own') return sketchOfPrinted(childrenOf(node.args as Node)[0] as Node);
   const [, width, first] = filterName(node) === 'indent' ? childrenOf(node.args as Node) : [];
   return ' '.repeat(first?.value === true ? Math.min(Number(width?.value) || 4, MAX_COLUMN) : 0) + ANY_TEXT;
 }

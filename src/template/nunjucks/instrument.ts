@@ -51,7 +51,8 @@ function refusingUndefined(node: Node): Node {
   const name = filterName(node);
   if (name === undefined || name === '$captured' || name === '$hold' || ACCEPTS_UNDEFINED.has(name)) return node;
   const args = childrenOf(node.args as Node);
-  if (args[0]) args[0] = filter('$defined', node, refusingUndefined(args[0]));
+  if (args[0] && name === '$own') args[0] = refusingUndefined(args[0]);
+  else if (args[0]) args[0] = filter('$defined', node, refusingUndefined(args[0]));
   return node;
 }
 

@@ -6,15 +6,18 @@ import type { Expiry } from '../expiry.ts';
 import { Generator } from '../generator.ts';
 import { checkDepth, checkSize } from '../limits.ts';
 import type { LookupReads } from '../reads/reads.ts';
+import { SecretTrail } from '../secret-trail.ts';
 import { defined, ENCODERS, FILTERS, textOf } from './filters.ts';
 import { Generated, Opaque } from './generated.ts';
 import { instrument } from './instrument.ts';
 import { type Callable, compiler, type Node, type Runtime, runtime } from './internals.ts';
 import { join, Marked, markedOrPlain, piecesOf } from './marked.ts';
+import { markOwn } from './own.ts';
 import type { Job, Piece } from './protocol.ts';
 import { readsOf } from './reads.ts';
+import { followSecrets } from './secrets.ts';
 import { type Stem, Tracer } from './tracer.ts';
-import { variablesOf } from './variables.ts';
+import { OWN_CALL, variablesOf } from './variables.ts';
 
 /**
  * One compiled template. Printing appends a piece's number, not its text, to Nunjucks' buffer, and the numbers are
@@ -30,6 +33,9 @@ export class Program {
   private depth = 0;
   private thrown: unknown;
   private tracer = new Tracer();
+  private trail = new SecretTrail();
+  /** The value of the template's own that the expression being printed has come to, if any. */
+  private own: { readonly value: unknown } | undefined;
   private generated = new Generated(new Generator(new Placeholders('')));
   private readonly macros = new WeakSet<object>();
 
@@ -42,14 +48,16 @@ export class Program {
     this.template = new nunjucks.Template(code as unknown as string, this.environment());
   }
 
-  run(job: Job, expiry: Expiry): readonly Piece[] {
+  run(job: Job, expiry: Expiry, trail: SecretTrail): readonly Piece[] {
+    this.trail = trail;
+    this.own = undefined;
     this.line = 1;
     this.size = 0;
     this.depth = 0;
     this.thrown = undefined;
     this.tracer = new Tracer();
     this.generated = new Generated(new Generator(new Placeholders(job.seal)));
-    const variables = { ...variablesOf(job, this.tracer, expiry), ...this.generated.functions };
+    const variables = { ...variablesOf(job, this.tracer, expiry, trail), ...this.generated.functions };
     try {
       return this.piecesIn(this.template.render(variables));
     } catch (error) {
@@ -68,6 +76,11 @@ export class Program {
       $after: (_: number, value: unknown): unknown => value,
       $defined: defined,
       $join: join,
+      $own: (value: unknown): unknown => {
+        this.own = { value };
+        return value;
+      },
+      $ownCall: (): symbol => OWN_CALL,
       $captured: (buffer: string): unknown => markedOrPlain(this.released(buffer)),
       $text: (line: number, text: string): string => this.print(line, [{ text, line }]),
       $print: (line: number, pieces: readonly Piece[]): string => this.print(line, pieces),
@@ -76,9 +89,10 @@ export class Program {
     const getFilter = environment.getFilter.bind(environment);
     environment.getFilter = (name): Callable => {
       const filter = getFilter(name);
-      const { generated } = this;
+      const { generated, trail } = this;
       return function (this: unknown, ...args): unknown {
         const result = generated.filter(name, args, () => filter.apply(this, args));
+        followSecrets(trail, name, args, result);
         // A built-in filter hands Marked text back as an object that only looks like a string.
         return sized(
           result instanceof String && !(result instanceof Marked || result instanceof Opaque) ? String(result) : result,
@@ -109,7 +123,25 @@ export class Program {
       $test: (...args: Parameters<Tracer['test']>): unknown => this.tracer.test(...args),
       $skipped: (): string => this.print(this.line, this.tracer.takeSkipped()),
       $printed: (outer: Stem, value: unknown): readonly Piece[] =>
-        this.tracer.printed(outer, piecesOf(value instanceof Marked ? value : textOf(value))),
+        this.tracer.printed(outer, this.piecesToPrint(value instanceof Marked ? value : textOf(value))),
+    };
+  }
+
+  private piecesToPrint(value: Marked | string): readonly Piece[] {
+    const spellings = this.own ? [String(this.own.value), JSON.stringify(String(this.own.value))] : [];
+    this.own = undefined;
+    const pieces = piecesOf(value);
+    return spellings.includes(String(value)) ? pieces.map((piece) => ({ ...piece, isOwn: true })) : pieces;
+  }
+
+  /** A method, such as `slice`, may make something of a Secret's value. */
+  private member(owner: unknown, key: string): unknown {
+    const member = runtime.memberLookup(owner, key);
+    if (typeof member !== 'function' || !this.trail.isInUse) return member;
+    return (...args: unknown[]): unknown => {
+      const result = member(...args);
+      followSecrets(this.trail, String(key), [owner, ...args], result);
+      return result;
     };
   }
 
@@ -130,7 +162,7 @@ export class Program {
       memberLookup: (owner, key) => {
         this.generated.checkMember(owner);
         this.tracer.note(this.tracer.held.queryAt(owner, key));
-        return isData(owner) && !Object.hasOwn(owner, key) ? undefined : runtime.memberLookup(owner, key);
+        return isData(owner) && !Object.hasOwn(owner, key) ? undefined : this.member(owner, key);
       },
       callWrap: (callee, name, context, args) => {
         const isMacro = this.macros.has(callee as object);
@@ -190,7 +222,7 @@ function codeOf(tree: Node): string {
     compileSymbol(node, frame);
     generator._emit(')');
   };
-  generator.compile(transform(instrument(tree), []));
+  generator.compile(transform(instrument(markOwn(tree)), []));
   return generator.getCode();
 }
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../api/object.ts';
-import type { LookupQuery, RenderFailure, Source } from '../contract.ts';
+import type { Asked, RenderFailure, Source } from '../contract.ts';
 import type { Absence } from '../gaps.ts';
 import type { LookupReads } from '../reads/reads.ts';
 import type { Trust } from '../text.ts';
@@ -29,7 +29,7 @@ export interface Texts {
 
 export interface Job extends Texts {
   readonly source: Source;
-  /** By `lookupKey`. */
+  /** By `askedKey`. */
   readonly answers: Readonly<Record<string, JsonObject>>;
   readonly now: number | undefined;
   /** Of the operator's placeholders. */
@@ -43,13 +43,13 @@ export type Outcome =
   | { readonly type: 'failed'; readonly failure: RenderFailure; readonly tookMs?: number }
   | {
       readonly type: 'asked';
-      readonly query: LookupQuery;
+      readonly query: Asked;
       readonly line: number;
       readonly tookMs: number;
       readonly reads: LookupReads | undefined;
     };
 
 /** As far as the run got. */
-export type TimedOutcome = Outcome & { readonly expiresAt?: number | undefined };
+export type TimedOutcome = Outcome & { readonly expiresAt?: number | undefined; readonly secrets?: readonly string[] };
 
 export type Message = TimedOutcome | { readonly type: 'ready' };

@@ -29,7 +29,7 @@ function macrosIn(root: Node): Map<unknown, string[]> {
 }
 
 /** The variables that a statement sets. */
-function boundBy(node: Node): string[] {
+export function boundBy(node: Node): string[] {
   const namesIn = (part: Node): string[] => {
     if (part.typename === 'Pair') return namesIn(part.key as Node);
     return 'children' in part ? childrenOf(part).flatMap(namesIn) : [String(part.value)];

@@ -1,26 +1,41 @@
 import { isObject, type JsonObject, own } from '../../api/object.ts';
 import { selectorTextOf } from '../../select/selector-text.ts';
-import type { LookupQuery } from '../contract.ts';
+import type { Asked, LookupQuery } from '../contract.ts';
 import { type Expiry, notATime, parseRfc3339 } from '../expiry.ts';
 import { foundNothing } from '../gaps.ts';
 import { MAX_STEPS, TemplateError } from '../limits.ts';
-import { lookupKey, notFound } from '../lookups.ts';
+import { askedKey, notFound } from '../lookups.ts';
+import type { SecretTrail } from '../secret-trail.ts';
 import { slug } from '../slug.ts';
 import { textOf } from './filters.ts';
 import type { Callable } from './internals.ts';
 import type { Job } from './protocol.ts';
+import { followSecrets } from './secrets.ts';
 import type { Tracer } from './tracer.ts';
 
 /** The template needs an answer that its job does not hold. */
 export class Unanswered {
-  readonly query: LookupQuery;
+  readonly query: Asked;
 
-  constructor(query: LookupQuery) {
+  constructor(query: Asked) {
     this.query = query;
   }
 }
 
-export function variablesOf({ source: { object }, answers }: Job, tracer: Tracer, expiry: Expiry): object {
+/** A last argument to a lookup, which says that the others are the template's own text. */
+export const OWN_CALL = Symbol('own call');
+
+type Answers = (query: Asked) => JsonObject;
+
+export function variablesOf(job: Job, tracer: Tracer, expiry: Expiry, trail: SecretTrail): object {
+  const { object } = job.source;
+  if (object.kind === 'Secret') trail.read(object.kind, object);
+  const answers: Answers = (query) => {
+    const answer = own(job.answers, askedKey(query));
+    if (answer === undefined) throw new Unanswered(query);
+    trail.read(query.kind, answer);
+    return answer;
+  };
   const { name, namespace, labels, annotations } = object.metadata;
   return {
     ...object,
@@ -32,27 +47,34 @@ export function variablesOf({ source: { object }, answers }: Job, tracer: Tracer
     mustLookup: lookupIn(answers, refuseMissing),
     lookupAll: lookupAllIn(answers),
     before: (time: unknown): boolean => expiry.before(timeOf(time)),
-    slug: (max: unknown, text: unknown): string => slug(max, textOf(text)),
+    slug: (max: unknown, text: unknown): string => {
+      const result = slug(max, textOf(text));
+      followSecrets(trail, 'slug', [text], result);
+      return result;
+    },
     range,
   };
 }
 
-function lookupIn(answers: Job['answers'], onMissing: (query: LookupQuery) => void): Callable {
-  return (...args) => {
+function lookupIn(answers: Answers, onMissing: (query: LookupQuery) => void): Callable {
+  return (...given) => {
+    const args = given.filter((arg) => arg !== OWN_CALL);
     if (args.length !== 4) throw new Error('lookup takes an apiVersion, a kind, a namespace and a name');
     const [apiVersion = '', kind = '', namespace = '', name = ''] = args.map(textOf);
     const query = { apiVersion, kind, namespace, name };
-    const answer = answerTo(query, answers);
+    const answer = answers({ ...query, isSteered: !given.includes(OWN_CALL) });
     if (foundNothing(query, answer)) onMissing(query);
     return answer;
   };
 }
 
-function lookupAllIn(answers: Job['answers']): Callable {
-  return (...args) => {
+function lookupAllIn(answers: Answers): Callable {
+  return (...given) => {
+    const args = given.filter((arg) => arg !== OWN_CALL);
     if (args.length !== 4) throw new Error('lookupAll takes an apiVersion, a kind, a namespace and a selector');
     const [apiVersion = '', kind = '', namespace = ''] = args.slice(0, 3).map(textOf);
-    return answerTo({ apiVersion, kind, namespace, name: '', selector: selectorOf(args[3]) }, answers).items ?? [];
+    const isSteered = !given.includes(OWN_CALL);
+    return answers({ apiVersion, kind, namespace, name: '', selector: selectorOf(args[3]), isSteered }).items ?? [];
   };
 }
 
@@ -60,12 +82,6 @@ function selectorOf(selector: unknown): string {
   if (typeof selector === 'string' || selector instanceof String) return String(selector);
   if (isObject(selector)) return selectorTextOf(Object.entries(selector));
   throw new Error('lookupAll: the selector must be a string or a map of labels');
-}
-
-function answerTo(query: LookupQuery, answers: Job['answers']): JsonObject {
-  const answer = own(answers, lookupKey(query));
-  if (answer === undefined) throw new Unanswered(query);
-  return answer;
 }
 
 function timeOf(value: unknown): number {

@@ -30,7 +30,12 @@ test.each([
   ['a name with a slash', named('a/b'), NAMESPACED, {}, 'Invalid'],
   ['a namespace outside WATCH_NAMESPACE', configMap('home/x'), NAMESPACED, { namespaces: ['other'] }, 'OutOfScope'],
 ])('%s', (_, object, served, scope, reason) => {
-  expect(admit(object, served, '', { ...ANYWHERE, ...scope }).refusal?.reason).toBe(reason);
+  expect(
+    admit(object, served, object.metadata.namespace === 'kube-system' && !scope.allowSystemNamespaces, {
+      ...ANYWHERE,
+      ...scope,
+    }).refusal?.reason,
+  ).toBe(reason);
 });
 
 test.each([
@@ -38,10 +43,10 @@ test.each([
   [configMap('other/x'), NAMESPACED, 'Refused'],
   [role('home/x'), { namespaced: false }, 'Refused'],
 ])("confined to its source's namespace: case %#", (object, served, reason) => {
-  expect(admit(object, served, '', ANYWHERE, 'home').refusal?.reason).toBe(reason);
+  expect(admit(object, served, false, ANYWHERE, 'home').refusal?.reason).toBe(reason);
 });
 
 test('a cluster-scoped object loses the namespace that its template gave it', () => {
   const object = { ...role('x'), metadata: { name: 'x', namespace: 'kube-system' } };
-  expect(admit(object, { namespaced: false }, '', ANYWHERE)).toEqual({ object: role('x') });
+  expect(admit(object, { namespaced: false }, true, ANYWHERE)).toEqual({ object: role('x') });
 });

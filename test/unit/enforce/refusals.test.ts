@@ -1,24 +1,29 @@
 import { expect, test } from 'vitest';
 import { refusalOf } from '../../../src/enforce/refusals.ts';
 import { redact, secretValues } from '../../../src/enforce/secrets.ts';
+import { guardsFor } from '../../../src/select/scope.ts';
 
 const scope = { allowSystemNamespaces: false, namespaces: [] };
 const within = (namespace) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'x', namespace } });
 
 test.each([
-  ['kube-system', 'namespace: kube-system', true],
-  ['kube-system', '{{ range list "kube-system" "x" }}namespace: {{ . }}{{ end }}', true],
-  ['kube-system', 'namespace: {{ .Name }}-system', false],
-  ['kube-system', '# never kube-system\nnamespace: {{ .Name }}', false],
-  ['kube-system', 'namespace: kube-system-{{ .Name }}', false],
-  ['openshift-a', 'namespace: openshift-{{ .Name }}', false],
-  ['kubeflow', 'namespace: {{ .Name }}', true],
-  ['default', 'metadata: {name: x, namespace: "default"}', true],
-  ['default', 'name: default\nnamespace: {{ .Name | default "x" }}\ndefault: {cpu: 1}', false],
-  ['default', 'namespace: {{ .Name }}\nname: {{ .Labels.x | default "default" }}', false],
-])('%s from %j: allowed is %s', (namespace, text, allowed) => {
-  expect(refusalOf(within(namespace), text, scope) === undefined).toBe(allowed);
-  expect(refusalOf(within(namespace), text, { ...scope, allowSystemNamespaces: true })).toBeUndefined();
+  ['kube-system', /system namespace/],
+  ['nco', /operator's own namespace/],
+])('an object that was steered into %s is refused', (namespace, message) => {
+  expect(refusalOf(within(namespace), true, scope)).toMatch(message);
+  expect(refusalOf(within(namespace), false, scope)).toBeUndefined();
+});
+
+test.each([
+  ['kube-system', {}, undefined, true],
+  ['default', {}, 'shop', true],
+  ['kubeflow', {}, undefined, false],
+  ['kube-system', { allowSystemNamespaces: true }, undefined, false],
+  ['namespace-configuration-operator', { allowSystemNamespaces: true }, undefined, true],
+  ['nco', { operatorNamespace: 'nco' }, 'shop', true],
+  ['nco', { operatorNamespace: 'nco' }, 'nco', false],
+])('%s under %j, for a source in %s: guarded is %s', (namespace, settings, home, isGuarded) => {
+  expect(guardsFor({ ...scope, ...settings }, home).isGuarded(namespace)).toBe(isGuarded);
 });
 
 test('a Secret value is masked in every spelling', () => {

@@ -16,6 +16,14 @@ describe('slug', () => {
     expect(slug(max, text)).toMatch(expected);
   });
 
+  test.each(['k.team', '支払い', 'a'.repeat(70)])('of the slug of %s is another slug', (text) => {
+    expect(slug(30, slug(30, text))).not.toBe(slug(30, text));
+  });
+
+  test.each(['team-2024', 'a--12345678', 'team-1234567g', 'x12345678'])('leaves %s, which no hash gives', (text) => {
+    expect(slug(30, text)).toBe(text);
+  });
+
   test('is always a DNS label that fits, and keeps texts apart', () => {
     const text = fc.oneof(
       fc.string({ unit: 'binary' }),

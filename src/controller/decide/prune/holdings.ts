@@ -2,6 +2,7 @@ import type { KubeObject } from '../../../api/object.ts';
 import { groupKind, groupOf } from '../../../api/object.ts';
 import { alwaysHoldsData, dataIn, scopeOfDeletion } from '../../../enforce/data.ts';
 import { deletesData } from '../../../enforce/disposal.ts';
+import { maskNames } from '../../../enforce/secrets.ts';
 import { contentOf } from '../../../enforce/snapshot.ts';
 import type { ModelView } from '../../model/model.ts';
 import type { Move } from '../step.ts';
@@ -74,7 +75,7 @@ function managesKindsOf({ kinds }: ModelView, group: string): boolean {
 
 function describe(objects: readonly KubeObject[]): string | undefined {
   const first = objects.find((object) => alwaysHoldsData(groupKind(object))) ?? objects[0];
-  return first && `the ${first.kind} ${first.metadata.name}`;
+  return first && `the ${first.kind} ${maskNames(first.metadata, first.metadata.annotations).name}`;
 }
 
 function describeUnlisted({ unlisted: [first] }: Contents): string | undefined {

@@ -16,7 +16,7 @@ export interface Context {
   /** Both take the calling function's last argument as the dot. */
   include(name: Str): Str;
   tpl(text: string, literal: Literal): Str;
-  lookup(query: LookupQuery): Value;
+  lookup(query: LookupQuery, isSteered: boolean): Value;
   /** The text as an error message may show it. */
   disclose(text: Str): string;
 }

@@ -4,7 +4,7 @@ import type { Budget } from '../../limits.ts';
 import { notFound } from '../../lookups.ts';
 import type { Literal } from '../syntax/pipeline-parser.ts';
 import { toUnicode } from '../values/bytes.ts';
-import { isStr, joinStrs, mark, type Str, textOf } from '../values/str.ts';
+import { isStr, joinStrs, Marked, mark, type Str, textOf } from '../values/str.ts';
 import { Dict, fail, isTrue, List, typeOf, type Value } from '../values/value.ts';
 import { define, type Functions, type GoFunction } from './define.ts';
 
@@ -32,10 +32,14 @@ function plain(str: Str): string {
   return toUnicode(textOf(str));
 }
 
+function isForeign(value: Value): boolean {
+  return value instanceof Marked;
+}
+
 function lookup(isRequired: boolean): GoFunction {
   return define(['str', 'str', 'str', 'str'], (apiVersion, kind, namespace, name, context) => {
     const query = { apiVersion: plain(apiVersion), kind: plain(kind), namespace: plain(namespace), name: plain(name) };
-    const found = context.lookup(query);
+    const found = context.lookup(query, [apiVersion, kind, namespace, name].some(isForeign));
     if (!isRequired || query.name === '' || isTrue(found)) return found;
     return fail(notFound(context.disclose(kind), context.disclose(namespace), context.disclose(name)));
   });
@@ -55,7 +59,11 @@ function selectorOf(selector: Value, budget: Budget): string {
 const lookupAll = define(['str', 'str', 'str', 'any'], (apiVersion, kind, namespace, selector, context) => {
   const type = { apiVersion: plain(apiVersion), kind: plain(kind) };
   const query = { ...type, namespace: plain(namespace), name: '', selector: selectorOf(selector, context.budget) };
-  return (context.lookup(query) as Dict).get('items') ?? new List([]);
+  const labels = selector instanceof Dict ? selector.entries(context.budget).flat() : [selector];
+  return (
+    (context.lookup(query, [apiVersion, kind, namespace, ...labels].some(isForeign)) as Dict).get('items') ??
+    new List([])
+  );
 });
 
 export const HELM: Functions = {

@@ -16,7 +16,7 @@ export function annotated(annotations) {
 }
 
 export function run(text, { source = GROUP, lookup = () => ({}), budget = undefined } = {}) {
-  return execute(parse(text), source, lookup, budget);
+  return execute(parse(text), source, lookup, { budget });
 }
 
 /** The text, or the failure. Any other exception is a bug, and is thrown. */

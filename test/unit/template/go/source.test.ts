@@ -89,7 +89,7 @@ describe('lookup', () => {
     const template =
       '{{ with lookup "v1" "Kind" .Name "é" }}{{ .spec.replicas }} {{ eq .spec.replicas 1000000 }} {{ .spec.ratio }}{{ end }}';
     expect(outcome(template, { lookup })).toBe('1000000 true 0.5');
-    expect(queries).toEqual([{ apiVersion: 'v1', kind: 'Kind', namespace: 'team', name: 'é' }]);
+    expect(queries).toEqual([{ apiVersion: 'v1', kind: 'Kind', namespace: 'team', name: 'é', isSteered: true }]);
   });
 
   test('changes to its answer or to the source stay within the render', () => {

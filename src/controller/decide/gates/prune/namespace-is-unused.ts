@@ -4,6 +4,7 @@ import { entriesNamed, INTERVENTIONS_TOPIC } from '../../../model/interventions.
 import { unknown } from '../../../model/known.ts';
 import type { ModelView } from '../../../model/model.ts';
 import type { Entry } from '../../../model/rows.ts';
+import { shownIdentity } from '../../../model/secrets.ts';
 import { claimsOfSource } from '../../claimants.ts';
 import { describePause, paused, pauseOnEntry, pauseOnObject } from '../../pause.ts';
 import type { Candidate } from '../../prune/candidate.ts';
@@ -22,7 +23,7 @@ export function namespaceIsUnused(candidate: Candidate): Move | undefined {
   if (!contents.known) return holdUntilKnown(contents);
   const objects = [...contents.value];
   const inDoubt = objects.find(({ unwanted, ownership, activity }) => unwanted && !ownership && activity.writingFor);
-  if (inDoubt) return holdUntilKnown(unknown('pending', `${inDoubt.identity} is being written`, inDoubt));
+  if (inDoubt) return holdUntilKnown(unknown('pending', `${shownIdentity(inDoubt)} is being written`, inDoubt));
   const pause = holdsNothingPaused(model, entry.name, objects);
   // A Namespace cannot be the reason for keeping itself.
   if (pause || (config.sources.type === 'Namespace' && record.source === entry.name)) return pause;
@@ -43,8 +44,7 @@ function holdsNothingPaused(model: ModelView, namespace: string, contents: reado
   for (const object of [...contents, ...patched]) {
     const pause = object.kind.patchedBy ? pauseOnObject(model, object) : pauseOnEntry(model, object);
     if (!pause) continue;
-    const name = `${object.kind.type}/${object.key}`;
-    const outcome = paused(`no longer rendered, but it holds ${name}, and ${describePause(pause)}`);
+    const outcome = paused(`no longer rendered, but it holds ${shownIdentity(object)}, and ${describePause(pause)}`);
     return { outcome, step: waitOn(INTERVENTIONS_TOPIC, object) };
   }
   return undefined;
