@@ -557,15 +557,22 @@ spec:
                     required:
                       - apiVersion
                       - kind
+                operatorNamespace:
+                  description: Where the operator keeps its key and its memory.
+                  type: string
                 patchKey:
-                  description: Seals the records of patches, so that an edited one is noticed.
+                  description: Never written; an upgrade moves what an earlier release stored here.
                   type: string
                 once:
-                  description: Digests of what templates in mode Once have made, for each source.
+                  description: Never written; an upgrade moves what an earlier release stored here.
                   type: string
                 takenOver:
                   description: Upstream ran this config before, so objects that upstream made count as this operator's.
                   type: boolean
+                takenOverAt:
+                  type: string
+                  description: When it was taken over. Upstream made nothing after that.
+                  format: date-time
               description: What the operator last saw and did.
               default:
                 observedGeneration: 0

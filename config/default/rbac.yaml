@@ -113,6 +113,7 @@ rules:
       - get
       - list
       - create
+      - update
       - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1

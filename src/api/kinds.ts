@@ -10,8 +10,6 @@ export interface ConfigKindInfo {
   readonly plural: string;
   readonly finalizer: string;
   readonly source: SourceKind;
-  /** An install may lack its CRD, or the right to list it. */
-  readonly optional?: true;
 }
 
 // The first three finalizers are upstream's, so that switching back works.
@@ -23,7 +21,6 @@ export const CONFIG_KINDS: Readonly<Record<ConfigKind, ConfigKindInfo>> = {
     plural: 'objectconfigs',
     finalizer: `nco.${API_GROUP}/objectconfig`,
     source: 'Object',
-    optional: true,
   },
 };
 

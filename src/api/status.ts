@@ -77,12 +77,14 @@ export const STATUS_SCHEMA = z.object({
     .array(managedKind)
     .optional()
     .describe('The kinds in use, which tell a restarted operator where to look for objects to prune.'),
-  patchKey: z.string().optional().describe('Seals the records of patches, so that an edited one is noticed.'),
-  once: z.string().optional().describe('Digests of what templates in mode Once have made, for each source.'),
+  operatorNamespace: z.string().optional().describe('Where the operator keeps its key and its memory.'),
+  patchKey: z.string().optional().describe('Never written; an upgrade moves what an earlier release stored here.'),
+  once: z.string().optional().describe('Never written; an upgrade moves what an earlier release stored here.'),
   takenOver: z
     .boolean()
     .optional()
     .describe("Upstream ran this config before, so objects that upstream made count as this operator's."),
+  takenOverAt: time('When it was taken over. Upstream made nothing after that.').optional(),
 });
 
 export type Condition = z.infer<typeof condition>;

@@ -3,7 +3,7 @@ import { requireConfigs } from '../input/configs.ts';
 import { readManifests } from '../input/manifests.ts';
 import { Report } from '../input/report.ts';
 import { Catalog } from '../offline/catalog.ts';
-import { homeRole, roleFor } from '../rbac/role.ts';
+import { commentOn, homeRole, roleFor } from '../rbac/role.ts';
 import { DNS_LABEL } from '../schema/names.ts';
 import { writeYaml } from '../template/yaml/write.ts';
 import { print } from './print.ts';
@@ -25,6 +25,6 @@ export async function rbacCommand({ files, namespace }: RbacOptions): Promise<nu
   const catalog = new Catalog(manifests.map(({ object }) => object));
   const role = roleFor(requireConfigs(manifests, report), catalog, report);
   const roles = namespace ? [role, homeRole(namespace)] : [role];
-  await print([roles.map((each) => writeYaml(each, { blocks: false })).join('---\n')]);
+  await print([commentOn(role), roles.map((each) => writeYaml(each, { blocks: false })).join('---\n')]);
   return report.failed ? 1 : 0;
 }

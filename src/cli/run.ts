@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { pino } from 'pino';
 import { version } from '../../package.json';
-import { InputError } from '../api/errors.ts';
 import { Replica } from '../controller/replica.ts';
 import { Metrics } from '../controller/report/metrics.ts';
 import { MAX_TIMER_MS, systemClock } from '../kube/clock.ts';
@@ -13,6 +12,8 @@ import { createEngines } from '../template/engines.ts';
 import { keepHeapSmall } from './heap.ts';
 import { listen, type Page } from './listen.ts';
 import { type RunFlags, type RunSettings, readRunSettings } from './run-settings.ts';
+
+const DEFAULT_NAMESPACE = 'namespace-configuration-operator';
 
 export async function runCommand(flags: RunFlags, env: NodeJS.ProcessEnv): Promise<never> {
   keepHeapSmall();
@@ -27,9 +28,9 @@ export async function runCommand(flags: RunFlags, env: NodeJS.ProcessEnv): Promi
   const stop = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort());
 
-  const namespace = flags.leaderElectionNamespace || access.namespace;
-  if (settings.leaderElect && !namespace)
-    throw new InputError('--leader-elect needs --leader-election-namespace outside a pod');
+  // A context's namespace is wherever its user works, which is no place for the key.
+  const namespace = flags.leaderElectionNamespace || (access.inPod && access.namespace) || DEFAULT_NAMESPACE;
+  const leaseNamespace = flags.leaderElectionNamespace || access.namespace || namespace;
   const metrics = new Metrics();
   const warnings = new Warnings((warning) => log.warn({ warning }, 'the API server warns'));
   const replica = new Replica({
@@ -44,18 +45,18 @@ export async function runCommand(flags: RunFlags, env: NodeJS.ProcessEnv): Promi
   // Every timer of ours is unreferenced, so this keeps the process alive while the API server is away.
   setInterval(() => {}, MAX_TIMER_MS);
   log.info({ version, server: access.config.getCurrentCluster()?.server, ...settings.scope }, 'starting');
-  await (settings.leaderElect && namespace
-    ? replica.runElected(namespace, `${hostname()}_${randomUUID()}`, settings.leaseTimes)
+  await (settings.leaderElect
+    ? replica.runElected(leaseNamespace, `${hostname()}_${randomUUID()}`, settings.leaseTimes)
     : replica.runTerm());
   log.info('stopped');
   process.exit(0);
 }
 
 async function serve(replica: Replica, { registry }: Metrics, settings: RunSettings): Promise<void> {
-  const { probeAddress, metricsAddress, leaderElect } = settings;
+  const { probeAddress, metricsAddress } = settings;
   const ready = (): Page => {
-    const ok = replica.loaded ?? leaderElect;
-    return { ok, body: ok ? 'ok\n' : 'the configs are not loaded; see the log\n' };
+    const { problem } = replica;
+    return { ok: problem === undefined, body: `${problem ?? 'ok'}\n` };
   };
   const probes = new Map([
     ['/healthz', (): Page => ({ ok: true, body: 'ok\n' })],

@@ -13,7 +13,6 @@ import { watchManagedKinds } from './observe/kind-watches.ts';
 import { findLostKinds } from './observe/lost-kinds.ts';
 import { Readings } from './observe/readings.ts';
 import { watchSources } from './observe/source-watch.ts';
-import { CarriedStore } from './run/carried-store.ts';
 import { type Finalizers, Lives } from './run/lives.ts';
 import type { Observer } from './run/observer.ts';
 import { timePauses } from './run/pause-timer.ts';
@@ -33,8 +32,7 @@ export interface ControllerOptions {
   readonly isFed?: boolean;
   readonly observer: Observer;
   readonly concurrency: number;
-  /** Where the values of a recreate are stored. */
-  readonly namespace: string | undefined;
+  readonly memory: Tools['memory'];
   readonly signal: AbortSignal;
 }
 
@@ -50,11 +48,10 @@ export class Controller {
   readonly #lives: Lives;
 
   constructor(options: ControllerOptions) {
-    const { model, client, writer, observer, signal } = options;
+    const { model, client, writer, memory, observer, signal } = options;
     const context: Context = { model, client, discovery: new Discovery(client), signal };
     const feeds = new ChangeFeeds(context);
     const guard = new CrdGuard(context);
-    const carried = new CarriedStore(context, options.namespace, observer);
     const confirmer = options.confirmer ?? new Confirmer(context);
     const followers = new Followers(model, feeds);
     const tools: Tools = {
@@ -64,7 +61,7 @@ export class Controller {
       inspector: new Inspector(context),
       guard,
       followers,
-      carried,
+      memory,
       observer,
       clock: client.clock,
       signal,
@@ -88,7 +85,6 @@ export class Controller {
     }
     timePauses(model, client.clock, signal);
     model.sources.setOf('Namespace');
-    void carried.load();
   }
 
   /** Nothing more will happen until the cluster changes or a timer is due. */

@@ -3,7 +3,6 @@ import type { Client } from '../kube/client.ts';
 import { every, sleep } from '../kube/clock.ts';
 import { Controller } from './controller.ts';
 import { outcomeOfError } from './decide/errors.ts';
-import { mayGoWithout } from './model/configs.ts';
 import { Model } from './model/model.ts';
 import type { PlanSettings } from './model/plan.ts';
 import type { ConfigState } from './model/rows.ts';
@@ -15,12 +14,17 @@ import { PruneTally } from './report/prune-tally.ts';
 import { Reporter } from './report/reporter.ts';
 import { ConfigClient } from './run/config-client.ts';
 import { ApiWriter } from './run/writer.ts';
+import { resumeRecreates } from './store/carried-store.ts';
+import { checkCrds, checkStore, InstallError } from './store/install.ts';
+import { Memory } from './store/memory.ts';
 
 export interface OperatorOptions extends PlanSettings {
   readonly client: Client;
   readonly concurrency: number;
   readonly syncPeriodMs: number;
-  readonly namespace: string | undefined;
+  readonly namespace: string;
+  /** The installed CRDs have been replaced by older ones. */
+  readonly onOutdated: () => void;
   readonly metrics: Metrics;
   readonly log: Logger;
   readonly signal: AbortSignal;
@@ -31,30 +35,50 @@ const SAVE_MS = 3000;
 /** The controller, fed with the cluster's configs and reporting back to them, until the signal aborts. */
 export class Operator {
   readonly #controller: Controller;
-  readonly #configClient: ConfigClient;
+  readonly #memory: Memory;
 
-  constructor(options: OperatorOptions) {
+  /** Rejects, with no object or config changed, unless the install is this release's and the store can be read. */
+  static async start(options: OperatorOptions): Promise<Operator> {
+    const { client, namespace, log, signal } = options;
+    await checkCrds(client);
+    await checkStore(client, namespace);
+    const model = new Model(options, client.clock);
+    const memory = new Memory(model, client, namespace);
+    const recreates = await memory.open((secret) =>
+      log.warn({ secret }, "a Secret of the operator's store cannot be read, and is ignored"),
+    );
+    signal.throwIfAborted();
+    const operator = new Operator(options, model, memory);
+    resumeRecreates(model, recreates);
+    return operator;
+  }
+
+  private constructor(options: OperatorOptions, model: Model, memory: Memory) {
     const { client, log, metrics, signal } = options;
     const { clock } = client;
-    const model = new Model(options, clock);
     const events = new Events(client, log, signal);
-    const configClient = new ConfigClient(model, client);
+    const configClient = new ConfigClient(model, client, () => {
+      checkCrds(client).catch((error) => error instanceof InstallError && options.onOutdated());
+    });
     const prunes = new PruneTally(clock);
     const observer = new Journal(log, metrics, events, prunes);
     const controller = new Controller({
       ...options,
       model,
+      memory,
       observer,
       writer: new ApiWriter(client),
       finalizers: configClient,
     });
     this.#controller = controller;
-    this.#configClient = configClient;
+    this.#memory = memory;
+    void memory.maintain(controller.context, log);
 
     const reporters = new WeakMap<ConfigState, Reporter>();
     const reporting = {
       model,
       store: configClient,
+      operatorNamespace: options.namespace,
       events,
       metrics,
       prunes,
@@ -69,9 +93,7 @@ export class Operator {
     });
     model.events.on('configRemoved', (config) => metrics.forget(config));
     watchConfigs(controller.context, (kind, { error, healthy }) => {
-      if (mayGoWithout(kind, error))
-        log.info({ kind, problem: outcomeOfError(error).message }, 'this kind of config is off');
-      else if (error) log.warn({ kind, problem: outcomeOfError(error).message }, 'cannot watch configs');
+      if (error) log.warn({ kind, problem: outcomeOfError(error).message }, 'cannot watch configs');
       else if (healthy) log.info({ kind }, 'watching configs');
     });
 
@@ -88,9 +110,9 @@ export class Operator {
 
   /** After the signal has aborted: lets the writes under way end, so that a replacement is not left half done. */
   async drain(deadline: AbortSignal): Promise<void> {
-    const { client, model } = this.#controller.context;
+    const { client } = this.#controller.context;
     while (this.#controller.running > 0 && !deadline.aborted) await sleep(client.clock, 10, deadline);
-    const saves = model.configs.all.map((config) => this.#configClient.saveOnce(config));
-    await Promise.race([Promise.all(saves), sleep(client.clock, SAVE_MS, deadline)]);
+    // A Job that has just been made may be gone before the next process looks.
+    await Promise.race([this.#memory.once.save().catch(() => {}), sleep(client.clock, SAVE_MS, deadline)]);
   }
 }

@@ -9,14 +9,16 @@ import type { Scope } from '../select/scope.ts';
 import type { Engines } from '../template/contract.ts';
 import { Operator } from './operator.ts';
 import type { Metrics } from './report/metrics.ts';
+import { Startup } from './startup.ts';
+import { checkCrds, checkStore } from './store/install.ts';
 
 export interface ReplicaSettings {
   readonly concurrency: number;
   readonly syncPeriodMs: number;
   readonly scope: Scope;
   readonly pruneDefaults: PruneDefaults;
-  /** The operator's own namespace, if it has one. */
-  readonly namespace: string | undefined;
+  /** The operator's own namespace, which holds its store. */
+  readonly namespace: string;
 }
 
 /** All that the operator gets from the outside world. The simulation passes its own. */
@@ -38,35 +40,48 @@ const DRAIN_MS = 3000;
 /** One process of the operator, and its terms as the one that writes. */
 export class Replica {
   readonly #options: ReplicaOptions;
+  readonly #startup: Startup;
   #operator: Operator | undefined;
+  #isStandingBy = false;
 
   constructor(options: ReplicaOptions) {
     this.#options = options;
+    this.#startup = new Startup(options.clock, options.log);
   }
 
-  /** Whether the configs have been read; undefined while this replica stands by. */
-  get loaded(): boolean | undefined {
-    return this.#operator?.loaded;
+  /** Why the replica is not ready, if it is not. */
+  get problem(): string | undefined {
+    if (this.#isStandingBy || this.#operator?.loaded) return undefined;
+    return this.#startup.problem ?? 'the configs are not loaded; see the log';
   }
 
   async runElected(namespace: string, identity: string, times: LeaseTimes = USUAL_TIMES): Promise<void> {
-    const { connect, log, stop } = this.#options;
+    const { connect, log, stop, settings } = this.#options;
     // Its own connections and no abort signal, so that the Lease can be released after all else has stopped.
     const client = new Client(connect(), this.#clientOptions(new AbortController().signal));
     const election = new Election(client, { namespace, name: LEASE_NAME, identity, times }, log);
     while (!stop.aborted) {
+      // A standby counts as ready, and so would let a rolling upgrade remove the replica that works.
+      await this.#startup.insist(stop, () => checkCrds(client).then(() => checkStore(client, settings.namespace)));
       log.info({ identity }, 'standing by');
+      this.#isStandingBy = true;
       await election.acquire(stop);
+      this.#isStandingBy = false;
       if (stop.aborted) break;
       log.info({ identity }, 'leading');
-      await this.runTerm(election);
-      if (!stop.aborted) log.warn('lost the Lease, and stopped writing');
+      await this.#runTerm(election);
+      if (!stop.aborted && !election.leading) log.warn('lost the Lease, and stopped writing');
     }
     await election.release();
   }
 
+  /** Without an election. */
+  async runTerm(): Promise<void> {
+    while (!this.#options.stop.aborted) await this.#runTerm();
+  }
+
   /** Each term starts from nothing, since another replica may have written in between. */
-  async runTerm(election?: Election): Promise<void> {
+  async #runTerm(election?: Election): Promise<void> {
     const { settings, connect, createEngines, clock, metrics, log, stop } = this.#options;
     const term = new AbortController();
     setMaxListeners(0, term.signal);
@@ -76,17 +91,23 @@ export class Replica {
       if (election && !election.leading) throw new Error('this replica no longer holds the Lease');
     };
     const client = new Client(transport, { ...this.#clientOptions(term.signal), checkWrite });
-    const operator = new Operator({ ...settings, client, engines, metrics, log, signal: term.signal });
-    this.#operator = operator;
+    const ended = new AbortController();
+    const end = (): void => ended.abort();
+    stop.addEventListener('abort', end, { signal: term.signal });
+    if (stop.aborted) end();
+    const options = { ...settings, client, engines, metrics, log, signal: term.signal, onOutdated: end };
+    void this.#startup.insist(term.signal, async () => {
+      this.#operator = await Operator.start(options);
+    });
     metrics.leader.set(1);
 
-    if (election) await election.hold(stop);
-    else if (!stop.aborted) await once(stop, 'abort');
+    if (election) await election.hold(ended.signal);
+    else if (!ended.signal.aborted) await once(ended.signal, 'abort');
     term.abort();
     if (stop.aborted) {
       const deadline = new AbortController();
       clock.after(DRAIN_MS, () => deadline.abort());
-      await operator.drain(deadline.signal);
+      await this.#operator?.drain(deadline.signal);
     }
     transport.close();
     engines.close();

@@ -241,7 +241,7 @@ function setting(field: 'labels' | 'annotations', map: StringMap, key: string, v
 }
 
 export function isMarked(live: Live, record: string): boolean {
-  if (live.record !== record) return false;
+  if (live.record !== record || !live.isSealed) return false;
   const { labels } = JSON.parse(live.metadata);
   const retained = recordOf({ record }).retained === undefined ? undefined : 'true';
   return labels[MANAGED_LABEL] === 'true' && labels[RETAINED_LABEL] === retained;

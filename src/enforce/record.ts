@@ -3,7 +3,8 @@ import { identityOf, isObject, type KubeObject, type StringMap } from '../api/ob
 import type { DeletionPolicy } from '../api/spec.ts';
 import { digest } from './digest.ts';
 import { indexOfApplier, type Manager, Owners } from './owners.ts';
-import type { Live } from './snapshot.ts';
+import { SEAL_ROOM } from './seals.ts';
+import { contentOf, type Live } from './snapshot.ts';
 
 /** What pruning must know about the keys of a Secret or a ConfigMap. `*` stands for every key. */
 export interface DataKeys {
@@ -17,7 +18,7 @@ export interface DataKeys {
 
 /** The record annotation. A stored format: see docs/markers.md. */
 export interface ObjectRecord {
-  readonly v: 1;
+  readonly v: 1 | 2;
   /** A digest of the object's identity, so that a copy of the annotation elsewhere means nothing. */
   readonly id: string;
   /** `<kind>/<name>` of the holder. */
@@ -59,7 +60,7 @@ export interface ObjectRecord {
 export interface Ownership {
   readonly uid: string;
   readonly adopted: boolean;
-  /** The record as we wrote it. */
+  /** The record as we wrote it, without its seal. */
   readonly record: string;
 }
 
@@ -99,7 +100,7 @@ export function encodeRecord(record: ObjectRecord): string {
 /** Undefined for anything but a well-formed record of this identity. */
 export function decodeRecord(text: string | undefined, identity: string): ObjectRecord | undefined {
   const record = parseOrNothing(text);
-  if (!isObject(record) || record.v !== 1 || record.id !== digest(identity)) return undefined;
+  if (!isObject(record) || (record.v !== 1 && record.v !== 2) || record.id !== digest(identity)) return undefined;
   const isText = (value: unknown): boolean => typeof value === 'string';
   const isTexts = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
   const isMapOf = (value: unknown, test: (value: unknown) => boolean): boolean =>
@@ -147,26 +148,38 @@ export function recordOf(ownership: Pick<Ownership, 'record'>): ObjectRecord {
   return JSON.parse(ownership.record);
 }
 
+/** Whether the record names this config as the holder or as a sharer. */
+export function namesConfig(ownership: Ownership | undefined, key: string): boolean {
+  const record = ownership && recordOf(ownership);
+  return record !== undefined && (record.config === key || (record.shared?.includes(key) ?? false));
+}
+
 /** A record counts only on the object that it names, and only if one of our field managers has written that object. */
 export function readOwnership(live: Live, identity: string): Ownership | undefined {
   const record = decodeRecord(live.record, identity);
   if (!record || live.record === undefined || !live.managers.some(({ manager }) => isOurManager(manager)))
     return undefined;
   const writers = Owners.of(live.managers, '').at('f:metadata').at('f:annotations').at(`f:${RECORD_ANNOTATION}`).others;
-  // Someone has edited it. That does not free the object from its config, but only a template may now delete it.
-  const edited = (): string => encodeRecord({ ...record, policy: 'Orphan', unwantedSince: undefined, data: undefined });
   return {
     uid: live.uid,
     adopted: !wasWrittenAsCreator(live),
-    record: writers.some(isOurManager) ? live.record : edited(),
+    record: writers.some(isOurManager) ? live.record : encodeRecord(asWrittenByOthers(record, live)),
   };
+}
+
+/** That does not free the object from its config, but the record must not hasten its deletion. */
+function asWrittenByOthers(record: ObjectRecord, { seal, isSealed }: Live): ObjectRecord {
+  // With a seal that fits, it is an earlier record of ours that has been put back. Without, it may say anything.
+  if (!seal || !isSealed) return { ...record, policy: 'Orphan', unwantedSince: undefined, data: undefined };
+  return { ...record, policy: record.policy === 'Delete' ? undefined : record.policy, unwantedSince: undefined };
 }
 
 /** Whether the object's annotations leave room for this record, and for these others. A tenant can fill them up. */
 export function fitsRecord(live: Live, record: string, others: StringMap = {}): boolean {
-  const roughly = live.metadata.length + record.length + JSON.stringify(others).length;
+  const roughly = live.metadata.length + record.length + SEAL_ROOM + JSON.stringify(others).length;
   if (roughly * 4 < MAX_ANNOTATION_BYTES) return true;
-  return fitsAnnotations({ ...JSON.parse(live.metadata).annotations, ...others, [RECORD_ANNOTATION]: record });
+  const sealed = record + ' '.repeat(SEAL_ROOM);
+  return fitsAnnotations({ ...JSON.parse(live.metadata).annotations, ...others, [RECORD_ANNOTATION]: sealed });
 }
 
 export function fitsAnnotations(annotations: StringMap): boolean {
@@ -177,15 +190,20 @@ export function isOurManager(manager: string): boolean {
   return manager === FIELD_MANAGER || manager === ADOPTING_FIELD_MANAGER;
 }
 
-/** For an object without a valid record: whether it is ours to delete all the same. */
-export function isOurCreation(live: Live, identity: string, takenOver: boolean): boolean {
-  const copied = parseOrNothing(live.record);
+/**
+ * For an object without a valid record: whether it is ours to delete all the same. `takenOver` is when the config was
+ * taken over from upstream, in seconds since 1970.
+ */
+export function isOurCreation(live: Live, identity: string, takenOver: number | undefined): boolean {
+  const copied = parseOrNothing(contentOf(live).metadata.annotations[RECORD_ANNOTATION]);
   if (isObject(copied) && typeof copied.id === 'string' && copied.id !== digest(identity)) return false;
   if (indexOfApplier(live.managers, ADOPTING_FIELD_MANAGER) >= 0) return false;
-  const madeByUpstream = live.managers.some(
-    ({ manager, subresource }) => manager === UPSTREAM_FIELD_MANAGER && !subresource,
-  );
-  return wasWrittenAsCreator(live) || (takenOver && madeByUpstream);
+  // Many operators write under upstream's name, but upstream has made nothing since it was replaced.
+  const mayBeUpstreams = takenOver !== undefined && live.created <= takenOver;
+  if (mayBeUpstreams && live.managers.some((each) => each.manager === UPSTREAM_FIELD_MANAGER && !each.subresource))
+    return true;
+  // Anyone can write under our name, and whoever made a Namespace would get all that is rendered into it.
+  return wasWrittenAsCreator(live) && !identity.startsWith('Namespace/');
 }
 
 export function managerFor(adopted: boolean): string {
@@ -205,7 +223,7 @@ function isUpkeepOfConfig({ subresource, fields }: Manager): boolean {
   return Boolean(subresource) || (hasOnly(fields, 'f:metadata') && hasOnly(fields['f:metadata'], 'f:finalizers'));
 }
 
-function parseOrNothing(text: string | undefined): unknown {
+export function parseOrNothing(text: string | undefined): unknown {
   try {
     return text === undefined ? undefined : JSON.parse(text);
   } catch {

@@ -17,6 +17,8 @@ export interface Trust {
 }
 
 export const TOKEN_LENGTH = 8;
+/** What a seal adds to the length of a record. */
+export const SEAL_ROOM = 32;
 const SEAL_LENGTH = 22;
 const SEALED = /^\{"seal":"([\w-]{22})",/;
 const CIPHER = 'aes-256-gcm';
@@ -25,15 +27,16 @@ const TAG_BYTES = 16;
 
 export function splitSeal(annotation: string): SealedText {
   const [head, seal = ''] = SEALED.exec(annotation) ?? [];
-  // Joined, because that copies: a slice would keep the whole annotation in memory.
-  return { seal, text: head ? ['{', annotation.slice(head.length)].join('') : annotation };
+  if (!head) return { seal, text: annotation };
+  // Both are copied: a slice would keep the whole annotation in memory.
+  return { seal: Buffer.from(seal).toString(), text: ['{', annotation.slice(head.length)].join('') };
 }
 
 export function joinSeal({ seal, text }: SealedText): string {
   return seal ? `{"seal":"${seal}",${text.slice(1)}` : text;
 }
 
-export function sealWith(key: KeyObject | string, message: string): string {
+function sealWith(key: KeyObject | string, message: string): string {
   return createHmac('sha256', key).update(message).digest('base64url').slice(0, SEAL_LENGTH);
 }
 
@@ -42,8 +45,8 @@ export function sealWith(key: KeyObject | string, message: string): string {
  * seal them. A command whose user may not read the key runs without one, and then takes every seal to fit.
  */
 export class Seals {
-  /** By the name of the kind's table. */
-  readonly trusted = new Map<string, Trust>();
+  /** By the config whose patches they are, which is empty for managed objects, and then by group and kind. */
+  readonly #trusted = new Map<string, Map<string, Trust>>();
   #keys: { readonly sealing: KeyObject; readonly encrypting: KeyObject } | undefined;
 
   get hasKey(): boolean {
@@ -78,9 +81,25 @@ export class Seals {
     return this.sign(`trusted ${uid} ${annotation}`).slice(0, TOKEN_LENGTH);
   }
 
-  /** Whether this very annotation was on this very object when the key was made. */
-  wasThere({ tokens }: Trust, uid: string, annotation: string): boolean {
-    return !tokens || tokens.has(this.tokenOf(uid, annotation));
+  setTrust(config: string, type: string, trust: Trust | undefined): void {
+    const byType = this.#trusted.get(config) ?? new Map<string, Trust>();
+    if (trust) byType.set(type, trust);
+    else byType.delete(type);
+    this.#trusted.set(config, byType);
+  }
+
+  /** Whether this very record was on this very object when the key was made. */
+  trustsRecord(type: string, uid: string, annotation: string): boolean {
+    const trust = this.#trusted.get('')?.get(type);
+    return trust !== undefined && (trust.tokens?.has(this.tokenOf(uid, annotation)) ?? true);
+  }
+
+  /** The same for a patch, which format 1 sealed with a key of the config's own. */
+  trustsPatch(config: string, uid: string, annotation: string): boolean {
+    const { seal, text } = splitSeal(annotation);
+    return [...(this.#trusted.get(config)?.values() ?? [])].some(({ tokens, patchKey }) =>
+      tokens ? tokens.has(this.tokenOf(uid, annotation)) : patchKey && seal === sealWith(patchKey, `${uid} ${text}`),
+    );
   }
 
   /** The same text for the same object always gives the same result, so that decisions can be repeated. */

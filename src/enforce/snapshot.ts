@@ -1,8 +1,17 @@
 import { RECORD_ANNOTATION } from '../api/markers.ts';
-import { groupKind, isObject, type JsonObject, type KubeObject, type ObjectMeta, put } from '../api/object.ts';
+import {
+  groupKind,
+  identityOf,
+  isObject,
+  type JsonObject,
+  type KubeObject,
+  type ObjectMeta,
+  put,
+} from '../api/object.ts';
 import { placeholders } from '../generated/placeholders.ts';
 import type { Manager } from './owners.ts';
 import { Pool } from './pool.ts';
+import { joinSeal, Seals, splitSeal } from './seals.ts';
 
 /** The metadata that a template can declare. */
 export type Metadata = Required<Pick<ObjectMeta, 'labels' | 'annotations'>> &
@@ -24,14 +33,26 @@ export interface Live extends Snapshot {
   /** In seconds since 1970. */
   readonly created: number;
   readonly terminating: boolean;
-  /** The record annotation, whoever wrote it. */
+  /** The record without its seal, if it is to be believed. Any other is just one of the annotations in `metadata`. */
   readonly record: string | undefined;
+  readonly seal: string;
+  /** False for a record that is believed only because it was there when the key was made. */
+  readonly isSealed: boolean;
   readonly managers: readonly Manager[];
 }
 
+type Verifier = Pick<Seals, 'fits' | 'trustsRecord'>;
+
+const NO_RECORD = { record: undefined, seal: '', isSealed: false };
+
 export class Snapshots {
+  readonly #seals: Verifier;
   readonly #texts = new Pool<string>((text) => text);
   readonly #managers = new Pool<Manager[]>((text) => JSON.parse(text));
+
+  constructor(seals: Verifier = new Seals()) {
+    this.#seals = seals;
+  }
 
   text(text: string): string {
     return this.#texts.get(text);
@@ -40,7 +61,7 @@ export class Snapshots {
   desired(object: KubeObject): Snapshot {
     const { apiVersion, kind, metadata, ...body } = object;
     const folded = groupKind({ apiVersion, kind }) === 'Secret' ? foldStringData(body) : body;
-    return { body: this.text(JSON.stringify(folded)), metadata: this.#metadata(metadata) };
+    return { body: this.text(JSON.stringify(folded)), metadata: this.#metadata(metadata, true) };
   }
 
   live(object: KubeObject): Live {
@@ -55,22 +76,37 @@ export class Snapshots {
     );
     // Status changes all the time, and only matters for the rare kind that takes it along with the rest.
     const keepsStatus = managers.some(({ subresource, fields }) => !subresource && 'f:status' in fields);
+    const { record, seal, isSealed } = this.#recordOn(object);
     return {
       apiVersion: this.text(apiVersion),
       uid: metadata.uid ?? '',
       resourceVersion: metadata.resourceVersion ?? '',
       created: Math.floor(Date.parse(metadata.creationTimestamp ?? '') / 1000) || 0,
       terminating: metadata.deletionTimestamp !== undefined,
-      record: metadata.annotations?.[RECORD_ANNOTATION],
+      record,
+      seal,
+      isSealed,
       managers: this.#managers.get(JSON.stringify(managers)),
       body: this.text(JSON.stringify(keepsStatus ? { ...body, status } : body)),
-      metadata: this.#metadata(metadata),
+      metadata: this.#metadata(metadata, record !== undefined),
     };
   }
 
-  #metadata({ labels = {}, annotations = {}, finalizers, ownerReferences }: ObjectMeta): string {
+  #recordOn(object: KubeObject): Pick<Live, 'record' | 'seal' | 'isSealed'> {
+    const { annotations, namespace, name, uid = '' } = object.metadata;
+    const annotation = annotations?.[RECORD_ANNOTATION];
+    if (annotation === undefined) return NO_RECORD;
+    const stored = splitSeal(annotation);
+    const isSealed = this.#seals.fits(identityOf(object, namespace, name), stored);
+    if (!isSealed && !this.#seals.trustsRecord(groupKind(object), uid, annotation)) return NO_RECORD;
+    return { record: stored.text, seal: stored.seal, isSealed };
+  }
+
+  #metadata({ labels = {}, annotations = {}, finalizers, ownerReferences }: ObjectMeta, dropsRecord: boolean): string {
     const { [RECORD_ANNOTATION]: _record, ...others } = annotations;
-    return this.text(JSON.stringify({ labels, annotations: others, finalizers, ownerReferences }));
+    return this.text(
+      JSON.stringify({ labels, annotations: dropsRecord ? others : annotations, finalizers, ownerReferences }),
+    );
   }
 }
 
@@ -79,7 +115,7 @@ export function contentOf(snapshot: Snapshot | Live): Content {
   const content: Content = JSON.parse(snapshot.body);
   content.metadata = JSON.parse(snapshot.metadata);
   if ('record' in snapshot && snapshot.record !== undefined)
-    content.metadata.annotations[RECORD_ANNOTATION] = snapshot.record;
+    content.metadata.annotations[RECORD_ANNOTATION] = joinSeal({ seal: snapshot.seal, text: snapshot.record });
   return content;
 }
 

@@ -10,7 +10,7 @@ import { Pool } from './pool.ts';
 import { Recent } from './recent.ts';
 import { encodeRecord, fitsRecord, managerFor, type ObjectRecord } from './record.ts';
 import { type Rule, Rules } from './rules.ts';
-import type { Seals } from './seals.ts';
+import { joinSeal, type Seals } from './seals.ts';
 import { type Content, contentOf, type Live, type Snapshot } from './snapshot.ts';
 
 /** What one object is to be held to just now: the template's output and our markers, and where each counts. */
@@ -20,6 +20,7 @@ export interface Target {
   readonly rules: Rules;
   readonly exact: boolean;
   readonly manager: string;
+  /** Without its seal. */
   readonly record: string;
   /** Set if we created the object from its template alone: whether that still declares the same fields. */
   readonly posted: 'same fields' | 'other fields' | undefined;
@@ -80,7 +81,7 @@ export function targetFor(input: TargetInput): Target {
   const items = identity.startsWith('ServiceAccount/') ? shareLists(content, rules, input, extra) : undefined;
 
   const fresh: ObjectRecord = {
-    v: 1,
+    v: 2,
     id: previous?.id ?? digest(identity),
     ...holder,
     template: policy.position,
@@ -99,7 +100,7 @@ export function targetFor(input: TargetInput): Target {
   content.metadata.labels[MANAGED_LABEL] = 'true';
   // A tenant who fills up the annotations must not be able to stop a repair.
   if (!live || fitsRecord(live, record, content.metadata.annotations))
-    content.metadata.annotations[RECORD_ANNOTATION] = record;
+    content.metadata.annotations[RECORD_ANNOTATION] = annotationOf(record, input);
   else extra.push(NO_RECORD);
   if (isAggregated(identity, content, live)) extra.push({ pattern: ['rules'], verdict: 'excluded' });
   return {
@@ -111,6 +112,13 @@ export function targetFor(input: TargetInput): Target {
     record,
     posted: fields === undefined ? undefined : fields === declared ? 'same fields' : 'other fields',
   };
+}
+
+/** The seal that is there is used again, so that a command without the key finds no difference. */
+function annotationOf(record: string, { live, identity, seals }: TargetInput): string {
+  return live?.isSealed && live.record === record
+    ? joinSeal({ seal: live.seal, text: record })
+    : seals.seal(identity, record);
 }
 
 /** Most objects of one template have the same body, and no metadata that counts. */

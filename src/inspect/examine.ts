@@ -8,6 +8,7 @@ import type { Difference } from '../enforce/compare.ts';
 import type { Client } from '../kube/client.ts';
 import { sleep } from '../kube/clock.ts';
 import type { ObjectRef } from '../kube/resource.ts';
+import { recall } from '../preview/memory.ts';
 import { pretendingController, storedConfigs } from '../preview/pretend.ts';
 import { type Change, RecordingWriter } from '../preview/recording-writer.ts';
 import { Feed } from './feed.ts';
@@ -60,6 +61,7 @@ export async function examine(target: ObjectRef, options: ExamineOptions): Promi
   const configs = await storedConfigs(client);
   if (!configs) throw new InputError('the cluster has no config CRDs, so it has no configs');
   const model = new FocusedModel(options, client.clock);
+  await recall(model, client, configs);
   // Told of nothing, since the answer is about the cluster as it is, and not about what would follow.
   const writer = new NotingWriter(client, () => {});
   const controller = pretendingController(configs, { model, client, writer, signal, isFed: true });

@@ -6,6 +6,7 @@ import { Discovery } from '../kube/discovery.ts';
 import { ApiError, hasCode, NotServedError } from '../kube/errors.ts';
 import type { KindNames } from '../kube/kind-names.ts';
 import { serves } from '../kube/resource.ts';
+import { readSeals } from '../preview/memory.ts';
 import { type MarkReader, managedMarks, patchMarks } from './marks.ts';
 import { isConfigGone } from './orphans.ts';
 import { type Row, Rows } from './rows.ts';
@@ -62,7 +63,8 @@ type List = readonly [TypeName, MarkReader];
  * A status says which kinds its config uses. What a config that is gone managed could be any kind. What it patched has
  * a label of its own, which nothing names any more.
  */
-async function listsFor({ configs, only, orphans }: Query, { kinds, onGap }: Reader): Promise<List[]> {
+async function listsFor({ configs, only, orphans }: Query, { client, kinds, onGap }: Reader): Promise<List[]> {
+  const seals = await readSeals(client, configs);
   const served = orphans ? await kinds.all() : undefined;
   for (const apiVersion of served?.unavailable ?? []) onGap(`the API ${apiVersion} does not say what it serves`);
   const used = (orphans ? [] : only ? [only] : configs).flatMap((config) =>
@@ -71,9 +73,9 @@ async function listsFor({ configs, only, orphans }: Query, { kinds, onGap }: Rea
   const types: TypeName[] =
     served?.resources.flatMap(({ resource }) => (serves(resource, 'list') ? resource : [])) ??
     used.flatMap(({ type }) => (type.patched ? [] : type));
-  const managed = managedMarks();
+  const managed = managedMarks(seals);
   return [
     ...new Map(types.map((type): [string, List] => [groupKind(type), [type, managed]])).values(),
-    ...used.filter(({ type }) => type.patched).map(({ config, type }): List => [type, patchMarks(config)]),
+    ...used.filter(({ type }) => type.patched).map(({ config, type }): List => [type, patchMarks(config, seals)]),
   ].sort(([a], [b]) => groupKind(a).localeCompare(groupKind(b), 'en'));
 }

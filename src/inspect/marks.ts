@@ -7,8 +7,9 @@ import { storedType } from '../api/stored-type.ts';
 import { approvalToken } from '../controller/decide/prune/approval.ts';
 import { sourceTarget } from '../controller/model/interventions.ts';
 import { nameOfConfig } from '../controller/model/rows.ts';
-import { patchMarker, patchRecordOf, unsealed } from '../enforce/patch/record.ts';
+import { patchMarker, patchRecordOf, storedPatch } from '../enforce/patch/record.ts';
 import { type ObjectRecord, readOwnership, recordOf } from '../enforce/record.ts';
+import { Seals } from '../enforce/seals.ts';
 import { Snapshots } from '../enforce/snapshot.ts';
 import { sourceTypeOf } from '../select/source.ts';
 
@@ -26,8 +27,8 @@ export interface MarkReader {
   marksOn(object: KubeObject): Mark[];
 }
 
-export function managedMarks(): MarkReader {
-  const snapshots = new Snapshots();
+export function managedMarks(seals: Seals): MarkReader {
+  const snapshots = new Snapshots(seals);
   return {
     labelSelector: `${MANAGED_LABEL}=true`,
     marksOn(object: KubeObject): Mark[] {
@@ -38,21 +39,22 @@ export function managedMarks(): MarkReader {
   };
 }
 
-export function patchMarks(config: Config): MarkReader {
+export function patchMarks(config: Config, seals: Seals): MarkReader {
   const key = nameOfConfig(config);
   return {
     labelSelector: `${patchMarker(key)}=true`,
     marksOn({ metadata: { annotations, uid = '' } }: KubeObject): Mark[] {
-      const record = unsealed(annotations, uid, { key, patchKey: config.status?.patchKey });
+      const record = storedPatch(annotations, uid, { key, seals })?.record;
       const parts = record === undefined ? [] : patchRecordOf({ record }).parts;
       return parts.map(({ source, unwantedSince }) => ({ config: key, source, unwantedSince, patch: true }));
     },
   };
 }
 
-/** The marks of a managed object, and those of this config's patches on it. */
+/** The marks of a managed object, and those of this config's patches on it. Their seals are not checked. */
 export function marksOf(config: Config, object: KubeObject): Mark[] {
-  return [managedMarks(), patchMarks(config)].flatMap((reader) => reader.marksOn(object));
+  const seals = new Seals();
+  return [managedMarks(seals), patchMarks(config, seals)].flatMap((reader) => reader.marksOn(object));
 }
 
 /** What an approval calls it. Undefined until its delay has begun. */

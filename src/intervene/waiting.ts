@@ -8,6 +8,7 @@ import type { Client } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
 import { NotServedError } from '../kube/errors.ts';
 import { serves } from '../kube/resource.ts';
+import { readSeals } from '../preview/memory.ts';
 
 /** An object, or one source's patch on it, whose record says that it is retained or that its delay has begun. */
 export interface Waiting {
@@ -50,8 +51,9 @@ export async function listWaiting(client: Client, config: Config, configs: reado
   };
 
   const discovery = new Discovery(client);
+  const seals = await readSeals(client, configs);
   for (const type of config.status?.managedKinds ?? []) {
-    const { labelSelector, marksOn } = type.patched ? patchMarks(config) : managedMarks();
+    const { labelSelector, marksOn } = type.patched ? patchMarks(config, seals) : managedMarks(seals);
     try {
       const resource = await discovery.resolveAnyVersion(type);
       if (!serves(resource, 'list')) continue;

@@ -18,13 +18,15 @@ export interface ClusterAccess {
   readonly impersonation: OutgoingHttpHeaders;
   /** The pod's namespace, or the context's. */
   readonly namespace: string | undefined;
+  readonly inPod?: boolean;
 }
 
 /** Takes the flag, else KUBECONFIG, else the pod's service account, else ~/.kube/config. */
 export function findClusterAccess(flag: string | undefined, env: NodeJS.ProcessEnv, context?: string): ClusterAccess {
   // A pod has no contexts, and must not stand in for the cluster that was asked for.
   const inPod = !flag && !env.KUBECONFIG && !context && env.KUBERNETES_SERVICE_HOST;
-  return accessTo(inPod ? podContext() : readContext(flag ? [flag] : kubeconfigFiles(env), context), env);
+  if (inPod) return { ...accessTo(podContext(), env), inPod: true };
+  return accessTo(readContext(flag ? [flag] : kubeconfigFiles(env), context), env);
 }
 
 function kubeconfigFiles(env: NodeJS.ProcessEnv): string[] {

@@ -3,6 +3,7 @@ import { Owners } from '../enforce/owners.ts';
 import { declaredBy } from '../enforce/patch/fields.ts';
 import type { PatchPart } from '../enforce/patch/record.ts';
 import { type Neighbours, revise } from '../enforce/patch/revise.ts';
+import { Seals } from '../enforce/seals.ts';
 import { type Content, contentOf, type Snapshot } from '../enforce/snapshot.ts';
 import type { Report } from '../input/report.ts';
 import { describeObject } from './admit.ts';
@@ -31,7 +32,18 @@ export function mergePatches(
     // As another config's, since the same source's earlier template must not be withdrawn.
     const neighbours = { records, awaits: (): boolean => false, managedAt };
     const { parts, conflicts } = revise(
-      { content, owners, neighbours, uid: '', manager: '', config: '', parts: [], isSecret: false, baseline: '' },
+      {
+        content,
+        owners,
+        neighbours,
+        uid: '',
+        manager: '',
+        config: '',
+        parts: [],
+        seals: new Seals(),
+        isSecret: false,
+        baseline: '',
+      },
       [{ source, declarations: [declaration] }],
     );
     records.push({ v: 1, config, at: '', parts });

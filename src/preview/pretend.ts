@@ -3,7 +3,6 @@ import { CONFIG_KIND_NAMES } from '../api/kinds.ts';
 import type { Config } from '../api/spec.ts';
 import { Controller, type ControllerOptions } from '../controller/controller.ts';
 import { outcomeOfError } from '../controller/decide/errors.ts';
-import { mayGoWithout } from '../controller/model/configs.ts';
 import type { ConfigState } from '../controller/model/rows.ts';
 import type { Observer } from '../controller/run/observer.ts';
 import type { Client } from '../kube/client.ts';
@@ -11,6 +10,10 @@ import { hasCode } from '../kube/errors.ts';
 import { configResource } from '../kube/resource.ts';
 
 const SILENT: Observer = { acted: () => {}, renderFailed: () => {}, noticed: () => {} };
+const NO_STORE: ControllerOptions['memory'] = {
+  once: { forgetPruned: () => undefined },
+  carried: { store: async () => {}, discard: async () => {} },
+};
 
 /** Its writes to configs happen only in the model, and its configs are not the server's, so that is not asked. */
 export function pretendingController(
@@ -31,11 +34,9 @@ export function pretendingController(
     confirmer: { confirm: async (): Promise<number> => client.clock.elapsed() },
     observer: SILENT,
     concurrency: 16,
-    namespace: undefined,
+    memory: NO_STORE,
   });
-  // The modes Once and Patch write nothing until the status has these.
-  for (const config of configs)
-    model.configs.observe({ ...config, status: { once: '', patchKey: 'made up', ...config.status } });
+  for (const config of configs) model.configs.observe(config);
   for (const kind of CONFIG_KIND_NAMES) model.configs.setWatch(kind, { synced: true, healthy: true, error: undefined });
   return controller;
 }
@@ -48,7 +49,8 @@ export async function storedConfigs(client: Client): Promise<Config[] | undefine
       client
         .list(configResource(kind), {}, (config) => configs.push(config as Config))
         .catch((error) => {
-          if (!hasCode(error, 404) && !mayGoWithout(kind, error))
+          // A role from before ObjectConfigs existed must do for the preview of an upgrade.
+          if (!hasCode(error, 404) && !(kind === 'ObjectConfig' && hasCode(error, 403)))
             throw new InputError(`cannot read the cluster's configs: ${outcomeOfError(error).message}`);
         }),
     ),

@@ -11,6 +11,7 @@ import { type Summary, summarise } from '../controller/report/summary.ts';
 import type { Client } from '../kube/client.ts';
 import { sleep } from '../kube/clock.ts';
 import { sourceKey } from '../select/source.ts';
+import { recall } from './memory.ts';
 import { pretendingController, storedConfigs } from './pretend.ts';
 import { type Change, RecordingWriter } from './recording-writer.ts';
 
@@ -56,6 +57,7 @@ export async function preview(given: readonly Config[], options: PreviewOptions)
   }
 
   const model = new Model(options, client.clock);
+  await recall(model, client, stored ?? []);
   const writer = new RecordingWriter(client, (entry, object) => pretendSource(model, entry, object));
   const controller = pretendingController(all.values(), { model, client, writer, signal });
   const shown = new Set(model.configs.all.filter(({ key }) => wanted.has(key)));

@@ -39,9 +39,9 @@ export const LEASE_RULES: readonly PolicyRule[] = [
   },
 ];
 
-/** A recreate keeps the values that it carries over in a Secret. This is for the operator's own namespace alone. */
+/** The operator's store is made of Secrets. This is for its own namespace alone. */
 export const OWN_SECRETS: PolicyRule = {
   apiGroups: [''],
   resources: ['secrets'],
-  verbs: ['get', 'list', 'create', 'delete'],
+  verbs: ['get', 'list', 'create', 'update', 'delete'],
 };

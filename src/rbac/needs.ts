@@ -2,6 +2,7 @@ import { groupKind, groupOf, type TypeName } from '../api/object.ts';
 import type { TemplateSpec } from '../api/spec.ts';
 import { isLegacyRbac, RBAC_GROUP, storedType } from '../api/stored-type.ts';
 import { canBeRecreated } from '../enforce/disposal.ts';
+import { CRDS } from '../kube/resource.ts';
 import { type Catalog, pluralOf } from '../offline/catalog.ts';
 import type { Literals, Outline, Survey } from '../template/survey.ts';
 import type { PolicyRule } from './base-rules.ts';
@@ -14,6 +15,9 @@ const CUSTOM_HOST = {
   resources: ['routes/custom-host'],
   verbs: ['create', 'update'],
 };
+/** Before it deletes a Namespace or a CRD, the operator looks for data in it, which can be of any kind. */
+export const LIST_ALL: PolicyRule = { apiGroups: ['*'], resources: ['*'], verbs: ['list'] };
+const LIST_CLAIMS: PolicyRule = { apiGroups: [''], resources: ['persistentvolumeclaims'], verbs: ['list'] };
 
 export interface Needs {
   /** The operator watches managed and looked-up objects itself. */
@@ -37,7 +41,7 @@ export function needsOf({ objects, lookups }: Survey, template: TemplateSpec, ca
   }
   for (const object of objects) {
     for (const type of typesOf(object, catalog)) {
-      needs.watching.push(rule(type, READ));
+      needs.watching.push(rule(type, READ), ...lookingRules(type, template));
       needs.acting.push(rule(type, writeVerbs(type, template)));
       if (groupKind(type) === ROUTE) needs.acting.push(CUSTOM_HOST);
       if (groupKind(type).endsWith(`.${RBAC_GROUP}`)) needs.acting.push(grantingRule(object));
@@ -58,6 +62,15 @@ function writeVerbs(type: TypeName, { mode, deletionPolicy, recreate }: Template
   if (mode === 'Audit' || mode === 'Patch') return ['patch'];
   const deletes = deletionPolicy !== 'Orphan' || canBeRecreated(groupKind(type), { recreate });
   return deletes ? ['create', 'patch', 'delete'] : ['create', 'patch'];
+}
+
+/** What it takes to see whether deleting the object would lose data. */
+function lookingRules(type: TypeName, template: TemplateSpec): PolicyRule[] {
+  if (!writeVerbs(type, template).includes('delete')) return [];
+  const [name, group] = [groupKind(type), groupOf(type.apiVersion)];
+  if (name === 'Namespace' || name === groupKind(CRDS)) return [LIST_ALL];
+  const isCustom = group.includes('.') && !group.endsWith('.k8s.io');
+  return isCustom || name === 'StatefulSet.apps' ? [LIST_CLAIMS] : [];
 }
 
 /** Kubernetes lets nobody hand out a right that they lack, unless they may `bind` or `escalate` the role. */

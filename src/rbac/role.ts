@@ -1,4 +1,4 @@
-import { groupKind, groupOf, type KubeObject } from '../api/object.ts';
+import { groupKind, groupOf, type KubeObject, sameJson } from '../api/object.ts';
 import type { ConfigFile } from '../input/configs.ts';
 import type { Report } from '../input/report.ts';
 import { type Catalog, pluralOf } from '../offline/catalog.ts';
@@ -6,7 +6,7 @@ import { checkedSourceType } from '../offline/source-type.ts';
 import { surveyDefinitions, surveyTemplate } from '../template/survey.ts';
 import { CONFIG_RULES, LEASE_RULES, OWN_SECRETS, type PolicyRule, sourceRules } from './base-rules.ts';
 import { Grants } from './grants.ts';
-import { needsOf } from './needs.ts';
+import { LIST_ALL, needsOf } from './needs.ts';
 
 const API_VERSION = 'rbac.authorization.k8s.io/v1';
 const NAME = 'namespace-config-operator';
@@ -21,6 +21,16 @@ export function roleFor(configs: readonly ConfigFile[], catalog: Catalog, report
   ])
     grants.add(rule);
   return { apiVersion: API_VERSION, kind: 'ClusterRole', metadata: { name: NAME }, rules: grants.rules() };
+}
+
+/** For the top of the printed role. */
+export function commentOn({ rules }: KubeObject): string {
+  if (!(rules as PolicyRule[]).some((rule) => sameJson(rule, LIST_ALL))) return '';
+  return [
+    '# The rule for "*" lets the operator see whether a Namespace or a CRD holds data before it deletes one.',
+    '# It covers Secrets too. You can take it out: such objects are then retained until you run nco approve.',
+    '',
+  ].join('\n');
 }
 
 /** What the operator needs in its own namespace. It has the name and the rules of the Role that an install makes. */

@@ -9,14 +9,13 @@ import {
   manifest,
   namespace,
   namespaceConfig,
-  objectConfig,
   secret,
   serviceAccount,
   template,
 } from '../support/manifests.ts';
 import { scenariosOn } from '../support/scenario.ts';
 import { testCommands } from './patching/commands.ts';
-import { CONFIG_MAPS, labelling, markerOf, patch, patchWaitsOn } from './patching/kit.ts';
+import { labelling, markerOf, patch, patchWaitsOn } from './patching/kit.ts';
 import { testPitfalls } from './patching/pitfalls.ts';
 
 const cluster = await useCluster({ userApi: false });
@@ -216,29 +215,4 @@ test('after a restart, patches are withdrawn or at rest, and mode Once remembers
   const own = audit.requests({ user: 'operator', since }).filter(({ resource }) => resource !== 'namespaceconfigs');
   const atRest = [stays.source.metadata.name, 'once', 'managed', 'itself'];
   expect(own.filter(({ name, namespace }) => atRest.includes(name) || atRest.includes(namespace))).toEqual([]);
-});
-
-test('the modes Patch and Once say so when the installed CRD drops what they store, and write nothing', async () => {
-  const crd = manifest('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'objectconfigs.redhatcop.redhat.io');
-  const { spec } = await admin.get(crd);
-  const { properties } = spec.versions[0].schema.openAPIV3Schema.properties.status;
-  Object.assign(properties, { patchKey: undefined, once: undefined });
-  await admin.patch(crd, { spec });
-  const config = (mode, object) =>
-    objectConfig(mode.toLowerCase(), { scenario: 'dropped' }, [template(object, { mode })], { source: CONFIG_MAPS });
-  const probe = await admin.create(objectConfig('probe', { scenario: 'none' }, [], { source: CONFIG_MAPS }));
-  const path = '/apis/redhatcop.redhat.io/v1alpha1/objectconfigs/probe/status';
-  await eventually(async () => {
-    const stored = await admin.request('PUT', path, { ...(await admin.get(probe)), status: { once: '' } });
-    expect(stored.status).not.toHaveProperty('once');
-  });
-
-  await cluster.startOperator();
-  await admin.create(namespace('dropped'));
-  await label(await admin.create(configMap('dropped/a')), { scenario: 'dropped' });
-  const patching = await admin.apply(config('Patch', configMap('dropped/a', { a: '1' })));
-  const making = await admin.apply(config('Once', configMap('dropped/b')));
-  expect((await reports(patching, 'Refused')).message).toContain('the installed CRD drops status.patchKey');
-  expect((await reports(making, 'Refused')).message).toContain('the installed CRD drops status.once');
-  expect(audit.writes({ user: 'operator', namespace: 'dropped' })).toEqual([]);
 });

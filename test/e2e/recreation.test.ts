@@ -1,18 +1,10 @@
+import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { OPERATOR_NAMESPACE } from '../support/audit.ts';
 import { useCluster } from '../support/cluster.ts';
 import { eventually } from '../support/eventually.ts';
 import { deletesOf, FaultProxy, writesOf } from '../support/fault-proxy.ts';
-import {
-  binding,
-  configMap,
-  manifest,
-  namespace,
-  quota,
-  role,
-  secret,
-  template,
-  volumeClaim,
-} from '../support/manifests.ts';
+import { configMap, manifest, namespace, quota, secret, template, volumeClaim } from '../support/manifests.ts';
 import { scenariosOn } from '../support/scenario.ts';
 
 const cluster = await useCluster({ controllers: ['resourcequota'] });
@@ -89,16 +81,17 @@ describe.concurrent('an object that exists without our label', () => {
 
 describe('the values that a recreate carries over', () => {
   const CARRIED = { seed: 'edited', theirs: 'kept' };
-  const secretsIn = (name) => admin.list('v1', 'Secret', { namespace: name });
+  const CARRIED_LABEL = 'nco.redhatcop.redhat.io/carried';
+  const secretsIn = (name) => admin.list('v1', 'Secret', { namespace: name, labelSelector: CARRIED_LABEL });
   beforeAll(() => sharedOperator.kill());
 
   /** Leaves a recreate between its delete and its create, which fails until `resume` is called. */
-  async function interruptedRecreate(name) {
+  async function interruptedRecreate(name, fields = {}) {
     const object = (version) => configMap(`${name}/settings`, { version, seed: 'first' });
     const { config, configure, enforce } = await scenario(name);
     const version = (value) => [recreating(object(value), { excludedPaths: ['.data.seed'] })];
     await enforce(version('1'));
-    await admin.patch(object(), { data: CARRIED, immutable: true });
+    await admin.patch(object(), { data: CARRIED, immutable: true, ...fields });
 
     const path = `namespaces/${name}/configmaps`;
     const when = () => proxy.arrivals(deletesOf(path)).length > 0;
@@ -131,35 +124,32 @@ describe('the values that a recreate carries over', () => {
     expect(stored?.time).toBeLessThanOrEqual(deleted.time);
   });
 
-  test("outlast a kill, in the namespace of the operator's context", async () => {
-    await admin.create(namespace('by-context'));
-    const options = { server: proxy.server, namespace: 'by-context' };
+  test('outlast a kill, in the default namespace, also when they are too large for one Secret', async () => {
+    const options = { server: proxy.server };
     const first = await cluster.startOperator(options);
-    const { resume, expectCarried } = await interruptedRecreate('killed');
+    const binaryData = { large: randomBytes(1_000_000).toString('base64') };
+    const { resume, expectCarried } = await interruptedRecreate('killed', { binaryData });
     await first.kill();
-    const stored = await secretsIn('by-context');
+    const stored = await secretsIn(OPERATOR_NAMESPACE);
     resume();
     await cluster.startOperator(options);
     await expectCarried('2');
-    expect(stored).toHaveLength(1);
-    await eventually(async () => expect(await secretsIn('by-context')).toEqual([]));
+    expect((await admin.get(configMap('killed/settings'))).binaryData?.large === binaryData.large).toBe(true);
+    expect(stored).toHaveLength(2);
+    await eventually(async () => expect(await secretsIn(OPERATOR_NAMESPACE)).toEqual([]));
   });
 
-  test.for([
-    { name: 'no-namespace', lack: 'a namespace', access: {} },
-    { name: 'no-right', lack: 'the right to store them', access: { user: 'alice', namespace: 'default' } },
-  ])('are held in memory, with a warning, without $lack', async ({ name, access }) => {
-    const allButSecrets = role('all-but-secrets', [
-      { apiGroups: ['redhatcop.redhat.io', 'apiextensions.k8s.io'], resources: ['*'], verbs: ['*'] },
-      { apiGroups: [''], resources: ['namespaces', 'configmaps', 'services', 'events'], verbs: ['*'] },
-    ]);
-    await admin.applyAll(allButSecrets, binding('all-but-secrets', allButSecrets, 'alice'));
-    const operator = await cluster.startOperator({ server: proxy.server, ...access });
-    const { edit, resume, expectCarried } = await interruptedRecreate(name);
-    await edit('3');
-    resume();
-    await expectCarried('3');
-    expect(operator.logs.filter(({ level, msg }) => level === 'warn' && msg.includes('memory'))).not.toEqual([]);
-    expect(audit.writes({ namespace: 'default', resource: 'secrets', code: 201 })).toEqual([]);
+  test('keep the object from being deleted for as long as they cannot be stored', async () => {
+    await cluster.startOperator({ server: proxy.server });
+    const object = (version) => configMap('unstored/settings', { version });
+    const { configure, enforce } = await scenario('unstored');
+    await enforce([recreating(object('1'))]);
+    await admin.patch(object(), { data: { theirs: 'kept' }, immutable: true });
+    const refusal = proxy.inject(writesOf(`namespaces/${OPERATOR_NAMESPACE}/secrets`), { code: 403 });
+    const { message } = await objectReports(await configure([recreating(object('2'))]), object(), 'WriteFailed');
+    expect(message).toContain('cannot be stored, so it is not deleted');
+    expect(audit.writes({ namespace: 'unstored', verb: 'delete' })).toEqual([]);
+    refusal.lift();
+    await holds(object(), 'data', { version: '2', theirs: 'kept' });
   });
 });

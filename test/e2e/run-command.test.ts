@@ -44,7 +44,6 @@ describe.concurrent('exits 2, with the cause and no stack trace, on', () => {
     ['a bad concurrency', { args: ['--concurrency=0'] }, '--concurrency'],
     ['a bad log level', { args: ['--zap-log-level=loud'] }, '--zap-log-level'],
     ['a bad address', { args: ['--metrics-bind-address=127.0.0.1:99999'] }, '--metrics-bind-address'],
-    ['an election with no namespace', { args: ['--leader-elect'] }, '--leader-election-namespace'],
     ['a Lease time without a unit', { args: ['--leader-elect-lease-duration=137'] }, 'such as 15s'],
     ['a Lease that ends too soon', { args: ['--leader-elect-lease-duration=10s'] }, 'two replicas could write'],
     ['renewals that come too late', { args: ['--leader-elect-retry-period=1m'] }, 'never renewed in time'],

@@ -15,6 +15,7 @@ import {
   template,
   withMetadata,
 } from '../support/manifests.ts';
+import { MANAGED } from '../support/scenario.ts';
 import { conditionOf, statusKey } from '../support/waits.ts';
 
 // The state below is as namespace-configuration-operator 1.2.6 was seen to leave it on a real API server.
@@ -187,6 +188,18 @@ describe.concurrent('taking over from upstream', () => {
     await admin.patch(strangers, { metadata: { labels: { test: null } } });
     await eventually(async () => (await present(another)).metadata.labels === undefined);
     expect(await uidOf(another)).toBe(another.metadata.uid);
+  });
+
+  test("what another controller makes later under upstream's name is not upstream's", async () => {
+    const { takenOverAt } = await ready(teams.config);
+    await eventually(() => Date.now() > Date.parse(takenOverAt) + 1000);
+    const theirs = await admin.create(namespace('blue-build'), UPSTREAM);
+    const blue = await admin.create(group('blue', { test: 'teams' }));
+    await present(binding('blue-build/admins'));
+    await eventually(async () => (await admin.get(theirs)).metadata.labels[MANAGED]);
+    await admin.delete(blue);
+    await eventually(async () => !(await admin.get(theirs)).metadata.labels[MANAGED]);
+    expect((await admin.get(theirs)).metadata.deletionTimestamp).toBeUndefined();
   });
 
   test('the old status is replaced, and only the legacy finalizer is cleared', async () => {

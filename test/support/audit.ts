@@ -26,6 +26,13 @@ export const AUDIT_POLICY = {
   rules: [{ level: 'None', userGroups: ['system:masters'] }, { level: 'Metadata' }],
 };
 
+export const OPERATOR_NAMESPACE = 'namespace-configuration-operator';
+
+/** The operator's key and memory. */
+function isBookkeeping({ resource, name = '' }: AuditedRequest): boolean {
+  return resource === 'secrets' ? /^nco-(key|trusted|once)-/.test(name) : name === OPERATOR_NAMESPACE;
+}
+
 const WRITE_VERBS = ['create', 'update', 'patch', 'delete', 'deletecollection'];
 
 /** The requests of everyone but the admin and the control plane itself. A watch counts once, when it starts. */
@@ -49,11 +56,12 @@ export class AuditLog {
   }
 
   /**
-   * Attempts to change something, whether or not they succeeded. Dry runs and Leases do not count.
+   * Attempts to change something, whether or not they succeeded. Dry runs, Leases and the store do not count.
    * Nor do the Events about repairs within a namespace, unless they are asked for.
    */
   writes(filter: AuditFilter = {}): AuditedRequest[] {
-    return this.requests(filter).filter(
+    const requests = this.requests(filter).filter((request) => !isBookkeeping(request));
+    return requests.filter(
       ({ verb, dryRun, resource }) =>
         WRITE_VERBS.includes(verb) &&
         !dryRun &&

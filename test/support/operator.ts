@@ -1,8 +1,10 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import { OPERATOR_NAMESPACE } from './audit.ts';
 import type { Access, ControlPlane } from './control-plane.ts';
 import { eventually } from './eventually.ts';
+import { binding, namespace, role } from './manifests.ts';
 import { reservePort } from './ports.ts';
 import { repoPath } from './repo.ts';
 import { isRunning } from './supervisor.ts';
@@ -18,6 +20,8 @@ export interface OperatorOptions extends Access {
   readonly node?: string;
   /** The built command; else dist/nco.js. */
   readonly command?: string;
+  /** Give `user` the rights for the store in the default namespace; true when absent. */
+  readonly store?: boolean;
   /** Wait for /readyz; true when absent. */
   readonly wait?: boolean;
 }
@@ -108,9 +112,16 @@ export class Operator {
   }
 }
 
+async function grantStore({ admin }: ControlPlane, user: string): Promise<void> {
+  const verbs = ['get', 'list', 'create', 'update', 'delete'];
+  const store = role(`${OPERATOR_NAMESPACE}/store`, [{ apiGroups: [''], resources: ['secrets'], verbs }]);
+  await admin.applyAll(namespace(OPERATOR_NAMESPACE), store, binding(`${OPERATOR_NAMESPACE}/${user}`, store, user));
+}
+
 export async function startOperator(plane: ControlPlane, options: OperatorOptions = {}): Promise<Operator> {
   const { node = process.env.NCO_TEST_NODE ?? process.execPath, command = repoPath('dist/nco.js') } = options;
   const { kubeconfig = plane.kubeconfig({ user: 'operator', ...options }) } = options;
+  if (options.user && options.user !== 'operator' && options.store !== false) await grantStore(plane, options.user);
   const ports = [await reservePort(), await reservePort()];
   const [probes, metrics] = ports.map(({ port }) => `127.0.0.1:${port}`);
   const flags = [

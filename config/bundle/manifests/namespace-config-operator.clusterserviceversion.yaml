@@ -268,6 +268,7 @@ spec:
                 - get
                 - list
                 - create
+                - update
                 - delete
       deployments:
         - name: namespace-config-operator

@@ -79,4 +79,5 @@ Role:
       - get
       - list
       - create
+      - update
       - delete

@@ -2,7 +2,6 @@ import { CONFIG_KINDS, LEGACY_FINALIZER } from '../../api/kinds.ts';
 import { recordedTopic } from '../model/known.ts';
 import type { ModelView } from '../model/model.ts';
 import type { State } from '../model/outcome.ts';
-import { droppedByCrd } from '../model/outcome.ts';
 import type { ConfigState, Life } from '../model/rows.ts';
 import { currentSources } from '../model/sources.ts';
 import { awaitsHandover } from './handover.ts';
@@ -41,10 +40,8 @@ export function decideLife(config: ConfigState, model: ModelView): ConfigStep {
 export function clearance(config: ConfigState, kind: string): Move | undefined {
   const hasFinalizer = config.object.metadata.finalizers?.includes(CONFIG_KINDS[config.kind].finalizer);
   const isRecorded = config.recordedKinds?.has(kind);
-  // The status that first lists a patched kind also has the key.
-  const lacksKey = isRecorded && config.kinds.get(kind)?.patched && config.patchKey === undefined;
-  if (hasFinalizer && isRecorded && !lacksKey) return undefined;
-  const [failure = lacksKey ? droppedByCrd('patchKey', 'Patch') : undefined] = config.failures.values();
+  if (hasFinalizer && isRecorded) return undefined;
+  const [failure] = config.failures.values();
   return { outcome: failure, step: waitOn(recordedTopic(config.key)) };
 }
 

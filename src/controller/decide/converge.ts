@@ -1,13 +1,12 @@
 import { beyond, needsDryRun } from '../../enforce/baseline.ts';
 import { type Difference, differences, isVisible } from '../../enforce/compare.ts';
 import { isContested, nextRepairAt, QUIET_MS } from '../../enforce/contest.ts';
-import { canBeRecreated } from '../../enforce/disposal.ts';
 import { needsTakeover, replacement } from '../../enforce/patches.ts';
 import type { Live } from '../../enforce/snapshot.ts';
 import type { Target } from '../../enforce/target.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { serves } from '../../kube/resource.ts';
-import { failed, IN_SYNC, isWritten, type Outcome, QUEUED, wasInPlace } from '../model/outcome.ts';
+import { failed, IN_SYNC, isWritten, type Outcome, wasInPlace } from '../model/outcome.ts';
 import type { Claim } from '../model/rows.ts';
 import { clearance } from './config-life.ts';
 import { deletionPending } from './deleted.ts';
@@ -16,7 +15,7 @@ import type { Holding } from './holder.ts';
 import { MAX_ROUNDS, roundOf } from './identity.ts';
 import { isBeingReplaced, isImmutable, recreate } from './recreate.ts';
 import type { Wanting } from './sharing.ts';
-import { type Action, type Job, type Move, SETTLED, type Update, waitFor, waitOn } from './step.ts';
+import { type Action, type Job, type Move, SETTLED, type Update, waitFor } from './step.ts';
 import { targetOf } from './target.ts';
 import { type Bench, clashes, serverBaseline } from './trials.ts';
 import { lookupMissing, sparing } from './unresolved.ts';
@@ -48,15 +47,9 @@ export function converge(view: View, holding: Holding, wanting: Wanting, sharers
   return settle(view, holder, entry.live, kept);
 }
 
-function obstacleToCreating({ entry, model }: View, holder: Claim): Move | undefined {
+function obstacleToCreating({ entry }: View, holder: Claim): Move | undefined {
   if ((roundOf(holder) ?? 0) > MAX_ROUNDS && !isWritten(holder.outcome))
     return { outcome: SELF_SELECTING, step: SETTLED };
-  // It may be missing because an earlier process died halfway through replacing it.
-  const { carried } = model;
-  if (!carried.known && canBeRecreated(entry.kind.name, holder.policy)) {
-    const outcome = carried.cause === 'pending' ? QUEUED : { ...failed('WriteFailed', carried.why), passing: true };
-    return { outcome, step: waitOn(...carried.until) };
-  }
   return clearance(holder.pair.config, entry.kind.name);
 }
 

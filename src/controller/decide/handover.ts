@@ -1,5 +1,5 @@
 import { sameJson } from '../../api/object.ts';
-import { decodeRecord, encodeRecord, fitsRecord, managerFor, recordOf } from '../../enforce/record.ts';
+import { decodeRecord, encodeRecord, fitsRecord, managerFor, namesConfig, recordOf } from '../../enforce/record.ts';
 import { type ConfigState, type Entry, writes } from '../model/rows.ts';
 import type { Holding } from './holder.ts';
 import type { Step } from './step.ts';
@@ -10,8 +10,7 @@ import type { View } from './view.ts';
 
 export function awaitsHandover(entry: Entry, { key }: ConfigState): boolean {
   const { live, ownership, claims } = entry;
-  if (!live || live.terminating || claims.length === 0 || !ownership?.record.includes(JSON.stringify(key)))
-    return false;
+  if (!live || live.terminating || claims.length === 0 || !ownership || !namesConfig(ownership, key)) return false;
   const stored = decodeRecord(live.record, entry.identity);
   const heirs = heirsOf(entry);
   const isNamed = heirs.some((heir) => heir === stored?.config || stored?.shared?.includes(heir));

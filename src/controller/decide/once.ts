@@ -1,23 +1,21 @@
 import { FIELD_MANAGER } from '../../api/markers.ts';
-import { recordedTopic } from '../model/known.ts';
-import { makesOnce } from '../model/once.ts';
-import { droppedByCrd, failed, type Outcome } from '../model/outcome.ts';
+import { namespaceTopic } from '../model/known.ts';
+import { makesOnce, ONCE_TOPIC } from '../model/once.ts';
+import type { Outcome } from '../model/outcome.ts';
 import type { Claim } from '../model/rows.ts';
 import { isTaken } from './adoption.ts';
 import { type Decision, decisionFor, eitherOf, isRest, type Move, waitOn } from './step.ts';
 import type { View } from './view.ts';
 
 const MADE_ONCE: Outcome = { state: 'inSync', reason: 'MadeOnce', message: '' };
-const MEMORY_FULL = failed(
-  'Refused',
-  'status.once has no room to remember another object, so none is made; split the config',
-);
 
 /** Has `keep` decide for these claims, but for those in mode Once whose object has been made and is gone. */
 export function onlyOnce(view: View, claims: readonly Claim[], keep: (claims: readonly Claim[]) => Decision): Decision {
   const { entry, model } = view;
   const once = claims.filter(makesOnce);
   if (once.length === 0) return keep(claims);
+  const inherited = once.filter((claim) => model.once.isFromFormat1(claim));
+  if (inherited.length > 0) return decisionFor(once, { step: { do: 'remember', claims: inherited } });
   const fresh = once.filter((claim) => !model.once.hasMade(claim));
   const move = entry.live ? remember(view, fresh) : obstacleToMaking(view, once, fresh);
   if (move) return decisionFor(once, move);
@@ -28,8 +26,8 @@ export function onlyOnce(view: View, claims: readonly Claim[], keep: (claims: re
   return {
     ...decision,
     outcomes: [...decision.outcomes, ...spent.map((claim) => [claim, MADE_ONCE] as const)],
-    // A new source of the same name can render the very same claim.
-    step: eitherOf(decision.step, waitOn(...spent.map(({ pair }) => pair))),
+    // A new source of the same name can render the very same claim, and a Namespace can be made anew.
+    step: eitherOf(decision.step, waitOn(namespaceTopic(entry.namespace), ...spent.map(({ pair }) => pair))),
   };
 }
 
@@ -48,17 +46,11 @@ function obstacleToMaking(view: View, once: readonly Claim[], fresh: readonly Cl
   const [first] = once;
   // It may only have lost our label, or have been made by a request whose answer was lost.
   if (first && entry.knowledge !== 'known' && (entry.ownership || entry.activity.writingFor)) return read(view, first);
-  for (const { pair } of fresh) {
-    const { config } = pair;
-    if (config.rendering.has(pair)) return { step: waitOn(pair) };
-    if (model.once.isFull(config)) return { outcome: MEMORY_FULL, step: waitOn(recordedTopic(config.key)) };
-    // What cannot be remembered is not made.
-    const { status, metadata } = config.object;
-    const isDropped = status?.once === undefined && status?.observedGeneration === metadata.generation;
-    const outcome = config.failures.get('status') ?? (isDropped ? droppedByCrd('once', 'Once') : undefined);
-    if (outcome || status?.once === undefined) return { outcome, step: waitOn(recordedTopic(config.key)) };
-  }
-  return undefined;
+  const rendering = fresh.find(({ pair }) => pair.config.rendering.has(pair));
+  if (rendering) return { step: waitOn(rendering.pair) };
+  // What cannot be remembered is not made.
+  const { failure } = model.once;
+  return failure && fresh.length > 0 ? { outcome: failure, step: waitOn(ONCE_TOPIC) } : undefined;
 }
 
 function read({ entry }: View, { resource, pair }: Claim): Move {

@@ -30,7 +30,7 @@ export function isBeingReplaced({ live, activity }: Entry): boolean {
 }
 
 /** Replaces an object whose immutable field must change: try the new one, store the old one, and only then delete. */
-export function recreate({ entry, model, findings }: View, holder: Claim, { job, target, live }: Bench): Move {
+export function recreate({ entry, findings }: View, holder: Claim, { job, target, live }: Bench): Move {
   if (isBeingReplaced(entry)) return whileHeld(job, live, 'waiting');
   // With the source gone, nothing would render its replacement.
   const isSource = entry.claims.some(({ pair }) => isOwnSource(entry, pair.config, pair.source));
@@ -45,7 +45,6 @@ export function recreate({ entry, model, findings }: View, holder: Claim, { job,
     return { outcome: failed('Immutable', `an immutable field must change; ${advice}: ${cause}`), step: SETTLED };
   }
   if (holder.pair.config.rendering.has(holder.pair)) return { step: waitOn(holder.pair) };
-  if (!model.carried.known) return { step: waitOn(...model.carried.until) };
 
   if (!live.terminating && findings.replacement !== 'accepted') {
     const { content } = replacement(target, live);

@@ -1,6 +1,6 @@
 import { type Policy, patches } from '../../enforce/policy.ts';
 import type { ObjectRecord } from '../../enforce/record.ts';
-import { encodeRecord, recordOf } from '../../enforce/record.ts';
+import { encodeRecord, namesConfig, recordOf } from '../../enforce/record.ts';
 import type { Snapshot } from '../../enforce/snapshot.ts';
 import type { Resource } from '../../kube/resource.ts';
 import type { Unresolved } from '../../template/contract.ts';
@@ -163,7 +163,7 @@ export class Claims {
     for (const entry of this.#model.kinds.entries()) {
       const isConcerned =
         entry.claims.some(({ pair }) => pair.config === config) ||
-        (entry.claims.length > 0 && entry.ownership?.record.includes(config.key));
+        (entry.claims.length > 0 && namesConfig(entry.ownership, config.key));
       if (isConcerned) this.#model.entryChanged(entry, 'bulk');
     }
   }

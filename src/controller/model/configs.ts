@@ -3,7 +3,7 @@ import { sameJson } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
 import type { KindInUse } from '../../api/status.ts';
 import { standsForAnother } from '../../enforce/stored-form.ts';
-import { hasCode, NotServedError } from '../../kube/errors.ts';
+import { NotServedError } from '../../kube/errors.ts';
 import { isOlder } from '../../kube/resource.ts';
 import { edit } from './edit.ts';
 import { tableName } from './kinds.ts';
@@ -22,15 +22,10 @@ import type { Model } from './model.ts';
 import type { Outcome } from './outcome.ts';
 import { compilePlan } from './plan.ts';
 import { type ConfigState, type Life, nameOfConfig } from './rows.ts';
-import { cameFromUpstream } from './upstream.ts';
+import { takenOverAt } from './upstream.ts';
 
 /** `kubectl delete --cascade=orphan` adds this, and the garbage collector takes it off again at once. */
 const ORPHAN_FINALIZER = 'orphan';
-
-/** Whether this failure to list a kind of config only shows that the install has not added it. */
-export function mayGoWithout(kind: ConfigKind, error: unknown): boolean {
-  return CONFIG_KINDS[kind].optional === true && (hasCode(error, 403) || error instanceof NotServedError);
-}
 
 /** Without our finalizer, an earlier process has finished with the config, or someone has told us to keep out. */
 function leavesItsObjects({ kind, plan }: ConfigState, finalizers: readonly string[]): boolean {
@@ -60,25 +55,18 @@ export class Configs {
   }
 
   get complete(): Maybe<readonly ConfigState[]> {
-    const behind = this.#neededWatches.find((watch) => !isComplete(watch));
+    const behind = [...this.#watches.values()].find((watch) => !isComplete(watch));
     return behind ? unwatched(behind, 'the configs', CONFIGS_TOPIC) : known(this.#byName);
   }
 
   /** Every kind that the cluster serves has been listed, and it serves at least one. */
   get loaded(): boolean {
-    const watches = this.#neededWatches;
+    const watches = [...this.#watches.values()];
     return watches.some(({ synced }) => synced) && watches.every((watch) => watch.synced || isComplete(watch));
   }
 
   get watchFailure(): Error | undefined {
-    return this.#neededWatches.find(({ error }) => error && !(error instanceof NotServedError))?.error;
-  }
-
-  /** An install that was never given the right to list an optional kind does without it. */
-  get #neededWatches(): WatchState[] {
-    const isOff = (kind: ConfigKind, { error }: WatchState): boolean =>
-      mayGoWithout(kind, error) && !this.all.some((config) => config.kind === kind);
-    return [...this.#watches].flatMap(([kind, watch]) => (isOff(kind, watch) ? [] : watch));
+    return [...this.#watches.values()].find(({ error }) => error && !(error instanceof NotServedError))?.error;
   }
 
   get(key: string): ConfigState | undefined {
@@ -144,7 +132,6 @@ export class Configs {
     this.#model.kinds.dropUnused();
     this.#model.sources.dropUnused();
     this.#model.events.emit('configRemoved', config);
-    if (CONFIG_KINDS[config.kind].optional) this.#model.announce(CONFIGS_TOPIC);
     this.#model.announce(configTopic(config.key));
   }
 
@@ -201,7 +188,6 @@ export class Configs {
     const specChanged = !sameJson(config.plan.spec, object.spec ?? {});
     const finalizersChanged = !sameJson(config.object.metadata.finalizers ?? [], finalizers);
     Object.assign(edit(config), { object, heardAt: this.#model.clock.elapsed() });
-    edit(config).patchKey = object.status?.patchKey ?? config.patchKey;
     if (specChanged) this.#replan(config);
     this.#model.interventions.read(config);
 
@@ -239,7 +225,7 @@ export class Configs {
     const config: ConfigState = {
       ...{ key: nameOfConfig(object), kind, name: metadata.name, object, plan, life: 'active' },
       sources: this.#model.sources.setFor(kind, plan),
-      takenOver: cameFromUpstream(object),
+      takenOver: takenOverAt(object, this.#model.clock.now()),
       ...{ heardAt: 0, selectedAt: 0, pairs: new Map(), rendering: new Map(), failing: new Set() },
       ...{ unwanted: new Set(), backlog: { waiting: 0, undecided: 0 }, pruneBlock: wasBlocked ? { plan } : undefined },
       ...{
@@ -248,7 +234,6 @@ export class Configs {
         failures: new Map(),
         hasWritten: false,
         seals: this.#model.seals,
-        patchKey: status?.patchKey,
       },
     };
     this.#byKey.set(config.key, config);
@@ -259,8 +244,7 @@ export class Configs {
   }
 
   #readStatus(config: ConfigState): void {
-    const { managedKinds = [], objects, once } = config.object.status ?? {};
-    this.#model.once.read(config, once);
+    const { managedKinds = [], objects } = config.object.status ?? {};
     for (const type of managedKinds) {
       // Release 0.1.0 noted such a kind, and then failed to write under it.
       if (standsForAnother(type)) continue;

@@ -4,7 +4,6 @@ import { NotServedError } from '../../kube/errors.ts';
 export type Topic = object | string;
 
 export const CONFIGS_TOPIC = 'configs';
-export const CARRIED_TOPIC = 'carried';
 export const namespaceTopic = (name: string): string => `namespace ${name}`;
 /** The config came, went, or changed its spec or its life. */
 export const configTopic = (key: string): string => `config ${key}`;

@@ -7,7 +7,7 @@ import { edit } from './edit.ts';
 import type { ModelEvents, Urgency } from './events.ts';
 import { InterventionTable } from './interventions.ts';
 import { Kinds, watchOf } from './kinds.ts';
-import { CARRIED_TOPIC, isStarting, known, type Maybe, namespaceTopic, type Topic, unknown } from './known.ts';
+import { isStarting, namespaceTopic, type Topic } from './known.ts';
 import { Objects } from './objects.ts';
 import { OnceMemory } from './once.ts';
 import { Pairs } from './pairs.ts';
@@ -19,7 +19,7 @@ import { Sources } from './sources.ts';
 /** The model as decisions and reports see it: with no way to change it. */
 export interface ModelView {
   readonly settings: Pick<PlanSettings, 'scope' | 'pruneDefaults'>;
-  readonly seals: Pick<Seals, 'sign' | 'verify'>;
+  readonly seals: Pick<Seals, 'sign' | 'verify' | 'fits' | 'trustsRecord'>;
   readonly configs: Pick<Configs, 'all' | 'complete' | 'get' | 'find' | 'has' | 'watchFailure'>;
   readonly sources: Pick<Sources, 'namespaces' | 'namespaceOf'>;
   readonly kinds: Pick<
@@ -35,10 +35,8 @@ export interface ModelView {
     | 'otherPatchesOf'
   >;
   readonly patchRuns: Pick<PatchRuns, 'of'>;
-  readonly once: Pick<OnceMemory, 'hasMade' | 'isFull' | 'isUnsaved' | 'textOf'>;
+  readonly once: Pick<OnceMemory, 'hasMade' | 'isFromFormat1' | 'failure'>;
   readonly interventions: Pick<InterventionTable, 'hasPauses' | 'pausesOf' | 'approvedBy' | 'malformedOn'>;
-  /** Known once the values that an earlier process carried for a recreate have been read. */
-  readonly carried: Maybe<void>;
 }
 
 /** All that the operator knows, in tables that are its only writers. It does no I/O and decides nothing. */
@@ -56,21 +54,10 @@ export class Model implements ModelView {
   readonly interventions: InterventionTable = new InterventionTable(this);
   readonly settings: PlanSettings;
   readonly clock: Pick<Clock, 'now' | 'elapsed'>;
-  #carried: Maybe<void> = unknown('pending', 'the values of interrupted recreates are being read', CARRIED_TOPIC);
 
   constructor(settings: PlanSettings, clock: Pick<Clock, 'now' | 'elapsed'>) {
     this.settings = settings;
     this.clock = clock;
-  }
-
-  get carried(): Maybe<void> {
-    return this.#carried;
-  }
-
-  carriedRead(problem?: string): void {
-    const why = `the values of interrupted recreates cannot be read: ${problem}`;
-    this.#carried = problem === undefined ? known(undefined) : unknown('failing', why, CARRIED_TOPIC);
-    this.announce(CARRIED_TOPIC);
   }
 
   /** Renders and compares everything again. That writes nothing unless something was missed. */

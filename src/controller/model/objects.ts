@@ -11,12 +11,13 @@ import { type Activity, AT_REST, type ConfigState, type Entry, type ManagedKind 
 
 /** The table of what the cluster holds: each object as it was last seen, and whether it is ours. */
 export class Objects {
-  readonly snapshots = new Snapshots();
+  readonly snapshots: Snapshots;
   readonly #model: Model;
   #tick = 0;
 
   constructor(model: Model) {
     this.#model = model;
+    this.snapshots = new Snapshots(model.seals);
   }
 
   /** Rises with each observation. Take it before a request, to tell afterwards what was learnt meanwhile. */

@@ -1,31 +1,33 @@
 import { digest } from '../../enforce/digest.ts';
 import type { Policy } from '../../enforce/policy.ts';
 import type { Model } from './model.ts';
-import type { Claim, ConfigState } from './rows.ts';
-import { currentSources } from './sources.ts';
+import type { Outcome } from './outcome.ts';
+import type { Claim, Entry } from './rows.ts';
 
-// `status.once` is a stored format: see docs/markers.md.
+// A stored format: see docs/markers.md.
 
-/** That one object has been made for one source. */
+/** That one object has been made for one source. It names no config, so it outlasts one that is renamed. */
 export interface Memory {
-  readonly config: ConfigState;
-  readonly source: string;
-  readonly object: string;
+  readonly namespace: string;
+  /** The digests of the source's UID, of the object's identity and of the source's kind, and a space. */
+  readonly word: string;
 }
 
-interface Memories {
-  /** The digests of the objects, joined, by the digest of the source's UID. */
-  readonly bySource: Map<string, string>;
-  length: number;
-  /** Undefined when it has to be put together again. */
-  text: string | undefined;
+/** What has been made in one namespace. */
+export interface OnceGroup {
+  readonly words: string;
+  /** The UID of the Namespace, if we set out to delete it. Once that has gone, the words no longer count. */
+  readonly pruned?: string | undefined;
 }
 
-const SOURCE_LENGTH = 8;
-const OBJECT_LENGTH = 6;
-const OBJECTS = new RegExp(`.{${OBJECT_LENGTH}}`, 'g');
-/** The server stores no object above 1.5 MiB. */
-const MAX_LENGTH = 750_000;
+export const ONCE_TOPIC = 'once';
+
+const SOURCE_END = 8;
+const OBJECT_END = 14;
+const WORD_LENGTH = 19;
+const WORDS = new RegExp(`.{${WORD_LENGTH}}`, 'g');
+/** Format 1 did not note namespaces. Its words wait in groups of their own, until their object is rendered. */
+export const FORMAT_1 = '~';
 
 export function makesOnce({ policy }: { readonly policy: Policy }): boolean {
   return policy.mode === 'Once';
@@ -35,53 +37,85 @@ export function makesOnce({ policy }: { readonly policy: Policy }): boolean {
 export function memoriesOf(claims: readonly Claim[]): Memory[] {
   return claims.flatMap(({ entry, pair: { config, source } }) => {
     const uid = config.sources.collections[0].objects.get(source)?.metadata.uid;
-    return uid === undefined
-      ? []
-      : { config, source: digest(uid), object: digest(entry.identity).slice(0, OBJECT_LENGTH) };
+    if (uid === undefined) return [];
+    return { namespace: entry.namespace, word: `${digest(uid)}${objectOf(entry)}${endOf(config.sources.type)}` };
   });
 }
 
-/** The table of what templates in mode Once have made. Each config's status stores its part. */
+function objectOf({ identity }: Entry): string {
+  return digest(identity).slice(0, OBJECT_END - SOURCE_END);
+}
+
+function endOf(sourceType: string): string {
+  return `${digest(sourceType).slice(0, WORD_LENGTH - OBJECT_END - 1)} `;
+}
+
+function hasObject(words: string, object: string): boolean {
+  for (let at = words.indexOf(object); at >= 0; at = words.indexOf(object, at + 1))
+    if (at % WORD_LENGTH === SOURCE_END) return true;
+  return false;
+}
+
+function format1Group(word: string): string {
+  return FORMAT_1 + word[0];
+}
+
+/** The table of what templates in mode Once have made. It is kept as text, at 19 bytes for each object. */
 export class OnceMemory {
+  /** The namespaces whose group has changed since it was last stored. */
+  readonly unsaved = new Set<string>();
+  onChange: () => void = () => {};
+  /** For a command that may not read the store: whether the operator must have made this object by now. */
+  presumesMade: (claim: Claim) => boolean = () => false;
   readonly #model: Model;
-  readonly #byConfig = new WeakMap<ConfigState, Memories>();
+  readonly #groups = new Map<string, OnceGroup>();
+  readonly #format1 = new Set<string>();
+  #failure: Outcome | undefined;
 
   constructor(model: Model) {
     this.#model = model;
   }
 
+  /** Why the memory cannot be stored just now. */
+  get failure(): Outcome | undefined {
+    return this.#failure;
+  }
+
+  setFailure(failure: Outcome | undefined): void {
+    if (failure?.message === this.#failure?.message) return;
+    this.#failure = failure;
+    this.#model.announce(ONCE_TOPIC);
+  }
+
   hasMade(claim: Claim): boolean {
-    return memoriesOf([claim]).every((memory) => this.#has(memory));
+    const isKnown = memoriesOf([claim]).every(({ namespace, word }) => this.#wordsIn(namespace).includes(word));
+    return isKnown || this.presumesMade(claim);
   }
 
-  isFull(config: ConfigState): boolean {
-    return (this.#byConfig.get(config)?.length ?? 0) >= MAX_LENGTH;
+  /** Remembering it again files it under its namespace. */
+  isFromFormat1(claim: Claim): boolean {
+    return this.#format1.size > 0 && memoriesOf([claim]).some(({ word }) => this.#isFromFormat1(word));
   }
 
-  /** For the status. It is empty, not absent, before anything is made: storing that shows that it can be stored. */
-  textOf(config: ConfigState): string | undefined {
-    const memories = this.#byConfig.get(config);
-    if (!memories?.bySource.size) return config.plan.templates.some(makesOnce) ? '' : undefined;
-    memories.text ??= Array.from(memories.bySource, (pair) => pair.join(''))
-      .sort()
-      .join(' ');
-    return memories.text;
+  group(namespace: string): OnceGroup | undefined {
+    return this.#groups.get(namespace);
   }
 
-  isUnsaved(config: ConfigState): boolean {
-    const memories = this.#byConfig.get(config);
-    // Putting the text together for each object of a rollout would take quadratic time.
-    if (memories?.bySource.size && memories.text === undefined) return true;
-    return this.textOf(config) !== config.object.status?.once;
+  /** Takes in a stored group. */
+  load(namespace: string, group: OnceGroup): void {
+    this.#groups.set(namespace, group);
+    if (namespace.startsWith(FORMAT_1)) this.#format1.add(namespace);
   }
 
-  /** Adds what a status holds. Nothing is forgotten for being absent from it. */
-  read(config: ConfigState, text: string | undefined): void {
-    for (const word of text?.split(' ') ?? []) {
-      const source = word.slice(0, SOURCE_LENGTH);
-      for (const object of word.slice(SOURCE_LENGTH).match(OBJECTS) ?? []) this.#put({ config, source, object });
+  /** Takes in a config's `status.once`. */
+  loadFormat1(text: string, sourceType: string): void {
+    const end = endOf(sourceType);
+    for (const ofSource of text.split(' ')) {
+      const objects = ofSource.slice(SOURCE_END).match(/.{6}/g) ?? [];
+      const words = objects.map((object) => ofSource.slice(0, SOURCE_END) + object + end).join('');
+      const name = format1Group(ofSource);
+      if (words) this.#set(name, { words: this.#wordsIn(name) + words });
     }
-    this.textOf(config);
   }
 
   remember(claims: readonly Claim[]): void {
@@ -89,46 +123,66 @@ export class OnceMemory {
   }
 
   add(memories: readonly Memory[]): void {
-    for (const memory of memories) if (this.#put(memory)) this.#model.events.emit('config', memory.config);
+    for (const { namespace, word } of memories) {
+      const words = this.#wordsIn(namespace);
+      const pruned = words ? this.#groups.get(namespace)?.pruned : undefined;
+      if (!words.includes(word)) this.#set(namespace, { words: words + word, pruned });
+      const name = format1Group(word);
+      if (this.#isFromFormat1(word)) this.#set(name, { words: this.#wordsIn(name).replaceAll(word, '') });
+    }
   }
 
-  /** The remembered sources that the config's watch does not show. With a label selector, they may still exist. */
-  unseenSources(config: ConfigState): Set<string> {
-    const memories = this.#byConfig.get(config);
-    const sources = currentSources(config.sources);
-    if (!memories || !sources.known || config.plan.invalid) return new Set();
-    const unseen = new Set(memories.bySource.keys());
-    for (const { metadata } of sources.value.values()) unseen.delete(digest(metadata.uid ?? ''));
-    return unseen;
+  /**
+   * For an object that we are about to prune, with all that is in it. If it stays after all, it is remembered again
+   * for being there. True if there was anything to forget.
+   */
+  forgetPruned(entry: Entry, uid: string): boolean {
+    const object = objectOf(entry);
+    const names = [entry.namespace, ...this.#format1].filter((name) => hasObject(this.#wordsIn(name), object));
+    this.#dropWords(names, (word) => word.slice(SOURCE_END, OBJECT_END) === object);
+    const inside = entry.isNamespace ? this.#groups.get(entry.name) : undefined;
+    if (!inside || inside.pruned === uid) return names.length > 0;
+    this.#set(entry.name, { words: this.#wordsIn(entry.name), pruned: uid });
+    return true;
+  }
+
+  /** The digests of the remembered sources of this group and kind. */
+  sourcesOfType(type: string): Set<string> {
+    const end = endOf(type);
+    const sources = new Set<string>();
+    for (const { words } of this.#groups.values())
+      for (const word of words.match(WORDS) ?? []) if (word.endsWith(end)) sources.add(word.slice(0, SOURCE_END));
+    return sources;
   }
 
   /** Only for sources that are deleted. Those can never be back, since their UIDs cannot. */
-  forget(config: ConfigState, sources: ReadonlySet<string>): void {
-    const memories = this.#byConfig.get(config);
-    if (!memories || sources.size === 0) return;
-    for (const source of sources) {
-      const objects = memories.bySource.get(source);
-      if (objects !== undefined) memories.length -= SOURCE_LENGTH + 1 + objects.length;
-      memories.bySource.delete(source);
+  forgetSources(sources: ReadonlySet<string>): void {
+    this.#dropWords([...this.#groups.keys()], (word) => sources.has(word.slice(0, SOURCE_END)));
+  }
+
+  #dropWords(names: readonly string[], isDropped: (word: string) => boolean): void {
+    for (const name of names) {
+      const group = this.#groups.get(name);
+      const words = (group?.words.match(WORDS) ?? []).filter((word) => !isDropped(word)).join('');
+      if (group && words !== group.words) this.#set(name, { ...group, words });
     }
-    memories.text = undefined;
-    this.#model.events.emit('config', config);
   }
 
-  #has({ config, source, object }: Memory): boolean {
-    return this.#byConfig.get(config)?.bySource.get(source)?.match(OBJECTS)?.includes(object) ?? false;
+  #isFromFormat1(word: string): boolean {
+    return this.#wordsIn(format1Group(word)).includes(word);
   }
 
-  /** False if it was known. */
-  #put(memory: Memory): boolean {
-    if (this.#has(memory)) return false;
-    const { config, source, object } = memory;
-    const memories = this.#byConfig.get(config) ?? { bySource: new Map<string, string>(), length: 0, text: undefined };
-    const before = memories.bySource.get(source);
-    memories.bySource.set(source, [...(before?.match(OBJECTS) ?? []), object].sort().join(''));
-    memories.length += OBJECT_LENGTH + (before === undefined ? SOURCE_LENGTH + 1 : 0);
-    memories.text = undefined;
-    this.#byConfig.set(config, memories);
-    return true;
+  #wordsIn(namespace: string): string {
+    const group = this.#groups.get(namespace);
+    if (group?.pruned === undefined) return group?.words ?? '';
+    const [{ watch, objects }] = this.#model.sources.namespaces.collections;
+    return watch.synced && objects.get(namespace)?.metadata.uid !== group.pruned ? '' : group.words;
+  }
+
+  #set(namespace: string, group: OnceGroup): void {
+    if (group.words) this.load(namespace, group);
+    else if (this.#groups.delete(namespace)) this.#format1.delete(namespace);
+    this.unsaved.add(namespace);
+    this.onChange();
   }
 }

@@ -53,10 +53,6 @@ export function failed(reason: string, message: string): Outcome {
   return { state: 'failed', reason, message };
 }
 
-export function droppedByCrd(field: string, mode: string): Outcome {
-  return failed('Refused', `the installed CRD drops status.${field}, which mode ${mode} needs; apply crds/`);
-}
-
 export function isWritten({ state }: Outcome): boolean {
   return state === 'inSync' || state === 'contested';
 }

@@ -20,7 +20,7 @@ export function unclaimedParts(entry: Entry): PatchPart[] {
 /** The record without the delay of any part that is wanted again. */
 export function withoutEndedDelays(entry: Entry): Ownership | undefined {
   const { ownership } = entry;
-  if (!ownership?.record.includes('"unwantedSince"')) return ownership;
+  if (!ownership || !partsOf(entry).some(({ unwantedSince }) => unwantedSince)) return ownership;
   const unclaimed = new Set(unclaimedParts(entry).map(({ source }) => source));
   const record = patchRecordOf(ownership);
   const parts = record.parts.map((part) => (unclaimed.has(part.source) ? part : { ...part, unwantedSince: undefined }));

@@ -64,8 +64,8 @@ export interface ConfigState {
   readonly kind: ConfigKind;
   readonly name: string;
   readonly sources: SourceSet;
-  /** Upstream ran this config before, so what upstream made counts as ours. */
-  readonly takenOver: boolean;
+  /** When it was taken over from upstream, in seconds since 1970. What upstream had made by then counts as ours. */
+  readonly takenOver: number | undefined;
   readonly object: Config;
   readonly heardAt: number;
   readonly plan: Plan;
@@ -93,8 +93,6 @@ export interface ConfigState {
   readonly recordedKinds: ReadonlySet<string> | undefined;
   /** Why its status, its finalizer or the check on its CRD failed last. */
   readonly failures: ReadonlyMap<'status' | 'life', Outcome>;
-  /** Seals the records of its patches. Undefined until its stored status has one. */
-  readonly patchKey: string | undefined;
   readonly seals: Seals;
   readonly hasWritten: boolean;
 }
@@ -206,7 +204,7 @@ export interface ManagedKind {
 export interface Carried {
   readonly old: Live;
   readonly ownership: Ownership | undefined;
-  /** `unsure`: the Secret was sent, but no answer came. */
+  /** `unsure`: storing it has not succeeded yet. `memory`: it has no values that its template lacks. */
   readonly stored: 'secret' | 'unsure' | 'memory';
 }
 

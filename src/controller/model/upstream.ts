@@ -3,11 +3,21 @@ import { UPSTREAM_FIELD_MANAGER } from '../../api/markers.ts';
 import type { Config } from '../../api/spec.ts';
 import { Owners } from '../../enforce/owners.ts';
 
+/** When the config was taken over from upstream, in seconds since 1970. Undefined if upstream never ran it. */
+export function takenOverAt(config: Config, now: number): number | undefined {
+  if (!cameFromUpstream(config)) return undefined;
+  const { takenOverAt: stored, conditions = [] } = config.status ?? {};
+  // Format 1 did not store the time, but a condition that only we write cannot be older.
+  const ours = conditions.filter(({ type }) => ['Ready', 'Reconciling', 'Stalled'].includes(type));
+  const times = stored ? [stored] : ours.map(({ lastTransitionTime }) => lastTransitionTime);
+  return Math.floor(Math.min(now, ...times.map(Date.parse)) / 1000);
+}
+
 /**
  * Whether upstream ran this config before. Objects that upstream made may then be deleted, so the evidence must be
  * something that we cannot have left ourselves. The finalizer alone is not: it is ours too, and exports copy it.
  */
-export function cameFromUpstream({ kind, metadata, status = {} }: Config): boolean {
+function cameFromUpstream({ kind, metadata, status = {} }: Config): boolean {
   const types = (status.conditions ?? []).map(({ type }) => type);
   const hasOurStatus = types.includes('Ready') || Boolean(status.observedGeneration);
   if (status.takenOver || hasOurStatus) return status.takenOver ?? false;

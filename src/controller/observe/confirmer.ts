@@ -7,7 +7,6 @@ import { byName, configResource, isOlder, isPathSegment } from '../../kube/resou
 import { isWatched } from '../../select/scope.ts';
 import { homeOf, parseSourceKey, sourceKey } from '../../select/source.ts';
 import type { Contender } from '../decide/step.ts';
-import { mayGoWithout } from '../model/configs.ts';
 import type { Collection, ConfigState } from '../model/rows.ts';
 import type { Context } from './context.ts';
 import { LookupReading } from './lookup-reading.ts';
@@ -63,7 +62,7 @@ export class Confirmer {
       await this.#context.client
         .list(configResource(kind), { metadataOnly: true }, ({ metadata }) => stored.set(metadata.name, metadata))
         .catch((error) => {
-          if (!hasCode(error, 404) && !mayGoWithout(kind, error)) throw error;
+          if (!hasCode(error, 404)) throw error;
         });
       const known = this.#context.model.configs.all.filter((config) => config.kind === kind);
       const agrees = ({ object: { metadata }, name, heardAt, life }: ConfigState): boolean => {

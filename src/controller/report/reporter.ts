@@ -1,8 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import equal from 'fast-deep-equal';
 import type { Logger } from 'pino';
 import type { ConfigStatus } from '../../api/status.ts';
-import { MAX_RETRY_MS } from '../../kube/backoff.ts';
 import type { Clock, Timer } from '../../kube/clock.ts';
 import { hasNoSelector } from '../../select/selection.ts';
 import { isListing } from '../model/kinds.ts';
@@ -28,6 +26,7 @@ export interface StatusStore {
 export interface ReporterDependencies {
   readonly model: ModelView;
   readonly store: StatusStore;
+  readonly operatorNamespace: string;
   readonly events: Events;
   readonly metrics: Metrics;
   readonly prunes: PruneTally;
@@ -37,22 +36,16 @@ export interface ReporterDependencies {
   readonly signal: AbortSignal;
 }
 
-const URGENT_ONCE_LENGTH = 1500;
-
 /** Keeps one config's status, metrics and log true. */
 export class Reporter {
   readonly #config: ConfigState;
   readonly #dependencies: ReporterDependencies;
   readonly #pace: StatusPace;
   readonly #problems: ProblemLog;
-  /** The same for each try, since a write whose answer was lost may have stored it. */
-  readonly #newPatchKey = randomUUID();
   readonly #interventions: InterventionEvents;
   #announced: number | undefined;
   #retrying: { readonly since: number; readonly timer: Timer } | undefined;
   #unrecordedSince: number | undefined;
-  /** Set while the installed CRD drops some of our status fields, so that the stored status can never equal ours. */
-  #dropped: { readonly sent: ConfigStatus; readonly stored: ConfigStatus | undefined; readonly at: number } | undefined;
 
   constructor(config: ConfigState, dependencies: ReporterDependencies) {
     const { clock, progress, log, events } = dependencies;
@@ -67,10 +60,7 @@ export class Reporter {
   }
 
   changed(): void {
-    const { once } = this.#dependencies.model;
-    // A long memory is written at the usual pace, since it would be sent again for every few objects.
-    const isShort = (this.#config.object.status?.once?.length ?? 0) < URGENT_ONCE_LENGTH;
-    this.#pace.request(this.#hasUnrecordedKinds() || (isShort && once.isUnsaved(this.#config)));
+    this.#pace.request(this.#hasUnrecordedKinds());
   }
 
   /** Objects of such a kind are not written until the status lists it, so that status is urgent. */
@@ -96,7 +86,7 @@ export class Reporter {
     if (config.life === 'done') return;
     // `nco pause` waits to see its pause in the status.
     const pausesChanged = this.#interventions.follow(summary);
-    const isDue = isUrgent || pausesChanged || model.once.isUnsaved(config);
+    const isDue = isUrgent || pausesChanged;
     if (isDue || this.#pace.isWorthWriting(summary, verdict, config.object, config.hasWritten))
       await this.#write(summary, verdict);
   }
@@ -125,7 +115,7 @@ export class Reporter {
 
   async #write(summary: Summary, verdict: Verdict): Promise<void> {
     const config = this.#config;
-    const { store, clock, prunes } = this.#dependencies;
+    const { store, clock, prunes, operatorNamespace } = this.#dependencies;
     const { metadata, status: previous } = config.object;
     const generation = metadata.generation ?? 0;
     const managedKinds = [...config.kinds].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, type]) => type);
@@ -135,44 +125,17 @@ export class Reporter {
       generation,
       takenOver: config.takenOver,
       managedKinds,
-      patchKey: config.patchKey ?? (managedKinds.some(({ patched }) => patched) ? this.#newPatchKey : undefined),
-      once: this.#dependencies.model.once.textOf(config),
+      operatorNamespace,
       lastMassPrune: prunes.latestOf(config),
       previous,
       now: new Date(clock.now()),
     });
-    if (this.#isStored(status) && !config.failures.has('status')) return store.keepStatus(config, status);
+    if (equal(status, previous) && !config.failures.has('status')) return store.keepStatus(config, status);
 
     this.#announce(generation);
     this.#pace.holdOff();
     const retryMs = await store.writeStatus(config, status);
-    if (retryMs !== undefined) return this.#pace.retryAfter(retryMs);
-    const stored = config.object.status;
-    const isDropped = stored?.failedSources === undefined || losesMemory(status, stored);
-    this.#dropped = isDropped ? { sent: status, stored, at: clock.elapsed() } : undefined;
-    // Nothing tells us when the CRD is replaced.
-    if (blocksWrites(status, stored)) clock.after(MAX_RETRY_MS + STATUS_INTERVAL_MS, () => this.changed());
-    if (losesMemory(status, stored))
-      this.#problems.once(
-        'the installed CRD is not ours',
-        'apply crds/, or objects of kinds that leave the templates during a restart are never pruned',
-      );
-    else if (this.#dropped && (status.failedSources || status.pauses))
-      this.#problems.once(
-        'the installed CRD is old',
-        'apply crds/, so that the status shows failed sources and pauses',
-      );
-  }
-
-  /** As far as the installed CRD lets it be. */
-  #isStored(status: ConfigStatus): boolean {
-    const previous = this.#config.object.status;
-    if (equal(status, previous)) return true;
-    const dropped = this.#dropped;
-    if (!dropped || !equal(status, dropped.sent)) return false;
-    // That matters enough to try again, in case the CRD has been replaced.
-    if (losesMemory(status, dropped.stored)) return this.#dependencies.clock.elapsed() - dropped.at < MAX_RETRY_MS;
-    return equal(previous, dropped.stored);
+    if (retryMs !== undefined) this.#pace.retryAfter(retryMs);
   }
 
   #announce(generation: number): void {
@@ -182,13 +145,4 @@ export class Reporter {
     const message = `no selector is set, so every ${sources.collections[0].resource.kind} is selected; if that is not intended, look for a misspelt labelSelector`;
     this.#dependencies.events.raise(object, 'Warning', 'NoSelector', message);
   }
-}
-
-/** Whether the CRD drops what must outlast a restart. Upstream's drops `managedKinds`, and the released one the rest. */
-function losesMemory(sent: ConfigStatus, stored: ConfigStatus | undefined): boolean {
-  return stored?.objects === undefined || blocksWrites(sent, stored);
-}
-
-function blocksWrites(sent: ConfigStatus, stored: ConfigStatus | undefined): boolean {
-  return (['once', 'patchKey'] as const).some((field) => sent[field] !== undefined && stored?.[field] === undefined);
 }

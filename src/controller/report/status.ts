@@ -9,9 +9,8 @@ export interface StatusInput {
   readonly generation: number;
   readonly verdict: Verdict;
   readonly managedKinds: readonly TypeName[];
-  readonly patchKey?: string | undefined;
-  readonly once?: string | undefined;
-  readonly takenOver: boolean;
+  readonly operatorNamespace: string;
+  readonly takenOver: number | undefined;
   readonly lastMassPrune?: MassPrune | undefined;
   readonly previous: ConfigStatus | undefined;
   readonly now: Date;
@@ -66,12 +65,11 @@ export function buildStatus(input: StatusInput): ConfigStatus {
     ...(lastMassPrune && { lastMassPrune }),
     ...(renderErrors.length > 0 && { renderErrors }),
     ...(managedKinds.length > 0 && { managedKinds: [...managedKinds] }),
-    ...(input.patchKey && { patchKey: input.patchKey }),
-    ...(input.takenOver && { takenOver: true }),
+    operatorNamespace: input.operatorNamespace,
+    ...(input.takenOver && { takenOver: true, takenOverAt: formatTime(input.takenOver * 1000) }),
   };
 
   let room = MAX_BYTES - storedSize(status);
-  if (input.once !== undefined) status.once = input.once;
   for (const report of summary.listed) {
     const key = shorten(report.key);
     // An object that is both patched and managed is listed twice, the worse first.

@@ -8,7 +8,6 @@ import { configResource } from '../../kube/resource.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 import type { Model } from '../model/model.ts';
 import type { ConfigState } from '../model/rows.ts';
-import { OnceSweeper } from './once-sweeper.ts';
 
 /** A config that changed or went under us is no news until it has happened this often in a row. */
 const QUIET_RACES = 3;
@@ -21,34 +20,29 @@ const MAX_RETRY_MS = 5000;
 export class ConfigClient {
   readonly #model: Model;
   readonly #client: Client;
-  readonly #sweeper: OnceSweeper;
+  readonly #onFieldDropped: () => void;
   readonly #failures = { status: new WeakMap<ConfigState, number>(), life: new WeakMap<ConfigState, number>() };
 
-  constructor(model: Model, client: Client) {
+  constructor(model: Model, client: Client, onFieldDropped: () => void) {
     this.#model = model;
     this.#client = client;
-    this.#sweeper = new OnceSweeper(model, client);
+    this.#onFieldDropped = onFieldDropped;
   }
 
   /** Gives how long to wait before another try, or undefined on success. */
   async writeStatus(config: ConfigState, status: ConfigStatus): Promise<number | undefined> {
     const retryMs = await this.#patch(config, 'status', [{ op: 'add', path: '/status', value: status }]);
-    if (retryMs === undefined) this.keepStatus(config, status);
-    return retryMs;
+    if (retryMs !== undefined) return retryMs;
+    // Someone may have put an older CRD back.
+    if (Object.keys(status).some((field) => !(field in (config.object.status ?? {})))) this.#onFieldDropped();
+    this.keepStatus(config, status);
+    return undefined;
   }
 
   /** The stored status is as it should be. */
   keepStatus(config: ConfigState, { managedKinds = [] }: ConfigStatus): void {
     this.#model.configs.setFailure(config, 'status', undefined);
-    void this.#sweeper.sweep(config);
     this.#model.configs.recorded(config, managedKinds);
-  }
-
-  /** For a process that stops. A Job that it has just made may be gone before the next one looks. */
-  async saveOnce(config: ConfigState): Promise<void> {
-    const [value, stored] = [this.#model.once.textOf(config), config.object.status?.once];
-    if (value && stored !== undefined && value !== stored)
-      await this.#patch(config, 'status', [{ op: 'add', path: '/status/once', value }]);
   }
 
   setFinalizers(config: ConfigState, finalizers: readonly string[]): Promise<number | undefined> {

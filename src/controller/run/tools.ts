@@ -4,7 +4,8 @@ import type { Confirmer } from '../observe/confirmer.ts';
 import type { CrdGuard } from '../observe/crd-guard.ts';
 import type { Followers } from '../observe/followers.ts';
 import type { Inspector } from '../observe/inspector.ts';
-import type { CarriedStore } from './carried-store.ts';
+import type { CarriedStore } from '../store/carried-store.ts';
+import type { OnceStore } from '../store/once-store.ts';
 import type { Observer } from './observer.ts';
 import type { Writer } from './writer.ts';
 
@@ -16,7 +17,10 @@ export interface Tools {
   readonly inspector: Inspector;
   readonly guard: CrdGuard;
   readonly followers: Followers;
-  readonly carried: Pick<CarriedStore, 'store' | 'discard'>;
+  readonly memory: {
+    readonly once: Pick<OnceStore, 'forgetPruned'>;
+    readonly carried: Pick<CarriedStore, 'store' | 'discard'>;
+  };
   readonly observer: Observer;
   readonly clock: Clock;
   readonly signal: AbortSignal;

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, type KubeObject } from '../../api/object.ts';
 import { withoutOwnPatch } from '../../enforce/patch/undo.ts';
+import { patches } from '../../enforce/policy.ts';
 import type { ConfigState } from '../model/rows.ts';
 
 /** Thousands of pairs may share one long list. */
@@ -7,11 +8,15 @@ const views = new WeakMap<ConfigState, WeakMap<JsonObject, JsonObject>>();
 
 /** A looked-up object or list without the config's own patches, so that a patch cannot feed on itself. */
 export function unpatched(answer: JsonObject, config: ConfigState): JsonObject {
-  if (config.patchKey === undefined) return answer;
+  if (!mayHavePatches(config)) return answer;
   const known = views.get(config) ?? new WeakMap<JsonObject, JsonObject>();
   const view = known.get(answer) ?? viewOf(answer, config);
   views.set(config, known.set(answer, view));
   return view;
+}
+
+function mayHavePatches({ plan, kinds }: ConfigState): boolean {
+  return plan.templates.some(patches) || [...kinds.values()].some(({ patched }) => patched);
 }
 
 function viewOf(answer: JsonObject, config: ConfigState): JsonObject {

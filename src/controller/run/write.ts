@@ -24,7 +24,8 @@ type Of<Name extends Write['do']> = Write & { readonly do: Name };
 
 /** Sends one write, and records its answer in the model. Gives what is known about the object as it then is. */
 export async function write(tools: Tools, step: Write, findings: Findings): Promise<Findings> {
-  const { model, writer, carried } = tools;
+  const { model, writer } = tools;
+  const { carried } = tools.memory;
   const { objects } = model;
   const { job } = step;
   const { entry } = job;
@@ -51,11 +52,13 @@ export async function write(tools: Tools, step: Write, findings: Findings): Prom
         objects.written(entry, answer, sentAt);
         return { tookOverFor: findings.tookOverFor ?? step.action };
       }, asRefusal);
-    case 'mark':
+    case 'mark': {
+      const sealed = model.seals.seal(entry.identity, step.ownership.record);
       objects.setRecord(entry, step.ownership.record);
-      objects.written(entry, await writer.mark(job, step.live, step.ownership.record), sentAt, step.ownership);
+      objects.written(entry, await writer.mark(job, step.live, sealed), sentAt, step.ownership);
       if (step.action) report(tools, job, step.action, step.live.uid);
       return {};
+    }
     case 'patch':
       await sendPatch(tools, step);
       return {};
@@ -69,7 +72,9 @@ export async function write(tools: Tools, step: Write, findings: Findings): Prom
         stored: step.hasValues ? 'unsure' : 'memory',
       };
       objects.note(entry, { carried: values });
-      if (step.hasValues) objects.note(entry, { carried: { ...values, stored: await carried.store(entry, values) } });
+      if (!step.hasValues) return {};
+      await carried.store(entry, values);
+      objects.note(entry, { carried: { ...values, stored: 'secret' } });
       return {};
     }
     case 'restore': {
@@ -77,7 +82,8 @@ export async function write(tools: Tools, step: Write, findings: Findings): Prom
       // The keys that others wrote will look like ours from now on.
       const record = encodeRecord(asRestored(old, recordOf(ownership)));
       const { labels, annotations } = contentOf(old).metadata;
-      const metadata = { labels, annotations: { ...annotations, [RECORD_ANNOTATION]: record } };
+      const sealed = model.seals.seal(entry.identity, record);
+      const metadata = { labels, annotations: { ...annotations, [RECORD_ANNOTATION]: sealed } };
       const answer = await writer.create(job, { ...contentOf(old), metadata }, true);
       objects.written(entry, answer, sentAt, { adopted: ownership.adopted, record });
       return {};
@@ -132,8 +138,7 @@ async function converge(
   objects.note(entry, { contest, driftAt: isCurrent ? undefined : now });
   report(tools, job, action, live.uid, driftAt === undefined ? undefined : (now - driftAt) / 1000);
   // What a shared object's record should say depends on other configs, which may have moved on meanwhile.
-  const isAtTarget =
-    isCurrent && entry.baseline !== undefined && entry.claims === claims && !target.record.includes('"shared"');
+  const isAtTarget = isCurrent && entry.baseline !== undefined && entry.claims === claims && !recordOf(target).shared;
   return isAtTarget ? { justWritten: true } : {};
 }
 
@@ -143,6 +148,13 @@ async function dispose(
 ): Promise<void> {
   const { objects } = tools.model;
   const { entry } = job;
+  const isPrune = verb === 'delete' && action?.kind === 'pruned';
+  const forgetting = isPrune ? tools.memory.once.forgetPruned(entry, live.uid) : undefined;
+  if (forgetting) {
+    // Stored first, so that a crash cannot leave the object both gone and remembered. It is then decided about again.
+    await forgetting;
+    return;
+  }
   const sentAt = objects.tick;
   if (verb === 'release') {
     objects.released(entry, await tools.writer.release(job, live, orphanMark));

@@ -6,7 +6,7 @@ import { patchMarker } from './record.ts';
 
 /**
  * A config's marker without a record that can be trusted: someone has edited it, the object is a copy or was restored
- * from a backup, or the config was made anew and so has another key.
+ * from a backup, or the operator's key was lost.
  */
 export interface LostRecord {
   readonly sources: number;

@@ -1,10 +1,12 @@
-import { createHmac, hash } from 'node:crypto';
+import { hash } from 'node:crypto';
+import * as z from 'zod';
 import { PATCH_MANAGER_PREFIX, PATCH_MARKER_PREFIX } from '../../api/markers.ts';
-import { type Json, own, type StringMap } from '../../api/object.ts';
+import { isObject, type Json, own, type StringMap } from '../../api/object.ts';
 import { isOlder } from '../../kube/resource.ts';
 import { digest } from '../digest.ts';
 import { spelling } from '../list-items.ts';
-import type { Ownership } from '../record.ts';
+import { type Ownership, parseOrNothing } from '../record.ts';
+import { type Seals, splitSeal } from '../seals.ts';
 import type { Live } from '../snapshot.ts';
 import type { Place } from './places.ts';
 
@@ -18,7 +20,9 @@ export interface HeldField {
   readonly was?: Json | undefined;
   /** It was there before, just as the patch wants it. */
   readonly had?: true | undefined;
-  /** It had another value before, which a Secret's record must not hold. */
+  /** As `was`, but encrypted, since it is a Secret's. */
+  readonly hidden?: string | undefined;
+  /** A Secret had another value before, which is not known. */
   readonly replaced?: true | undefined;
   readonly orphan?: true | undefined;
   /** No longer held, and waiting for another patch to take it over along with its former value. */
@@ -43,11 +47,24 @@ export interface PatchRecord {
 /** A config, as far as its patches' markers depend on it. */
 export interface Patcher {
   readonly key: string;
-  readonly patchKey: string | undefined;
+  readonly seals: Seals;
 }
 
 const MAX_MANAGER_LENGTH = 128;
-const SEALED = /^\{"seal":"([\w-]+)",/;
+
+/** As much of a record's form as its readers rely on. */
+const SHAPE = z.object({
+  v: z.literal(1),
+  config: z.string(),
+  at: z.string(),
+  parts: z.array(
+    z.object({
+      source: z.string(),
+      unwantedSince: z.iso.datetime().optional(),
+      fields: z.array(z.object({ path: z.array(z.union([z.string(), z.looseObject({})])).min(1) })),
+    }),
+  ),
+});
 
 /** The key of both the label and the annotation. */
 export function patchMarker(configKey: string): string {
@@ -62,25 +79,35 @@ export function digestOfValue(uid: string, value: Json | undefined): string {
   return digest(uid + spelling(value));
 }
 
-/**
- * Anyone who may edit the object can write the annotation, under any field manager's name. What they cannot do is read
- * the config, which holds the key. The object's UID is sealed too, so that a copy means nothing.
- */
-function sealOf(record: string, uid: string, { patchKey }: Patcher): string | undefined {
-  return patchKey && createHmac('sha256', patchKey).update(`${uid} ${record}`).digest('base64url').slice(0, 22);
+/** The record in these annotations, if the operator wrote it for this config on this very object. */
+export function storedPatch(
+  annotations: StringMap | undefined,
+  uid: string,
+  { key, seals }: Patcher,
+): { readonly record: string; readonly isSealed: boolean } | undefined {
+  const annotation = annotations && own(annotations, patchMarker(key));
+  if (annotation === undefined) return undefined;
+  const stored = splitSeal(annotation);
+  const isSealed = seals.fits(uid, stored);
+  const isBelieved = seals.hasKey ? isSealed || seals.trustsPatch(key, uid, annotation) : isWellFormed(stored.text);
+  return isBelieved && configIn(stored.text) === key ? { record: stored.text, isSealed } : undefined;
 }
 
-/** The annotation's text. */
-export function sealed(record: string, uid: string, config: Patcher): string {
-  return `{"seal":"${sealOf(record, uid, config)}",${record.slice(1)}`;
+/** The configs that these annotations name as having patched the object. Their records may not be believed. */
+export function patchersIn(annotations: StringMap): string[] {
+  return Object.entries(annotations).flatMap(([marker, text]) => {
+    const config = marker.startsWith(PATCH_MARKER_PREFIX) ? configIn(text) : undefined;
+    return config !== undefined && patchMarker(config) === marker ? config : [];
+  });
 }
 
-/** The record in these annotations, if this config wrote it on this very object. */
-export function unsealed(annotations: StringMap | undefined, uid: string, config: Patcher): string | undefined {
-  const text = annotations && own(annotations, patchMarker(config.key));
-  const [head, seal] = SEALED.exec(text ?? '') ?? [];
-  const record = head && `{${text?.slice(head.length)}`;
-  return record && seal === sealOf(record, uid, config) && JSON.parse(record).v === 1 ? record : undefined;
+function configIn(text: string): string | undefined {
+  const record = parseOrNothing(text);
+  return isObject(record) && typeof record.config === 'string' ? record.config : undefined;
+}
+
+function isWellFormed(text: string): boolean {
+  return SHAPE.safeParse(parseOrNothing(text)).success;
 }
 
 export function mayBePatched({ metadata }: Live): boolean {
@@ -98,7 +125,8 @@ export function patchRecordOf(ownership: Pick<Ownership, 'record'>): PatchRecord
 
 /** What we know of the config's patch on this object. Once known, it outlasts any edit, and an older record put back. */
 export function readPatch(live: Live, config: Patcher, known: Ownership | undefined): Ownership | undefined {
-  const record = mayBePatched(live) ? unsealed(JSON.parse(live.metadata).annotations, live.uid, config) : undefined;
+  const annotations = mayBePatched(live) ? JSON.parse(live.metadata).annotations : undefined;
+  const record = storedPatch(annotations, live.uid, config)?.record;
   const stored = record === undefined ? undefined : { uid: live.uid, adopted: true, record };
   if (known?.uid !== live.uid) return stored;
   if (!stored || stored.record === known.record) return known;

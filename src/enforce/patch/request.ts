@@ -4,15 +4,17 @@ import { unchangedSince } from '../patches.ts';
 import { toPointer } from '../paths.ts';
 import { fitsAnnotations } from '../record.ts';
 import { type Content, contentOf, type Live } from '../snapshot.ts';
-import { type Patcher, patchMarker, sealed } from './record.ts';
+import { type Patcher, patchMarker, storedPatch } from './record.ts';
 
 /** The content with this config's markers, or without them if it has no record any more. */
 export function marked(content: Content, uid: string, config: Patcher, record: string | undefined): Content {
   const marker = patchMarker(config.key);
   const { [marker]: _label, ...labels } = content.metadata.labels;
-  const { [marker]: _record, ...annotations } = content.metadata.annotations;
+  const { [marker]: before, ...annotations } = content.metadata.annotations;
   if (record === undefined) return { ...content, metadata: { ...content.metadata, labels, annotations } };
-  const withRecord = { ...annotations, [marker]: sealed(record, uid, config) };
+  // The seal that is there is used again, so that a command without the key finds no difference.
+  const isThere = !config.seals.hasKey && storedPatch(content.metadata.annotations, uid, config)?.record === record;
+  const withRecord = { ...annotations, [marker]: (isThere && before) || config.seals.seal(uid, record) };
   const markers = {
     labels: { ...labels, [marker]: 'true' },
     // A tenant who fills up the annotations must not be able to stop a repair.

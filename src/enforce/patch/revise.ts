@@ -3,7 +3,7 @@ import { type Declared, type Field, needsOnlyPresence, shortfall } from './field
 import type { LostRecord } from './lost-record.ts';
 import { describePlace, idOf, type Place, setAt, valueAt } from './places.ts';
 import { digestOfValue, type HeldField, type PatchPart, type PatchRecord } from './record.ts';
-import { type Subject, undo } from './undo.ts';
+import { isStillOurs, type Subject, undo } from './undo.ts';
 
 /** What one template declares for one source. */
 export interface Declaration extends Declared {
@@ -24,6 +24,8 @@ export interface Wish {
 export interface Neighbours {
   /** Other configs' patches on it. */
   readonly records: readonly PatchRecord[];
+  /** The patches that deleted configs have left on it. Whoever holds their fields next inherits the former values. */
+  readonly abandoned?: readonly PatchRecord[];
   /** Whether another patch declares this field, and is about to hold it. */
   awaits(id: string): boolean;
   /** The value that a template which manages the object enforces there. */
@@ -66,6 +68,7 @@ class Revision {
   readonly #parts: Map<string, PatchPart>;
   /** By the field's id, and then by who holds it. */
   readonly #holders = new Map<string, Map<string, HeldField>>();
+  readonly #abandoned: ReadonlyMap<string, HeldField>;
   readonly #accepted: ReadonlySet<string>;
   readonly #held: Field[] = [];
   readonly #set: Field[] = [];
@@ -74,6 +77,9 @@ class Revision {
   constructor(situation: Situation) {
     this.#situation = situation;
     this.#parts = new Map(situation.parts.map((part) => [part.source, part]));
+    const left = situation.neighbours.abandoned?.flatMap(({ parts }) => parts.flatMap(({ fields }) => fields)) ?? [];
+    const inheritable = left.filter((field) => !field.orphan && isUntouched(situation, field));
+    this.#abandoned = new Map(inheritable.map((field) => [idOf(field.path), field]));
     this.#accepted = new Set(situation.baseline?.split(' '));
     for (const { config, parts } of [situation, ...situation.neighbours.records])
       for (const { source, fields } of parts) this.#register(`${config} for ${source}`, fields);
@@ -118,6 +124,8 @@ class Revision {
           ? `an earlier template of ${holder}`
           : this.#rival(field, holder, before.get(field.id));
         if (rival) lose(`${rival} holds ${describePlace(field.place)} with another value`);
+        else if (!before.has(field.id) && isTooLargeToKeep(this.#situation, field))
+          lose(`${describePlace(field.place)} has a value that is too large to be kept and restored later`);
         else won.set(field.id, { field, orphan: declaration.orphan || twin?.orphan === true });
       }
     }
@@ -160,11 +168,21 @@ class Revision {
   #note(field: Field, before: HeldField | undefined, isOrphan: boolean): HeldField | undefined {
     const { content, uid } = this.#situation;
     const { place: path, id, value } = field;
-    const earlier = before ?? this.#holders.get(id)?.values().next().value;
+    const earlier = before ?? this.#holders.get(id)?.values().next().value ?? this.#abandoned.get(id);
     const orphan = isOrphan || undefined;
     if (value === undefined) return earlier || valueAt(content, path) === undefined ? { path, orphan } : undefined;
     const is = digestOfValue(uid, value);
-    return { path, is, ...(earlier ? inheritedPast(earlier, is) : foundPast(this.#situation, field)), orphan };
+    if (!earlier) return { path, is, ...foundPast(this.#situation, field), orphan };
+    const past = earlier.had && needsOnlyPresence(field) && this.#wasPutBack(field) ? {} : inheritedPast(earlier, is);
+    return { path, is, ...past, orphan };
+  }
+
+  /** The owner had this item too, and has removed it. From then on it is there only because of a patch. */
+  #wasPutBack(field: Field): boolean {
+    const lack = shortfall(this.#situation.content, field);
+    if (lack !== undefined) return !this.#accepted.has(lack);
+    for (const { had } of this.#holders.get(field.id)?.values() ?? []) if (!had) return true;
+    return false;
   }
 
   #hold(field: Field): void {
@@ -197,20 +215,35 @@ class Revision {
 type Won = Map<string, { readonly field: Field; readonly orphan: boolean }>;
 
 /** What stood in a field's place before any patch. */
-type Past = Pick<HeldField, 'was' | 'had' | 'replaced'>;
+type Past = Pick<HeldField, 'was' | 'hidden' | 'had' | 'replaced'>;
 
-function inheritedPast({ is, was, had, replaced }: HeldField, isNow: string): Past {
-  return had && is !== isNow ? { replaced: true } : { was, had, replaced };
+/** The record shares the 256 KiB of an object's annotations. */
+const MAX_HIDDEN_LENGTH = 128 * 1024;
+
+function isTooLargeToKeep({ content, isSecret }: Situation, { place, value }: Field): boolean {
+  const found = isSecret ? valueAt(content, place) : undefined;
+  return typeof found === 'string' && found.length > MAX_HIDDEN_LENGTH && found !== value;
 }
 
-function foundPast({ content, isSecret, lostRecord }: Situation, field: Field): Past {
+function isUntouched(subject: Subject, field: HeldField): boolean {
+  return valueAt(subject.content, field.path) !== undefined && (field.is === undefined || isStillOurs(subject, field));
+}
+
+function inheritedPast({ is, was, hidden, had, replaced }: HeldField, isNow: string): Past {
+  return had && is !== isNow ? { replaced: true } : { was, hidden, had, replaced };
+}
+
+function foundPast({ content, isSecret, lostRecord, seals, uid }: Situation, field: Field): Past {
   const { place, value } = field;
   const found = valueAt(content, place);
   if (found === undefined) return {};
   if (needsOnlyPresence(field))
     return typeof place.at(-1) !== 'string' && lostRecord?.added(place) ? {} : { had: true };
   const isLabel = place[0] === 'metadata' && place[1] === 'labels';
-  if (isSecret && !isLabel) return sameJson(found, value) ? { had: true } : { replaced: true };
   // Whoever spoilt the record may have set this value too. With the true one unknown, the patch's own stays.
-  return { was: lostRecord ? value : found };
+  const was = lostRecord ? value : found;
+  if (!isSecret || isLabel || typeof found !== 'string') return { was };
+  return typeof was === 'string' && was.length <= MAX_HIDDEN_LENGTH
+    ? { hidden: seals.encrypt(uid, was) }
+    : { had: true };
 }

@@ -2,6 +2,7 @@ import { PATCH_MANAGER_PREFIX, PATCH_MARKER_PREFIX } from '../../api/markers.ts'
 import { isObject, type JsonObject, type KubeObject } from '../../api/object.ts';
 import { Owners } from '../owners.ts';
 import { isOurManager } from '../record.ts';
+import type { Seals } from '../seals.ts';
 import { idOf, ownersAt, removeAt, setAt, valueAt } from './places.ts';
 import {
   digestOfValue,
@@ -10,7 +11,7 @@ import {
   patchManager,
   patchMarker,
   patchRecordOf,
-  unsealed,
+  storedPatch,
 } from './record.ts';
 
 /** The object that fields are withdrawn from. */
@@ -20,7 +21,11 @@ export interface Subject {
   readonly uid: string;
   readonly owners: Owners;
   readonly manager: string;
+  readonly seals: Pick<Seals, 'encrypt' | 'decrypt'>;
 }
+
+/** What a command without the key shows in place of a Secret's former value. */
+const UNKNOWN_VALUE = Buffer.from('its former value').toString('base64');
 
 /** Gives each field back its former value, or removes it. `held` are the ids of the fields that patches still hold. */
 export function undo(subject: Subject, fields: readonly HeldField[], held: Iterable<string>): void {
@@ -35,17 +40,18 @@ export function undo(subject: Subject, fields: readonly HeldField[], held: Itera
 
 /** True if nothing is left in its place. */
 function undoValue(subject: Subject, field: HeldField): boolean {
-  const { content } = subject;
-  const { path, was, had, orphan } = field;
+  const { content, seals } = subject;
+  const { path, hidden, had, orphan } = field;
   if (valueAt(content, path) === undefined) return true;
   if (had || orphan || !isStillOurs(subject, field)) return false;
+  const was = hidden === undefined ? field.was : (seals.decrypt(hidden) ?? UNKNOWN_VALUE);
   if (was === undefined) removeAt(content, path);
   else setAt(content, path, was);
   return was === undefined;
 }
 
 /** A value that someone has set since is theirs, even the same one: an old record can be put back on the object. */
-function isStillOurs({ content, uid, owners }: Subject, { path, is }: HeldField): boolean {
+export function isStillOurs({ content, uid, owners }: Subject, { path, is }: HeldField): boolean {
   if (typeof path.at(-1) !== 'string') return true;
   const found = valueAt(content, path);
   const isAsHeld = digestOfValue(uid, found) === is;
@@ -70,13 +76,15 @@ function isHollow({ content, owners, manager }: Subject, path: HeldField['path']
 export function withoutOwnPatch(source: KubeObject, config: Patcher): KubeObject {
   const { annotations, uid = '' } = source.metadata;
   if (!annotations || !Object.keys(annotations).some((key) => key.startsWith(PATCH_MARKER_PREFIX))) return source;
-  const record = unsealed(annotations, uid, config);
+  const record = storedPatch(annotations, uid, config)?.record;
   if (record === undefined) return source;
   const content = structuredClone(source);
   const held = patchRecordOf({ record }).parts.flatMap((part) => part.fields);
   // A template that merges into a Secret's value would otherwise see none, and write its own part alone.
-  const fields = held.filter(({ replaced }) => !replaced).map((field) => ({ ...field, orphan: undefined }));
-  const subject = { content, uid, owners: Owners.of([], ''), manager: patchManager(config.key) };
+  const fields = held
+    .filter(({ replaced, hidden }) => !replaced && hidden === undefined)
+    .map((field) => ({ ...field, orphan: undefined }));
+  const subject = { content, uid, owners: Owners.of([], ''), manager: patchManager(config.key), seals: config.seals };
   undo(subject, fields, []);
   for (const map of ['labels', 'annotations']) removeAt(content, ['metadata', map, patchMarker(config.key)]);
   return content;

@@ -51,7 +51,6 @@ export class World {
     const model = new Model(this.#settings, this.clock);
     this.#lists = listed;
     this.model = model;
-    model.carriedRead();
     for (const kind of ['Namespace', 'Group', 'User']) this.watchSources(kind, HEALTHY);
     for (const kind of CONFIG_KIND_NAMES) model.configs.setWatch(kind, HEALTHY);
     for (const object of this.stored.values()) this.#tell(object);

@@ -5,6 +5,7 @@ import { differences, isVisible } from '../../../src/enforce/compare.ts';
 import { takeover, update } from '../../../src/enforce/patches.ts';
 import { formatPath } from '../../../src/enforce/paths.ts';
 import { compilePolicies } from '../../../src/enforce/policy.ts';
+import { Seals } from '../../../src/enforce/seals.ts';
 import { disagreement } from '../../../src/enforce/sharing.ts';
 import { Snapshots } from '../../../src/enforce/snapshot.ts';
 import { targetFor } from '../../../src/enforce/target.ts';
@@ -31,7 +32,7 @@ function compare(desired, actual, owners, template = {}, previous = undefined) {
     live,
     previous,
   };
-  const target = targetFor({ ...input, adopted: false, tracksTemplate: false });
+  const target = targetFor({ ...input, seals: new Seals(), adopted: false, tracksTemplate: false });
   const found = differences(target, live);
   return {
     found: found.filter(isVisible).map(({ kind, path }) => `${kind} ${formatPath(path)}`),

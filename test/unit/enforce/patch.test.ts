@@ -7,7 +7,10 @@ import { marked } from '../../../src/enforce/patch/request.ts';
 import { revise } from '../../../src/enforce/patch/revise.ts';
 import { withoutOwnPatch } from '../../../src/enforce/patch/undo.ts';
 import { compilePolicies } from '../../../src/enforce/policy.ts';
+import { Seals } from '../../../src/enforce/seals.ts';
 
+const seals = new Seals();
+seals.useKey(Buffer.from('key'));
 const ALONE = { records: [], awaits: () => false, managedAt: () => undefined };
 const object = (body) => ({ metadata: { labels: {}, annotations: {} }, ...body });
 
@@ -16,7 +19,7 @@ function patch(content, declared, situation = {}) {
   const owners = Owners.of([], '');
   const declarations = declared ? [{ ...declaredBy(object(declared), content, owners), orphan: false }] : [];
   const base = { content, owners, uid: 'u', manager: '', config: 'c', parts: [], baseline: '', neighbours: ALONE };
-  return revise({ ...base, isSecret: false, ...situation }, [{ source: 's', declarations }]).parts;
+  return revise({ ...base, seals, isSecret: false, ...situation }, [{ source: 's', declarations }]).parts;
 }
 
 describe('an item of a list without keys', () => {
@@ -47,13 +50,23 @@ describe('an item of a list without keys', () => {
 });
 
 describe('a patch on a Secret', () => {
-  test('stores no former value, whatever the key is called', () => {
-    const parts = patch(object({ data: { labels: 'former' } }), { data: { labels: 'new' } }, { isSecret: true });
+  test('hides the former value, whatever the key is called, and restores it', () => {
+    const content = object({ data: { labels: 'former' } });
+    const parts = patch(content, { data: { labels: 'new' } }, { isSecret: true });
     expect(JSON.stringify(parts)).not.toContain('former');
+    patch(content, undefined, { parts, isSecret: true });
+    expect(content.data).toEqual({ labels: 'former' });
+  });
+
+  test('leaves a value that is too large to keep', () => {
+    const large = 'x'.repeat(200_000);
+    const content = object({ data: { large } });
+    patch(content, { data: { large: 'new', other: 'new' } }, { isSecret: true });
+    expect(content.data).toEqual({ large, other: 'new' });
   });
 
   test('shows its own templates a value that it replaced, so that merging into that loses nothing', () => {
-    const config = { key: 'c', patchKey: 'key' };
+    const config = { key: 'c', seals };
     const content = object({ data: { merged: 'theirs' } });
     const parts = patch(content, { data: { merged: 'theirs,ours', added: 'ours' } }, { isSecret: true });
     const secret = marked(content, 'u', config, JSON.stringify({ v: 1, config: 'c', at: '1', parts }));
@@ -74,7 +87,7 @@ test('after its record is lost, a patch still withdraws the items that it added,
   const content = object({ level: 'old', users: ['ann'] });
   const declared = { level: 'new', users: ['ann', 'bob'] };
   const record = JSON.stringify({ v: 1, config: 'c', at: '1', parts: patch(content, declared) });
-  const { metadata } = marked(content, 'another', { key: 'c', patchKey: 'another' }, record);
+  const { metadata } = marked(content, 'another', { key: 'c', seals }, record);
   const lostRecord = lostRecordOn({ body: '{}', metadata: JSON.stringify(metadata) }, 'c');
   patch(content, undefined, { parts: patch(content, declared, { lostRecord }) });
   expect(content).toMatchObject({ level: 'new', users: ['ann'] });

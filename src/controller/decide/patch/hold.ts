@@ -2,7 +2,7 @@ import { isContested, nextRepairAt, QUIET_MS } from '../../../enforce/contest.ts
 import { Owners } from '../../../enforce/owners.ts';
 import { declaredBy, type Field } from '../../../enforce/patch/fields.ts';
 import { describePlace, ownersAt, type Place } from '../../../enforce/patch/places.ts';
-import { type HeldField, patchMarker } from '../../../enforce/patch/record.ts';
+import { type HeldField, patchMarker, storedPatch } from '../../../enforce/patch/record.ts';
 import { type Declaration, type Revised, revise, type Situation, type Wish } from '../../../enforce/patch/revise.ts';
 import { contentOf } from '../../../enforce/snapshot.ts';
 import { isOlder } from '../../../kube/resource.ts';
@@ -86,13 +86,16 @@ export function holdPatch(patching: Patching, claims: readonly Claim[]): Decisio
 }
 
 function write(patching: Patching, change: PatchChange, { parts, held, set }: Revised): Move {
-  const { entry, model, config, now } = patching;
+  const { entry, model, config, live, now } = patching;
   const wasInPlace = isRecorded(patching, parts);
   // After a restart, only the server can say whether it would store the values any differently.
   if (wasInPlace && set.length > 0 && entry.baseline === undefined)
     return inTurn(patching, { do: 'tryPatch', ...change, held });
   const obstacle = clearance(config, entry.kind.name) ?? ownSourceIsRendered(patching);
   if (obstacle) return obstacle;
+  const stored = storedPatch(contentOf(live).metadata.annotations, live.uid, config);
+  if (wasInPlace && set.length === 0 && stored?.isSealed === false)
+    return inTurn(patching, { do: 'patch', ...change, held, action: { kind: 'marked' } });
   // Sources that come one after another to the same object are no fight.
   const before = partsOf(entry).length;
   if (before > 0 && parts.length > before)

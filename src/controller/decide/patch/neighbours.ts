@@ -6,6 +6,7 @@ import {
   type HeldField,
   mayBePatched,
   type PatchRecord,
+  patchersIn,
   patchRecordOf,
   readPatch,
 } from '../../../enforce/patch/record.ts';
@@ -31,6 +32,16 @@ export function patchesOn({ entry, model }: View, live: Live): Maybe<PatchRecord
       return patch ? patchRecordOf(patch) : [];
     }),
   );
+}
+
+/** The patches that configs which no longer exist have left on the object. */
+export function abandonedOn({ entry, model }: View, live: Live): PatchRecord[] {
+  const seals = model.configs.get(entry.kind.patchedBy ?? '')?.seals;
+  if (!seals || !mayBePatched(live) || !model.configs.complete.known) return [];
+  return patchersIn(JSON.parse(live.metadata).annotations).flatMap((key) => {
+    const patch = model.configs.get(key) ? undefined : readPatch(live, { key, seals }, undefined);
+    return patch ? patchRecordOf(patch) : [];
+  });
 }
 
 /** The same object's entries as a managed object and as other configs' target. */
@@ -66,6 +77,7 @@ export function neighboursOf(view: View, live: Live): Maybe<Neighbours> {
   let awaited: ReadonlySet<string> | undefined;
   return known({
     records: records.value,
+    abandoned: abandonedOn(view, live),
     awaits: (id): boolean => {
       awaited ??= awaitedFields([entry, ...model.kinds.otherPatchesOf(entry)], live);
       return awaited.has(id);

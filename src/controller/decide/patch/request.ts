@@ -1,5 +1,6 @@
 import { Owners } from '../../../enforce/owners.ts';
 import { lostRecordOn } from '../../../enforce/patch/lost-record.ts';
+import { idOf } from '../../../enforce/patch/places.ts';
 import { type PatchPart, type PatchRecord, patchManager, patchRecordOf } from '../../../enforce/patch/record.ts';
 import { changesTo, marked } from '../../../enforce/patch/request.ts';
 import type { Neighbours, Situation } from '../../../enforce/patch/revise.ts';
@@ -8,6 +9,7 @@ import { partsOf } from '../../model/patches.ts';
 import type { ConfigState } from '../../model/rows.ts';
 import { type Job, type Move, type PatchChange, waitOn } from '../step.ts';
 import type { View } from '../view.ts';
+import { abandonedOn } from './neighbours.ts';
 
 /** One config's patch, on a target that exists. */
 export interface Patching extends View {
@@ -26,6 +28,7 @@ export function situationOf(
     uid: live.uid,
     owners: Owners.of(live.managers, ''),
     manager: patchManager(config.key),
+    seals: config.seals,
     config: config.key,
     parts: partsOf(entry),
     isSecret: entry.kind.type === 'Secret',
@@ -52,7 +55,20 @@ export function changeOf(patching: Patching, content: Content, parts: readonly P
     changesTo(live, marked(content, live.uid, config, entry.ownership?.record)).length === 0;
   if (isInPlace) return undefined;
   const record = recordFor(patching, parts, live.resourceVersion);
-  return { job, live, content: marked(content, live.uid, config, record), record };
+  return { job, live, content: marked(withoutInherited(patching, content, parts), live.uid, config, record), record };
+}
+
+/** A deleted config's record gives up the fields that this config holds, so that its former values are used once. */
+function withoutInherited(patching: Patching, content: Content, parts: readonly PatchPart[]): Content {
+  const { entry, config, live } = patching;
+  return abandonedOn(patching, live).reduce((result, left) => {
+    const held = new Set([...partsOf(entry), ...parts].flatMap(({ fields }) => fields.map(({ path }) => idOf(path))));
+    const rest = left.parts
+      .map((part) => ({ ...part, fields: part.fields.filter(({ path }) => !held.has(idOf(path))) }))
+      .filter(({ fields }) => fields.length > 0);
+    const record = rest.length > 0 ? JSON.stringify({ ...left, parts: rest }) : undefined;
+    return marked(result, live.uid, { key: left.config, seals: config.seals }, record);
+  }, content);
 }
 
 /** Two patches that are sent together would make one fail, so those on one object take turns. */

@@ -33,8 +33,8 @@ export function orphanMarkOn(
   return seals.verify(`orphan ${identity} ${text}`, seal) && WELL_FORMED.test(text) ? JSON.parse(text) : undefined;
 }
 
-export function ownershipOfListed(_model: ModelView, object: KubeObject, identity: string): Ownership | undefined {
+export function ownershipOfListed({ seals }: ModelView, object: KubeObject, identity: string): Ownership | undefined {
   return object.metadata.annotations?.[RECORD_ANNOTATION] === undefined
     ? undefined
-    : readOwnership(new Snapshots().live(object), identity);
+    : readOwnership(new Snapshots(seals).live(object), identity);
 }

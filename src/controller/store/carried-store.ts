@@ -1,0 +1,57 @@
+import { hash } from 'node:crypto';
+import type { KubeObject } from '../../api/object.ts';
+import { objectOf } from '../../enforce/patches.ts';
+import type { Ownership } from '../../enforce/record.ts';
+import { ApiError } from '../../kube/errors.ts';
+import { isPassing } from '../decide/errors.ts';
+import type { Model } from '../model/model.ts';
+import type { Carried, Entry } from '../model/rows.ts';
+import type { Documents, Store } from './store.ts';
+
+/** A stored format: see docs/markers.md. */
+export interface StoredCarried {
+  readonly v: 1;
+  readonly object: KubeObject;
+  readonly ownership?: Ownership | undefined;
+}
+
+/** Keeps an object that is being replaced, so that a crash loses none of its values. */
+export class CarriedStore {
+  readonly #documents: Documents<StoredCarried>;
+
+  constructor(store: Store) {
+    this.#documents = store.documents('carried');
+  }
+
+  /** What an earlier process left. */
+  async read(onDamaged: (name: string) => void): Promise<StoredCarried[]> {
+    return [...(await this.#documents.read(onDamaged)).values()];
+  }
+
+  async store(entry: Entry, { old, ownership }: Carried): Promise<void> {
+    const stored: StoredCarried = { v: 1, object: objectOf(entry.refAs(), old), ownership };
+    await this.#documents.put(idOf(entry, old), stored).catch((error) => {
+      if (isPassing(error)) throw error;
+      // Under its own code, a 404 or a 409 would be taken for news about the object.
+      const message = `the values that its recreate must carry over cannot be stored, so it is not deleted: ${error.message}`;
+      throw new ApiError(424, { message });
+    });
+  }
+
+  async discard(entry: Entry, { old, stored }: Carried): Promise<void> {
+    if (stored !== 'memory') await this.#documents.remove(idOf(entry, old));
+  }
+}
+
+export function resumeRecreates(model: Model, stored: readonly StoredCarried[]): void {
+  for (const { object, ownership } of stored) {
+    const old = model.objects.snapshots.live(object);
+    const entry = model.kinds.entryOf(model.kinds.of(object), object.metadata.namespace ?? '', object.metadata.name);
+    model.objects.note(entry, { carried: { old, ownership, stored: 'secret' } });
+    model.entryChanged(entry, 'fresh');
+  }
+}
+
+function idOf({ identity }: Entry, { uid, resourceVersion }: Carried['old']): string {
+  return hash('sha256', `${identity} ${uid} ${resourceVersion}`).slice(0, 32);
+}

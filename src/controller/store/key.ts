@@ -1,0 +1,39 @@
+import { randomBytes } from 'node:crypto';
+import { InstallError } from './install.ts';
+import type { Documents, Store } from './store.ts';
+
+/** A stored format: see docs/markers.md. */
+interface StoredKey {
+  readonly v: 2;
+  readonly key: string;
+}
+
+const ID = 'seal';
+
+/** The operator's one key. */
+export class KeyStore {
+  readonly #documents: Documents<StoredKey>;
+  readonly #namespace: string;
+
+  constructor(store: Store) {
+    this.#documents = store.documents('key');
+    this.#namespace = store.namespace;
+  }
+
+  async read(): Promise<Buffer | undefined> {
+    const documents = await this.#documents.read((name) => {
+      throw new InstallError(
+        `the Secret ${this.#namespace}/${name} does not hold a key. Restore it, or delete it to have a new one made`,
+      );
+    });
+    const stored = documents.get(ID);
+    return stored && Buffer.from(stored.key, 'base64');
+  }
+
+  /** Fails with a conflict if there is one. */
+  async create(): Promise<Buffer> {
+    const key = randomBytes(32);
+    await this.#documents.add(ID, { v: 2, key: key.toString('base64') });
+    return key;
+  }
+}

@@ -1,0 +1,90 @@
+import type { Logger } from 'pino';
+import { CONFIG_KIND_NAMES } from '../../api/kinds.ts';
+import type { Config } from '../../api/spec.ts';
+import { retryDelay } from '../../kube/backoff.ts';
+import type { Client } from '../../kube/client.ts';
+import { every, sleep } from '../../kube/clock.ts';
+import { hasCode } from '../../kube/errors.ts';
+import { configResource } from '../../kube/resource.ts';
+import { outcomeOfError } from '../decide/errors.ts';
+import type { Model } from '../model/model.ts';
+import type { Context } from '../observe/context.ts';
+import { CarriedStore, type StoredCarried } from './carried-store.ts';
+import { KeyStore } from './key.ts';
+import { loadFormat1, OnceStore } from './once-store.ts';
+import { OnceSweeper } from './once-sweeper.ts';
+import { Store } from './store.ts';
+import { TrustStore } from './trust.ts';
+
+const SWEEP_MS = 10 * 60_000;
+const MAX_RETRY_MS = 30_000;
+
+/** The model's part that outlasts a process: the key, what is trusted, what Once has made, and recreates under way. */
+export class Memory {
+  readonly once: OnceStore;
+  readonly carried: CarriedStore;
+  readonly #model: Model;
+  readonly #client: Client;
+  readonly #key: KeyStore;
+  readonly #trust: TrustStore;
+
+  constructor(model: Model, client: Client, namespace: string) {
+    const store = new Store(client, namespace);
+    this.#model = model;
+    this.#client = client;
+    this.#key = new KeyStore(store);
+    this.#trust = new TrustStore(store, model.seals);
+    this.once = new OnceStore(store, model.once);
+    this.carried = new CarriedStore(store);
+  }
+
+  /** For the operator. Makes the key if there is none. Gives the recreates that an earlier process left. */
+  async open(onDamaged: (name: string) => void): Promise<StoredCarried[]> {
+    const [key] = await Promise.all([this.#key.read(), this.once.load(onDamaged)]);
+    this.#model.seals.useKey(key ?? (await this.#begin()));
+    return (await Promise.all([this.carried.read(onDamaged), this.#trust.load(onDamaged)]))[0];
+  }
+
+  /** For a command. False if there is no key. */
+  async read(): Promise<boolean> {
+    const key = await this.#key.read();
+    if (!key) return false;
+    await Promise.all([this.once.load(() => {}), this.#trust.load(() => {})]);
+    this.#model.seals.useKey(key);
+    return true;
+  }
+
+  /** Keeps the store up to date and small, until the signal aborts. */
+  async maintain({ client, discovery, signal }: Context, log: Logger): Promise<void> {
+    const { clock } = client;
+    const sweeper = new OnceSweeper(this.#model, client);
+    this.once.follow(clock, signal);
+    every(clock, SWEEP_MS, signal, () => void sweeper.sweep());
+
+    const lister = { client, discovery, namespaces: this.#model.settings.scope.namespaces };
+    for (let failures = 1; !signal.aborted; failures++) {
+      const failure = await this.#trust.review(lister, 'unlisted');
+      if (failure === undefined) break;
+      if (failures === 3) log.warn({ problem: outcomeOfError(failure).message }, 'cannot list the records to seal');
+      await sleep(clock, retryDelay(clock, failures, MAX_RETRY_MS), signal);
+    }
+    // By then, nearly all of them have been sealed.
+    await sleep(clock, SWEEP_MS, signal);
+    if (!signal.aborted) await this.#trust.review(lister, 'all');
+  }
+
+  /** The key comes last. So a process that is killed before that has changed nothing that the next one relies on. */
+  async #begin(): Promise<Buffer> {
+    const configs: Config[] = [];
+    for (const kind of CONFIG_KIND_NAMES)
+      await this.#client
+        .list(configResource(kind), {}, (config) => configs.push(config as Config))
+        .catch((error) => {
+          if (!hasCode(error, 404)) throw error;
+        });
+    loadFormat1(this.#model.once, configs);
+    await this.once.save();
+    await this.#trust.begin(configs);
+    return this.#key.create();
+  }
+}

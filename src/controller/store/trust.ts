@@ -1,0 +1,130 @@
+import { hash } from 'node:crypto';
+import { MANAGED_LABEL, RECORD_ANNOTATION } from '../../api/markers.ts';
+import { groupKind, identityOf, type KubeObject } from '../../api/object.ts';
+import type { Config } from '../../api/spec.ts';
+import type { KindInUse } from '../../api/status.ts';
+import { patchMarker, storedPatch } from '../../enforce/patch/record.ts';
+import { readOwnership } from '../../enforce/record.ts';
+import { type Seals, TOKEN_LENGTH, type Trust } from '../../enforce/seals.ts';
+import { Snapshots } from '../../enforce/snapshot.ts';
+import { standsForAnother } from '../../enforce/stored-form.ts';
+import type { Client } from '../../kube/client.ts';
+import type { Discovery } from '../../kube/discovery.ts';
+import { NotServedError } from '../../kube/errors.ts';
+import { serves } from '../../kube/resource.ts';
+import { nameOfConfig } from '../model/rows.ts';
+import type { Documents, Store } from './store.ts';
+
+/** A stored format: see docs/markers.md. */
+interface StoredTrust {
+  readonly v: 2;
+  readonly type: KindInUse;
+  /** Whose patches they are. Empty for managed objects. */
+  readonly config: string;
+  readonly patchKey?: string | undefined;
+  /** Joined. Absent until the kind has been listed. */
+  readonly tokens?: string;
+}
+
+export interface Lister {
+  readonly client: Client;
+  readonly discovery: Discovery;
+  /** Empty for the whole cluster. */
+  readonly namespaces: readonly string[];
+}
+
+const TOKENS = new RegExp(`.{${TOKEN_LENGTH}}`, 'g');
+
+/**
+ * The records that were there when the key was made. They are noted by one list of each kind, and sealed later by
+ * ordinary writes. So an object that is paused, or that refuses writes, loses nothing and keeps no door open.
+ */
+export class TrustStore {
+  readonly #documents: Documents<StoredTrust>;
+  readonly #seals: Seals;
+  #stored = new Map<string, StoredTrust>();
+
+  constructor(store: Store, seals: Seals) {
+    this.#documents = store.documents('trusted');
+    this.#seals = seals;
+  }
+
+  /** Notes the kinds whose records are to be trusted. It comes before the key is made. */
+  async begin(configs: readonly Config[]): Promise<void> {
+    for (const [id, stored] of kindsOf(configs)) await this.#documents.put(id, stored);
+  }
+
+  async load(onDamaged: (name: string) => void): Promise<void> {
+    this.#stored = await this.#documents.read(onDamaged);
+    for (const stored of this.#stored.values()) trust(this.#seals, stored);
+  }
+
+  /**
+   * Lists each kind, or each that has not been listed yet, and from then on trusts only what it found unsealed.
+   * Gives the first failure.
+   */
+  async review(lister: Lister, which: 'all' | 'unlisted'): Promise<unknown> {
+    const due = [...this.#stored].filter(([, { tokens }]) => which === 'all' || tokens === undefined);
+    const results = await Promise.allSettled(due.map(([id, stored]) => this.#review(lister, id, stored)));
+    return results.find((result) => result.status === 'rejected')?.reason;
+  }
+
+  async #review(lister: Lister, id: string, before: StoredTrust): Promise<void> {
+    const tokens: string[] = [];
+    const snapshots = new Snapshots(this.#seals);
+    await list(lister, before, (object) => {
+      const annotation = this.#unsealedRecordOn(object, before, snapshots);
+      if (annotation !== undefined) tokens.push(this.#seals.tokenOf(object.metadata.uid ?? '', annotation));
+    });
+    const after = { ...before, patchKey: undefined, tokens: tokens.join('') };
+    if (tokens.length === 0) {
+      await this.#documents.remove(id);
+      this.#stored.delete(id);
+      this.#seals.setTrust(before.config, groupKind(before.type), undefined);
+    } else if (after.tokens !== before.tokens) {
+      await this.#documents.put(id, after);
+      this.#stored.set(id, after);
+      trust(this.#seals, after);
+    }
+  }
+
+  #unsealedRecordOn(object: KubeObject, { config }: StoredTrust, snapshots: Snapshots): string | undefined {
+    const { annotations = {}, uid = '', namespace, name } = object.metadata;
+    if (config) {
+      const stored = storedPatch(annotations, uid, { key: config, seals: this.#seals });
+      return stored && !stored.isSealed ? annotations[patchMarker(config)] : undefined;
+    }
+    const live = snapshots.live(object);
+    const isTrusted = !live.isSealed && readOwnership(live, identityOf(object, namespace, name));
+    return isTrusted ? annotations[RECORD_ANNOTATION] : undefined;
+  }
+}
+
+function trust(seals: Seals, { type, config, patchKey, tokens }: StoredTrust): void {
+  const entry: Trust = { tokens: tokens === undefined ? undefined : new Set(tokens.match(TOKENS)), patchKey };
+  seals.setTrust(config, groupKind(type), entry);
+}
+
+/** By id. A Namespace can outlast the config that made it, and its record can be all that saves what is in it. */
+function kindsOf(configs: readonly Config[]): Map<string, StoredTrust> {
+  const all: StoredTrust[] = [{ v: 2, type: { apiVersion: 'v1', kind: 'Namespace' }, config: '' }];
+  for (const config of configs) {
+    const { managedKinds = [], patchKey } = config.status ?? {};
+    for (const type of managedKinds.filter((each) => !standsForAnother(each))) {
+      if (!type.patched) all.push({ v: 2, type, config: '' });
+      else if (patchKey) all.push({ v: 2, type, config: nameOfConfig(config), patchKey });
+    }
+  }
+  return new Map(all.map((each) => [hash('sha256', `${groupKind(each.type)} ${each.config}`).slice(0, 16), each]));
+}
+
+async function list(lister: Lister, { type, config }: StoredTrust, each: (object: KubeObject) => void): Promise<void> {
+  const { client, discovery, namespaces } = lister;
+  const resource = await discovery.resolveAnyVersion(type).catch((error) => {
+    if (!(error instanceof NotServedError)) throw error;
+  });
+  if (!resource || !serves(resource, 'list')) return;
+  const labelSelector = `${config ? patchMarker(config) : MANAGED_LABEL}=true`;
+  for (const namespace of resource.namespaced && namespaces.length > 0 ? namespaces : [''])
+    await client.list(resource, { namespace, labelSelector, metadataOnly: true }, each);
+}
