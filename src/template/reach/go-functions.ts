@@ -24,7 +24,7 @@ const REARRANGING = `and or default coalesce ternary lower upper title untitle k
   trim trimAll trimPrefix trimSuffix trunc substr replace repeat join split splitList regexFind toString base
   list tuple dict append push prepend concat first last rest initial reverse uniq without compact sortAlpha slice
   keys values pick omit dig get deepCopy`;
-const COUNTING = `not eq ne lt le gt ge empty len has hasKey contains hasPrefix hasSuffix regexMatch until untilStep
+const COUNTING = `not eq ne lt le gt ge empty len has hasKey contentSize contains hasPrefix hasSuffix regexMatch until untilStep
   int int64 atoi add add1 sub mul div mod max min sha1sum sha256sum adler32sum b64enc b32enc slug before
   randAlpha randAlphaNum randAscii randNumeric randBytes randInt uuidv4 genPrivateKey bcrypt`;
 

@@ -65,3 +65,25 @@ describe.each([
     expect(template.mayNotice(before, item('a', { tier: 'web' }, { unread: '1' }))).toBe(false);
   });
 });
+
+describe('contentSize', () => {
+  const { render } = useEngine('Go');
+  const sizeOf = (argument, found = {}) =>
+    render(`${HEAD}value: {{ contentSize ${argument} }}`, groupSource({}), async () => found);
+  const lookedUp = '(lookup "v1" "ConfigMap" "ns" "a")';
+
+  test('counts the name and the content as JSON, and no other metadata', async () => {
+    const value = '{"kind":"ConfigMap","metadata":"a","data":{"k":"é\\u0001"}}'.length + 1 + 5 * 16;
+    const found = item('a', { unread: 'x'.repeat(1000) }, { k: 'é\u0001' });
+    expect(await sizeOf(lookedUp, found)).toMatchObject({ objects: [{ value }] });
+  });
+
+  test('measures an object that is too large to print', async () => {
+    const { objects } = await sizeOf(lookedUp, item('a', {}, { k: '\u0001'.repeat(1_000_000) }));
+    expect(objects[0].value).toBeGreaterThan(6_000_000);
+  });
+
+  test('refuses a map that no lookup gave', async () => {
+    expect(JSON.stringify(await sizeOf('(dict "a" 1)'))).toContain('it takes an object that a lookup gave');
+  });
+});

@@ -4,6 +4,8 @@ import type { Budget } from '../../limits.ts';
 import { notFound } from '../../lookups.ts';
 import type { Literal } from '../syntax/pipeline-parser.ts';
 import { toUnicode } from '../values/bytes.ts';
+import { contentSize } from '../values/content-size.ts';
+import { JsonDict } from '../values/from-json.ts';
 import { isStr, joinStrs, Marked, mark, type Str, textOf } from '../values/str.ts';
 import { Dict, fail, isTrue, List, typeOf, type Value } from '../values/value.ts';
 import { define, type Functions, type GoFunction } from './define.ts';
@@ -76,4 +78,7 @@ export const HELM: Functions = {
   lookup: lookup(false),
   mustLookup: lookup(true),
   lookupAll,
+  contentSize: define(['dict'], (object) =>
+    object instanceof JsonDict ? BigInt(contentSize(object.json)) : fail('it takes an object that a lookup gave'),
+  ),
 };

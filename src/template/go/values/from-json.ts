@@ -29,6 +29,8 @@ export function fromJson(json: Json | undefined, origin: Origin, depth = 0): Val
 
 /** Converts only what the template reads, and never changes the JSON, which other renders share. */
 export class JsonDict extends Dict {
+  /** As it was read, whatever the template has set since. */
+  readonly json: JsonObject;
   private unread: JsonObject | undefined;
   private readonly origin: Origin;
   /** The first nested value that was read. A range over thousands of objects mostly reads one of each. */
@@ -37,6 +39,7 @@ export class JsonDict extends Dict {
 
   constructor(json: JsonObject, origin: Origin, itemType: string = ANY) {
     super(itemType);
+    this.json = json;
     this.unread = json;
     this.origin = origin;
     this.untrustedKeys = origin.untrusted;

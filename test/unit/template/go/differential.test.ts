@@ -36,6 +36,7 @@ describe('the same output as helm template', () => {
       'call',
       'mustLookup',
       'lookupAll',
+      'contentSize',
       'slug',
       'before',
       'buildCustomCert',
