@@ -19,8 +19,8 @@ spec:
         apiVersion: policy/v1
         kind: PodDisruptionBudget
         metadata:
-          name: {{ .Name }}
-          namespace: {{ .Namespace }}
+          name: {{ quote .Name }}
+          namespace: {{ quote .Namespace }}
         spec:
           maxUnavailable: 1
           unhealthyPodEvictionPolicy: AlwaysAllow

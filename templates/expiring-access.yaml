@@ -1,5 +1,5 @@
 # Gives a group the edit role in a namespace until a set time, and takes it away at that moment.
-# A malformed time is an error that changes nothing: it grants no access, and ends none that was granted.
+# A malformed time is an error that grants nothing. Access that was granted still ends at the last valid time.
 #
 # Opt in:  kubectl annotate namespace my-app access/group=on-call access/until=2030-01-31T18:00:00Z
 #          kubectl label namespace my-app expiring-access=true

@@ -17,7 +17,8 @@ spec:
         operator: NotIn
         values: [registry-credentials]
   templates:
-    - objectTemplate: |
+    - adopt: false # a tenant's own Secret would be overwritten, and would keep the credentials after opting out
+      objectTemplate: |
         {{- $original := lookup "v1" "Secret" "registry-credentials" "shared-pull-secret" }}
         {{- if not $original }}
         {{- fail "the Secret registry-credentials/shared-pull-secret does not exist" }}

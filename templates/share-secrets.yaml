@@ -17,18 +17,57 @@ spec:
     matchLabels:
       share: "true"
   crossNamespace: true
+  # Each definition takes a map with the .source, and sets its results in that map.
+  definitions: |
+    {{- /* Sets the namespaces that the source is offered .to, and passes over names that are not valid. */}}
+    {{- define "recipients" }}
+      {{- $to := list }}
+      {{- range index .source.Annotations "share/with" | replace " " "" | replace "\n" "" | splitList "," | compact | uniq }}
+        {{- if eq (len $to) 100 }}{{ break }}{{ end }}
+        {{- if and (le (len .) 63) (regexMatch "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$" .) (ne . $.source.Namespace) }}{{ $to = append $to . }}{{ end }}
+      {{- end }}
+      {{- $_ := set . "to" $to }}
+    {{- end }}
+
+    {{- /* Sets the source's data as JSON, and how many copies of it one template has .room for. */}}
+    {{- define "content" }}
+      {{- $size := 2048 }}
+      {{- range $field, $map := dict "data" .source.data }}
+        {{- $map = $map | default dict }}
+        {{- $json := toRawJson $map }}
+        {{- $_ := set $ $field $json }}
+        {{- $size = add $size (len $json) (mul 64 (len $map)) }}
+      {{- end }}
+      {{- $_ := set . "room" (div 4000000 $size) }}
+    {{- end }}
   templates:
     - adopt: false
       recreate: true # for an original that comes back with another type
       objectTemplate: |
+        {{- $offer := dict "source" . }}
+        {{- $_ := include "recipients" $offer }}
+        {{- /* A template starts again after each new lookup. So they all come first, while that is cheap. */}}
+        {{- range $offer.to }}
+          {{- $consent := lookup "v1" "ConfigMap" . "share-consent" }}
+          {{- if and (le (contentSize $consent) 16384) (hasKey ($consent.data | default dict) $.Namespace) }}
+            {{- $_ := lookup "v1" "Secret" . $.Name }}
+          {{- end }}
+        {{- end }}
+        {{- $_ := include "content" $offer }}
+        {{- $room := $offer.room }}
         {{- $from := printf "%s/%s" .Namespace .Name }}
-        {{- /* A name that is not valid is skipped: an error would keep the copies that are no longer allowed. */}}
-        {{- range $i, $to := index .Annotations "share/with" | nospace | splitList "," | uniq }}
-        {{- if and (lt $i 100) (regexMatch "^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$" $to) (ne $to $.Namespace) }}
-        {{- $accepted := lookup "v1" "ConfigMap" $to "share-consent" | dig "data" $.Namespace "" | nospace | splitList "," }}
-        {{- if or (has $.Name $accepted) (has "*" $accepted) }}
-        {{- $theirs := lookup "v1" "Secret" $to $.Name }}
-        {{- if or (not $theirs) (eq (dig "metadata" "annotations" "share/from" "" $theirs) $from) }}
+        {{- range $to := $offer.to }}
+          {{- if not $room }}{{ break }}{{ end }}
+          {{- /* Too long a consent counts as none, or reading it would stop this template for the other namespaces. */}}
+          {{- $consent := lookup "v1" "ConfigMap" $to "share-consent" }}
+          {{- if gt (contentSize $consent) 16384 }}{{ continue }}{{ end }}
+          {{- $names := dig "data" $.Namespace "" $consent }}
+          {{- if gt (len $names) 4096 }}{{ continue }}{{ end }}
+          {{- $names = printf ",%s," (nospace $names) }}
+          {{- if not (or (contains (printf ",%s," $.Name) $names) (contains ",*," $names)) }}{{ continue }}{{ end }}
+          {{- $theirs := lookup "v1" "Secret" $to $.Name }}
+          {{- if and $theirs (ne (dig "metadata" "annotations" "share/from" "" $theirs) $from) }}{{ continue }}{{ end }}
+          {{- $room = sub $room 1 }}
         ---
         apiVersion: v1
         kind: Secret
@@ -38,8 +77,13 @@ spec:
           annotations:
             share/from: {{ $from | quote }}
         type: {{ $.type | default "Opaque" | quote }}
-        data: {{ $.data | default dict | toJson }}
+        data: {{ $offer.data }}
         {{- end }}
-        {{- end }}
-        {{- end }}
+    # This one only reports. It has no objects, so its error holds no copy back.
+    - objectTemplate: |
+        {{- $offer := dict "source" . }}
+        {{- $_ := include "recipients" $offer }}
+        {{- $_ := include "content" $offer }}
+        {{- if gt (len $offer.to) $offer.room }}
+        {{- fail (printf "share/with names %d namespaces, but there is room for only %d copies of this size" (len $offer.to) $offer.room) }}
         {{- end }}

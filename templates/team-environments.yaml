@@ -1,8 +1,9 @@
 # In Nunjucks: gives each team the namespaces <group>-dev, -staging and -prod, with fewer rights towards production.
+# When the team goes, its access ends at once. A namespace that holds data stays until `nco approve` lets it go.
 #
 # Opt in:  kubectl label group my-team environments=true
 # Trusts:  Group names and their "environments" label. Whoever can create or label a Group gets rights in those
-#          three namespaces, even if they already exist.
+#          three namespaces, if this config makes them or has retained them.
 apiVersion: redhatcop.redhat.io/v1alpha1
 kind: GroupConfig
 metadata:
@@ -11,15 +12,11 @@ spec:
   labelSelector:
     matchLabels:
       environments: "true"
-  # A group sync that briefly returns nothing must not cost a namespace. Each team has six objects.
-  prune:
-    delaySeconds: 3600
-    maxPending: 30
-    keepOnDelete: true # nor must a mistaken deletion of this config
   templateEngine: Nunjucks
   templates:
-    - objectTemplate: |
-        {% for environment, role in { dev: "admin", staging: "edit", prod: "view" } %}
+    - adopt: false # a namespace that is someone else's stays theirs, and gets none of these objects
+      objectTemplate: |
+        {% for environment in ["dev", "staging", "prod"] %}
         ---
         apiVersion: v1
         kind: Namespace
@@ -28,6 +25,9 @@ spec:
           labels:
             team: {{ name | quote }}
             environment: {{ environment }}
+        {% endfor %}
+    - objectTemplate: |
+        {% for environment, role in { dev: "admin", staging: "edit", prod: "view" } %}
         ---
         apiVersion: rbac.authorization.k8s.io/v1
         kind: RoleBinding

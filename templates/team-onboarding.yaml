@@ -1,8 +1,9 @@
 # Gives each team a namespace, <group>-build, with admin rights in it, a quota and default container limits.
+# When the team goes, its access ends at once. A namespace that holds data stays until `nco approve` lets it go.
 #
 # Opt in:  kubectl label group my-team type=devteam
 # Trusts:  Group names and their "type" label. Whoever can create or label a Group gets admin rights in
-#          <group>-build, even if that namespace already exists.
+#          <group>-build, if this config makes that namespace or has retained it.
 apiVersion: redhatcop.redhat.io/v1alpha1
 kind: GroupConfig
 metadata:
@@ -11,13 +12,9 @@ spec:
   labelSelector:
     matchLabels:
       type: devteam
-  # A group sync that briefly returns nothing must not cost a namespace. Each team has four objects.
-  prune:
-    delaySeconds: 3600
-    maxPending: 20
-    keepOnDelete: true # nor must a mistaken deletion of this config
   templates:
-    - objectTemplate: |
+    - adopt: false # a namespace that is someone else's stays theirs, and gets none of these objects
+      objectTemplate: |
         apiVersion: v1
         kind: Namespace
         metadata:

@@ -1,7 +1,9 @@
 # Gives each Tenant the namespace tenant-<name>, with its administrators and a quota. It needs no OpenShift Groups.
+# When the Tenant goes, its access ends at once. A namespace that holds data stays until `nco approve` lets it go.
 #
 # Opt in:  kubectl apply -f config/tenant-api/, then create a Tenant
-# Trusts:  Tenants. Whoever can write one gets admin rights in that namespace, even if it already exists.
+# Trusts:  Tenants. Whoever can write one gets admin rights in that namespace, if this config makes it or has
+#          retained it.
 apiVersion: redhatcop.redhat.io/v1alpha1
 kind: ObjectConfig
 metadata:
@@ -11,13 +13,9 @@ spec:
     apiVersion: platform.example.com/v1
     kind: Tenant
   labelSelector: {}
-  # A Tenant that is deleted by mistake must not cost a namespace at once. Each has three objects.
-  prune:
-    delaySeconds: 3600
-    maxPending: 15
-    keepOnDelete: true # nor must a mistaken deletion of this config
   templates:
-    - objectTemplate: |
+    - adopt: false # a namespace that is someone else's stays theirs, and gets none of these objects
+      objectTemplate: |
         apiVersion: v1
         kind: Namespace
         metadata:

@@ -12,13 +12,16 @@ spec:
   labelSelector:
     matchLabels:
       sandbox: "true"
-  # A mistake in the user directory must not cost people their work. Each user has four objects.
+  # A sandbox is deleted with all that is in it, so a mistake in the user directory gets time to be noticed.
+  # Each user has four objects.
   prune:
     delaySeconds: 3600
     maxPending: 40
     keepOnDelete: true # nor must a mistaken deletion of this config
   templates:
-    - enforcedPaths:
+    - adopt: false # a namespace that is someone else's stays theirs, and gets none of these objects
+      deletionPolicy: Delete # a sandbox is disposable
+      enforcedPaths:
         - .metadata.labels
       objectTemplate: |
         {{- $readable := regexReplaceAll "[^a-z0-9]+" (lower .Name) "-" | trunc 40 | trimAll "-" }}
@@ -31,7 +34,9 @@ spec:
             pod-security.kubernetes.io/enforce: baseline
           annotations:
             sandbox-owner: {{ toJson .Name }}
-        ---
+    - objectTemplate: |
+        {{- $readable := regexReplaceAll "[^a-z0-9]+" (lower .Name) "-" | trunc 40 | trimAll "-" }}
+        {{- $sandbox := printf "sandbox-%s-%s" ($readable | default "user") (sha256sum .Name | trunc 12) }}
         apiVersion: rbac.authorization.k8s.io/v1
         kind: RoleBinding
         metadata:

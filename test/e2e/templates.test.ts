@@ -15,6 +15,7 @@ import {
   readManifests,
   secret,
   user,
+  volumeClaim,
   withMetadata,
 } from '../support/manifests.ts';
 import { repoPath } from '../support/repo.ts';
@@ -22,10 +23,11 @@ import { testCredentials } from './templates/credentials.ts';
 import { testNamespaceTree } from './templates/namespace-tree.ts';
 import { testPatches } from './templates/patches.ts';
 import { stageOn } from './templates/stage.ts';
+import { testCopyTenants, testTakenNamespaces, testTreeTenants } from './templates/tenants.ts';
 
 const cluster = await useCluster({ controllers: ['namespace'] });
 const stage = stageOn(cluster);
-const { admin, ready, matches, holds, applyTemplate, label, failsAndKeeps } = stage;
+const { admin, ready, present, gone, survive, matches, holds, applyTemplate, label, failsAndKeeps } = stage;
 await cluster.startOperator();
 
 const quota = (path: string) => manifest('v1', 'ResourceQuota', path);
@@ -54,7 +56,7 @@ test('templates/ holds one config per file, named after it, and each is run by a
   ]);
 });
 
-test.concurrent('team-onboarding sets a team up, and outlasts the brief loss of its Group', async () => {
+test.concurrent('team-onboarding sets a team up, and when its Group goes, ends its access and keeps its data', async () => {
   const team = await admin.create(group('payments', { type: 'devteam' }));
   const config = await applyTemplate('team-onboarding');
   expect(await ready(config)).toMatchObject({ sources: 1, objects: 4 });
@@ -63,9 +65,15 @@ test.concurrent('team-onboarding sets a team up, and outlasts the brief loss of 
     subjects: [{ kind: 'Group', name: 'payments' }],
   });
 
+  const claim = await admin.create(volumeClaim('payments-build/ledger'));
   await admin.delete(team);
-  await matches(config, { status: { pendingPrune: 4 } });
-  await matches(namespace('payments-build'), { status: { phase: 'Active' } });
+  await gone(binding('payments-build/team-admin'));
+  await matches(config, { status: { retained: 1 } });
+  await survive(claim, await admin.get(quota('payments-build/team-quota')));
+
+  await admin.create(group('payments', { type: 'devteam' }));
+  await present(binding('payments-build/team-admin'));
+  await matches(config, { status: { inSync: 4 } });
 });
 
 test.concurrent('team-environments gives fewer rights towards production', async () => {
@@ -76,9 +84,9 @@ test.concurrent('team-environments gives fewer rights towards production', async
   }
 });
 
-test.concurrent('user-sandbox gives a user a namespace and holds its Pod Security level', async () => {
+test.concurrent('user-sandbox gives a user a namespace, holds its Pod Security level, and deletes it whole after a delay', async () => {
   await admin.create(identity('sso', await admin.create(user('ann.lee', { sandbox: 'true' }))));
-  await matches(await applyTemplate('user-sandbox'), { status: { inSync: 4 } });
+  const config = await matches(await applyTemplate('user-sandbox'), { status: { inSync: 4 } });
   const [owner] = await admin.list('rbac.authorization.k8s.io/v1', 'RoleBinding', {
     fieldSelector: 'metadata.name=sandbox-owner',
   });
@@ -87,6 +95,12 @@ test.concurrent('user-sandbox gives a user a namespace and holds its Pod Securit
   const sandbox = namespace(owner?.metadata.namespace as string);
   await label(sandbox, { 'pod-security.kubernetes.io/enforce': 'privileged' });
   await matches(sandbox, { metadata: { labels: { 'pod-security.kubernetes.io/enforce': 'baseline' } } });
+
+  await admin.create(configMap(`${sandbox.metadata.name}/notes`));
+  await label(user('ann.lee'), { sandbox: null });
+  await matches(config, { status: { pendingPrune: 4 } });
+  await admin.patch(config, { spec: { prune: { delaySeconds: 1 } } });
+  await holds(sandbox, 'metadata.deletionTimestamp', expect.any(String));
 });
 
 test('user-sandbox gives any name a valid namespace of its own', () => {
@@ -171,6 +185,9 @@ test.concurrent('pull-secret follows a rotation, and keeps the copies when the o
 describe.concurrent('a ready-made credential', () => testCredentials(stage));
 // In order, as the tests share one config's status.
 describe('namespace-tree', () => testNamespaceTree(stage));
+describe('namespace-tree, as a tenant would use it', () => testTreeTenants(stage));
+describe.concurrent('copies, as a tenant would use them', () => testCopyTenants(stage));
+describe.concurrent('a namespace that exists already', () => testTakenNamespaces(stage));
 // Later, since these select by labels that the tests above count on.
 describe.concurrent('a ready-made patch', () => testPatches(stage));
 

@@ -45,13 +45,9 @@ metadata:
                 "type": "devteam"
               }
             },
-            "prune": {
-              "delaySeconds": 3600,
-              "maxPending": 20,
-              "keepOnDelete": true
-            },
             "templates": [
               {
+                "adopt": false,
                 "objectTemplate": "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: {{ .Name }}-build\n  labels:\n    team: \"{{ .Name }}\"\n"
               },
               {
@@ -87,10 +83,15 @@ metadata:
             },
             "templates": [
               {
+                "adopt": false,
+                "deletionPolicy": "Delete",
                 "enforcedPaths": [
                   ".metadata.labels"
                 ],
-                "objectTemplate": "{{- $readable := regexReplaceAll \"[^a-z0-9]+\" (lower .Name) \"-\" | trunc 40 | trimAll \"-\" }}\n{{- $sandbox := printf \"sandbox-%s-%s\" ($readable | default \"user\") (sha256sum .Name | trunc 12) }}\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: {{ $sandbox }}\n  labels:\n    pod-security.kubernetes.io/enforce: baseline\n  annotations:\n    sandbox-owner: {{ toJson .Name }}\n---\napiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata:\n  name: sandbox-owner\n  namespace: {{ $sandbox }}\nroleRef:\n  apiGroup: rbac.authorization.k8s.io\n  kind: ClusterRole\n  name: admin\nsubjects:\n  - apiGroup: rbac.authorization.k8s.io\n    kind: User\n    name: {{ toJson .Name }}\n"
+                "objectTemplate": "{{- $readable := regexReplaceAll \"[^a-z0-9]+\" (lower .Name) \"-\" | trunc 40 | trimAll \"-\" }}\n{{- $sandbox := printf \"sandbox-%s-%s\" ($readable | default \"user\") (sha256sum .Name | trunc 12) }}\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: {{ $sandbox }}\n  labels:\n    pod-security.kubernetes.io/enforce: baseline\n  annotations:\n    sandbox-owner: {{ toJson .Name }}\n"
+              },
+              {
+                "objectTemplate": "{{- $readable := regexReplaceAll \"[^a-z0-9]+\" (lower .Name) \"-\" | trunc 40 | trimAll \"-\" }}\n{{- $sandbox := printf \"sandbox-%s-%s\" ($readable | default \"user\") (sha256sum .Name | trunc 12) }}\napiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata:\n  name: sandbox-owner\n  namespace: {{ $sandbox }}\nroleRef:\n  apiGroup: rbac.authorization.k8s.io\n  kind: ClusterRole\n  name: admin\nsubjects:\n  - apiGroup: rbac.authorization.k8s.io\n    kind: User\n    name: {{ toJson .Name }}\n"
               },
               {
                 "mode": "Exact",
@@ -119,7 +120,7 @@ metadata:
             "templates": [
               {
                 "adopt": false,
-                "objectTemplate": "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata:\n  name: {{ .Name }}\n  namespace: {{ .Namespace }}\nspec:\n  maxUnavailable: 1\n  unhealthyPodEvictionPolicy: AlwaysAllow\n  selector: {{ toJson .spec.selector }}\n"
+                "objectTemplate": "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata:\n  name: {{ quote .Name }}\n  namespace: {{ quote .Namespace }}\nspec:\n  maxUnavailable: 1\n  unhealthyPodEvictionPolicy: AlwaysAllow\n  selector: {{ toJson .spec.selector }}\n"
               }
             ]
           }

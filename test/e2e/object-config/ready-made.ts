@@ -45,7 +45,7 @@ export function testReadyMade(stage: Stage) {
     );
   });
 
-  test('tenant-onboarding sets a Tenant up, and its namespace outlasts the Tenant and the config', async () => {
+  test('tenant-onboarding sets a Tenant up, and its data outlasts the Tenant and the config', async () => {
     await admin.applyAll(...readManifests(repoPath('config/tenant-api')));
     const admins = [{ kind: 'Group', name: 'oidc:Shop Team' }];
     const tenant = await admin.create(manifest('platform.example.com/v1', 'Tenant', 'shop', { spec: { admins } }));
@@ -56,10 +56,12 @@ export function testReadyMade(stage: Stage) {
     await matches(quota('tenant-shop/tenant', {}), { spec: { hard: { pods: '50' } } });
 
     const home = await present(namespace('tenant-shop'));
+    const orders = await admin.create(configMap('tenant-shop/orders'));
     await admin.delete(tenant);
-    await matches(config, { status: { pendingPrune: 3 } });
+    await gone(binding('tenant-shop/tenant-admins'));
+    await matches(config, { status: { retained: 1 } });
     await admin.delete(config);
     await gone(config);
-    await survive(home);
+    await survive(home, orders);
   });
 }

@@ -24,7 +24,7 @@ export function testCredentials(stage: Stage) {
     expect((await present(ofFilms)).data).not.toEqual(ofFilms.data);
   });
 
-  test('expiring-access ends by itself, and a malformed time changes nothing', async () => {
+  test('expiring-access ends by itself, also when the time has become malformed since', async () => {
     const visited = namespace('visited', { 'expiring-access': 'true' }, { 'access/group': 'on-call' });
     const until = (time) => admin.patch(visited, { metadata: { annotations: { 'access/until': time } } });
     await admin.create(visited);
@@ -42,5 +42,10 @@ export function testCredentials(stage: Stage) {
     await gone(grant);
     expect(Date.now()).toBeGreaterThanOrEqual(end);
     await ready(config);
+
+    await until(new Date(Date.now() + 5000).toISOString());
+    await present(grant);
+    await until('never');
+    await gone(grant);
   });
 }
