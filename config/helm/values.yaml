@@ -28,11 +28,14 @@ watchNamespaces: []
 # Let configs select default, kube-* and openshift-*.
 allowSystemNamespaces: false
 
-# Defaults for configs that do not set these fields themselves; see docs/pruning.md.
+# See docs/pruning.md. None of these is needed to keep data safe.
 prune:
+  # Defaults for configs that do not set these fields themselves. A delay also keeps access alive for that long.
   delaySeconds: null
   maxPending: null
   keepOnDelete: false
+  # Delete Namespaces, claims and other objects that hold data without an approval, instead of retaining them.
+  deleteData: false
 
 # The times of the Lease, such as 137s. When null they are 15s, 10s and 2s; see docs/operations.md.
 leaderElection:

@@ -32,6 +32,14 @@ spec:
           annotations:
             summary: Something keeps changing the objects of {{ $labels.config_kind }} {{ $labels.config }}. Its Events name the
               field manager.
+        - alert: NcoObjectsRetained
+          expr: max by (config_kind, config) (nco_objects{state="retained"}) > 0
+          for: 1h
+          labels:
+            severity: info
+          annotations:
+            summary: "{{ $labels.config_kind }} {{ $labels.config }} keeps objects that hold data and are no longer rendered. See
+              nco approve."
         - alert: NcoApiErrors
           expr: sum(rate(nco_api_requests_total{code=~"429|5.."}[10m])) / sum(rate(nco_api_requests_total[10m])) > 0.1
           for: 15m

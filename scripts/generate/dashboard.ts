@@ -60,6 +60,13 @@ const ROWS: readonly (readonly Panel[])[] = [
       'green',
       'orange',
     ),
+    stat(
+      'Retained objects',
+      'They hold data, and are no longer rendered. See nco approve.',
+      `sum(nco_objects{${CHOSEN},state="retained"})`,
+      'green',
+      'orange',
+    ),
     stat('Paused objects', 'See nco pause.', `sum(nco_objects{${CHOSEN},state="paused"})`, 'green', 'orange'),
   ],
   [
@@ -106,12 +113,13 @@ const heightOf = (row: readonly Panel[]): number => (row[0]?.type === 'stat' ? 4
 
 function panelsOf(row: readonly Panel[], index: number): object[] {
   const y = ROWS.slice(0, index).reduce((sum, above) => sum + heightOf(above), 0);
-  const w = GRID_WIDTH / row.length;
+  // Grafana's grid has whole columns.
+  const left = (column: number): number => Math.round((column * GRID_WIDTH) / row.length);
   return row.map(({ queries, unit, steps, ...fields }, column) => ({
     id: index * 10 + column + 1,
     ...fields,
     datasource: DATASOURCE,
-    gridPos: { x: column * w, y, w, h: heightOf(row) },
+    gridPos: { x: left(column), y, w: left(column + 1) - left(column), h: heightOf(row) },
     fieldConfig: { defaults: { unit, min: 0, thresholds: steps && { mode: 'absolute', steps } }, overrides: [] },
     targets: queries.map(([expr, legendFormat], i) => ({
       refId: String.fromCharCode(65 + i),

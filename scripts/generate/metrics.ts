@@ -29,6 +29,14 @@ const ALERTS = [
     annotations: { summary: `Something keeps changing the objects of ${CONFIG}. Its Events name the field manager.` },
   },
   {
+    alert: 'NcoObjectsRetained',
+    expr: 'max by (config_kind, config) (nco_objects{state="retained"}) > 0',
+    // Long enough for a source that vanished by mistake to come back.
+    for: '1h',
+    labels: { severity: 'info' },
+    annotations: { summary: `${CONFIG} keeps objects that hold data and are no longer rendered. See nco approve.` },
+  },
+  {
     alert: 'NcoApiErrors',
     expr: 'sum(rate(nco_api_requests_total{code=~"429|5.."}[10m])) / sum(rate(nco_api_requests_total[10m])) > 0.1',
     for: '15m',

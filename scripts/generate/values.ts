@@ -28,7 +28,12 @@ export const VALUES_SCHEMA = z.strictObject({
   allowSystemNamespaces: z.boolean(),
   // Optional, as "helm upgrade --reuse-values" brings no value that the release before lacked.
   prune: z
-    .strictObject({ delaySeconds: count.nullish(), maxPending: count.nullish(), keepOnDelete: z.boolean().optional() })
+    .strictObject({
+      delaySeconds: count.nullish(),
+      maxPending: count.nullish(),
+      keepOnDelete: z.boolean().optional(),
+      deleteData: z.boolean().optional(),
+    })
     .optional(),
   leaderElection: z
     .strictObject({ leaseDuration: duration, renewDeadline: duration, retryPeriod: duration })

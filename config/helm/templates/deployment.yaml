@@ -39,6 +39,9 @@ spec:
             {{- if .keepOnDelete }}
             - --keep-on-delete
             {{- end }}
+            {{- if .deleteData }}
+            - --delete-data
+            {{- end }}
             {{- end }}
             {{- range $name, $time := .Values.leaderElection }}
             {{- if $time }}

@@ -87,6 +87,7 @@ test('lets the platform Prometheus in as kustomize does', () => {
 
 test.each([
   [null, []],
+  [{ deleteData: true }, ['--delete-data']],
   [{ delaySeconds: 0 }, ['--prune-delay-seconds=0']],
   [
     { delaySeconds: 2_592_000, maxPending: 0, keepOnDelete: true },
