@@ -20,8 +20,8 @@ const STEPS = [
 ] as const;
 export type Step = (typeof STEPS)[number];
 
-/** The last three are rollouts of workloads of their own. */
-export const MEASURES = [...STEPS, 'delay', 'secrets', 'patch'] as const;
+/** The last four are rollouts of workloads of their own. */
+export const MEASURES = [...STEPS, 'delay', 'secrets', 'patch', 'offboard'] as const;
 export type Measure = (typeof MEASURES)[number];
 
 /** Left out of a run unless they are asked for. */
@@ -40,6 +40,7 @@ export interface Plan {
 const OFFERS: readonly (readonly [Family, WorkloadName, readonly Measure[]])[] = [
   ['A', 'A', ['rollout', 'change', 'repair', 'new-namespace', 'rest', 'restart', 'prune']],
   ['A', 'A-delayed', ['delay']],
+  ['A', 'teams', ['offboard']],
   ['B', 'B', ['rollout', 'watches', 'repair', 'rest', 'restart']],
   ['B', 'B-one-config', ['watches']],
   ['F', 'F', ['trouble']],
@@ -80,7 +81,7 @@ export function planTrials(
 }
 
 function takes(subject: SubjectName, workload: WorkloadName, measure: Measure): boolean {
-  if (['source-edit', 'patch', 'commands'].includes(measure)) return subject === 'nco';
+  if (['source-edit', 'patch', 'commands', 'offboard'].includes(measure)) return subject === 'nco';
   if (subject === 'kyverno') return measure === 'rollout';
   if (subject === 'peer') return !['change', 'prune', 'delay'].includes(measure);
   // At rest the floor only answers probes, whatever the workload.

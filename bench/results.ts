@@ -12,6 +12,8 @@ export type Figure =
   | 'rolloutCpuSeconds'
   | 'requestsPerObject'
   | `${'change' | 'prune'}${'Seconds' | 'CpuSeconds' | 'RequestsPerObject'}`
+  | `offboard${'Seconds' | 'CpuSeconds' | 'Requests'}`
+  | 'revokeSeconds'
   | 'unreadEditCpuSeconds'
   | 'sourceEditRequests'
   | 'explainSeconds'

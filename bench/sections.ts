@@ -63,6 +63,16 @@ export const SECTIONS: readonly Section[] = [
     ],
   },
   {
+    title: 'Offboarding 1,000 Namespaces',
+    rows: [
+      row('Ending all access', 'teams', 'revokeSeconds', ' s'),
+      row('Deleting or retaining every Namespace', 'teams', 'offboardSeconds', ' s'),
+      row('CPU time of the offboarding', 'teams', 'offboardCpuSeconds', ' s'),
+      row('Requests per offboarded Namespace', 'teams', 'offboardRequests', ''),
+      row('Peak memory while offboarding', 'teams', 'peakMiB', ' MiB', 150),
+    ],
+  },
+  {
     title: 'Patching Namespaces from two configs',
     rows: [
       row('Patching every Namespace of C twice', 'C-patched', 'rolloutSeconds', ' s'),

@@ -7,6 +7,7 @@ import { change, prune } from './measures/bulk.ts';
 import { churn } from './measures/churn.ts';
 import { commands } from './measures/commands.ts';
 import { newNamespace, repair, unreadEdit } from './measures/latency.ts';
+import { offboard } from './measures/offboard.ts';
 import { patch } from './measures/patch.ts';
 import { openWatches, rest, restart } from './measures/rest.ts';
 import { rollout } from './measures/rollout.ts';
@@ -57,7 +58,8 @@ async function runOn(plane: ControlPlane, plan: Plan, options: Options, progress
     rollout: async () => {
       await session.start();
       await session.settle();
-      await (workload.patches ? patch(session, options.restSeconds) : rollout(session));
+      if (workload.offboards) await offboard(session);
+      else await (workload.patches ? patch(session, options.restSeconds) : rollout(session));
     },
     watches: async () => session.record('watches', (await openWatches(plane)) - othersWatches),
     commands: () => commands(session, options.command),

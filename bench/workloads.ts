@@ -10,6 +10,8 @@ export interface Workload {
   readonly selectsSecrets?: boolean;
   /** The templates have the mode Patch. */
   readonly patches?: boolean;
+  /** The configs make a Namespace for each source, which is then offboarded. */
+  readonly offboards?: boolean;
   /** For a template with a lookup, which cannot be derived from its object. */
   readonly template?: string;
   /** The object that the template copies. A change is made to it, and not to the config. */
@@ -21,6 +23,8 @@ export interface Workload {
 }
 
 export const SELECTED_LABEL = 'bench';
+/** Ends the name of the Namespace that a config makes for a source. */
+export const HOME_SUFFIX = '-home';
 
 const { account, binding, bundle, deployment, labelled, limits, policy, quota, role, secret, settings } = objects;
 
@@ -36,6 +40,13 @@ const D = {
 };
 const E = { namespaces: 3_000, configs: [[objects.teamIndex]], template: objects.TEAM_INDEX_TEMPLATE };
 
+const home: Manifest = (tenant) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: tenant.namespace } });
+const TEAM = [home, binding, quota, limits].map(
+  (manifest): Manifest =>
+    (tenant) =>
+      manifest({ ...tenant, namespace: tenant.namespace + HOME_SUFFIX }),
+);
+
 const WORKLOADS = {
   A,
   B,
@@ -45,6 +56,7 @@ const WORKLOADS = {
   F: { ...A, exactKind: 'ConfigMap' },
   'A-delayed': { ...A, delayMs: 20 },
   'A-churn': A,
+  teams: { namespaces: 1_000, configs: [TEAM], offboards: true },
   'B-one-config': { ...B, configs: [[policy(0)]] },
   'C-hundredth': { ...C, namespaces: C.namespaces / 100 },
   'C-patched': { ...C, configs: [[labelled('cost-center')], [labelled('owner')]], patches: true },

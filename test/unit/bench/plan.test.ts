@@ -13,6 +13,7 @@ const plan = (options) =>
 
 test.each([
   ['prune', ['nco A: rollout prune']],
+  ['offboard', ['nco teams: rollout']],
   ['delay', ['nco A-delayed: rollout']],
   ['commands', ['nco C-hundredth: rollout commands', 'nco C: rollout commands']],
   ['trouble', ['nco F: rollout trouble']],
