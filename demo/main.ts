@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { messageOf } from '../src/api/errors.ts';
 import { type ControlPlane, startControlPlane } from '../test/support/control-plane.ts';
 import { type Operator, startOperator } from '../test/support/operator.ts';
+import { heading } from './narration.ts';
 import { prepareTerminal } from './terminal.ts';
-import { heading, tour } from './tour.ts';
+import { tour } from './tour.ts';
 
 let plane: ControlPlane | undefined;
 let operator: Operator | undefined;

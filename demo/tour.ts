@@ -1,21 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'yaml';
 import type { Client } from '../test/support/client.ts';
-import { nco } from '../test/support/command.ts';
 import type { ControlPlane } from '../test/support/control-plane.ts';
 import { eventually } from '../test/support/eventually.ts';
 import { binding, group, type Manifest, readManifests } from '../test/support/manifests.ts';
 import { repoPath } from '../test/support/repo.ts';
 import { conditionOf, waitsOn } from '../test/support/waits.ts';
+import { ask, heading } from './narration.ts';
+import { offboard } from './offboard.ts';
 
 const CONFIG_FILE = 'templates/team-onboarding.yaml';
 
-export function heading(text: string): void {
-  console.log(`\n== ${text}`);
-}
-
-/** Onboards two teams, tampers with one, shows the status, and asks the usual questions. Throws if a step does not happen. */
-export async function tour({ admin, kubeconfig }: ControlPlane): Promise<void> {
+/** Onboards two teams, tampers with one, asks the usual questions, and offboards the other. Throws if a step does not happen. */
+export async function tour(plane: ControlPlane): Promise<void> {
+  const { admin, kubeconfig } = plane;
   const config = readManifests(repoPath(CONFIG_FILE))[0] as Manifest;
   await onboard(admin, config);
   await tamper(admin, config);
@@ -28,13 +26,7 @@ export async function tour({ admin, kubeconfig }: ControlPlane): Promise<void> {
   await ask(kubeconfig(), 'What does this config manage?', `get ${config.metadata.name}`);
   await ask(kubeconfig(), 'Why has finance no namespaces?', 'explain group/finance');
   await ask(kubeconfig(), 'Who undid that change?', 'explain rolebinding/team-admin -n payments-build');
-}
-
-async function ask(kubeconfig: string, question: string, words: string): Promise<void> {
-  heading(`${question} Run: nco ${words}`);
-  const { code, stdout, stderr } = await nco([...words.split(' '), `--kubeconfig=${kubeconfig}`]);
-  if (code !== 0) throw new Error(stderr);
-  console.log(stdout.trimEnd().replace(/^(?=.)/gm, '  '));
+  await offboard(plane, config);
 }
 
 async function onboard(admin: Client, config: Manifest): Promise<void> {
