@@ -13,6 +13,8 @@ import {
   namespaceConfig,
   parseManifests,
   readManifests,
+  secret,
+  serviceAccount,
   user,
   userConfig,
 } from '../support/manifests.ts';
@@ -40,6 +42,23 @@ const legacyBinding = (path: string, name: string, role = 'view') =>
     roleRef: { name: role },
     subjects: [{ kind: 'Group', name }],
   });
+
+/** What OpenShift 4.16 and later put into every namespace. */
+const furnishingsOf = (home: string) => [
+  ...['kube-root-ca.crt', 'openshift-service-ca.crt'].map((name) => configMap(`${home}/${name}`)),
+  ...['image-puller', 'image-builder', 'deployer'].map((name) => binding(`${home}/system:${name}s`, `system:${name}`)),
+  ...['default', 'builder', 'deployer'].flatMap((name) => [
+    serviceAccount(`${home}/${name}`),
+    secret(
+      `${home}/${name}-dockercfg-x7k2p`,
+      { '.dockercfg': '{}' },
+      {
+        type: 'kubernetes.io/dockercfg',
+        metadata: { annotations: { 'openshift.io/internal-registry-auth-token.service-account': name } },
+      },
+    ),
+  ]),
+];
 
 /** A User as a first login makes it. Gives the mapping, whose deletion parts the User from its Identity. */
 async function logIn(person: Manifest, providerName: string, providerUserName: string, extra?: object) {
@@ -167,6 +186,22 @@ describe.concurrent('as managed objects', () => {
     await holds(project('two'), 'metadata.labels.tier', 'two');
     await select(false);
     await holds(namespace('made-project'), 'metadata.deletionTimestamp', expect.any(String));
+  });
+
+  test('a Project that nobody has used counts as empty, and one with a Route in it is retained', async () => {
+    const homes = ['unused-project', 'used-project'];
+    const { enforce, select, config } = await scenario('offboarded');
+    await enforce(
+      homes.flatMap((home) => [openShift('project', 'Project', home), legacyBinding(`${home}/team`, 'team')]),
+    );
+    // OpenShift's controllers do not run here, so the test adds what they would.
+    for (const home of homes) await admin.applyAll(...furnishingsOf(home));
+    const used = await admin.create(route('used-project/web'));
+    await select(false);
+    await holds(namespace('unused-project'), 'metadata.deletionTimestamp', expect.any(String));
+    expect((await cluster.objectReports(config, namespace('used-project'), 'Retained')).message).toContain('Route');
+    await gone(binding('used-project/team'));
+    await survive(used);
   });
 
   test.each([
