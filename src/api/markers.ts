@@ -12,8 +12,6 @@ export const RETAINED_LABEL = `${MARKER_PREFIX}retained`;
 export const ORPHANED_ANNOTATION = `${MARKER_PREFIX}orphaned`;
 /** `name`, `namespace` or `namespace,name`: which of them hold a Secret's value, and so are never shown. */
 export const MASKED_ANNOTATION = `${MARKER_PREFIX}masked`;
-/** Always "true", on the Secrets in the operator's namespace that hold an object while it is being replaced. */
-export const CARRIED_LABEL = `${MARKER_PREFIX}carried`;
 /** Followed by a digest of the config's key. The label is "true", and the annotation is the patch's record. */
 export const PATCH_MARKER_PREFIX = `${MARKER_PREFIX}patch-`;
 

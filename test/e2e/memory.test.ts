@@ -211,15 +211,16 @@ test('after the key is lost, the records that are there are trusted once and sea
   const { config, enforce, select } = await scenario('lost');
   await enforce([configMap('lost/plain')]);
   const leaving = await scenario('lost-leaving');
-  await leaving.enforce([configMap('lost-leaving/plain')]);
+  await leaving.enforce([role('lost-leaving/plain')]);
   const recordOn = async (object) => (await admin.get(object)).metadata.annotations[RECORD];
   const before = await recordOn(configMap('lost/plain'));
   await operator.kill();
   await admin.delete(KEY);
   await leaving.select(false);
+  await admin.patch(leaving.config, { status: null }, { subresource: 'status' });
 
   await cluster.startOperator();
-  await gone(configMap('lost-leaving/plain'));
+  await gone(role('lost-leaving/plain'));
   await eventually(async () => expect(await recordOn(configMap('lost/plain'))).not.toBe(before));
   await ready(config);
   await select(false);

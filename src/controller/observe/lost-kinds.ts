@@ -1,4 +1,5 @@
 import { MANAGED_LABEL, RECORD_ANNOTATION } from '../../api/markers.ts';
+import type { ConfigSpec } from '../../api/spec.ts';
 import type { KindInUse } from '../../api/status.ts';
 import { patchMarker } from '../../enforce/patch/record.ts';
 import { retryDelay } from '../../kube/backoff.ts';
@@ -30,7 +31,7 @@ async function searchAll(context: Context, config: ConfigState): Promise<void> {
   await sleep(client.clock, SETTLE_MS, signal);
   for (let failures = 1; !signal.aborted && model.configs.has(config) && config.life === 'active'; failures++) {
     try {
-      for (const type of kindsSpeltOut(config)) await search(context, config, type);
+      for (const type of kindsSpeltOut(config.plan.spec)) await search(context, config, type);
       return;
     } catch {
       await sleep(client.clock, retryDelay(client.clock, failures), signal);
@@ -38,13 +39,13 @@ async function searchAll(context: Context, config: ConfigState): Promise<void> {
   }
 }
 
-function kindsSpeltOut({ key, plan: { spec, templates } }: ConfigState): Iterable<KindInUse> {
-  const types = templates.flatMap(({ policy: { mode, text } }) =>
+export function kindsSpeltOut(spec: ConfigSpec): Iterable<KindInUse> {
+  const types = (spec.templates ?? []).flatMap(({ mode, objectTemplate: text }) =>
     surveyTemplate(spec.templateEngine ?? 'Go', mode === 'Audit' ? '' : text).objects.flatMap(({ apiVersions, kind }) =>
       apiVersions.map((apiVersion): KindInUse => ({ apiVersion, kind, ...(mode === 'Patch' && { patched: true }) })),
     ),
   );
-  return new Map(types.map((type) => [tableName(type, key), type])).values();
+  return new Map(types.map((type) => [tableName(type, ''), type])).values();
 }
 
 async function search(context: Context, config: ConfigState, type: KindInUse): Promise<void> {

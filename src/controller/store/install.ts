@@ -26,7 +26,9 @@ export async function checkCrds(client: Client): Promise<void> {
           'Run kubectl apply --server-side --force-conflicts -f crds/ in this release',
       );
   };
-  await Promise.all(CONFIG_KIND_NAMES.map((kind) => check(crdFor(kind))));
+  // The first in order, and not the first to answer, so that the message stays the same.
+  const results = await Promise.allSettled(CONFIG_KIND_NAMES.map((kind) => check(crdFor(kind))));
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
 }
 
 function schemaOf({ spec }: KubeObject): Json | undefined {

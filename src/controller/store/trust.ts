@@ -13,6 +13,7 @@ import type { Discovery } from '../../kube/discovery.ts';
 import { NotServedError } from '../../kube/errors.ts';
 import { serves } from '../../kube/resource.ts';
 import { nameOfConfig } from '../model/rows.ts';
+import { kindsSpeltOut } from '../observe/lost-kinds.ts';
 import type { Documents, Store } from './store.ts';
 
 /** A stored format: see docs/markers.md. */
@@ -109,8 +110,10 @@ function trust(seals: Seals, { type, config, patchKey, tokens }: StoredTrust): v
 function kindsOf(configs: readonly Config[]): Map<string, StoredTrust> {
   const all: StoredTrust[] = [{ v: 2, type: { apiVersion: 'v1', kind: 'Namespace' }, config: '' }];
   for (const config of configs) {
-    const { managedKinds = [], patchKey } = config.status ?? {};
-    for (const type of managedKinds.filter((each) => !standsForAnother(each))) {
+    const { managedKinds, patchKey } = config.status ?? {};
+    // A config that comes from a backup has kept its finalizer, and has lost its status.
+    const types = managedKinds ?? (config.metadata.finalizers?.length ? [...kindsSpeltOut(config.spec ?? {})] : []);
+    for (const type of types.filter((each) => !standsForAnother(each))) {
       if (!type.patched) all.push({ v: 2, type, config: '' });
       else if (patchKey) all.push({ v: 2, type, config: nameOfConfig(config), patchKey });
     }
