@@ -73,6 +73,7 @@ class Revision {
   readonly #held: Field[] = [];
   readonly #set: Field[] = [];
   readonly #conflicts = new Map<Declaration, string>();
+  #hiddenLength: number;
 
   constructor(situation: Situation) {
     this.#situation = situation;
@@ -80,6 +81,8 @@ class Revision {
     const left = situation.neighbours.abandoned?.flatMap(({ parts }) => parts.flatMap(({ fields }) => fields)) ?? [];
     const inheritable = left.filter((field) => !field.orphan && isUntouched(situation, field));
     this.#abandoned = new Map(inheritable.map((field) => [idOf(field.path), field]));
+    const own = situation.isSecret ? situation.parts.flatMap(({ fields }) => fields) : [];
+    this.#hiddenLength = own.reduce((sum, { hidden = '' }) => sum + hidden.length, 0);
     this.#accepted = new Set(situation.baseline?.split(' '));
     for (const { config, parts } of [situation, ...situation.neighbours.records])
       for (const { source, fields } of parts) this.#register(`${config} for ${source}`, fields);
@@ -124,12 +127,22 @@ class Revision {
           ? `an earlier template of ${holder}`
           : this.#rival(field, holder, before.get(field.id));
         if (rival) lose(`${rival} holds ${describePlace(field.place)} with another value`);
-        else if (!before.has(field.id) && isTooLargeToKeep(this.#situation, field))
+        else if (!before.has(field.id) && !this.#makeRoomForPast(field))
           lose(`${describePlace(field.place)} has a value that is too large to be kept and restored later`);
         else won.set(field.id, { field, orphan: declaration.orphan || twin?.orphan === true });
       }
     }
     return won;
+  }
+
+  /** False if the patch would replace a Secret's value that the record has no room for. */
+  #makeRoomForPast({ place, value }: Field): boolean {
+    const { content, isSecret } = this.#situation;
+    const found = isSecret ? valueAt(content, place) : undefined;
+    if (typeof found !== 'string' || found === value) return true;
+    if (this.#hiddenLength + found.length > MAX_HIDDEN_LENGTH) return false;
+    this.#hiddenLength += found.length;
+    return true;
   }
 
   #rival(field: Field, holder: string, before: HeldField | undefined): string | undefined {
@@ -173,7 +186,10 @@ class Revision {
     if (value === undefined) return earlier || valueAt(content, path) === undefined ? { path, orphan } : undefined;
     const is = digestOfValue(uid, value);
     if (!earlier) return { path, is, ...foundPast(this.#situation, field), orphan };
-    const past = earlier.had && needsOnlyPresence(field) && this.#wasPutBack(field) ? {} : inheritedPast(earlier, is);
+    const past =
+      earlier.had && needsOnlyPresence(field) && this.#wasPutBack(field)
+        ? {}
+        : inheritedPast(this.#situation, earlier, is);
     return { path, is, ...past, orphan };
   }
 
@@ -220,17 +236,17 @@ type Past = Pick<HeldField, 'was' | 'hidden' | 'had' | 'replaced'>;
 /** The record shares the 256 KiB of an object's annotations. */
 const MAX_HIDDEN_LENGTH = 128 * 1024;
 
-function isTooLargeToKeep({ content, isSecret }: Situation, { place, value }: Field): boolean {
-  const found = isSecret ? valueAt(content, place) : undefined;
-  return typeof found === 'string' && found.length > MAX_HIDDEN_LENGTH && found !== value;
-}
-
 function isUntouched(subject: Subject, field: HeldField): boolean {
   return valueAt(subject.content, field.path) !== undefined && (field.is === undefined || isStillOurs(subject, field));
 }
 
-function inheritedPast({ is, was, hidden, had, replaced }: HeldField, isNow: string): Past {
-  return had && is !== isNow ? { replaced: true } : { was, hidden, had, replaced };
+function inheritedPast(situation: Situation, earlier: HeldField, isNow: string): Past {
+  const { path, is, was, hidden, had, replaced } = earlier;
+  if (!had || is === isNow) return { was, hidden, had, replaced };
+  // The patch is about to change a Secret's value that it has only agreed with so far.
+  const found = valueAt(situation.content, path);
+  const isKept = typeof found === 'string' && found.length <= MAX_HIDDEN_LENGTH;
+  return isKept ? { hidden: situation.seals.encrypt(situation.uid, found) } : { replaced: true };
 }
 
 function foundPast({ content, isSecret, lostRecord, seals, uid }: Situation, field: Field): Past {
@@ -242,8 +258,6 @@ function foundPast({ content, isSecret, lostRecord, seals, uid }: Situation, fie
   const isLabel = place[0] === 'metadata' && place[1] === 'labels';
   // Whoever spoilt the record may have set this value too. With the true one unknown, the patch's own stays.
   const was = lostRecord ? value : found;
-  if (!isSecret || isLabel || typeof found !== 'string') return { was };
-  return typeof was === 'string' && was.length <= MAX_HIDDEN_LENGTH
-    ? { hidden: seals.encrypt(uid, was) }
-    : { had: true };
+  if (!isSecret || isLabel || typeof was !== 'string') return { was };
+  return was === value ? { had: true } : { hidden: seals.encrypt(uid, was) };
 }

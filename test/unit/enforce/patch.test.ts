@@ -58,11 +58,19 @@ describe('a patch on a Secret', () => {
     expect(content.data).toEqual({ labels: 'former' });
   });
 
-  test('leaves a value that is too large to keep', () => {
-    const large = 'x'.repeat(200_000);
-    const content = object({ data: { large } });
-    patch(content, { data: { large: 'new', other: 'new' } }, { isSecret: true });
-    expect(content.data).toEqual({ large, other: 'new' });
+  test('restores a value that it agreed with at first', () => {
+    const content = object({ data: { a: 'same' } });
+    let parts = [];
+    for (const declared of [{ data: { a: 'same' } }, { data: { a: 'new' } }, undefined])
+      parts = patch(content, declared, { parts, isSecret: true });
+    expect(content.data).toEqual({ a: 'same' });
+  });
+
+  test('leaves the values that its record has no room for', () => {
+    const large = 'x'.repeat(100_000);
+    const content = object({ data: { a: large, b: large } });
+    patch(content, { data: { a: 'new', b: 'new', c: 'new' } }, { isSecret: true });
+    expect(content.data).toEqual({ a: 'new', b: large, c: 'new' });
   });
 
   test('shows its own templates a value that it replaced, so that merging into that loses nothing', () => {
