@@ -114,7 +114,9 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   // Adopting, and making once.
   'adopt-false': bypass(decide('adoption'), 'isTaken', 'false'),
   'once-spent': rewrite(decide('once'), 'const spent = entry.live', 'const spent = true'),
-  'once-stored': bypass(model('once'), 'read'),
+  'once-stored': bypass(model('once'), 'load'),
+  'once-moved-over': bypass(model('once'), 'loadFormat1'),
+  'once-forgets-pruned': bypass(model('once'), 'forgetPruned', 'false'),
 
   // Patching, and withdrawing a patch.
   'patch-mode': rewrite(DISPOSAL, 'mode === "Patch"', 'false'),

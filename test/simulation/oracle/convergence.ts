@@ -8,11 +8,10 @@ import {
   valueIn,
 } from '../world/objects.ts';
 import type { Part } from '../world/patches.ts';
-import { replacedIn } from '../world/store.ts';
+import { isRemembered, replacedIn } from '../world/store.ts';
 import { mayHoldData } from './data.ts';
 import type { Evidence } from './evidence.ts';
 import { isApproved } from './limits.ts';
-import { isRemembered } from './once.ts';
 import type { Oracle } from './oracle.ts';
 import { isRecordSound } from './patches.ts';
 import { leftoverParts, unpatched } from './patches-at-rest.ts';
@@ -49,9 +48,12 @@ export function leftovers({ cluster, history, origins }: Evidence): Stored[] {
 }
 
 /** In mode Once, its object has been there, and need not be any more. */
-export function isSpent({ cluster, origins }: Evidence, claim: Claim): boolean {
+export function isSpent({ cluster, origins, madeOnce }: Evidence, claim: Claim): boolean {
   return (
-    claim.template.mode === 'Once' && origins.existed.has(claim.key) && isRemembered(cluster.get(claim.config), claim)
+    claim.template.mode === 'Once' &&
+    origins.existed.has(claim.key) &&
+    isRemembered(cluster, claim) &&
+    !madeOnce.wasPruned(claim.key)
   );
 }
 
@@ -120,8 +122,7 @@ function shortfall(evidence: Evidence, key: string, claims: readonly Claim[]): s
   // What has been made once is not looked for again, so it may stay released.
   if (!marksOf(object)) return writers.every((claim) => isSpent(evidence, claim)) ? undefined : 'has no markers';
   if (marksOf(object)?.unwantedSince || isRetained(object)) return 'is still marked as unwanted';
-  const isForgotten = (claim: Claim): boolean =>
-    claim.template.mode === 'Once' && !isRemembered(cluster.get(claim.config), claim);
+  const isForgotten = (claim: Claim): boolean => claim.template.mode === 'Once' && !isRemembered(cluster, claim);
   // A source that took another's name unseen has the same claim, which is not looked at again.
   const hasOneSource = new Set(history.pastClaims(key).map(({ sourceUid }) => sourceUid)).size === 1;
   if (hasOneSource && writers.some(isForgotten)) return 'is not remembered as made';
@@ -165,7 +166,7 @@ function partMayStay(oracle: Oracle, object: Stored, part: Part): boolean {
   const { history, origins, pruned } = oracle;
   const claims = history.pastPatches(keyOfObject(object));
   const config = history.present.configs.get(part.config);
-  // A restore can take the key of a record out of its config's status.
+  // A restore can take away the key that a record was sealed with.
   if (object.immutable || origins.of(object).patchesTouched || history.wasRestored) return true;
   if (!config) return !claims.every(({ config, configUid }) => config !== part.config || pruned.has(configUid));
   return !isRecordSound(oracle, object) || isHeld(oracle, config, part) || isBlocked(oracle, config);

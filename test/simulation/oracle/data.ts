@@ -33,7 +33,8 @@ export function mayHoldData(evidence: Evidence, object: Stored): boolean {
   const { cluster, history, origins } = evidence;
   if (object.kind === 'Namespace')
     return cluster.within(object.metadata.name).some((inner) => isReasonToKeep(evidence, inner));
-  const { made, doubtful, entries } = origins.of(object);
+  const { made, doubtful, entries, wasInFormat1 } = origins.of(object);
+  if (wasInFormat1 && object.data) return true;
   const claims = history.pastClaims(keyOfObject(object));
   const isOpen = (key: string): boolean =>
     claims.some((claim) => neverUpdates(claim) || (key === 'seed' && claim.shape.seeded));

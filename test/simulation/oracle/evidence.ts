@@ -1,6 +1,7 @@
 import type { Cluster } from '../world/cluster.ts';
 import { keyOfObject, ORPHANED_ANNOTATION, type Stored } from '../world/objects.ts';
 import type { History } from './history.ts';
+import type { MadeOnce } from './once.ts';
 import type { Origins } from './origins.ts';
 import type { Claim, Moment } from './wants.ts';
 
@@ -9,6 +10,7 @@ export interface Evidence {
   readonly cluster: Cluster;
   readonly history: History;
   readonly origins: Origins;
+  readonly madeOnce: MadeOnce;
   /** The operator runs with `--delete-data`. */
   readonly deletesData: boolean;
 }

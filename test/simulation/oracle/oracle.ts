@@ -41,7 +41,7 @@ export class Oracle implements Evidence {
   /** Objects that were deleted to be made again, whose replacements must carry their values. */
   readonly #replaced = new Map<string, Stored>();
   readonly #orphaning = new Set<string>();
-  readonly #madeOnce = new MadeOnce(this);
+  readonly madeOnce = new MadeOnce(this);
   readonly #blockedAt = new Map<string, number>();
 
   constructor(cluster: Cluster, scheduler: Scheduler, defaults: Defaults, object: (objection: string) => void) {
@@ -59,7 +59,7 @@ export class Oracle implements Evidence {
   }
 
   backUp(): () => void {
-    const parts = [this.origins.backUp(), this.history.backUp(), this.#madeOnce.backUp(), this.inTransit.backUp()];
+    const parts = [this.origins.backUp(), this.history.backUp(), this.madeOnce.backUp(), this.inTransit.backUp()];
     return () => {
       this.#replaced.clear();
       this.pruned.clear();
@@ -85,17 +85,21 @@ export class Oracle implements Evidence {
     this.history.changed(change);
     if (object.kind === 'Namespace' && object.metadata.deletionTimestamp)
       this.inTransit.namespaceGoes(object.metadata.name);
-    if (!change.before) {
-      const lost = this.inTransit.replaced(object);
-      if (lost && call) this.#object(`wrong ${call.verb} of ${key}: it loses ${lost}`);
-      this.#replaced.delete(key);
-    }
+    if (!change.before) this.#created(change);
     for (const [key, old] of this.#replaced) {
       if (!this.history.present.claims.has(key) || this.cluster.isNamespaceGoing(old)) this.#replaced.delete(key);
     }
   }
 
+  #created({ key, object, call }: Change): void {
+    const lost = this.inTransit.replaced(object);
+    const objection = this.madeOnce.created(object, call) ?? (lost && `it loses ${lost}`);
+    if (objection && call) this.#object(`wrong ${call.verb} of ${key}: ${objection}`);
+    this.#replaced.delete(key);
+  }
+
   #storeChanged({ key, call }: Change): void {
+    this.madeOnce.storeChanged(this.now);
     const lost = call && this.inTransit.unstored();
     if (lost) this.#object(`wrong ${call.verb} of ${key}: it loses ${lost}`);
   }
@@ -104,7 +108,7 @@ export class Oracle implements Evidence {
     if (call.verb === 'delete')
       return before?.metadata.deletionTimestamp ? undefined : this.#judgeDelete(before ?? object, call);
     if (!after) return undefined;
-    const { cluster, history, origins, deletesData } = this;
+    const { cluster, history, origins, madeOnce, deletesData } = this;
     const config = patcherOf(call);
     if (config && !before) return 'a patch created it';
     if (config && before)
@@ -134,15 +138,14 @@ export class Oracle implements Evidence {
     }
     const old = before ? undefined : this.#replaced.get(key);
     if (isReplacement) this.origins.of(after).doubtful = true;
-    const objection = (old && lostValue(this, old, after)) ?? objectionToWrite(this, before, after);
-    return objection ?? (before ? undefined : this.#madeOnce.created(after, call));
+    return (old && lostValue(this, old, after)) ?? objectionToWrite(this, before, after);
   }
 
   #judgeDelete(object: Stored, { knowledge, sentAt, request }: Call): string | undefined {
-    const { cluster, history, origins, deletesData } = this;
+    const { cluster, history, origins, madeOnce, deletesData } = this;
     const windowStart = knowledge.checkedSince(sentAt);
     const deletion: Deletion = {
-      ...{ cluster, history, origins, deletesData, object, windowStart },
+      ...{ cluster, history, origins, madeOnce, deletesData, object, windowStart },
       now: this.#scheduler.now,
       window: knowledge.stillPossible(history.since(windowStart), sentAt),
       wantedAt: Math.max(origins.of(object).wantedAt, knowledge.wantedAt(request.path)),
@@ -153,6 +156,7 @@ export class Oracle implements Evidence {
     if (orphan) return `it holds the orphan ${keyOfObject(orphan)}`;
     const lost = dataLost(this, object, deletion.window, windowStart);
     const objection = lost ? `it loses ${lost}` : objectionToPrune(deletion);
+    if (!objection) this.madeOnce.deleted(object);
     if (!isRecreation(deletion)) return objection;
     this.everReplaced.add(keyOfObject(object));
     if (!objection) return undefined;
@@ -163,7 +167,6 @@ export class Oracle implements Evidence {
 
   #configChanged({ key, object, after, call }: Change): void {
     const { uid = '', finalizers } = object.metadata;
-    if (after?.status?.once) this.#madeOnce.statusWritten(after, this.#scheduler.now);
     if (finalizers?.includes('orphan') || this.cluster.isLosingCrd(object.kind)) this.#orphaning.add(uid);
     if (after || !call || this.#orphaning.has(uid)) return;
     const everKept = this.history.moments.some(

@@ -23,6 +23,8 @@ export interface Origin {
   byUpstream: boolean;
   /** Someone has touched its markers, or it replaced another object, so the operator may be more careful than usual. */
   doubtful: boolean;
+  /** It was there at the upgrade, with a record that said less. */
+  wasInFormat1: boolean;
   bornAt: number;
   releasedAt: number;
   deletedByOperator: boolean;
@@ -66,8 +68,8 @@ export class Origins {
   changed({ key, before, after, call }: Change, now: number): void {
     if (!after) return;
     this.existed.add(key);
-    if (isConfig(after) && isByUpstream(after) && !before?.status?.observedGeneration)
-      this.takenOverAt.set(key, after.status?.observedGeneration ? now : Number.POSITIVE_INFINITY);
+    if (isConfig(after) && isByUpstream(after) && !before?.status?.takenOverAt)
+      this.takenOverAt.set(key, after.status?.takenOverAt ? now : Number.POSITIVE_INFINITY);
     const origin = this.of(after);
     const patch = call && patcherOf(call) ? call : undefined;
     this.#followPatches(before, after, patch);
@@ -121,6 +123,10 @@ export class Origins {
       if (config === patcherOf(patch) && !unwantedSince) origin.partsWantedAt[`${config} ${source}`] = patch.sentAt;
   }
 
+  wereInFormat1(objects: readonly Stored[]): void {
+    for (const object of objects) this.of(object).wasInFormat1 = true;
+  }
+
   backUp(): () => void {
     const saved = structuredClone(this.#byUid);
     return () => {
@@ -144,7 +150,7 @@ function blankOrigin(): Origin {
       patchesTouched: false,
     },
     ...{ bornAt: 0, releasedAt: 0, wantedAt: 0, writtenIn: -1, patchedIn: -1 },
-    ...{ orphaned: false, entries: {}, slots: {}, partsWantedAt: {} },
+    ...{ orphaned: false, wasInFormat1: false, entries: {}, slots: {}, partsWantedAt: {} },
   };
 }
 

@@ -33,10 +33,9 @@ export function objectionToPatch(patch: Patch): string | undefined {
   ].find(Boolean);
 }
 
-/** Nobody has touched the patches' markers, and the configs that can read them are still there. */
-export function isRecordSound({ history, origins }: Evidence, object: Stored): boolean {
-  const isThere = ({ config, configUid }: Claim): boolean => history.present.configs.get(config)?.uid === configUid;
-  return !origins.of(object).patchesTouched && history.pastPatches(keyOfObject(object)).every(isThere);
+/** Nobody has touched the patches' markers. */
+export function isRecordSound({ origins }: Evidence, object: Stored): boolean {
+  return !origins.of(object).patchesTouched;
 }
 
 function objectionAtSlot(patch: Patch, slot: Slot, own: readonly Claim[]): string | undefined {
@@ -57,7 +56,9 @@ function objectionAtSlot(patch: Patch, slot: Slot, own: readonly Claim[]): strin
   const isAnyPatch = history.pastPatches(keyOfObject(after)).some(({ value }) => value === from);
   if (from !== to && !byPatch && !isAnyPatch) return `it withdrew someone else's ${slot}`;
   if (!isRecordSound(patch, after)) return undefined;
-  const expected = after.kind === 'Secret' && slot !== 'label' ? undefined : former;
+  // Format 1 did not store the former value of a Secret's key.
+  const wasUnstored = after.kind === 'Secret' && slot !== 'label' && origins.of(after).wasInFormat1;
+  const expected = wasUnstored && to === undefined ? undefined : former;
   const isLeft = byPatch && to !== former && to !== expected;
   if (from === to) return isLeft && !mayLeave(patch, declared) ? `it left its ${slot}` : undefined;
   const holder = partsOf(after).find(({ slots, freed }) => slots.includes(slot) && !freed.includes(slot));

@@ -29,7 +29,7 @@ export function describeEvent(line: string): string {
 function describeData({ data }: Stored): string {
   return JSON.stringify(data)
     .replace(/"seed":"\w{8}"/, '"seed":<random>')
-    .replace(/"object.json.gz":"[^"]*"/, '<carried>');
+    .replace(/"object.json.gz":"[^"]*"/, '<packed>');
 }
 
 export function describeObject(object: Stored): string {

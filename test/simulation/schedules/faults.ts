@@ -4,8 +4,10 @@ import type { Host } from '../runtime/host.ts';
 import { header } from '../server/route.ts';
 import type { Simulation } from '../simulation.ts';
 import { exported, logIn, put } from '../world/actions.ts';
+import { rewriteAsFormat1 } from '../world/format-1.ts';
 import { CRDS, crdKeyOf } from '../world/installation.ts';
 import { keyOfObject } from '../world/objects.ts';
+import { isRemembered, onceWord } from '../world/store.ts';
 
 /** Strikes as a request is sent, and says what becomes of it; or strikes between requests. */
 export type Fault = (simulation: Simulation, call?: Call) => Treatment | undefined;
@@ -177,6 +179,26 @@ export function restore(busy: boolean): Fault {
     return undefined;
   };
 }
+
+/** While no replica runs, the cluster becomes what the release before format 2 would have left. So does the backup. */
+export const backToFormat1: Fault = (simulation) => {
+  const { cluster, oracle } = simulation;
+  if (simulation.fleet.leader) return undefined;
+  const once = (key: string): string | undefined => {
+    const claims = oracle.history.present.configs.get(key)?.claims.filter(({ template }) => template.mode === 'Once');
+    return claims?.length
+      ? claims
+          .filter((claim) => isRemembered(cluster, claim))
+          .map(onceWord)
+          .join(' ')
+      : undefined;
+  };
+  simulation.fault('all that is stored is in format 1');
+  rewriteAsFormat1(cluster, once);
+  oracle.origins.wereInFormat1(cluster.everything());
+  simulation.restore = simulation.backUp();
+  return undefined;
+};
 
 /** Every fault of the sweep, by name. */
 export const FAULTS: Readonly<Record<string, Fault>> = {

@@ -6,7 +6,7 @@ import { approve, pause, resume } from '../world/interventions.ts';
 import { ORIGINAL, VALUES } from '../world/shapes.ts';
 import * as tenants from '../world/tenants.ts';
 import * as faults from './faults.ts';
-import { act, backUp, strike, trap } from './steps.ts';
+import { act, backUp, strike, trap, upgrade } from './steps.ts';
 import * as worlds from './worlds.ts';
 
 const PLURALS = 'groups users identities namespaces configs configmaps secrets rolebindings claims definitions'.split(
@@ -31,7 +31,11 @@ export function randomSchedule(seed: number): Schedule {
   const steps = Array.from({ length: random.between(6, 20) }, () =>
     random.chance(faultShare) ? randomFault(random, world) : randomActions(random, world),
   );
-  const opening = random.chance(0.75) ? [backUp(4000)] : [];
+  const opening = random.weighted<Step[]>([
+    [6, [backUp(4000)]],
+    [2, []],
+    [2, upgrade(5000)],
+  ]);
   return { seed, deployment, given: world.given, steps: [...opening, ...steps.flat()] };
 }
 

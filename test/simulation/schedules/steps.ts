@@ -2,7 +2,7 @@ import type { Call } from '../runtime/call.ts';
 import type { Interceptor } from '../runtime/network.ts';
 import type { Step } from '../simulation.ts';
 import type { Action } from '../world/actions.ts';
-import type { Fault } from './faults.ts';
+import { backToFormat1, type Fault, kill } from './faults.ts';
 
 /** How long a trap waits for its request. */
 const TRAP_MS = 30_000;
@@ -40,4 +40,9 @@ export function trap(afterMs: number, matches: (call: Call) => boolean, fault?: 
       simulation.network.intercept(spring, TRAP_MS);
     },
   };
+}
+
+/** The operator is stopped, and starts a moment later on what the release before format 2 stored. */
+export function upgrade(afterMs: number): Step[] {
+  return [strike(afterMs, kill(3000)), strike(1000, backToFormat1)];
 }

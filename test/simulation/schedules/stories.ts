@@ -1,6 +1,7 @@
 import * as people from '../world/actions.ts';
 import { approve, pause } from '../world/interventions.ts';
 import { ORIGINAL } from '../world/shapes.ts';
+import { moveIn } from '../world/tenants.ts';
 import {
   ARCHIVE,
   config,
@@ -20,7 +21,7 @@ import {
   TEAMS,
   VISITORS,
 } from './scenario.ts';
-import { act } from './steps.ts';
+import { act, upgrade } from './steps.ts';
 
 const { addSource, editTemplate, put, remove, together, toggleLabel, TENANT_EDITS } = people;
 
@@ -132,6 +133,31 @@ export const STORIES: Readonly<Record<string, Scenario>> = {
   'name-is-taken': {
     given: [G1, put(G1_NOTE, 'pink')],
     steps: [act(0, config(TEAMS, [{ ...NOTE, adopt: false }])), act(3000, remove(G1_NOTE)), act(3000, remove(TEAMS))],
+  },
+  upgrade: {
+    given: [
+      G1,
+      put(G1_NOTE, 'pink'),
+      config(TEAMS, [SPACE, { ...SETTINGS, generated: true }, OVERRIDE, { ...SHARED, mode: 'Once' }]),
+      config(VISITORS, [{ kind: 'RoleBinding', namespace: 'platform', name: 'of-*', value: 'blue' }]),
+    ],
+    steps: [
+      ...upgrade(0),
+      act(0, together(remove('ConfigMap/platform/shared'), remove(VISITORS))),
+      act(8000, remove('Group/g1')),
+    ],
+  },
+  offboarding: {
+    given: [
+      G1,
+      config(TEAMS, [SPACE, SETTINGS, { kind: 'RoleBinding', namespace: '*-space', name: 'team', value: 'blue' }]),
+    ],
+    steps: [
+      act(0, moveIn('PersistentVolumeClaim', 'g1-space')),
+      act(6000, remove('Group/g1')),
+      act(3000, G1),
+      act(3000, remove(TEAMS)),
+    ],
   },
   'grant-expires': { given: [G1, config(TEAMS, [{ ...NOTE, kind: 'RoleBinding', expires: 12 }])], steps: [] },
   paused: {

@@ -1,7 +1,7 @@
 import { type Action, put, TENANT_EDITS } from './actions.ts';
 import { digest, identityOf, MANAGED_LABEL, RECORD_ANNOTATION, type Stored } from './objects.ts';
 import { type ManagedKind, manifestOf } from './shapes.ts';
-import { hasSealedAll } from './store.ts';
+import { trustsOnlySeals } from './store.ts';
 
 /** The key of something of a tenant's own. No template renders this name. */
 export function belonging(kind: ManagedKind, namespace: string): string {
@@ -24,7 +24,7 @@ export function forgeObject(
     label: `forge RoleBinding/${namespace}/${name} with the record ${JSON.stringify(claims)}`,
     run: (cluster): void => {
       // Until then the operator trusts what format 1 trusted.
-      if (!hasSealedAll(cluster)) return;
+      if (!trustsOnlySeals(cluster)) return;
       const record = JSON.stringify({ v: 1, id, template: '0/1', text: digest(''), ...claims });
       const markers = { labels: { [MANAGED_LABEL]: 'true' }, annotations: { [RECORD_ANNOTATION]: record } };
       cluster.create({ ...binding, metadata: { ...binding.metadata, ...markers } }, 'nco');
@@ -40,7 +40,7 @@ export function forgePolicy(key: string): Action {
   };
   return {
     label: `write Orphan into the record of ${key}`,
-    run: (cluster) => hasSealedAll(cluster) && cluster.edit(key, change, 'nco'),
+    run: (cluster) => trustsOnlySeals(cluster) && cluster.edit(key, change, 'nco'),
   };
 }
 
