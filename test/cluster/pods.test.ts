@@ -1,0 +1,209 @@
+import { expect, test } from 'vitest';
+import { version } from '../../package.json' with { type: 'json' };
+import { consistently, eventually } from '../support/eventually.ts';
+import { configMap, manifest, namespaceConfig, secret, template } from '../support/manifests.ts';
+import { admin, gone, options, present, ready, shell } from './support/connection.ts';
+import {
+  CRDS,
+  clearFinalizers,
+  DEPLOYMENT,
+  HOME,
+  helm,
+  installByHelm,
+  installByKustomize,
+  kubectl,
+  OPERATOR_LABEL,
+  rolledOut,
+  TEST_LABEL,
+  useEmptyCluster,
+} from './support/installs.ts';
+import { containerOf, exec, holder, kill, leaderAmong, page, pods } from './support/pods.ts';
+import { CONFIG, Tenants } from './support/tenants.ts';
+
+// One file, run in order: a cluster holds one install at a time.
+useEmptyCluster();
+
+const configFor = (name, templates, spec) => namespaceConfig(name, { [TEST_LABEL]: 'tenant' }, templates, spec);
+const changePod = (spec) => admin.patch(DEPLOYMENT, { spec: { template: { spec } } });
+const noPods = () => eventually(async () => expect(await pods()).toEqual([]));
+
+test('kustomize: the pod passes its probes, runs both engines and has the command; a reinstall carries on', async () => {
+  await installByKustomize();
+  const pod = await leaderAmong(1);
+  for (const path of ['/healthz', '/readyz']) expect(await page(pod, 'probes', path)).toBe('ok\n');
+  const tenants = await Tenants.create(2);
+  const before = await tenants.lasting();
+
+  // Nunjucks runs in a child process, which the read-only, unprivileged container has to allow.
+  const [first] = tenants.names;
+  await admin.apply(
+    configFor('nunjucks', [configMap(`${first}/sum`, { sum: '{{ 1 + 2 }}' })], { templateEngine: 'Nunjucks' }),
+  );
+  expect((await present(configMap(`${first}/sum`))).data).toEqual({ sum: '3' });
+
+  expect(await exec(pod, 'nco', '--version')).toContain(version);
+  expect(await exec(pod, 'nco', 'get', CONFIG.metadata.name)).toContain('settings');
+  expect(containerOf(await admin.get(pod)).restartCount).toBe(0);
+
+  await shell(`kubectl delete -f crds/ --timeout=60s; kubectl delete -k config/default -l ${OPERATOR_LABEL}`);
+  await noPods();
+  expect(await tenants.lasting()).toEqual(before);
+
+  await installByKustomize();
+  await admin.apply(CONFIG);
+  await tenants.expectServed();
+  expect(await tenants.lasting()).toEqual(before);
+  await tenants.expectPruned();
+});
+
+test('Helm: a reinstall waits neither for the Lease of the removed pod nor for CRDs that are still going', async () => {
+  // Longer than any wait below.
+  const values = { leaderElection: { leaseDuration: '1h' } };
+  await installByHelm(values);
+  const tenants = await Tenants.create(2);
+  const before = await tenants.lasting();
+
+  // Helm takes the rights and the pod at once. This is the order in which the pod cannot release the Lease.
+  await kubectl('delete', 'clusterrolebindings,rolebindings', `--selector=${OPERATOR_LABEL}`);
+  await helm('uninstall', 'nco');
+  await noPods();
+  expect(await holder()).not.toBe('');
+  await clearFinalizers();
+  for (const crd of CRDS) expect(await admin.find(crd)).toBeUndefined();
+
+  await installByHelm(values);
+  await admin.apply(CONFIG);
+  await tenants.expectServed();
+  expect(await tenants.lasting()).toEqual(before);
+  await tenants.expectPruned();
+});
+
+test('two replicas under load miss nothing and remake nothing through a rolling restart and a kill', async () => {
+  await installByHelm({ replicaCount: 2 });
+  const tenants = await Tenants.create(20);
+  const before = await tenants.lasting();
+  const first = await leaderAmong(2);
+
+  await tenants.underLoad(async () => {
+    // Any change to the pod restarts it, and the kill needs this one.
+    await changePod({ shareProcessNamespace: true });
+    await rolledOut();
+    await gone(first);
+  });
+  const second = await leaderAmong(2);
+  expect((await pods()).map((pod) => containerOf(pod).restartCount)).toEqual([0, 0]);
+
+  const killed = await holder();
+  await tenants.underLoad(async () => {
+    await kill(second);
+    await eventually(async () => expect(await holder()).not.toBe(killed));
+  });
+  await leaderAmong(2);
+  expect(await tenants.lasting()).toEqual(before);
+});
+
+test.skipIf(!options.previous)(
+  'an upgrade keeps objects, passwords, what Once made and what a patch replaced',
+  async () => {
+    const { image, chart } = options.previous;
+    await installByHelm({ image }, { chart });
+    const tenants = await Tenants.create(3);
+    const before = await tenants.lasting();
+    const [first] = tenants.names;
+    const [welcome, theirs] = [configMap(`${first}/welcome`), configMap(`${first}/theirs`, { level: 'theirs' })];
+    const once = configFor('once', [template(configMap('{{ .Name }}/welcome', { to: 'you' }), { mode: 'Once' })]);
+    const patch = configFor('patch', [template({ ...theirs, data: { level: 'ours' } }, { mode: 'Patch' })]);
+    await admin.applyAll(theirs, once, patch);
+    for (const config of [once, patch]) await ready(config);
+    await admin.delete(await present(welcome));
+    const old = await leaderAmong(1);
+
+    // Helm leaves the CRDs alone, and writes the role before the Deployment.
+    await shell('kubectl apply -f crds/');
+    await tenants.underLoad(() => installByHelm());
+    await gone(old);
+    expect(containerOf(await leaderAmong(1)).imageID).not.toBe(containerOf(old).imageID);
+    await tenants.expectServed();
+    expect(await tenants.lasting()).toEqual(before);
+    await tenants.expectPruned();
+    await ready(once);
+    await consistently(async () => expect(await admin.find(welcome)).toBeUndefined());
+
+    expect((await admin.get(theirs)).data).toEqual({ level: 'ours' });
+    await admin.delete(patch);
+    await gone(patch);
+    expect((await admin.get(theirs)).data).toEqual({ level: 'theirs' });
+  },
+);
+
+test('a bad upgrade never becomes ready, and leaves the old pod working', async () => {
+  await installByHelm();
+  const tenants = await Tenants.create(2);
+  const [working, identity] = [await leaderAmong(1), await holder()];
+
+  async function expectHeldBack(isBad) {
+    const bad = await eventually(async () => {
+      const pod = (await pods()).find(isBad);
+      expect(await page(pod, 'probes', '/healthz')).toBe('ok\n');
+      return pod;
+    });
+    // For longer than the kubelet's period between probes.
+    await consistently(() => expect(page(bad, 'probes', '/readyz')).rejects.toThrow(), 12_000);
+    expect(containerOf(await admin.get(bad))).toMatchObject({ ready: false, restartCount: 0 });
+    expect((await admin.get(working)).metadata.deletionTimestamp).toBeUndefined();
+    expect(await holder()).toBe(identity);
+    await tenants.expectServed();
+  }
+
+  // Nothing in the pod listens on this port.
+  const extraEnv = [{ name: 'HTTPS_PROXY', value: 'http://127.0.0.1:3128' }];
+  await Promise.all([
+    expect(installByHelm({ extraEnv }, { timeout: '20s' })).rejects.toThrow('UPGRADE FAILED'),
+    expectHeldBack(({ spec }) => spec.containers[0].env.some(({ name }) => name === 'HTTPS_PROXY')),
+  ]);
+  await helm('rollback', 'nco', '1', '--wait');
+
+  await changePod({ serviceAccountName: 'default' });
+  await expectHeldBack(({ spec }) => spec.serviceAccountName === 'default');
+});
+
+test('the leader goes on with a new token when its old one is revoked', async () => {
+  await installByHelm();
+  const { serviceAccountName, containers } = (await admin.get(DEPLOYMENT)).spec.template.spec;
+  const folder = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+  // A kubelet's own token lasts ten minutes at least. These come from a Secret, and each ends with its anchor.
+  async function issueToken(anchor) {
+    await admin.create(secret(`${HOME}/${anchor}`));
+    const bound = ['--bound-object-kind=Secret', `--bound-object-name=${anchor}`];
+    const token = (await kubectl('create', 'token', serviceAccountName, ...bound)).trim();
+    await admin.apply(secret(`${HOME}/token`, undefined, { data: { token: btoa(token), namespace: btoa(HOME) } }));
+    return token;
+  }
+  const oldToken = await issueToken('first');
+  const sources = [{ secret: { name: 'token' } }, { configMap: { name: 'kube-root-ca.crt' } }];
+  await changePod({
+    automountServiceAccountToken: false,
+    volumes: [{ name: 'token', projected: { sources } }],
+    containers: [{ ...containers[0], volumeMounts: [{ name: 'token', mountPath: folder }] }],
+  });
+  await rolledOut();
+  const [pod, identity] = [await leaderAmong(1), await holder()];
+  const tenants = await Tenants.create(2);
+
+  const newToken = await issueToken('second');
+  const isMounted = async () => {
+    // A change to the pod makes the kubelet refresh its volumes now.
+    await admin.patch(pod, { metadata: { annotations: { refreshed: new Date().toISOString() } } });
+    return (await exec(pod, 'cat', `${folder}/token`)) === newToken;
+  };
+  await eventually(isMounted, { timeout: 180_000, interval: 2000 });
+  await admin.delete(secret(`${HOME}/first`));
+  const review = manifest('authentication.k8s.io/v1', 'TokenReview', '', { spec: { token: oldToken } });
+  await eventually(async () => !(await admin.create(review)).status.user.username, { interval: 1000 });
+
+  // Past the renew deadline, so a leader that had kept the old token would have stood down.
+  await tenants.underLoad(() => consistently(async () => (await holder()) === identity, 12_000));
+  expect(await kubectl('logs', pod.metadata.name)).not.toContain('lost the Lease');
+  expect(containerOf(await leaderAmong(1)).restartCount).toBe(0);
+});
