@@ -91,6 +91,12 @@ metadata:
     app.kubernetes.io/name: namespace-config-operator
 rules:
   - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - get
+  - apiGroups:
       - coordination.k8s.io
     resources:
       - leases

@@ -1,11 +1,11 @@
-import { BASE_RULES, LEASE_RULES, OWN_SECRETS } from '../../src/rbac/base-rules.ts';
+import { BASE_RULES, HOME_RULES } from '../../src/rbac/base-rules.ts';
 import { LABELS, NAME, VERSION } from './product.ts';
 import type { ChartValues } from './values.ts';
 
 /** A config may render any kind. The base rules stand beside the wildcard so that it can be patched out alone. */
 export const RULES = {
   ClusterRole: [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }, ...BASE_RULES],
-  Role: [...LEASE_RULES, OWN_SECRETS],
+  Role: HOME_RULES,
 };
 
 /** What every route's pod has in common, whatever the chart's values. It names no UID, as OpenShift assigns one. */
@@ -20,7 +20,7 @@ export const POD = {
       '--metrics-bind-address=:8080',
       '--health-probe-bind-address=:8081',
     ],
-    env: [fieldVariable('POD_NAMESPACE', 'metadata.namespace')],
+    env: [fieldVariable('POD_NAMESPACE', 'metadata.namespace'), fieldVariable('POD_NAME', 'metadata.name')],
     ports: [
       { name: 'metrics', containerPort: 8080 },
       { name: 'probes', containerPort: 8081 },

@@ -6,6 +6,7 @@ import { Replica } from '../controller/replica.ts';
 import { Metrics } from '../controller/report/metrics.ts';
 import { MAX_TIMER_MS, systemClock } from '../kube/clock.ts';
 import { findClusterAccess } from '../kube/kubeconfig.ts';
+import { podIdentity } from '../kube/lease.ts';
 import { HttpTransport } from '../kube/transport.ts';
 import { Warnings } from '../kube/warnings.ts';
 import { createEngines } from '../template/engines.ts';
@@ -46,10 +47,15 @@ export async function runCommand(flags: RunFlags, env: NodeJS.ProcessEnv): Promi
   setInterval(() => {}, MAX_TIMER_MS);
   log.info({ version, server: access.config.getCurrentCluster()?.server, ...settings.scope }, 'starting');
   await (settings.leaderElect
-    ? replica.runElected(leaseNamespace, `${hostname()}_${randomUUID()}`, settings.leaseTimes)
+    ? replica.runElected(leaseNamespace, identityOf(env), settings.leaseTimes)
     : replica.runTerm());
   log.info('stopped');
   process.exit(0);
+}
+
+function identityOf({ POD_NAMESPACE, POD_NAME }: NodeJS.ProcessEnv): string {
+  const uuid = randomUUID();
+  return POD_NAMESPACE && POD_NAME ? podIdentity(POD_NAMESPACE, POD_NAME, uuid) : `${hostname()}_${uuid}`;
 }
 
 async function serve(replica: Replica, { registry }: Metrics, settings: RunSettings): Promise<void> {

@@ -38,6 +38,14 @@ export interface ElectionOptions {
 const POLLS_PER_PERIOD = 4;
 /** Of the renew deadline, so that a request that is lost leaves time for another. */
 const SILENCE_SHARE = 0.3;
+/** In retry periods: a holder that has not renewed for this long has missed its turn. */
+const OVERDUE_PERIODS = 1.5;
+const POD_IDENTITY = /^(?<pod>[a-z0-9][-.a-z0-9]*)_[-0-9a-f]+@(?<namespace>[-a-z0-9]+)$/;
+
+/** Only an identity of this form promises that its holder ends with the pod. A host's name would not. */
+export function podIdentity(namespace: string, pod: string, uuid: string): string {
+  return `${pod}_${uuid}@${namespace}`;
+}
 
 /** Leader election on a Lease. Expiry is judged by this process's own clock, so skew between nodes does not matter. */
 export class Election {
@@ -96,7 +104,7 @@ export class Election {
       if (readFirst) await this.#read();
       const { holderIdentity, leaseDurationSeconds = seconds, ...spec } = this.#lease?.spec ?? {};
       const mine = holderIdentity === identity;
-      if (holderIdentity && !mine && this.#client.clock.elapsed() < this.#seenAt + leaseDurationSeconds * 1000) {
+      if (holderIdentity && !mine && !(await this.#hasLapsed(holderIdentity, leaseDurationSeconds * 1000))) {
         this.#trustedUntil = 0;
         return false;
       }
@@ -119,6 +127,19 @@ export class Election {
     }
   }
 
+  /** An uninstall takes a leader's rights before it can release the Lease, so the end of its pod counts as a release. */
+  async #hasLapsed(holder: string, durationMs: number): Promise<boolean> {
+    const silentMs = this.#client.clock.elapsed() - this.#seenAt;
+    if (silentMs >= durationMs) return true;
+    const { namespace, pod } = POD_IDENTITY.exec(holder)?.groups ?? {};
+    if (!pod || silentMs < this.#times.retryPeriodMs * OVERDUE_PERIODS) return false;
+    // Any other failure, such as a role without this right, leaves the Lease to expire.
+    return this.#send('get', `/api/v1/namespaces/${namespace}/pods/${pod}`).then(
+      () => false,
+      (error) => hasCode(error, 404),
+    );
+  }
+
   async #read(): Promise<void> {
     const lease = await this.#request('get').catch((error) => {
       if (hasCode(error, 404)) return undefined;
@@ -132,10 +153,14 @@ export class Election {
   #request(verb: Verb, body?: Lease): Promise<Lease> {
     const { namespace, name } = this.#options;
     const path = `/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases${verb === 'create' ? '' : `/${name}`}`;
+    return this.#send(verb, path, body);
+  }
+
+  #send<T>(verb: Verb, path: string, body?: Lease): Promise<T> {
     const silenceMs = Math.ceil(this.#times.renewDeadlineMs * SILENCE_SHARE);
     const deadline = new AbortController();
     const timer = this.#client.clock.after(silenceMs, () => deadline.abort());
-    return this.#client.json<Lease>({ verb, path, body, silenceMs, signal: deadline.signal }).finally(timer.cancel);
+    return this.#client.json<T>({ verb, path, body, silenceMs, signal: deadline.signal }).finally(timer.cancel);
   }
 
   #report(error: unknown): void {

@@ -45,3 +45,9 @@ export const OWN_SECRETS: PolicyRule = {
   resources: ['secrets'],
   verbs: ['get', 'list', 'create', 'update', 'delete'],
 };
+
+/** Lets a replica see that the leader's pod is gone. Without it, the replica waits for the Lease to expire. */
+const LEADERS_POD: PolicyRule = { apiGroups: [''], resources: ['pods'], verbs: ['get'] };
+
+/** The Role in the operator's own namespace. */
+export const HOME_RULES: readonly PolicyRule[] = [LEADERS_POD, ...LEASE_RULES, OWN_SECRETS];

@@ -4,7 +4,7 @@ import type { Report } from '../input/report.ts';
 import { type Catalog, pluralOf } from '../offline/catalog.ts';
 import { checkedSourceType } from '../offline/source-type.ts';
 import { surveyDefinitions, surveyTemplate } from '../template/survey.ts';
-import { CONFIG_RULES, LEASE_RULES, OWN_SECRETS, type PolicyRule, sourceRules } from './base-rules.ts';
+import { CONFIG_RULES, HOME_RULES, LEASE_RULES, type PolicyRule, sourceRules } from './base-rules.ts';
 import { Grants } from './grants.ts';
 import { LIST_ALL, needsOf } from './needs.ts';
 
@@ -35,7 +35,7 @@ export function commentOn({ rules }: KubeObject): string {
 
 /** What the operator needs in its own namespace. It has the name and the rules of the Role that an install makes. */
 export function homeRole(namespace: string): KubeObject {
-  const rules = [...LEASE_RULES, OWN_SECRETS];
+  const rules = [...HOME_RULES];
   return { apiVersion: API_VERSION, kind: 'Role', metadata: { name: NAME, namespace }, rules };
 }
 

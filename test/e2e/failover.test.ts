@@ -86,3 +86,22 @@ test('a leader that cannot renew stops writing before its Lease expires, and sta
   await bob.stop();
   await repairedBy('alice', object);
 });
+
+test('a Lease that is no longer renewed is taken once its pod is gone, but not from a holder outside a pod', async () => {
+  const { object } = await keepOneObject('removed');
+  const pod = manifest('v1', 'Pod', 'removed/old', { spec: { containers: [{ name: 'operator', image: 'nco:1' }] } });
+  const renewTime = new Date().toISOString().replace('Z', '000Z');
+  const lease = leaseIn('removed', { holderIdentity: 'laptop_0a-1b', leaseDurationSeconds: 3600, renewTime });
+  await admin.applyAll(manifest('v1', 'ServiceAccount', 'removed/default'), lease);
+  await eventually(() => admin.create(pod));
+  const args = ['--leader-elect', '--leader-election-namespace=removed', '--leader-elect-retry-period=200ms'];
+  await cluster.startOperator({ user: 'alice', args, env: { POD_NAME: 'new', POD_NAMESPACE: 'removed' } });
+
+  for (const holderIdentity of ['laptop_0a-1b', 'old_0a-1b@removed']) {
+    await admin.patch(lease, { spec: { holderIdentity } });
+    await consistently(async () => expect(await leaseOf('removed')).toMatchObject({ holderIdentity }));
+  }
+  await admin.delete(pod);
+  await repairedBy('alice', object);
+  expect((await leaseOf('removed')).holderIdentity).toMatch(/^new_[-0-9a-f]+@removed$/);
+});

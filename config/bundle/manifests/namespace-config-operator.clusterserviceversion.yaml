@@ -247,6 +247,12 @@ spec:
         - serviceAccountName: namespace-config-operator
           rules:
             - apiGroups:
+                - ""
+              resources:
+                - pods
+              verbs:
+                - get
+            - apiGroups:
                 - coordination.k8s.io
               resources:
                 - leases
@@ -304,6 +310,10 @@ spec:
                         valueFrom:
                           fieldRef:
                             fieldPath: metadata.namespace
+                      - name: POD_NAME
+                        valueFrom:
+                          fieldRef:
+                            fieldPath: metadata.name
                       - name: WATCH_NAMESPACE
                         valueFrom:
                           fieldRef:

@@ -16,6 +16,10 @@ container:
       valueFrom:
         fieldRef:
           fieldPath: metadata.namespace
+    - name: POD_NAME
+      valueFrom:
+        fieldRef:
+          fieldPath: metadata.name
   ports:
     - name: metrics
       containerPort: 8080

@@ -57,6 +57,12 @@ ClusterRole:
       - watch
 Role:
   - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - get
+  - apiGroups:
       - coordination.k8s.io
     resources:
       - leases

@@ -68,7 +68,7 @@ test('passes each value to where it belongs', () => {
     resources: { limits: { memory: '1Gi' } },
   });
   expect(container.args.slice(-2)).toEqual(['--zap-log-level=debug', '--concurrency=8']);
-  expect(container.env.slice(1)).toEqual([
+  expect(container.env.slice(-3)).toEqual([
     { name: 'WATCH_NAMESPACE', value: 'a,b' },
     { name: 'ALLOW_SYSTEM_NAMESPACES', value: 'true' },
     { name: 'SYNC_PERIOD_SECONDS', value: '600' },

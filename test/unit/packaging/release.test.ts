@@ -12,7 +12,7 @@ import { toolPath } from '../../support/tools.ts';
 const IMAGE = 'registry.example.com/owner/nco';
 const helm = await toolPath('helm');
 const work = mkdtempSync(join(tmpdir(), 'nco-release-'));
-afterAll(() => rmSync(work, { recursive: true }));
+afterAll(() => rmSync(work, { recursive: true }), 60_000);
 
 const clone = join(work, 'clone');
 const tracked = execFileSync('git', ['ls-files', '-z'], { cwd: repoPath(), encoding: 'utf8' }).split('\0');
