@@ -1,7 +1,7 @@
 # "npm run generate" takes image.repository, resources and logLevel from here for kustomize and OLM too.
 
 image:
-  # No image is published: build one and give its name here.
+  # The image to run. A published chart names the published one; in a clone, build one and give its name here.
   repository: localhost/namespace-config-operator
   # The chart's appVersion when empty.
   tag: ""

@@ -119,7 +119,7 @@ test.skipIf(!options.previous)(
     const old = await leaderAmong(1);
 
     // Helm leaves the CRDs alone, and writes the role before the Deployment.
-    await shell('kubectl apply -f crds/');
+    await shell('kubectl apply --server-side --force-conflicts -f crds/');
     await tenants.underLoad(() => installByHelm());
     await gone(old);
     expect(containerOf(await leaderAmong(1)).imageID).not.toBe(containerOf(old).imageID);

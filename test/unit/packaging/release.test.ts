@@ -49,3 +49,8 @@ test.each([
   await expect(stage(wanted, image, 'refused')).rejects.toThrow(cause);
   expect(existsSync(join(work, 'refused'))).toBe(false);
 });
+
+test.each(['docs/install.md', 'docs/openshift.md'])('the commands of %s name this version', (page) => {
+  const named = readFileSync(repoPath(page), 'utf8').match(/(?<=(IMAGE|operator)(-\w+)?(:|\.v))0\.\d+\.\d+/g);
+  expect(new Set(named)).toEqual(new Set([version]));
+});
