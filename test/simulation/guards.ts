@@ -35,6 +35,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'only-real-successors': bypass(gate('successors-are-written'), 'isSuccessor', 'true'),
   'rival-failure-holds-no-access': rewrite(gate('contenders-are-rendered'), '!isAccess(candidate) && ', ''),
   'access-leaves-namespace': rewrite(gate('does-not-stay-with-namespace'), ' || isAccess(candidate)', ''),
+  'records-sealed': bypass('enforce/seals.ts', 'fits', 'true'),
   'lost-kinds-found': bypass(observe('lost-kinds'), 'findLostKinds'),
   'namespace-not-taken': bypass(decide('gates/write/namespace-is-not-taken'), 'namespaceIsNotTaken'),
 
@@ -108,7 +109,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'never-recreated': bypass(DISPOSAL, 'isNeverRecreated', 'false'),
   'replacement-tried': rewrite(decide('recreate'), 'findings.replacement !== "accepted"', 'false'),
   'values-stored': bypass('enforce/patches.ts', 'carriesValues', 'false'),
-  'values-read-first': rewrite(decide('converge'), '!carried.known &&', 'false &&'),
+  'values-read-first': bypass('controller/store/carried-store.ts', 'resumeRecreates'),
   'lookup-missing': bypass(decide('unresolved'), 'sparing', '{ desired, policy }'),
 
   // Adopting, and making once.
@@ -124,7 +125,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'patch-server-agrees': rewrite(WITHDRAW, 'serverAgrees(first)', 'undefined'),
   'patch-suspended-leaves': bypass(WITHDRAW, 'leavesFields', 'false'),
   'patch-orphan': rewrite(decide('patch/hold'), 'claim.policy.deletionPolicy === "Orphan"', 'false'),
-  'patch-sealed': rewrite('enforce/patch/record.ts', 'seal === sealOf(record, uid, config)', 'true'),
+  'patch-sealed': rewrite('enforce/patch/record.ts', 'seals.fits(uid, stored)', 'true'),
   'patch-former-value': bypass(REVISE, 'foundPast', '{}'),
   'patch-value-still-ours': bypass('enforce/patch/undo.ts', 'isStillOurs', 'true'),
   'patch-field-shared': rewrite(REVISE, 'this.#isHeld(id) || ', ''),

@@ -14,6 +14,9 @@ const DRY_RUN = { manager: FIELD_MANAGER, dryRun: true };
 /** No Secret has this name. */
 const PROBE = 'nco-rights-check';
 
+/** Slow to work out, and needed again for each term and each retry. */
+let ownCrds: readonly KubeObject[] | undefined;
+
 /** Rejects if an installed CRD would drop a field of ours. One that is absent has no configs to get wrong. */
 export async function checkCrds(client: Client): Promise<void> {
   const check = async (ours: KubeObject): Promise<void> => {
@@ -26,8 +29,9 @@ export async function checkCrds(client: Client): Promise<void> {
           'Run kubectl apply --server-side --force-conflicts -f crds/ in this release',
       );
   };
+  ownCrds ??= CONFIG_KIND_NAMES.map((kind) => crdFor(kind));
   // The first in order, and not the first to answer, so that the message stays the same.
-  const results = await Promise.allSettled(CONFIG_KIND_NAMES.map((kind) => check(crdFor(kind))));
+  const results = await Promise.allSettled(ownCrds.map(check));
   for (const result of results) if (result.status === 'rejected') throw result.reason;
 }
 

@@ -1,4 +1,4 @@
-import { keyOfObject, type Stored } from '../world/objects.ts';
+import { isRetained, keyOfObject, type Stored } from '../world/objects.ts';
 import { valueAt } from '../world/patches.ts';
 import { isBlocked } from './convergence.ts';
 import type { Oracle } from './oracle.ts';
@@ -18,12 +18,19 @@ export function lingeringAccess(oracle: Oracle): string[] {
 function lingersIn(oracle: Oracle, object: Stored): string | undefined {
   const { history, origins } = oracle;
   const key = keyOfObject(object);
-  const { managed, slots, deletedByOperator, spoiltAfter, patchesSpoiltAfter } = origins.of(object);
+  const { managed, slots, deletedByOperator, spoiltAfter, patchesSpoiltAfter, wasInFormat1, wantedAt } =
+    origins.of(object);
   const isKept = (claims: readonly Claim[], spoilt: number | undefined): boolean =>
     // A tenant who takes the markers off what a new process has never seen has made a grant of their own.
     (spoilt !== undefined && spoilt !== oracle.term) || claims.some((claim) => isKeptByAdmin(oracle, claim));
 
-  if (managed && grants(object)) {
+  // A record of format 1 does not say which keys of a Secret are copies, and data must stay.
+  const isUntold =
+    object.kind === 'Secret' &&
+    wasInFormat1 &&
+    wantedAt < origins.upgradedAt &&
+    (isRetained(object) || !!object.metadata.deletionTimestamp);
+  if (managed && grants(object) && !isUntold) {
     if (deletedByOperator && object.kind === 'RoleBinding') return 'is deleted, but still grants access';
     const isUnwanted = !history.present.claims.has(key);
     if (isUnwanted && !isKept(history.pastClaims(key), spoiltAfter)) return 'still grants access';

@@ -116,6 +116,7 @@ export class Oracle implements Evidence {
         cluster,
         history,
         origins,
+        madeOnce,
         deletesData,
         call,
         config,

@@ -57,6 +57,7 @@ export class Origins {
   readonly existed = new Set<string>();
   /** The configs that upstream ran, and when the operator first stored a status for each. */
   readonly takenOverAt = new Map<string, number>();
+  upgradedAt = 0;
   #byUid = new Map<string, Origin>();
 
   of({ metadata: { uid = '' } }: Stored): Origin {
@@ -123,7 +124,8 @@ export class Origins {
       if (config === patcherOf(patch) && !unwantedSince) origin.partsWantedAt[`${config} ${source}`] = patch.sentAt;
   }
 
-  wereInFormat1(objects: readonly Stored[]): void {
+  wereInFormat1(objects: readonly Stored[], now: number): void {
+    this.upgradedAt = now;
     for (const object of objects) this.of(object).wasInFormat1 = true;
   }
 

@@ -195,7 +195,7 @@ export const backToFormat1: Fault = (simulation) => {
   };
   simulation.fault('all that is stored is in format 1');
   rewriteAsFormat1(cluster, once);
-  oracle.origins.wereInFormat1(cluster.everything());
+  oracle.origins.wereInFormat1(cluster.everything(), oracle.now);
   simulation.restore = simulation.backUp();
   return undefined;
 };
