@@ -1,6 +1,6 @@
 import type { KubeObject } from '../api/object.ts';
 import { outcomeOfError } from '../controller/decide/errors.ts';
-import { describePause, pauseOnSource } from '../controller/decide/pause.ts';
+import { describePause, pauseOnSource } from '../controller/decide/pauses.ts';
 import type { Model } from '../controller/model/model.ts';
 import type { ConfigState, Entry, Pair } from '../controller/model/rows.ts';
 import { secretsIn } from '../controller/model/secrets.ts';

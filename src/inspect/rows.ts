@@ -1,7 +1,7 @@
 import { readInterventions } from '../api/interventions.ts';
 import type { KubeObject } from '../api/object.ts';
 import type { Config } from '../api/spec.ts';
-import { describePause } from '../controller/decide/pause.ts';
+import { describePause } from '../controller/decide/pauses.ts';
 import { SUSPENDED, TARGET_MISSING } from '../controller/model/outcome.ts';
 import { nameOfConfig } from '../controller/model/rows.ts';
 import { maskNames } from '../enforce/secrets.ts';

@@ -1,14 +1,8 @@
 import { isOurCreation, recordOf } from '../../enforce/record.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
 import type { ModelView } from '../model/model.ts';
-import { failed } from '../model/outcome.ts';
 import type { Claim } from '../model/rows.ts';
 import { orphanMarkOn } from './prune/orphan-mark.ts';
-
-export const NOT_ADOPTED = failed(
-  'Conflict',
-  "an object of this name exists and is not the operator's; the template sets adopt: false, so it is left as it is",
-);
 
 /** Whether someone else's object stands where a template with `adopt: false` wants its own. */
 export function isTaken(model: ModelView, { entry, policy, pair }: Claim): boolean {

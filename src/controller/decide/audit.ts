@@ -1,11 +1,10 @@
-import { FIELD_MANAGER } from '../../api/markers.ts';
 import { beyond } from '../../enforce/baseline.ts';
 import { differences, isVisible } from '../../enforce/compare.ts';
 import { recordOf } from '../../enforce/record.ts';
 import { IN_SYNC, type Outcome } from '../model/outcome.ts';
 import { type Claim, writes } from '../model/rows.ts';
 import { listPaths } from './drift.ts';
-import { type Decision, decisionFor, SETTLED, type Step } from './step.ts';
+import { type Decision, decisionFor, jobFor, SETTLED, type Step } from './step.ts';
 import { existing, targetOf } from './target.ts';
 import { serverBaseline } from './trials.ts';
 import type { View } from './view.ts';
@@ -25,8 +24,8 @@ export function audit(view: View, auditors: readonly Claim[]): Decision {
 }
 
 function compare({ entry, findings }: View, claim: Claim): Outcome | Step {
-  const { resource, pair } = claim;
-  const job = { entry, resource, config: pair.config, manager: FIELD_MANAGER };
+  const { resource } = claim;
+  const job = jobFor(claim);
   if (entry.knowledge !== 'known') return { do: 'read', job };
   const isInOtherVersion = entry.live && entry.live.apiVersion !== resource.apiVersion;
   if (isInOtherVersion && !findings.versions?.has(resource.apiVersion)) return { do: 'readVersion', job };

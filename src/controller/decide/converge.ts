@@ -15,7 +15,7 @@ import type { Holding } from './holder.ts';
 import { MAX_ROUNDS, roundOf } from './identity.ts';
 import { isBeingReplaced, isImmutable, recreate } from './recreate.ts';
 import type { Wanting } from './sharing.ts';
-import { type Action, type Job, type Move, SETTLED, type Update, waitFor } from './step.ts';
+import { type Action, type Job, jobFor, type Move, SETTLED, type Update, waitFor } from './step.ts';
 import { targetOf } from './target.ts';
 import { type Bench, clashes, serverBaseline } from './trials.ts';
 import { lookupMissing, sparing } from './unresolved.ts';
@@ -39,7 +39,7 @@ export function converge(view: View, holding: Holding, wanting: Wanting, sharers
   if (obstacle) return obstacle;
 
   const target = targetOf(entry, holding, unresolved.length > 0 ? sparing(wanting, unresolved) : wanting);
-  const job = { entry, resource: holder.resource, config: holder.pair.config, manager: target.manager };
+  const job = jobFor(holder, target.manager);
   if (!entry.live) return create(view, holder, job, target);
   const move = update(view, holder, { job, target, live: entry.live, findings });
   if (move) return move;
@@ -130,7 +130,7 @@ function settle({ entry, now }: View, holder: Claim, live: Live, kept?: Outcome)
   const { carried, contest, driftAt } = entry.activity;
   if (carried && !(live.terminating && live.uid === carried.old.uid))
     return {
-      step: { do: 'discard', job: { entry, resource: holder.resource, config: holder.pair.config, manager: '' } },
+      step: { do: 'discard', job: jobFor(holder) },
     };
   if (driftAt !== undefined) return { step: { do: 'clearDrift' } };
   if (kept) return { outcome: kept, step: SETTLED };

@@ -8,7 +8,7 @@ import { failed, QUEUED } from '../model/outcome.ts';
 import { type Claim, type Entry, writes } from '../model/rows.ts';
 import { isTaken } from './adoption.ts';
 import { claimsOfSharer, claimsOfSource, placeOf } from './claimants.ts';
-import { pausedClaims } from './pause.ts';
+import { pauseOnClaim } from './pauses.ts';
 import { lowest, type Rank } from './sharing.ts';
 import { isActive } from './standing.ts';
 import { type Move, waitOn } from './step.ts';
@@ -47,8 +47,7 @@ export function chooseHolder(view: View, writers: readonly Claim[]): Holding | M
   const holder = lowest(writers.filter(mayWrite), rankOf);
   if (!holder) {
     const { config, source } = rightful ? { ...rightful.pair, config: rightful.pair.config.key } : (record ?? {});
-    const why =
-      rightful && isActive(rightful) && pausedClaims(view, [rightful]).length > 0 ? 'paused' : 'suspended or failing';
+    const why = rightful && isActive(rightful) && pauseOnClaim(view, rightful) ? 'paused' : 'suspended or failing';
     const message = `${config} for ${source}, which is ${why}, holds this object and renders it differently`;
     return { outcome: failed('Conflict', message), step: waitOn(...(absent?.until ?? [])) };
   }
@@ -70,7 +69,7 @@ export function chooseHolder(view: View, writers: readonly Claim[]): Holding | M
 function pausedFirst(view: View, writers: readonly Claim[]): Claim | undefined {
   if (!view.model.interventions.hasPauses) return undefined;
   const active = view.entry.claims.filter((claim) => isActive(claim) && !isTaken(view.model, claim));
-  const paused = pausedClaims(view, active).flatMap(([claim]) => (makesOnce(claim) ? [] : claim));
+  const paused = active.filter((claim) => pauseOnClaim(view, claim) && !makesOnce(claim));
   const first = paused.length > 0 ? lowest([...paused, ...writers], rankOf) : undefined;
   return paused.find((claim) => claim === first);
 }

@@ -1,3 +1,4 @@
+import { FIELD_MANAGER } from '../../api/markers.ts';
 import type { KubeObject } from '../../api/object.ts';
 import type { KindInUse } from '../../api/status.ts';
 import type { Revocation } from '../../enforce/access.ts';
@@ -190,7 +191,12 @@ export function isWrite(step: Step): step is Write {
 export function eitherOf(a: Rest, b: Rest): Rest {
   if (a.do === 'settled' || b.do === 'settled') return a.do === 'settled' ? b : a;
   const times = [a.afterMs, b.afterMs].filter((ms) => ms !== undefined);
-  return { ...a, on: [...a.on, ...b.on], afterMs: times.length > 0 ? Math.min(...times) : undefined };
+  return {
+    ...a,
+    barrier: a.barrier ?? b.barrier,
+    on: [...a.on, ...b.on],
+    afterMs: times.length > 0 ? Math.min(...times) : undefined,
+  };
 }
 
 /** A step for these subjects, and where they stand meanwhile if that has changed. */
@@ -201,4 +207,23 @@ export interface Move {
 
 export function decisionFor(subjects: readonly Subject[], { step, outcome }: Move): Decision {
   return { step, subjects, outcomes: outcome ? subjects.map((subject) => [subject, outcome]) : [] };
+}
+
+export const NOTHING_TO_DO: Decision = { step: SETTLED, outcomes: [], subjects: [] };
+
+/** The outcomes of all, and the step of the last. All but the last must be at rest; if that is too, any ends the wait. */
+export function combined(decisions: readonly Decision[]): Decision {
+  const last = decisions.at(-1) ?? NOTHING_TO_DO;
+  if (decisions.every((each) => each === last || each === NOTHING_TO_DO)) return last;
+  const steps = new Set(decisions.map(({ step }) => step));
+  const step = isRest(last.step) ? [...steps].filter(isRest).reduce(eitherOf) : last.step;
+  return { step, subjects: last.subjects, outcomes: decisions.flatMap(({ outcomes }) => outcomes) };
+}
+
+export function jobFor({ entry, resource, pair }: Claim, manager: string = FIELD_MANAGER): Job {
+  return { entry, resource, config: pair.config, manager };
+}
+
+export function readFor(claim: Claim): Step {
+  return { do: 'read', job: jobFor(claim) };
 }

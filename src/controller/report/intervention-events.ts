@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { formatTime, type Pause } from '../../api/interventions.ts';
-import { describePause } from '../decide/pause.ts';
+import { describePause } from '../decide/pauses.ts';
 import type { ConfigState } from '../model/rows.ts';
 import type { Events } from './events.ts';
 import type { Summary } from './summary.ts';

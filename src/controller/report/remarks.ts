@@ -1,5 +1,5 @@
 import type { MassPrune } from '../../api/status.ts';
-import { describePause } from '../decide/pause.ts';
+import { describePause } from '../decide/pauses.ts';
 import type { State } from '../model/outcome.ts';
 import type { Summary } from './summary.ts';
 

@@ -3,17 +3,17 @@ import { watchOf } from '../../model/kinds.ts';
 import { namespaceTopic, unwatched } from '../../model/known.ts';
 import { NAMESPACE_TERMINATING, SUSPENDED, TARGET_MISSING } from '../../model/outcome.ts';
 import type { Claim, ConfigState } from '../../model/rows.ts';
-import { onlyInOwnNamespace } from '../keep.ts';
-import { onlyUnpaused } from '../pause.ts';
+import { throughWriteGates } from '../gates/write-gates.ts';
 import { holdUntilKnown } from '../prune/candidate.ts';
 import { isActive, unready } from '../standing.ts';
 import {
+  combined,
   type Decision,
   decisionFor,
-  eitherOf,
   isRest,
   type Job,
   type Move,
+  NOTHING_TO_DO,
   SETTLED,
   type Step,
   waitOn,
@@ -28,7 +28,7 @@ export function decidePatch(view: View): Decision {
   const { entry } = view;
   const { claims, unwanted } = entry;
   const config = claims[0]?.pair.config ?? unwanted?.config;
-  if (!config) return decisionFor([], { step: SETTLED });
+  if (!config) return NOTHING_TO_DO;
   const leftover = unwanted?.config ? [unwanted] : [];
   const wait = unready(entry);
   if (wait) return decisionFor([...claims, ...leftover], wait);
@@ -77,16 +77,9 @@ function withdrawAndHold(patching: Patching, active: readonly Claim[]): Decision
   const blind = watch.healthy ? undefined : holdUntilKnown(unwatched(watch, `${entry.kind.type} objects`, entry.kind));
   const withdrawing = unwanted?.config
     ? decisionFor([unwanted], blind ?? withdrawPatch(patching, unwanted))
-    : decisionFor([], { step: SETTLED });
+    : NOTHING_TO_DO;
   if (!isRest(withdrawing.step) || active.length === 0) return withdrawing;
-  const holding = onlyUnpaused(patching, active, (claims) =>
-    onlyInOwnNamespace(patching, claims, (own) => holdPatch(patching, own)),
-  );
-  return {
-    ...holding,
-    outcomes: [...withdrawing.outcomes, ...holding.outcomes],
-    step: isRest(holding.step) ? eitherOf(withdrawing.step, holding.step) : holding.step,
-  };
+  return combined([withdrawing, throughWriteGates(patching, active, (claims) => holdPatch(patching, claims))]);
 }
 
 /** The table's watch shows only objects with the config's label, so a target that appears would go unnoticed. */

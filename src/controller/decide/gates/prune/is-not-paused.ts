@@ -7,7 +7,7 @@ import {
   pauseOnObject,
   pauseOnSource,
   UNTIL_PAUSES_CHANGE,
-} from '../../pause.ts';
+} from '../../pauses.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';

@@ -6,7 +6,7 @@ import type { ModelView } from '../../../model/model.ts';
 import type { Entry } from '../../../model/rows.ts';
 import { shownIdentity } from '../../../model/secrets.ts';
 import { claimsOfSource } from '../../claimants.ts';
-import { describePause, paused, pauseOnEntry, pauseOnObject } from '../../pause.ts';
+import { describePause, paused, pauseOnEntry, pauseOnObject } from '../../pauses.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold, holdUntilKnown } from '../../prune/candidate.ts';
 import { disposalFor } from '../../prune/disposal.ts';

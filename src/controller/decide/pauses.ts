@@ -1,20 +1,12 @@
 import { formatTime, type Pause } from '../../api/interventions.ts';
-import {
-  decodeRecord,
-  encodeRecord,
-  fitsRecord,
-  managerFor,
-  type ObjectRecord,
-  recordOf,
-} from '../../enforce/record.ts';
+import { type ObjectRecord, recordOf } from '../../enforce/record.ts';
 import { INTERVENTIONS_TOPIC, sourceNamed, sourceTarget } from '../model/interventions.ts';
 import type { ModelView } from '../model/model.ts';
 import type { Outcome } from '../model/outcome.ts';
 import { type Claim, type ConfigState, type Entry, writes } from '../model/rows.ts';
 import { placeOf, sourcesReaching } from './claimants.ts';
-import { isActive } from './standing.ts';
-import type { Step, Wait } from './step.ts';
-import { type Decision, decisionFor, eitherOf, isRest, isWrite, SETTLED, waitOn } from './step.ts';
+import type { Wait } from './step.ts';
+import { waitOn } from './step.ts';
 import type { View } from './view.ts';
 
 // A pause on an object stops every config's writes to it. A pause on a source stops only what its config does for that
@@ -42,61 +34,15 @@ function writersOf(model: ModelView, entry: Entry): (ConfigState | undefined)[] 
   return [...claims.filter(writes).map(({ pair }) => pair.config), unwanted?.config, ...named];
 }
 
-/** Has `decide` decide for those of these claims that are not paused. An audit goes on looking. */
-export function onlyUnpaused(
-  view: View,
-  claims: readonly Claim[],
-  decide: (claims: readonly Claim[]) => Decision,
-): Decision {
-  const outcomes = pausedClaims(view, claims);
-  if (outcomes.length === 0) return decide(claims);
-  const others = claims.filter((claim) => !outcomes.some(([subject]) => subject === claim));
-  const decision = others.length > 0 ? decide(others) : decisionFor([], { step: SETTLED });
-  const { step } = decision;
-  return {
-    ...decision,
-    step: isRest(step) ? eitherOf(step, UNTIL_PAUSES_CHANGE) : step,
-    outcomes: [...outcomes, ...decision.outcomes],
-  };
-}
+/** Thousands of claims may ask about one object in one decision. */
+const pausesByView = new WeakMap<View, Pause | undefined>();
 
-export function pausedClaims(
-  { model, entry }: Pick<View, 'model' | 'entry'>,
-  claims: readonly Claim[],
-): readonly (readonly [Claim, Outcome])[] {
-  if (!model.interventions.hasPauses || isHalfReplaced(entry)) return [];
-  const onObject = pauseOnObject(model, entry);
-  return claims.filter(writes).flatMap((claim): (readonly [Claim, Outcome])[] => {
-    const pause = lastToEnd([onObject, pauseOnSource(model, claim.pair.config, claim.pair.source)]);
-    return pause ? [[claim, paused(describePause(pause))]] : [];
-  });
-}
-
-/**
- * After a restart only the record says how to prune an object. So even a paused one is told of a stricter policy, and
- * that its wait for pruning is over, which ends any approval of it.
- */
-export function recordDespitePause({ entry, model }: View): Step | undefined {
-  const { live, ownership, knowledge, claims } = entry;
-  const [first] = model.interventions.hasPauses ? pausedClaims({ entry, model }, claims.filter(isActive)) : [];
-  if (!first || !live || !ownership || knowledge !== 'known') return undefined;
-  const stored = recordOf(ownership);
-  const policies = claims.filter(writes).map(({ policy }) => policy.deletionPolicy);
-  const lostDelete = stored.policy === 'Delete' && !policies.includes('Delete');
-  const policy = policies.includes('Orphan') ? 'Orphan' : lostDelete ? undefined : stored.policy;
-  const record = encodeRecord({ ...stored, policy });
-  const isDue = policy !== stored.policy || decodeRecord(live.record, entry.identity)?.unwantedSince !== undefined;
-  if (!isDue || !fitsRecord(live, record)) return undefined;
-  const [{ resource, pair }] = first;
-  const job = { entry, resource, config: pair.config, manager: managerFor(ownership.adopted) };
-  return { do: 'mark', job, live, ownership: { ...ownership, record } };
-}
-
-/** The last word on any decision: nothing but its markers is written to a paused object. */
-export function unlessPaused({ model, entry }: View, decision: Decision): Decision {
-  const pause = isWrite(decision.step) && decision.step.do !== 'mark' ? pauseOnObject(model, entry) : undefined;
-  if (!pause) return decision;
-  return decisionFor(decision.subjects, { outcome: paused(describePause(pause)), step: UNTIL_PAUSES_CHANGE });
+/** The pause that keeps this claim from being written: its object's or its source's. */
+export function pauseOnClaim(view: View, claim: Claim): Pause | undefined {
+  const { model, entry } = view;
+  if (!model.interventions.hasPauses || isHalfReplaced(entry) || !writes(claim)) return undefined;
+  if (!pausesByView.has(view)) pausesByView.set(view, pauseOnObject(model, entry));
+  return lastToEnd([pausesByView.get(view), pauseOnSource(model, claim.pair.config, claim.pair.source)]);
 }
 
 /** Any pause that speaks against the object's going: its own, or that of a source that it is, or was, rendered for. */
