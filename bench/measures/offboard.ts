@@ -1,6 +1,6 @@
 import { configMap, namespace, volumeClaim } from '../../test/support/manifests.ts';
 import { cpuSeconds } from '../machine.ts';
-import { isCreation, isWork, isWrite, type Request } from '../request-log.ts';
+import { isCreation, isWrite, type Request } from '../request-log.ts';
 import type { Session } from '../session.ts';
 import { inParallel } from '../wire.ts';
 import { HOME_SUFFIX, objectCount, SELECTED_LABEL, tenantOf } from '../workloads.ts';
@@ -44,7 +44,7 @@ export async function offboard(session: Session): Promise<void> {
   session.record('revokeSeconds', secondsTo(requests.findLast(revokes)));
   session.record('offboardSeconds', secondsTo(requests.findLast(isOffboarding)));
   session.record('offboardCpuSeconds', cpuSeconds(session.pid) - cpuBefore);
-  session.record('offboardRequests', requests.filter(isWork).length / homes.length);
+  session.record('offboardRequests', requests.length / homes.length);
   session.progress.note(`requests: ${tally(requests)}`);
 }
 

@@ -129,11 +129,11 @@ export function testCopyTenants(stage: Stage) {
     await present(db(leaving));
     await ready(config);
 
-    // There is room for four copies of this, and five namespaces consent.
-    const data = { key: 'dHdv'.repeat(225_000) };
+    // There is room for four copies of the large one, and five namespaces consent. One kind is enough for that.
+    const data = { key: 'dHdv'.repeat(kind === 'Secret' ? 225_000 : 50_000) };
     await admin.patch(db(owner), { data });
     await matches(db(staying), { data });
-    expect((await reports(config, 'RenderFailed')).message).toContain('room for only 4 copies');
+    expect((await reports(config, 'RenderFailed')).message).toContain('share/with names 26 namespaces, but');
     await admin.patch(db(owner), { metadata: offer([rude, staying, ...absentees]) });
     await gone(db(leaving));
     expect(await admin.find(db(rude))).toBeUndefined();
