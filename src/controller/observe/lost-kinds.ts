@@ -7,6 +7,7 @@ import { sleep } from '../../kube/clock.ts';
 import { hasCode, NotServedError } from '../../kube/errors.ts';
 import { surveyTemplate } from '../../template/survey.ts';
 import { tableName } from '../model/kinds.ts';
+import type { Plan } from '../model/plan.ts';
 import type { ConfigState } from '../model/rows.ts';
 import type { Context } from './context.ts';
 
@@ -15,21 +16,23 @@ const SETTLE_MS = 5000;
 
 /**
  * A config's status lists the kinds that it has written. Restoring the config loses that list, and the objects of a
- * kind that no source renders any more would then never be pruned. So each config's other kinds are searched once.
+ * kind that no source renders any more would then never be pruned. So the other kinds of each spec are searched once.
  */
 export function findLostKinds(context: Context): void {
-  const searched = new WeakSet<ConfigState>();
+  const searched = new WeakSet<Plan>();
   context.model.events.on('config', (config) => {
-    if (searched.has(config)) return;
-    searched.add(config);
+    if (searched.has(config.plan)) return;
+    searched.add(config.plan);
     void searchAll(context, config);
   });
 }
 
 async function searchAll(context: Context, config: ConfigState): Promise<void> {
   const { model, client, signal } = context;
+  const { plan } = config;
+  const isCurrent = (): boolean => model.configs.has(config) && config.life === 'active' && config.plan === plan;
   await sleep(client.clock, SETTLE_MS, signal);
-  for (let failures = 1; !signal.aborted && model.configs.has(config) && config.life === 'active'; failures++) {
+  for (let failures = 1; !signal.aborted && isCurrent(); failures++) {
     try {
       for (const type of kindsSpeltOut(config.plan.spec)) await search(context, config, type);
       return;

@@ -2,7 +2,7 @@ import * as people from '../world/actions.ts';
 import { approve, pause } from '../world/interventions.ts';
 import { belonging, forgeObject, forgePolicy, moveIn } from '../world/tenants.ts';
 import { leftByUpstream, UPSTREAM } from '../world/upstream.ts';
-import { denyAccounts, kill, loseCrd, restore } from './faults.ts';
+import { denyAccounts, kill, loseCrd, restore, troubleWatches } from './faults.ts';
 import {
   ARCHIVE,
   calls,
@@ -176,6 +176,14 @@ const ACCESS: Readonly<Record<string, Scenario>> = {
           account: 'weak',
         }),
       ),
+    ],
+  },
+  'template-restored-unheard': {
+    given: [G1, config(TEAMS, [SPACE, { ...GRANT, expires: 20 }])],
+    steps: [
+      act(0, dropTemplate(TEAMS, 1)),
+      strike(2000, troubleWatches('silent', /configs/)),
+      strike(20_000, restore(false)),
     ],
   },
   'written-just-after-a-restore': {
