@@ -36,6 +36,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'rival-failure-holds-no-access': rewrite(gate('contenders-are-rendered'), '!isAccess(candidate) && ', ''),
   'access-leaves-namespace': rewrite(gate('does-not-stay-with-namespace'), ' || isAccess(candidate)', ''),
   'records-sealed': bypass('enforce/seals.ts', 'fits', 'true'),
+  'sharer-has-rights': bypass(decide('rights'), 'tryAs'),
   'lost-kinds-found': bypass(observe('lost-kinds'), 'findLostKinds'),
   'namespace-not-taken': bypass(decide('gates/write/namespace-is-not-taken'), 'namespaceIsNotTaken'),
 

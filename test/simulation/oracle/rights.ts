@@ -1,21 +1,24 @@
-import type { Call } from '../runtime/call.ts';
-import { header } from '../server/route.ts';
+import { type Call, userOf } from '../runtime/call.ts';
 import { keyOfObject, type Stored, valueIn } from '../world/objects.ts';
 import type { Evidence } from './evidence.ts';
 import type { Claim } from './wants.ts';
 
-/** Each part of a write is made with the rights of a config that asked for it. */
+/** Each part of a write is made as a config that asked for it, or has passed a dry run as one. */
 export function objectionToRights(
-  { history }: Evidence,
-  { request }: Call,
+  { cluster, history }: Evidence,
+  { request, knowledge }: Call,
   before: Stored | undefined,
   after: Stored | undefined,
 ): string | undefined {
   const key = keyOfObject((after ?? before) as Stored);
-  const user = header(request.headers, 'impersonate-user');
+  const user = userOf(request);
+  const tried = cluster.dryRuns.filter(
+    (each) => each.knowledge === knowledge && pathOf(each.request) === pathOf(request),
+  );
+  const entitled = ['', user, ...tried.map((each) => userOf(each.request))];
   const claims = [...history.pastClaims(key), ...history.pastPatches(key)];
   const hasAccountOfItsOwn = ({ config }: Claim): boolean =>
-    history.moments.every(({ configs }) => ![user, ''].includes(configs.get(config)?.user ?? 'absent'));
+    history.moments.every(({ configs }) => !entitled.includes(configs.get(config)?.user ?? 'absent'));
   const isUnasked = (askers: readonly Claim[]): boolean => askers.length > 0 && askers.every(hasAccountOfItsOwn);
   const writer = user || 'the operator';
   if (isUnasked(claims)) return `it was made as ${writer}, and not as its config's account`;
@@ -26,4 +29,8 @@ export function objectionToRights(
   const added = Object.keys(after.metadata.labels ?? {}).filter((label) => !before?.metadata.labels?.[label]);
   const label = added.find((each) => isUnasked(claims.filter(({ shape }) => shape.label === each)));
   return label && `its label ${label} was written as ${writer}`;
+}
+
+function pathOf({ path }: Call['request']): string | undefined {
+  return path.split('?')[0];
 }

@@ -45,3 +45,8 @@ export function patcherOf({ request }: Call): string | undefined {
 export function isWrite({ verb }: Call): boolean {
   return verb !== 'get' && verb !== 'list' && verb !== 'watch';
 }
+
+/** The account that the request is made as. Empty for the operator's own. */
+export function userOf({ headers }: HttpRequest): string {
+  return String(headers?.['Impersonate-User'] ?? '');
+}

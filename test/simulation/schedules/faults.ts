@@ -1,7 +1,6 @@
-import type { Call, Treatment } from '../runtime/call.ts';
+import { type Call, type Treatment, userOf } from '../runtime/call.ts';
 import type { Exchange } from '../runtime/exchange.ts';
 import type { Host } from '../runtime/host.ts';
-import { header } from '../server/route.ts';
 import type { Simulation } from '../simulation.ts';
 import { exported, logIn, put } from '../world/actions.ts';
 import { rewriteAsFormat1 } from '../world/format-1.ts';
@@ -41,7 +40,7 @@ export function spell(label: string, matches: (call: Call) => boolean, treatment
 
 /** The accounts of configs have no rights, for a while. */
 export function denyAccounts(ms: number): Fault {
-  const isImpersonated = ({ request }: Call): boolean => header(request.headers, 'impersonate-user') !== '';
+  const isImpersonated = ({ request }: Call): boolean => userOf(request) !== '';
   return spell("403 for each config's account", isImpersonated, { refuse: 403 }, ms);
 }
 

@@ -26,6 +26,8 @@ let installed: Snapshot | undefined;
 export class Cluster {
   readonly server: ModelServer;
   leaseHolder: unknown;
+  /** Those that the server accepted. */
+  readonly dryRuns: Call[] = [];
   readonly #objects = new Map<string, Stored>();
   readonly #scheduler: Scheduler;
   readonly #random: Random;
@@ -92,6 +94,7 @@ export class Cluster {
     this.#serving = call;
     const answer = this.server.handle(call.request);
     this.#serving = undefined;
+    if (answer.code === 200 && call.request.path.includes('dryRun')) this.dryRuns.push(call);
     return answer;
   }
 
