@@ -115,7 +115,11 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
 
   // Adopting, and making once.
   'adopt-false': bypass(decide('adoption'), 'isTaken', 'false'),
-  'once-spent': rewrite(decide('once'), 'const spent = entry.live', 'const spent = true'),
+  'once-spent': rewrite(
+    decide('gates/write/was-not-made-once'),
+    'if (model.once.hasMade(claim)) return {',
+    'if (false) return {',
+  ),
   'once-stored': bypass(model('once'), 'load'),
   'once-moved-over': bypass(model('once'), 'loadFormat1'),
   'once-forgets-pruned': bypass(model('once'), 'forgetPruned', 'false'),
@@ -134,10 +138,9 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'patch-spared': bypass(decide('patch/managed'), 'besidePatches', 'known(wanting)'),
 
   // Pauses and approvals.
-  'pause-stops-writes': bypass(decide('pause'), 'pausedClaims', '[]'),
+  'pause-stops-writes': bypass(decide('pauses'), 'pauseOnClaim'),
   'pause-stops-prunes': bypass(gate('is-not-paused'), 'isNotPaused'),
   'pause-keeps-namespace': bypass(NAMESPACE, 'holdsNothingPaused'),
-  'record-despite-pause': bypass(decide('pause'), 'recordDespitePause'),
   'pause-malformed': rewrite(gate('is-not-paused'), 'return unread &&', 'return undefined &&'),
   'approval-names-object': rewrite(decide('prune/approval'), 'return approved.has(', 'return Boolean('),
 };
