@@ -72,7 +72,10 @@ function templateOf(printer: Printer, lines: Lines, text: string, hint: string):
         const tidied = withoutMisplaced(withGeneratedChecked(objects, output, options));
         const origins = new Origins(output, text);
         const result = narrowed(tidied.objects, output, origins);
-        const names = nameOriginsOf(result.objects, origins, [...trail.derived], options);
+        // A Secret may well repeat the name of its namespace, which the status shows anyway.
+        const { namespace, name } = source.object.metadata;
+        const secrets = [...trail.derived].filter((secret) => !name.includes(secret) && !namespace?.includes(secret));
+        const names = nameOriginsOf(result.objects, origins, secrets, options);
         return noted({ ok: true, ...tidied, ...result, ...(names.size > 0 && { names }) });
       } catch (error) {
         const failure = lines.place(failureOf(error));

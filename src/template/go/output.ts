@@ -7,7 +7,7 @@ import { shifted } from './traced.ts';
 import { bufferOf, isAscii } from './values/bytes.ts';
 import { StrBuilder, textOf } from './values/str.ts';
 
-const MAY_BE_EMPTY = /\[\s*[\]#]|\bnull\b|~|""|''|\b(resourceNames|from|to|ports)["']?\s*:/i;
+const MAY_BE_EMPTY = /\[\s*[\]#]|\bnull\b|~|""|''|\b(resourceNames|from|to|ports|egress)["']?\s*:/i;
 const mayBeEmpty = new WeakMap<Node, boolean>();
 
 /** What a template has written so far, and which of its nodes wrote each part. */

@@ -6,8 +6,9 @@ const PASSIVE = /^(\$.*|default|d|required|safe|first|last|length|(select|reject
 /** Notes what a filter, a function or a method has made of a Secret's value. */
 export function followSecrets(trail: SecretTrail, name: string, args: readonly unknown[], result: unknown): void {
   if (!trail.isInUse || PASSIVE.test(name)) return;
-  const given = new Set(stringsIn(args));
-  const made = stringsIn(result).filter((text) => !given.has(text));
+  const results = stringsIn(result);
+  const given = new Set(results.length > 0 ? stringsIn(args) : []);
+  const made = results.filter((text) => !given.has(text));
   const inputs = made.length > 0 ? [...given].filter((text) => trail.isIn(text)) : [];
   if (inputs.length > 0) for (const text of made) trail.made(name, text, inputs);
 }

@@ -29,9 +29,11 @@ function ruleListsOf({ apiVersion, kind }: JsonObject): readonly RuleList[] {
   return isRole && /^(rbac\.authorization\.k8s|authorization\.openshift)\.io\//.test(String(apiVersion)) ? ROLE : [];
 }
 
-/** Whether this is the path of a list that narrows a rule. */
+/** Whether this is the path of a list that allows more when it is absent. */
 export function isLimit(manifest: JsonObject, path: Path): boolean {
-  return ruleListsOf(manifest).some(
+  const lists = ruleListsOf(manifest);
+  if (lists === NETWORK_POLICY && path.join('.') === 'spec.egress') return true;
+  return lists.some(
     (list) =>
       path.length === list.path.length + 2 &&
       list.path.every((step, i) => step === path[i]) &&
@@ -44,6 +46,8 @@ export function withoutEmptyRules(given: Narrowed, index: number, origins: Origi
   return ruleListsOf(given.object).reduce((current, { path, limits }) => {
     const rules = path.reduce<Json | undefined>((map, key) => (isObject(map) ? map[key] : undefined), current.object);
     if (!Array.isArray(rules)) return current;
+    if (rules.length === 0 && path.at(-1) === 'egress')
+      return { ...current, object: withoutEgress(current.object, origins.emptiness(index, path)) };
     const next = rules.map((rule, i) => narrowed(rule, limits, (at) => origins.emptiness(index, [...path, i, ...at])));
     if (next.every((rule, i) => rule === rules[i])) return current;
     const kept = next.filter((rule) => rule !== undefined);
@@ -73,6 +77,12 @@ function narrowed(
     else if (origin === 'null') result = Object.fromEntries(Object.entries(result).filter(([name]) => name !== key));
   }
   return result;
+}
+
+function withoutEgress(object: KubeObject, origin: ReturnType<Origins['emptiness']>): KubeObject {
+  if (origin === 'computed') return withRules(object, ['spec', 'egress'], []);
+  const { egress: _, ...spec } = object.spec as JsonObject;
+  return origin === 'null' ? { ...object, spec } : object;
 }
 
 function withRules(object: KubeObject, [first = '', second]: readonly string[], rules: Json[]): KubeObject {

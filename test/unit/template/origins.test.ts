@@ -38,9 +38,14 @@ describe('an empty list in a rule', () => {
     expect((await engines[engine].objects(ROLE + text, NOBODY))[0].rules).toEqual([{ verbs: ['get'], ...fields }]);
   });
 
-  test('leaves a policy closed to egress when it was the only such rule', async () => {
-    const [{ spec }] = await engines.Go.objects(`${POLICY}  egress:\n  - to: {{ toJson .Users }}`, NOBODY);
-    expect(spec).toEqual({ egress: [], policyTypes: ['Ingress', 'Egress'] });
+  const CLOSED = { egress: [], policyTypes: ['Ingress', 'Egress'] };
+  test.each([
+    ['egress:\n  - to: {{ toJson .Users }}', CLOSED],
+    ['egress:{{ range .Users }}\n  - {}{{ end }}', CLOSED],
+    ['egress: []', { egress: [] }],
+    ['egress:\n  podSelector: {}', { podSelector: {} }],
+  ])('does not open a policy to all egress: %j', async (text, spec) => {
+    expect((await engines.Go.objects(`${POLICY}  ${text}`, NOBODY))[0].spec).toEqual(spec);
   });
 
   test('does not keep its live value for a missing lookup, while a later rule still does', async () => {
@@ -142,5 +147,11 @@ describe("a Secret's value", () => {
   ])('does not taint other text in %s', async (engine, name) => {
     const { secrets, names } = await render(engine, name);
     expect({ secrets, names }).toEqual({ secrets: ['Open:Sesame'] });
+  });
+
+  test("that is the source's name hides no name", async () => {
+    const lookup = () => ({ data: { pw: btoa('devs') } });
+    const { objects, names } = await engines.Go.render(`${READ.Go}${THING}{{ .Name }}`, groupSource(), lookup);
+    expect({ name: objects[0].metadata.name, names }).toEqual({ name: 'devs' });
   });
 });
