@@ -16,13 +16,14 @@ import { paint, showProgress } from './terminal.ts';
 export interface DiffOptions extends ClusterFlags, PruneFlags {
   readonly files: readonly string[];
   readonly prune: boolean;
+  readonly operatorNamespace?: string | undefined;
 }
 
 /** Gives the exit code: 0 for no change, 1 for changes, 2 when errors leave the picture incomplete. */
 export async function diffCommand({ files, prune, ...flags }: DiffOptions): Promise<number> {
   if (prune && files.length === 0) throw new InputError('--prune needs -f, to tell which configs are to stay');
   const pruneDefaults = readPruneDefaults(flags);
-  const scope = scopeFromEnvironment(process.env);
+  const scope = scopeFromEnvironment(process.env, flags.operatorNamespace);
   const report = new Report(process.stderr);
   const given = files.length > 0 ? requireConfigs(await readManifests(files, report), report) : [];
   if (report.failed) return 2;

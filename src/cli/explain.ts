@@ -13,6 +13,7 @@ import { paint, printable } from './terminal.ts';
 
 export interface ExplainOptions extends ClusterFlags, PruneFlags {
   readonly target: string;
+  readonly operatorNamespace?: string | undefined;
   readonly output: 'text' | 'json' | 'yaml';
 }
 
@@ -21,7 +22,7 @@ const ASSUMPTION =
 
 export async function explainCommand({ target, output, ...flags }: ExplainOptions): Promise<void> {
   const pruneDefaults = readPruneDefaults(flags);
-  const scope = scopeFromEnvironment(process.env);
+  const scope = scopeFromEnvironment(process.env, flags.operatorNamespace);
   const engines = createEngines();
   try {
     const explanation = await withCluster(flags, { command: 'explain' }, async (cluster) =>

@@ -8,6 +8,10 @@ export interface ClusterFlags {
 
 export const kubeconfig = new Option('--kubeconfig <file>', 'else KUBECONFIG, else in-cluster, else ~/.kube/config');
 export const context = new Option('--context <name>', "the kubeconfig's context to use, in place of its current one");
+export const operatorNamespace = new Option(
+  '--operator-namespace <name>',
+  'where the operator runs, if not in namespace-configuration-operator',
+);
 export const targetNamespace = new Option('-n, --namespace <name>', "the target's namespace (default: the context's)");
 export const targetName = new Argument('[name]', 'the name, if the target is written as KIND NAME');
 

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { InputError } from '../api/errors.ts';
-import { context, examples, joinTarget, kubeconfig, targetName, targetNamespace } from './flags.ts';
+import { context, examples, joinTarget, kubeconfig, operatorNamespace, targetName, targetNamespace } from './flags.ts';
 import { addInterventions } from './interventions.ts';
 import { print, printError } from './print.ts';
 
@@ -56,9 +56,10 @@ program
   .addOption(new Option('-o, --output <format>', 'json gives one v1 List').choices(['yaml', 'json']).default('yaml'))
   .option('--strict', 'treat warnings as errors', false)
   .option('--now <time>', 'the time that templates see, such as 2030-01-31T18:00:00Z (default: the present)')
-  .action(async ({ filename, output, strict, now }) => {
+  .addOption(operatorNamespace)
+  .action(async ({ filename, ...flags }) => {
     const { renderCommand } = await import('./render.ts');
-    process.exitCode = await renderCommand({ files: filename, output, strict, now });
+    process.exitCode = await renderCommand({ files: filename, ...flags });
   });
 
 program
@@ -67,9 +68,10 @@ program
   .argument('<path...>', 'test files, or folders to search for *.test.yaml')
   .option('--junit <file>', 'also write the results there, as JUnit XML')
   .option('--strict', 'fail a test on a warning', false)
-  .action(async (paths, { junit, strict }) => {
+  .addOption(operatorNamespace)
+  .action(async (paths, flags) => {
     const { testCommand } = await import('./test.ts');
-    process.exitCode = await testCommand({ paths, junit, strict });
+    process.exitCode = await testCommand({ paths, ...flags });
   });
 
 program
@@ -83,6 +85,7 @@ program
   .addOption(pruneLimit)
   .addOption(keepOnDelete)
   .addOption(deleteData)
+  .addOption(operatorNamespace)
   .addHelpText(
     'after',
     examples(
@@ -109,6 +112,7 @@ program
   .addOption(pruneLimit)
   .addOption(keepOnDelete)
   .addOption(deleteData)
+  .addOption(operatorNamespace)
   .addHelpText(
     'after',
     examples(

@@ -12,14 +12,21 @@ export interface RenderOptions {
   readonly files: readonly string[];
   readonly output: 'yaml' | 'json';
   readonly strict: boolean;
+  readonly operatorNamespace?: string | undefined;
   readonly now: string | undefined;
 }
 
 /** Gives the exit code. What did render is printed even when something else failed. */
-export async function renderCommand({ files, output, strict, now: time }: RenderOptions): Promise<number> {
+export async function renderCommand({
+  files,
+  output,
+  strict,
+  now: time,
+  operatorNamespace,
+}: RenderOptions): Promise<number> {
   const now = time === undefined ? Date.now() : parseRfc3339(time);
   if (now === undefined) throw new InputError(`--now: ${notATime(String(time))}`);
-  const scope = scopeFromEnvironment(process.env);
+  const scope = scopeFromEnvironment(process.env, operatorNamespace);
   const report = new Report(process.stderr, { strict });
   const input = await readInput(files, report);
   const engines = createEngines();

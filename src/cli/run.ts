@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { pino } from 'pino';
 import { version } from '../../package.json';
+import { escapeControls } from '../api/text.ts';
 import { Replica } from '../controller/replica.ts';
 import { Metrics } from '../controller/report/metrics.ts';
 import { MAX_TIMER_MS, systemClock } from '../kube/clock.ts';
@@ -9,12 +10,11 @@ import { findClusterAccess } from '../kube/kubeconfig.ts';
 import { podIdentity } from '../kube/lease.ts';
 import { HttpTransport } from '../kube/transport.ts';
 import { Warnings } from '../kube/warnings.ts';
+import { DEFAULT_OPERATOR_NAMESPACE } from '../select/scope.ts';
 import { createEngines } from '../template/engines.ts';
 import { keepHeapSmall } from './heap.ts';
 import { listen, type Page } from './listen.ts';
 import { type RunFlags, type RunSettings, readRunSettings } from './run-settings.ts';
-
-const DEFAULT_NAMESPACE = 'namespace-configuration-operator';
 
 export async function runCommand(flags: RunFlags, env: NodeJS.ProcessEnv): Promise<never> {
   keepHeapSmall();
@@ -23,6 +23,7 @@ export async function runCommand(flags: RunFlags, env: NodeJS.ProcessEnv): Promi
   const log = pino({
     level: settings.logLevel,
     base: undefined,
+    hooks: { streamWrite: escapeControls },
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (level) => ({ level }) },
   });
@@ -30,12 +31,12 @@ export async function runCommand(flags: RunFlags, env: NodeJS.ProcessEnv): Promi
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort());
 
   // A context's namespace is wherever its user works, which is no place for the key.
-  const namespace = flags.leaderElectionNamespace || (access.inPod && access.namespace) || DEFAULT_NAMESPACE;
+  const namespace = flags.leaderElectionNamespace || (access.inPod && access.namespace) || DEFAULT_OPERATOR_NAMESPACE;
   const leaseNamespace = flags.leaderElectionNamespace || access.namespace || namespace;
   const metrics = new Metrics();
   const warnings = new Warnings((warning) => log.warn({ warning }, 'the API server warns'));
   const replica = new Replica({
-    settings: { ...settings, namespace },
+    settings: { ...settings, namespace, scope: { ...settings.scope, operatorNamespace: namespace } },
     connect: () => new HttpTransport(access, warnings),
     clock: systemClock,
     userAgent: `nco/${version}`,

@@ -12,11 +12,12 @@ export interface TestOptions {
   readonly paths: readonly string[];
   readonly junit: string | undefined;
   readonly strict: boolean;
+  readonly operatorNamespace?: string | undefined;
 }
 
 /** Gives the exit code: 1 when a test fails. */
-export async function testCommand({ paths, junit, strict }: TestOptions): Promise<number> {
-  const scope = scopeFromEnvironment(process.env);
+export async function testCommand({ paths, junit, strict, operatorNamespace }: TestOptions): Promise<number> {
+  const scope = scopeFromEnvironment(process.env, operatorNamespace);
   const suites = await readSuites(paths);
   const engines = createEngines();
   const results: SuiteResult[] = [];

@@ -3,6 +3,7 @@ import type { KubeObject } from '../api/object.ts';
 import type { Config } from '../api/spec.ts';
 import { nameOfConfig } from '../controller/model/rows.ts';
 import { MAX_ANNOTATION_BYTES } from '../enforce/record.ts';
+import { maskNames } from '../enforce/secrets.ts';
 import { type Mark, managedMarks, patchMarks, pausesOn, tokenOf } from '../inspect/marks.ts';
 import type { Client } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
@@ -41,7 +42,7 @@ export async function listWaiting(client: Client, config: Config, configs: reado
   const pauseOn = pausesOn(config, client.clock.now());
   const found: Waiting[] = [];
   const add = (object: KubeObject, mark: Mark): void => {
-    const { namespace, name, uid = '', deletionTimestamp } = object.metadata;
+    const { namespace, name, uid = '', deletionTimestamp } = maskNames(object.metadata, object.metadata.annotations);
     const { config: holder, shared = [], source, unwantedSince: since, patch } = mark;
     const token = tokenOf(uid, mark);
     if (!since || !token || deletionTimestamp) return;

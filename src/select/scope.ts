@@ -1,7 +1,8 @@
 import { parseBoolean } from '../api/boolean.ts';
 import { InputError } from '../api/errors.ts';
 
-const DEFAULT_OPERATOR_NAMESPACE = 'namespace-configuration-operator';
+export const DEFAULT_OPERATOR_NAMESPACE = 'namespace-configuration-operator';
+const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 /** Where the operator may act. */
 export interface Scope {
@@ -12,12 +13,14 @@ export interface Scope {
   readonly operatorNamespace?: string | undefined;
 }
 
-export function scopeFromEnvironment(env: NodeJS.ProcessEnv): Scope {
+export function scopeFromEnvironment(env: NodeJS.ProcessEnv, operatorNamespace?: string): Scope {
   const allowSystemNamespaces = parseBoolean('ALLOW_SYSTEM_NAMESPACES', env.ALLOW_SYSTEM_NAMESPACES?.trim() || 'false');
   const namespaces = [...new Set((env.WATCH_NAMESPACE ?? '').split(',').map((name) => name.trim()))].filter(Boolean);
-  const invalid = namespaces.find((name) => !/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name));
+  const invalid = namespaces.find((name) => !NAMESPACE.test(name));
   if (invalid !== undefined) throw new InputError(`WATCH_NAMESPACE: "${invalid}" is not a namespace name`);
-  return { allowSystemNamespaces, namespaces };
+  if (operatorNamespace !== undefined && !NAMESPACE.test(operatorNamespace))
+    throw new InputError(`--operator-namespace: "${operatorNamespace}" is not a namespace name`);
+  return { allowSystemNamespaces, namespaces, operatorNamespace };
 }
 
 export function isWatched(scope: Scope, namespace: string): boolean {

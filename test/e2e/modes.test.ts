@@ -22,10 +22,10 @@ const { scenario, matches, holds, survive } = scenariosOn(cluster);
 await cluster.startOperator();
 
 describe.concurrent('mode', () => {
-  test('Exact closes a deny-all NetworkPolicy that was opened; Enforce leaves the undeclared rule', async () => {
+  test('Exact closes a deny-all NetworkPolicy that was opened; an excluded rule stays', async () => {
     const { enforce, staysAtRest } = await scenario('exact');
     const [exact, lax] = ['exact', 'lax'].map((name) => networkPolicy(`exact/${name}`, { policyTypes: ['Ingress'] }));
-    await enforce([template(exact, { mode: 'Exact' }), lax]);
+    await enforce([template(exact, { mode: 'Exact' }), template(lax, { excludedPaths: ['.spec.ingress'] })]);
     const opening = { metadata: { labels: { theirs: 'x' } }, spec: { ingress: [{}] } };
     await admin.patch(lax, opening);
     await admin.patch(exact, opening);

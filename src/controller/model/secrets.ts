@@ -2,7 +2,7 @@ import { MASKED_ANNOTATION } from '../../api/markers.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { Pool } from '../../enforce/pool.ts';
 import { maskNames, redact, secretValues, spellingsOf } from '../../enforce/secrets.ts';
-import { contentOf } from '../../enforce/snapshot.ts';
+import { contentOf, type Live } from '../../enforce/snapshot.ts';
 import type { ObjectRef, Resource } from '../../kube/resource.ts';
 import type { Entry, Input, Pair } from './rows.ts';
 import { wholeOf } from './source-sets.ts';
@@ -40,8 +40,8 @@ export function derivedInput(derived: readonly string[]): Input {
   return derivedPool.get(JSON.stringify(derived));
 }
 
-/** The object as the status, the log, Events and commands may name it. */
-export function shownRef(entry: Entry, resource?: Resource): ObjectRef {
+/** The object as the status, the log, Events and commands may name it. `live` is for one that has just gone. */
+export function shownRef(entry: Entry, resource?: Resource, live: Live | undefined = entry.live): ObjectRef {
   const ref = entry.refAs(resource);
   if (entry.kind.patchedBy) {
     // A patch leaves no note of this on its target.
@@ -49,7 +49,7 @@ export function shownRef(entry: Entry, resource?: Resource): ObjectRef {
     const secrets = secretsIn(derived);
     return { ...ref, name: redact(entry.name, secrets), namespace: ref.namespace && redact(ref.namespace, secrets) };
   }
-  const snapshots = [...entry.claims.map(({ desired }) => desired), entry.live, entry.activity.carried?.old];
+  const snapshots = [...entry.claims.map(({ desired }) => desired), live, entry.activity.carried?.old];
   const noted = snapshots.find((snapshot) => snapshot?.metadata.includes(MASKED_ANNOTATION));
   return noted ? maskNames(ref, contentOf(noted).metadata.annotations) : ref;
 }

@@ -30,7 +30,7 @@ export async function sendPatch(tools: Tools, step: Write & { readonly do: 'patc
   }
   if (symptom) model.patchRuns.wrote(entry, now, symptom);
   for (const other of model.kinds.otherPatchesOf(entry)) objects.writtenBeside(other, answer, sentAt);
-  report(tools, job, action, live.uid, driftAt === undefined ? undefined : (now - driftAt) / 1000);
+  report(tools, job, action, live, driftAt === undefined ? undefined : (now - driftAt) / 1000);
 }
 
 /** Learns from a dry run which of the patch's values the server stores differently. */

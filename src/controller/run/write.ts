@@ -56,7 +56,7 @@ export async function write(tools: Tools, step: Write, findings: Findings): Prom
       const sealed = model.seals.seal(entry.identity, step.ownership.record);
       objects.setRecord(entry, step.ownership.record);
       objects.written(entry, await writer.mark(job, step.live, sealed), sentAt, step.ownership);
-      if (step.action) report(tools, job, step.action, step.live.uid);
+      if (step.action) report(tools, job, step.action, step.live);
       return {};
     }
     case 'patch':
@@ -136,7 +136,7 @@ async function converge(
     action.kind === 'repaired' ? afterRepair(activity.contest, driftAt ?? now, now, action.summary) : activity.contest;
   const isCurrent = live === entry.live;
   objects.note(entry, { contest, driftAt: isCurrent ? undefined : now });
-  report(tools, job, action, live.uid, driftAt === undefined ? undefined : (now - driftAt) / 1000);
+  report(tools, job, action, live, driftAt === undefined ? undefined : (now - driftAt) / 1000);
   // What a shared object's record should say depends on other configs, which may have moved on meanwhile.
   const isAtTarget = isCurrent && entry.baseline !== undefined && entry.claims === claims && !recordOf(target).shared;
   return isAtTarget ? { justWritten: true } : {};
@@ -164,5 +164,5 @@ async function dispose(
     // Someone may have made another since.
     else if (!entry.live || entry.live.uid === live.uid) objects.disown(entry, 'known');
   }
-  if (action) report(tools, job, action, live.uid);
+  if (action) report(tools, job, action, live);
 }

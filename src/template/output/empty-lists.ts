@@ -47,7 +47,7 @@ export function withoutEmptyRules(given: Narrowed, index: number, origins: Origi
     const rules = path.reduce<Json | undefined>((map, key) => (isObject(map) ? map[key] : undefined), current.object);
     if (!Array.isArray(rules)) return current;
     if (rules.length === 0 && path.at(-1) === 'egress')
-      return { ...current, object: withoutEgress(current.object, origins.emptiness(index, path)) };
+      return { object: withoutEgress(current.object, origins.emptiness(index, path)), unresolved: current.unresolved };
     const next = rules.map((rule, i) => narrowed(rule, limits, (at) => origins.emptiness(index, [...path, i, ...at])));
     if (next.every((rule, i) => rule === rules[i])) return current;
     const kept = next.filter((rule) => rule !== undefined);

@@ -20,7 +20,7 @@ const OWN = 'namespace-configuration-operator';
 const ENGINES = ['Go', 'Nunjucks'];
 
 export function testTenantText(cluster: Cluster, operator) {
-  const { admin, audit, ready, present, objectReports, statusOf, eventsOf } = cluster;
+  const { admin, audit, ready, present, gone, objectReports, statusOf, eventsOf } = cluster;
   const { scenario, holds } = scenariosOn(cluster);
   const command = async (args, ...manifests) => {
     const { stdout, stderr } = await nco(
@@ -53,6 +53,8 @@ export function testTenantText(cluster: Cluster, operator) {
     expect(audit.requests({ namespace: OWN, name, user: 'operator' })).toEqual([]);
     expect(audit.writes({ namespace: 'kube-system', name })).toEqual([]);
     expect((await nco(['render'], config, annotated)).stderr).toContain("operator's own");
+    const elsewhere = ['--operator-namespace', 'elsewhere'];
+    expect(await command(['diff', ...elsewhere], config)).toContain(`create ConfigMap ${OWN}/${name}`);
   });
 
   test("a sharer's label is written only once its own account may write it", async () => {
@@ -157,7 +159,7 @@ export function testTenantText(cluster: Cluster, operator) {
 
   test.for(ENGINES)("a Secret's value is shown nowhere, also when changed and put in a name, in %s", async (engine) => {
     const name = `masked-${engine.toLowerCase()}`;
-    const { configure, source } = await scenario(name);
+    const { configure, select, source } = await scenario(name);
     const value =
       engine === 'Go'
         ? '{{ (lookup "v1" "Secret" .Name "pw").data.pw | b64dec | lower }}'
@@ -178,6 +180,9 @@ export function testTenantText(cluster: Cluster, operator) {
     await holds(made, 'data.value', 'opensesame');
     shown.push(JSON.stringify(await statusOf(config)));
     shown.push(...(await Promise.all([command(['get', name]), command(['explain', `ns/${name}`])])));
+    await select(false);
+    await gone(made);
+    await eventually(async () => expect(await eventsOf(config, 'Pruned')).toHaveLength(1));
     shown.push(JSON.stringify(await eventsOf(config)), operator.output);
     for (const text of shown) {
       expect(text).toContain('<redacted>');
