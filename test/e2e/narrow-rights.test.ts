@@ -25,7 +25,7 @@ const { scenario } = scenariosOn(cluster);
 const RBAC = 'rbac.authorization.k8s.io';
 const MANAGE = ['get', 'list', 'watch', 'create', 'patch', 'delete'];
 const rule = (apiGroup: string, resources: string[], verbs = MANAGE) => ({ apiGroups: [apiGroup], resources, verbs });
-const CONFIGS = ['namespaceconfigs', 'groupconfigs', 'userconfigs'];
+const CONFIGS = ['namespaceconfigs', 'groupconfigs', 'userconfigs', 'objectconfigs'];
 const BASE_RULES = [
   rule('redhatcop.redhat.io', CONFIGS, ['get', 'list', 'watch', 'patch']),
   rule(
@@ -127,7 +127,7 @@ test.for<{ user: UserName; watched: string[] }>([
   const [inside = '', outside, labels] = [watched[0], `not-${user}`, { scenario: user }];
   const config = namespaceConfig(user, labels, [configMap('{{ .Name }}/one', { a: '1' })]);
   await admin.applyAll(...[...watched, outside].map((name) => namespace(name, labels)), config);
-  await grant(user, user, ...BASE_RULES, rule('redhatcop.redhat.io', ['objectconfigs'], ['list', 'watch']));
+  await grant(user, user, ...BASE_RULES);
   for (const name of watched) await grant(user, `${name}/manage`, rule('', ['configmaps']));
   const operator = await cluster.startOperator({ user, env: { WATCH_NAMESPACE: watched.join(',') } });
 

@@ -114,7 +114,7 @@ describe.concurrent('a patch', () => {
     expect((await admin.get(source)).metadata.labels.cost).toBe('x');
   });
 
-  test("stores no former value of a Secret, hides it in a diff, and leaves an orphan's fields", async () => {
+  test("hides a Secret's former value in its record and in a diff, and leaves an orphan's fields", async () => {
     const { enforce, select } = await scenario('hidden');
     const login = await admin.create(secret('hidden/login', { password: 'former-password', user: 'ann' }));
     const notes = await admin.create(configMap('hidden/notes', { a: 'old' }));
@@ -129,7 +129,7 @@ describe.concurrent('a patch', () => {
     await enforce(templates);
     expect(JSON.stringify(await admin.get(login))).not.toContain(login.data.password);
     await select(false);
-    expect((await withdrawn(login)).data).toEqual({ user: login.data.user });
+    expect((await withdrawn(login)).data).toEqual(login.data);
     expect((await withdrawn(notes)).data).toEqual({ a: 'new' });
   });
 
