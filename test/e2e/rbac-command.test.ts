@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { Catalog } from '../../src/offline/catalog.ts';
 import { KUBERNETES_KINDS } from '../../src/offline/known-kinds.ts';
 import { useCluster } from '../support/cluster.ts';
+import { nco } from '../support/command.ts';
 import { eventually } from '../support/eventually.ts';
 import {
   binding,
@@ -89,7 +90,8 @@ test('under the printed role, configs converge, repair and prune with no Forbidd
     printed,
     binding('nco', printed, 'alice'),
   );
-  await admin.applyAll(...configs, audited);
+  const [, home] = parseManifests((await nco(['rbac', '-n', 'ops'], audited)).stdout);
+  await admin.applyAll(home, binding('ops/nco', home, 'alice'), ...configs, audited);
   await cluster.startOperator({ user: 'alice', args: ['--leader-elect', '--leader-election-namespace=ops'] });
   for (const config of configs) await ready(config);
   await reports(audited, 'Drifted');

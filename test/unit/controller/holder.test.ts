@@ -110,11 +110,6 @@ test.each([
   ['its claim is from an older spec', (world) => world.put(config('a', '2')), {}],
   ['its config lacks the finalizer', (world) => world.edit(config('a'), { metadata: { finalizers: [] } }), {}],
   ['the status does not list its kind', (world) => world.model.configs.recorded(world.config(config('a')), []), {}],
-  [
-    'the values of a recreate cannot be read',
-    (world) => world.model.carriedRead('no answer'),
-    { reason: 'WriteFailed' },
-  ],
 ])('a missing object is not created while %s', async (_, change, expected) => {
   const world = (await start(config('a', '1'))).remove(object);
   expect(world.next(object).do).toBe('create');

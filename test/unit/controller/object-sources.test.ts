@@ -38,7 +38,7 @@ test.each([
 });
 
 test.each([
-  ['there is none', [], 'delete'],
+  ['none is known', [], 'wait'],
   ['one is known', [config([])], 'wait'],
 ])('a prune without the right to list ObjectConfigs, when %s', async (_, known, step) => {
   const world = await World.with(namespace('home'), group('team', ON), teams, ...known);

@@ -52,7 +52,6 @@ test.each([
   ['an older version is stored', carried('secret', { resourceVersion: '0' }), 'accepted', 'discard'],
   ['the replacement is refused', carried('secret'), error(422, 'invalid'), 'giveUp'],
   ['the source has changed', (world) => world.put(group('team', ON, ['ann'])), 'accepted', 'wait'],
-  ['earlier values cannot be read', (world) => world.model.carriedRead('no answer'), 'accepted', 'wait'],
   ['all is ready', carried('secret'), 'accepted', 'delete'],
 ])('the step of a recreate when %s', async (_, change, replacement, step) => {
   const { world, entry, next } = await refused(token('a'), token('b'), { recreate: true });

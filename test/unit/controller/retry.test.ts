@@ -67,8 +67,10 @@ test('a write that is accepted and never takes effect ends as a failure, and is 
   const writer = { mark: async () => get(object) };
   const guard = { checkSources: async () => [{ present: true, uid: '', created: 0 }] };
   const results = [];
-  await execute({ model, clock, writer, guard, signal: new AbortController().signal }, entry(object), (result) =>
-    results.push(result),
+  await execute(
+    { model, clock, writer, guard, memory: {}, signal: new AbortController().signal },
+    entry(object),
+    (result) => results.push(result),
   );
   expect(results).toMatchObject([
     { failure: { reason: 'WriteFailed', message: expect.stringContaining('a webhook') } },

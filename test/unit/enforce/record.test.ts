@@ -36,7 +36,7 @@ describe('the record', () => {
     expect(readOwnership(live(STORED, 'nco'), 'Namespace//elsewhere')).toBeUndefined();
     expect(readOwnership(live(STORED, 'kubectl'), IDENTITY)).toBeUndefined();
     const edits = [
-      { v: 2 },
+      { v: 3 },
       { config: 1 },
       { shared: 'x' },
       { labels: [] },
@@ -61,11 +61,14 @@ describe('the record', () => {
   });
 
   test('without a record, the field managers tell who made the object', () => {
-    expect(isOurCreation(live('garbled', 'tenant', 'nco'), IDENTITY, false)).toBe(true);
-    expect(isOurCreation(live(undefined, 'nco', 'nco-adopted'), IDENTITY, false)).toBe(false);
-    expect(isOurCreation(live(STORED, 'nco'), 'Namespace//copy', false)).toBe(false);
-    expect(isOurCreation(live(undefined, 'manager'), IDENTITY, true)).toBe(true);
-    expect(isOurCreation(live(undefined, 'manager'), IDENTITY, false)).toBe(false);
+    const other = 'ConfigMap/a/b';
+    expect(isOurCreation(live('garbled', 'tenant', 'nco'), other, undefined)).toBe(true);
+    expect(isOurCreation(live('garbled', 'tenant', 'nco'), IDENTITY, undefined)).toBe(false);
+    expect(isOurCreation(live(undefined, 'nco', 'nco-adopted'), other, undefined)).toBe(false);
+    expect(isOurCreation(live(STORED, 'nco'), other, undefined)).toBe(false);
+    const upstreams = { ...live(undefined, 'manager'), created: 100 };
+    const takeovers = [100, 99, undefined];
+    expect(takeovers.map((time) => isOurCreation(upstreams, IDENTITY, time))).toEqual([true, false, false]);
   });
 });
 

@@ -110,7 +110,7 @@ test('turns the times of the Lease into flags', () => {
 
 test('under a narrow role, still lets the operator keep Secrets in its own namespace', () => {
   const role = JSON.stringify({ rules: [{ apiGroups: [''], resources: ['namespaces'], verbs: ['list'] }] });
-  const secrets = { apiGroups: [''], resources: ['secrets'], verbs: ['get', 'list', 'create', 'delete'] };
+  const secrets = { apiGroups: [''], resources: ['secrets'], verbs: ['get', 'list', 'create', 'update', 'delete'] };
   expect(chart({ rbac: { role } }).Role.rules).toContainEqual(secrets);
 });
 

@@ -2,7 +2,7 @@ import { PassThrough } from 'node:stream';
 import { describe, expect, test } from 'vitest';
 import { Report } from '../../../src/input/report.ts';
 import { Catalog } from '../../../src/offline/catalog.ts';
-import { roleFor } from '../../../src/rbac/role.ts';
+import { commentOn, roleFor } from '../../../src/rbac/role.ts';
 import {
   binding,
   configMap,
@@ -16,6 +16,7 @@ import {
 
 const RBAC = 'rbac.authorization.k8s.io/v1';
 const MANAGE = 'create,delete,get,list,patch,watch';
+const CLAIMS = 'persistentvolumeclaims list';
 const READ = 'get,list,watch';
 
 /** The verbs by resource that these templates add to an empty config's. */
@@ -129,9 +130,20 @@ test('bind and escalate are limited to the names that are spelt out', () => {
   ]);
 });
 
+test('the operator may look for data in what it could delete, and the role says why', () => {
+  const [home, set] = [manifest('v1', 'Namespace', 'a'), manifest('apps/v1', 'StatefulSet', 'a/x')];
+  expect(needs([home]).rights).toContain('* list');
+  expect(needs([crd('example.com', 'Proxy')]).rights).toContain('* list');
+  expect(needs([template(home, { mode: 'Patch' })]).rights).not.toContain('* list');
+  expect(needs([set]).rights).toEqual([CLAIMS, `statefulsets ${MANAGE}`]);
+  const file = (object) => ({ config: namespaceConfig('c', undefined, [object]), subject: () => 'config' });
+  const comment = (object) => commentOn(roleFor([file(object)], new Catalog([]), new Report(new PassThrough())));
+  expect([comment(home), comment(set)]).toEqual([expect.stringContaining('retained'), '']);
+});
+
 test('a Route may set and change its host', () => {
   const route = manifest('route.openshift.io/v1', 'Route', 'a/x', { spec: { host: 'x.example.com' } });
-  expect(needs([route]).rights).toEqual([`routes ${MANAGE}`, 'routes/custom-host create,update']);
+  expect(needs([route]).rights).toEqual([CLAIMS, `routes ${MANAGE}`, 'routes/custom-host create,update']);
 });
 
 test('Audit only reads and tries patches, and Orphan does not delete', () => {
@@ -152,8 +164,14 @@ test('with a service account the operator only watches and impersonates', () => 
 
 test("a custom kind's resource comes from its CRD, and is otherwise a stated guess", () => {
   const templates = [manifest('example.com/v1', 'Proxy', 'a/x')];
-  expect(needs(templates)).toMatchObject({ rights: [`proxies ${MANAGE}`], said: expect.stringContaining('guessed') });
-  expect(needs(templates, {}, [crd('example.com', 'Proxy')])).toMatchObject({ rights: [`proxys ${MANAGE}`], said: '' });
+  expect(needs(templates)).toMatchObject({
+    rights: [CLAIMS, `proxies ${MANAGE}`],
+    said: expect.stringContaining('guessed'),
+  });
+  expect(needs(templates, {}, [crd('example.com', 'Proxy')])).toMatchObject({
+    rights: [CLAIMS, `proxys ${MANAGE}`],
+    said: '',
+  });
 });
 
 test('an ObjectConfig needs to watch its sources, unless its account does', () => {
