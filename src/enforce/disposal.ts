@@ -44,7 +44,7 @@ export function deletesData(input: DisposalInput): boolean {
   const { same, edited } = templatesOf(input);
   const saysDelete = ({ deletionPolicy }: PrunePolicy): boolean => deletionPolicy === 'Delete';
   if (same.length > 0) return same.every(saysDelete);
-  return input.record.policy === 'Delete' && (edited.length === 0 || edited.some(saysDelete));
+  return input.record.policy === 'Delete' && edited.every(saysDelete);
 }
 
 /**

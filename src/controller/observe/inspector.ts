@@ -46,20 +46,20 @@ export class Inspector {
   /** Rejects on a failure that may pass. What is forbidden, or cannot be discovered, is named in the answer. */
   async look(entry: Entry, look: Look): Promise<Contents> {
     const found: Found = { objects: [], unlisted: [] };
-    if (look.scope === 'namespace') await this.#inNamespace(entry.name, look, found);
+    const since = entry.unwanted?.since ?? this.#context.client.clock.elapsed();
+    if (look.scope === 'namespace') await this.#inNamespace(entry.name, since, look, found);
     else if (look.scope === 'instances') await this.#instancesOf(look.live, found);
-    else await this.#dependentsOf(entry, look.live.uid, found);
+    else await this.#dependentsOf(entry.namespace, since, look.live.uid, found);
     return { ...found, at: this.#context.client.clock.elapsed() };
   }
 
   /** Claims come first, since one is answer enough, and again last, since they are what is worst to miss. */
-  async #inNamespace(namespace: string, { isEnough }: Look, found: Found): Promise<void> {
+  async #inNamespace(namespace: string, since: number, { isEnough }: Look, found: Found): Promise<void> {
     await this.#list(CLAIMS, namespace, found);
     if (found.objects.some(isEnough)) return;
     Object.assign(found, { objects: [], unlisted: [] });
-    const { resources, undiscovered } = (
-      await this.#kinds.get('', { since: 0 }, () => servedKinds(this.#context.client))
-    ).value;
+    const { resources, undiscovered } = (await this.#kinds.get('', { since }, () => servedKinds(this.#context.client)))
+      .value;
     for (const apiVersion of undiscovered)
       found.unlisted.push({ name: `objects of ${apiVersion}`, group: groupOf(apiVersion), isForbidden: false });
     const queue = resources.filter(goesWithNamespace).values();
@@ -82,9 +82,8 @@ export class Inspector {
   }
 
   /** The claims and Namespaces that the garbage collector would delete after this object. */
-  async #dependentsOf({ namespace, unwanted }: Entry, uid: string, found: Found): Promise<void> {
+  async #dependentsOf(namespace: string, since: number, uid: string, found: Found): Promise<void> {
     const { client, model } = this.#context;
-    const since = unwanted?.since ?? client.clock.elapsed();
     const listOwned = async (): Promise<KubeObject[]> => {
       const owned: KubeObject[] = [];
       await client.list(CLAIMS, { namespace, metadataOnly: true }, (claim) => hasOwners(claim) && owned.push(claim));

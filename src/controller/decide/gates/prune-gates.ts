@@ -6,6 +6,7 @@ import { contendersAreRendered } from './prune/contenders-are-rendered.ts';
 import { delayHasPassed } from './prune/delay-has-passed.ts';
 import { doesNotStayWithNamespace } from './prune/does-not-stay-with-namespace.ts';
 import { heldNoDataAtFirst, holdsNoData } from './prune/holds-no-data.ts';
+import { instancesAreDecided } from './prune/instances-are-decided.ts';
 import { isNotAudited } from './prune/is-not-audited.ts';
 import { isNotBeingDeleted } from './prune/is-not-being-deleted.ts';
 import { isNotPaused } from './prune/is-not-paused.ts';
@@ -38,6 +39,7 @@ const PRUNE_GATES: readonly PruneGate[] = [
   isNotPaused,
   isNotBeingDeleted,
   namespaceIsUnused,
+  instancesAreDecided,
   heldNoDataAtFirst,
   doesNotStayWithNamespace,
   // Is it time?

@@ -14,7 +14,7 @@ import { hold } from './candidate.ts';
 import { disposalInputFor } from './disposal.ts';
 import { orphanMarkOn } from './orphan-mark.ts';
 import type { Fate } from './residents.ts';
-import { fateOfResident, notGoingWith } from './residents.ts';
+import { fateOfInstance, fateOfResident, notGoingWith } from './residents.ts';
 
 /** What would go with an object. Each is a phrase for the status, such as "the PersistentVolumeClaim archive". */
 export interface Holdings {
@@ -35,7 +35,7 @@ export function holdingsOf(candidate: Candidate): Holdings | Move {
   if (scope === undefined) return { data: ownDataIn(candidate) };
   if (scope === 'dependents' && !isDataWanted) return {};
 
-  const fateOf = (object: KubeObject): Fate => fateOfResident(model, object);
+  const fateOf = (object: KubeObject): Fate => (scope === 'instances' ? fateOfInstance : fateOfResident)(model, object);
   const { contents } = findings;
   if (!contents || now.elapsed - contents.at > VALID_MS) {
     const isEnough = (object: KubeObject): boolean => isDataWanted && fateOf(object) !== 'goes';

@@ -1,3 +1,4 @@
+import { grantsAccess } from '../../../enforce/access.ts';
 import { dataIn } from '../../../enforce/data.ts';
 import { isMarked } from '../../../enforce/patches.ts';
 import type { Ownership } from '../../../enforce/record.ts';
@@ -33,7 +34,9 @@ export function prune(view: View, unwanted: Unwanted, config: ConfigState): Move
     return { step: goesWithNamespace && !live ? { do: 'disown' } : { do: 'read', job } };
   if (!live) return finishRecreate(view, job);
   if (!entry.ownership || (activity.carried && !isBeingReplaced(entry))) return { step: { do: 'discard', job } };
-  if (goesWithNamespace && !live.terminating)
+  // Once the config has gone, nobody would empty a binding that a finalizer then holds.
+  const mustEndNow = config.life !== 'active' && grantsAccess(entry.kind.name);
+  if (goesWithNamespace && !live.terminating && !mustEndNow)
     return { outcome: NAMESPACE_TERMINATING, step: waitOn(namespaceTopic(entry.namespace)) };
 
   const candidate = candidateFor({ ...view, unwanted, config, job, live }, entry.ownership);

@@ -27,6 +27,12 @@ export function fateOfResident(model: ModelView, object: KubeObject): Fate {
   return fate ?? (ownerReferences?.length && !alwaysHoldsData(groupKind(object)) ? 'dependent' : 'data');
 }
 
+/** Even the operator's own objects keep their CRD: one that is still there is wanted, or may own a claim. */
+export function fateOfInstance(model: ModelView, object: KubeObject): Fate {
+  if (object.metadata.deletionTimestamp) return 'goes';
+  return fateOfResident(model, object) === 'orphan' ? 'orphan' : 'data';
+}
+
 function fateOfManaged(model: ModelView, object: KubeObject, ownership: Ownership, entry: Entry | undefined): Fate {
   const record = recordOf(ownership);
   const kind = groupKind(object);

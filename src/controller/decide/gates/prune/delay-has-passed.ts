@@ -12,8 +12,8 @@ import { waitFor, waitOn } from '../../step.ts';
 /** Applies the `delaySeconds` and `maxPending` of every config that has a say. Neither covers a config's deletion. */
 export function delayHasPassed(candidate: Candidate): Move | undefined {
   const { config, record, now } = candidate;
-  const delayMs = Math.max(0, ...governorsOf(candidate).map(({ plan }) => plan.delayMs));
-  if (config.life !== 'active' || delayMs === 0 || isApproved(candidate)) return undefined;
+  const delayMs = delayOf(candidate);
+  if (delayMs === 0 || isApproved(candidate)) return undefined;
   // Sources come back one by one. When enough have to lift a block, the rest get the whole delay to follow.
   const block = config.pruneBlock?.plan === config.plan ? config.pruneBlock : undefined;
   const start = Math.max(record.unwantedSince ? Date.parse(record.unwantedSince) : now.wall, block?.liftedAt ?? 0);
@@ -24,11 +24,16 @@ export function delayHasPassed(candidate: Candidate): Move | undefined {
   return wait && (candidate.store({ unwantedSince: new Date(start).toISOString(), retained: undefined }) ?? wait);
 }
 
+export function delayOf(candidate: Candidate): number {
+  const delays = candidate.config.life === 'active' ? governorsOf(candidate).map(({ plan }) => plan.delayMs) : [];
+  return Math.max(0, ...delays);
+}
+
 function governorsOf({ unwanted }: Candidate): ConfigState[] {
   return unwanted.governors.filter(({ life }) => life === 'active');
 }
 
-function topicsOf(candidate: Candidate): Topic[] {
+export function topicsOf(candidate: Candidate): Topic[] {
   return governorsOf(candidate).flatMap(({ key }) => [backlogTopic(key), configTopic(key)]);
 }
 

@@ -3,6 +3,7 @@ import type { Candidate } from '../../prune/candidate.ts';
 import { holdingsOf, mayDeleteData } from '../../prune/holdings.ts';
 import type { Move } from '../../step.ts';
 import { waitFor } from '../../step.ts';
+import { delayOf, topicsOf } from './delay-has-passed.ts';
 
 /** A retained object is looked at again after as long as it has been retained, within these bounds. */
 const MIN_RECHECK_MS = 30_000;
@@ -34,9 +35,15 @@ function retain(candidate: Candidate, held: string): Move {
   );
   if (storing) return storing;
   const operations = entry.kind.name === 'Secret' ? revocation(entry.kind.name, live, record.data) : [];
-  if (operations.length > 0) return { step: { do: 'revoke', job, live, operations } };
+  const retainedMs = now.wall - Date.parse(unwantedSince);
+  // What a Secret copied is access, and lasts as long as a binding would.
+  const graceMs = operations.length > 0 ? delayOf(candidate) - retainedMs : 0;
+  if (operations.length > 0 && graceMs <= 0) return { step: { do: 'revoke', job, live, operations } };
 
   const message = `no longer rendered, but retained because it holds ${held}; nco approve lets it go`;
-  const afterMs = Math.min(Math.max(now.wall - Date.parse(unwantedSince), MIN_RECHECK_MS), MAX_RECHECK_MS);
-  return { outcome: { state: 'retained', reason: 'Retained', message }, step: waitFor(afterMs) };
+  const step =
+    graceMs > 0
+      ? waitFor(graceMs, ...topicsOf(candidate))
+      : waitFor(Math.min(Math.max(retainedMs, MIN_RECHECK_MS), MAX_RECHECK_MS));
+  return { outcome: { state: 'retained', reason: 'Retained', message }, step };
 }
