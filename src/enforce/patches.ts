@@ -247,6 +247,8 @@ export function isMarked(live: Live, record: string): boolean {
   return labels[MANAGED_LABEL] === 'true' && labels[RETAINED_LABEL] === retained;
 }
 
-export function unchangedSince({ resourceVersion }: Live): PatchOperation {
+/** Without a version, it only has to be the same object. */
+export function unchangedSince({ uid, resourceVersion }: Live): PatchOperation {
+  if (!resourceVersion) return { op: 'replace', path: '/metadata/uid', value: uid };
   return { op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion };
 }

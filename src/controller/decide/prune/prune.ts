@@ -18,6 +18,7 @@ import type { Candidate } from './candidate.ts';
 import { barrierOf, holdUntilKnown } from './candidate.ts';
 import { disposalFor, disposalInputFor } from './disposal.ts';
 import { holdingsOf } from './holdings.ts';
+import { despiteEdits } from './lost-races.ts';
 import { orphanMarkFor, orphanMarkOn } from './orphan-mark.ts';
 
 /** Decides about an object that no template writes: deletes it, releases it, or says why not. */
@@ -39,7 +40,8 @@ export function prune(view: View, unwanted: Unwanted, config: ConfigState): Move
   if (goesWithNamespace && !live.terminating && !mustEndNow)
     return { outcome: NAMESPACE_TERMINATING, step: waitOn(namespaceTopic(entry.namespace)) };
 
-  const candidate = candidateFor({ ...view, unwanted, config, job, live }, entry.ownership);
+  const named = despiteEdits(entry, live, recordOf(entry.ownership));
+  const candidate = candidateFor({ ...view, unwanted, config, job, live: named }, entry.ownership);
   return objectionToPruning(candidate) ?? dispose(candidate);
 }
 
