@@ -153,6 +153,7 @@ function unlessNamespaceIsMissing(error: unknown): undefined {
 
 function asItIs(job: Job, live: Live): KubeObject {
   const object = objectOf(refOf(job), live);
+  object.metadata.creationTimestamp = new Date(live.created * 1000).toISOString();
   if (live.terminating) object.metadata.deletionTimestamp = new Date().toISOString();
   return object;
 }
