@@ -16,7 +16,9 @@ export class Warnings {
   }
 
   /** Node has joined the headers with commas, and read their UTF-8 as Latin-1. */
-  note({ path, body, mask = (text): string => text }: HttpRequest, header: string): void {
+  note({ path, body, headers, mask = (text): string => text }: HttpRequest, header: string): void {
+    // A look into a Namespace lists deprecated kinds too, which no config need have named.
+    if (String(headers?.Accept).includes('PartialObjectMetadataList')) return;
     for (const [, quoted = ''] of Buffer.from(header, 'latin1').toString().matchAll(WARNING)) {
       const text = body && SECRETS.test(path) ? WITHHELD : mask(quoted.replace(/\\(.)/g, '$1'));
       if (this.#shown.has(text)) continue;

@@ -44,6 +44,7 @@ async function whatHappens(...configs) {
     recreated: 'recreate',
     pruned: 'delete',
     released: 'release',
+    retained: 'retain',
   };
   const actions = () =>
     operator.logs.filter(({ msg }) => msg in verbs).map(({ msg, object }) => `${verbs[msg]} ${object}`);
@@ -100,9 +101,10 @@ test('it shows creations, changes and prunes, writes nothing, and what it shows 
   // The orphan in it keeps the Namespace.
   await admin.delete(group('red'));
   const removal = await diff();
-  expect(headings(removal)).toContain('release Namespace red-home');
+  expect(headings(removal)).toContain('retain Namespace red-home');
   await expectAsShown(removal, second);
-  await gone(configMap('red-home/settings'));
+  await gone(binding('red-home/access'));
+  await admin.get(configMap('red-home/settings'));
 });
 
 test('objects that are already right, as the server normalises them, are no change', async () => {
@@ -197,17 +199,19 @@ test('a note counts the configs that the files lack, and --prune shows their del
   expect(noted.stdout).toContain('has 2 configs that the files lack (GroupConfig/keeping, GroupConfig/removed)');
 
   const since = audit.mark();
-  const pruned = await diff(files, { flags: ['--prune'] });
+  expect(
+    headings(await diff(files, { flags: ['--prune'] })).filter((heading) => heading.includes('blue-home')),
+  ).toEqual(['retain Namespace blue-home', 'retain PersistentVolumeClaim blue-home/data']);
+  const pruned = await diff(files, { flags: ['--prune', '--delete-data'] });
   expect(pruned).toMatchObject({ code: 1, stderr: '' });
   expect(pruned.stdout.split('\n').filter((line) => !/^note:|prune later/.test(line))).toEqual([
-    '- delete NetworkPolicy blue-home/deny (GroupConfig/removed)',
     '- delete GroupConfig keeping (the files lack it; keepOnDelete leaves its objects)',
     '- delete GroupConfig removed (the files lack it)',
     '',
     expect.stringMatching(/^WARNING: deleting a Namespace/),
     '- delete Namespace blue-home (GroupConfig/removed)',
     '- delete PersistentVolumeClaim blue-home/data (GroupConfig/removed)',
-    expect.stringContaining('5 to delete'),
+    expect.stringContaining('4 to delete'),
     '',
   ]);
   expect(audit.writes({ since })).toEqual([]);
@@ -217,6 +221,6 @@ test('a note counts the configs that the files lack, and --prune shows their del
   for (const config of [removed, keeping]) await gone(config);
   await operator.stop();
   for (const name of ['moved', 'left']) await admin.get(configMap(`spare/${name}`));
-  expect((await admin.get(namespace('blue-home')).catch(() => undefined))?.status.phase).not.toBe('Active');
+  expect((await admin.get(namespace('blue-home'))).status.phase).toBe('Active');
   expect((await diff([], { flags: ['--prune'] })).stderr).toMatch(/^nco: --prune needs -f/);
 });

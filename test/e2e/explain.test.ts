@@ -93,7 +93,7 @@ describe.concurrent('beside the operator', () => {
     await admin.delete(configMap('all/once'));
     await admin.apply(config());
     const expected =
-      'Conflict Conflict Drifted InSync InSync Invalid KindNotServed MadeOnce NamespaceMissing PruneHeld PruneHeld TargetMissing';
+      'Conflict Conflict Drifted InSync InSync Invalid KindNotServed MadeOnce NamespaceMissing PruneHeld TargetMissing';
     const status = await eventually(async () => {
       const states = await inStatus(config());
       const reasons = Object.values(states).map(([reason]) => reason);
@@ -144,11 +144,11 @@ describe.concurrent('beside the operator', () => {
     await ready(await admin.apply(teams));
     expect((await json('explain ns/red-home')).asObject).toMatchObject({
       configs: [{ config: 'GroupConfig/teams', source: 'red', template: 0, state: 'InSync' }],
-      pruning: expect.stringMatching(/^release it.*the orphan ConfigMap kept$/),
+      pruning: expect.stringMatching(/^retain it if it holds data.*, after 600 s$/),
     });
     await admin.patch(red, { metadata: { labels: { team: null } } });
-    for (const object of [namespace('red-home'), configMap('red-home/kept')])
-      await objectReports(teams, object, 'PrunePending');
+    await objectReports(teams, namespace('red-home'), 'Retained');
+    await objectReports(teams, configMap('red-home/kept'), 'PrunePending');
     expect(told(by(teams, await json('explain group/red')).objects)).toEqual(await inStatus(teams));
 
     const source = { apiVersion: 'v1', kind: 'Secret' };
@@ -314,7 +314,9 @@ test('its requests do not depend on the other sources', async () => {
   const many = await requestsOf();
   expect(few.filter(({ resource }) => resource === 'namespaces').length).toBeLessThan(4);
   expect(many.map(({ uri }) => uri).sort()).toEqual(few.map(({ uri }) => uri).sort());
-  const wide = many.filter(({ verb, namespace }) => verb !== 'get' && namespace !== 'fine');
+  const wide = many.filter(
+    ({ verb, namespace }) => verb !== 'get' && !['fine', 'namespace-configuration-operator'].includes(namespace),
+  );
   expect(wide.filter(({ resource }) => !resource.endsWith('configs'))).toEqual([]);
 });
 

@@ -52,9 +52,6 @@ describe('deleting a config', () => {
     const contents = await liveOf([binding('kept/viewers'), configMap('kept/delete'), configMap('kept/orphan')]);
     const home = await present(namespace('kept'));
     await admin.delete(config);
-    // Nothing watches the Orphan object from now on, so its Namespace records that it must stay.
-    const { fields, ...record } = JSON.parse(home.metadata.annotations[RECORD]);
-    home.metadata.annotations[RECORD] = JSON.stringify({ ...record, keep: true, fields });
     await expectLeftBehind(config, [home, ...contents]);
   });
 

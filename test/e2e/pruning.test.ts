@@ -129,15 +129,22 @@ describe.concurrent('deletionPolicy: Orphan', () => {
     expect(await eventsOf(config, 'Released')).toHaveLength(1);
   });
 
-  test.for(['unselected', 'deleted'])('spares the Namespace around the object too: %s', async (how) => {
-    const { enforce, select, config } = await scenario(`around-${how}`);
-    const home = `around-${how}-home`;
-    await enforce([namespace(home), orphan(configMap(`${home}/data`)), binding(`${home}/admins`, 'admin', 'ann')]);
-    const kept = [await admin.get(namespace(home)), await admin.get(configMap(`${home}/data`))];
-    await (how === 'deleted' ? admin.delete(config) : select(false));
-    await gone(binding(`${home}/admins`));
-    await Promise.all(kept.map(released));
-  });
+  test.for(['unselected', 'deleted'])(
+    'spares the Namespace around the object too, even under Delete: %s',
+    async (how) => {
+      const { enforce, select, config } = await scenario(`around-${how}`);
+      const home = `around-${how}-home`;
+      await enforce([
+        template(namespace(home), { deletionPolicy: 'Delete' }),
+        orphan(configMap(`${home}/data`)),
+        binding(`${home}/admins`, 'admin', 'ann'),
+      ]);
+      const kept = [await admin.get(namespace(home)), await admin.get(configMap(`${home}/data`))];
+      await (how === 'deleted' ? admin.delete(config) : select(false));
+      await gone(binding(`${home}/admins`));
+      await Promise.all(kept.map(released));
+    },
+  );
 });
 
 describe.concurrent('suspend', () => {

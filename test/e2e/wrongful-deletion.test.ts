@@ -24,12 +24,13 @@ afterAll(() => proxy.close());
 const sharedOperator = await cluster.startOperator({ server: proxy.server });
 
 const FINALIZER = { finalizers: ['namespaceconfig-controller'] };
+const DELETE = { deletionPolicy: 'Delete' };
 const orphan = (object) => template(object, { deletionPolicy: 'Orphan' });
 const counts = (config, expected) => eventually(async () => expect(await ready(config)).toMatchObject(expected));
 
 /** A Group, and a GroupConfig that renders a Namespace for it. All three are called `name`. */
-async function team(name) {
-  const config = groupConfig(name, { team: name }, [namespace('{{ .Name }}', { home: name })]);
+async function team(name, fields = {}) {
+  const config = groupConfig(name, { team: name }, [template(namespace('{{ .Name }}', { home: name }), fields)]);
   const source = group(name, { team: name });
   await admin.applyAll(source, config);
   await counts(config, { inSync: 1 });
@@ -48,16 +49,16 @@ describe.concurrent('a Namespace', () => {
     await survive(home);
   });
 
-  test('is kept by an Orphan object that a chained config renders in it', async () => {
-    const { source, home } = await team('chained');
+  test('under Delete is kept by an Orphan object that a chained config renders in it', async () => {
+    const { source, home } = await team('chained', DELETE);
     await ready(await admin.apply(namespaceConfig('chained', { home: 'chained' }, [orphan(volumeClaim('chained/a'))])));
     const claim = await present(volumeClaim('chained/a'));
     await admin.delete(source);
     await Promise.all([released(home), survive(home, claim)]);
   });
 
-  test('is kept by an Orphan object that a chained config has already released', async () => {
-    const { source, home } = await team('earlier');
+  test('under Delete is kept by an Orphan object that a chained config has already released', async () => {
+    const { source, home } = await team('earlier', DELETE);
     const chained = await admin.apply(
       namespaceConfig('earlier', { home: 'earlier' }, [orphan(volumeClaim('earlier/a'))]),
     );
@@ -68,8 +69,8 @@ describe.concurrent('a Namespace', () => {
     await Promise.all([released(home), survive(home, claim)]);
   });
 
-  test("is kept by another Group's Orphan object", async () => {
-    const { source, home } = await team('host');
+  test("under Delete is kept by another Group's Orphan object", async () => {
+    const { source, home } = await team('host', DELETE);
     const guests = groupConfig('guests', { team: 'guest' }, [orphan(volumeClaim('host/{{ .Name }}'))]);
     await admin.applyAll(group('guest', { team: 'guest' }), guests);
     const claim = await present(volumeClaim('host/guest'));
@@ -165,7 +166,7 @@ describe('after a restart', () => {
 
   test("a Namespace stays while another config's kind cannot be listed", async () => {
     const first = await cluster.startOperator();
-    const { config, source, home } = await team('unlisted');
+    const { config, source, home } = await team('unlisted', DELETE);
     await ready(await admin.apply(groupConfig('claims', { team: 'unlisted' }, [orphan(volumeClaim('unlisted/a'))])));
     const claim = await admin.get(volumeClaim('unlisted/a'));
     await first.stop();
