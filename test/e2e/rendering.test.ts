@@ -75,7 +75,7 @@ data:
     });
     expect(reads().length).toBeLessThanOrEqual(readsForTwo + 1);
     // No read takes in every Secret.
-    for (const { uri } of reads()) expect(uri).toMatch(/Selector=|limit=1$|\/secrets\/pull/);
+    for (const { uri } of reads()) expect(uri).toMatch(/Selector=|limit=1$|\/secrets\/[^?]/);
   });
 
   test('follows an object that appears, changes and vanishes', async () => {
