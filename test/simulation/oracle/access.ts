@@ -2,7 +2,7 @@ import { isRetained, keyOfObject, type Stored } from '../world/objects.ts';
 import { valueAt } from '../world/patches.ts';
 import { isBlocked } from './convergence.ts';
 import type { Oracle } from './oracle.ts';
-import { type Claim, type ConfigFacts, failsFor, slotOf } from './wants.ts';
+import { type Claim, type ConfigFacts, failsFor, type Moment, slotOf } from './wants.ts';
 
 // The second promise: access ends when its template no longer renders it. Only what an administrator has set may keep
 // it. This looks at what objects grant, and never at their markers, which a tenant can write.
@@ -66,5 +66,18 @@ function isTemplateKeeping(oracle: Oracle, config: ConfigFacts, claim: Claim): b
     const successor = oracle.cluster.get(key);
     return source === claim.source && !(successor && oracle.origins.of(successor).managed);
   };
-  return config.failing.includes(claim.source) || config.claims.some(isUnwritten);
+  return (
+    config.failures.some((failure) => mayBeItsEdit(oracle, config, claim, failure)) || config.claims.some(isUnwritten)
+  );
+}
+
+/** The failing template cannot be read, or stands where the claim's own once stood. */
+function mayBeItsEdit({ history }: Oracle, { key, templates }: ConfigFacts, claim: Claim, failure: Claim): boolean {
+  const place = templates.indexOf(failure.template);
+  const stoodThere = ({ configs }: Moment): boolean => {
+    const earlier = configs.get(key)?.templates ?? [];
+    return earlier.length === templates.length && earlier[place]?.objectTemplate === claim.template.objectTemplate;
+  };
+  const { json, fails } = failure.shape;
+  return failure.source === claim.source && (json === true || fails === 'always' || history.moments.some(stoodThere));
 }

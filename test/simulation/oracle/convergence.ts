@@ -9,6 +9,7 @@ import {
 } from '../world/objects.ts';
 import type { Part } from '../world/patches.ts';
 import { isRemembered, replacedIn } from '../world/store.ts';
+import { isBarred } from './adoption.ts';
 import { mayHoldData } from './data.ts';
 import type { Evidence } from './evidence.ts';
 import { isApproved } from './limits.ts';
@@ -48,28 +49,10 @@ export function leftovers({ cluster, history, origins }: Evidence): Stored[] {
 }
 
 /** In mode Once, its object has been there, and need not be any more. */
-export function isSpent({ cluster, origins, madeOnce }: Evidence, claim: Claim): boolean {
-  return (
-    claim.template.mode === 'Once' &&
-    origins.existed.has(claim.key) &&
-    isRemembered(cluster, claim) &&
-    !madeOnce.wasPruned(claim.key)
-  );
-}
-
-/** With `adopt: false`, it has found an object that is not the operator's, or may not look it. */
-function isBarred(evidence: Evidence, claim: Claim): boolean {
-  const { cluster, origins, history } = evidence;
-  const isNeighbour = ({ key, config, source }: Claim): boolean =>
-    key === `Namespace/${claim.namespace}` && config === claim.config && source === claim.source;
-  if (
-    history.present.configs.get(claim.config)?.claims.some((other) => isNeighbour(other) && isBarred(evidence, other))
-  )
-    return true;
-  const object = claim.template.adopt === false && cluster.get(claim.key);
-  if (!object) return false;
-  const isAnothers = object.kind === 'Namespace' && marksOf(object)?.source !== claim.source;
-  return !origins.of(object).managed || origins.of(object).doubtful || isAnothers;
+export function isSpent({ cluster, history, origins, madeOnce }: Evidence, claim: Claim): boolean {
+  if (claim.template.mode !== 'Once' || !origins.existed.has(claim.key) || madeOnce.wasPruned(claim.key)) return false;
+  // A running operator still remembers what it made before a restore.
+  return history.wasRestored || isRemembered(cluster, claim);
 }
 
 export function isInPlace(evidence: Evidence, claim: Claim): boolean {
@@ -125,7 +108,7 @@ function shortfall(evidence: Evidence, key: string, claims: readonly Claim[]): s
   const isForgotten = (claim: Claim): boolean => claim.template.mode === 'Once' && !isRemembered(cluster, claim);
   // A source that took another's name unseen has the same claim, which is not looked at again.
   const hasOneSource = new Set(history.pastClaims(key).map(({ sourceUid }) => sourceUid)).size === 1;
-  if (hasOneSource && writers.some(isForgotten)) return 'is not remembered as made';
+  if (hasOneSource && !history.wasRestored && writers.some(isForgotten)) return 'is not remembered as made';
   const isExact = claims.every(({ template }) => template.mode === 'Exact');
   return isExact && object.data?.tenant ? "keeps a tenant's key in mode Exact" : undefined;
 }
@@ -153,7 +136,8 @@ function mayStay(oracle: Oracle, object: Stored): boolean {
 function isLeftBehind(oracle: Oracle, secret: Stored): boolean {
   const { history, pruned, inTransit } = oracle;
   const old = replacedIn(secret);
-  if (!old || inTransit.has(keyOfObject(old))) return false;
+  // One that a restore has brought back is cleared away at the next start.
+  if (!old || inTransit.has(keyOfObject(old)) || history.wasRestored) return false;
   const waits = ({ config, configUid }: Claim): boolean => {
     const facts = history.present.configs.get(config);
     if (facts?.uid !== configUid) return !pruned.has(configUid);
