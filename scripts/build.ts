@@ -17,7 +17,11 @@ const withoutGeneratedClient: Plugin = {
 
 // Bundling keeps only KubeConfig of @kubernetes/client-node; importing all of it costs 1 s and 70 MB.
 const { outputFiles, metafile } = await build({
-  entryPoints: { nco: 'src/cli/main.ts', 'nunjucks-child': 'src/template/nunjucks/child.ts' },
+  entryPoints: {
+    nco: 'src/cli/main.ts',
+    'nunjucks-child': 'src/template/nunjucks/child.ts',
+    'values-worker': 'src/generated/worker.ts',
+  },
   // Nunjucks loads it only to watch template files.
   external: ['chokidar'],
   // node-fetch, which KubeConfig imports, needs it only on ancient Nodes, and it warns about punycode on new ones.

@@ -1,15 +1,7 @@
-import {
-  createHash,
-  generateKeyPair,
-  type KeyPairKeyObjectResult,
-  randomBytes,
-  randomInt,
-  randomUUID,
-} from 'node:crypto';
-import { promisify } from 'node:util';
-import { genSalt, hash } from 'bcryptjs';
+import { createHash, randomBytes, randomInt, randomUUID } from 'node:crypto';
 import type { Json } from '../api/object.ts';
 import { mapStrings, placeholders, type RandomText, type Recipe } from './placeholders.ts';
+import { makeSlowValue, type SlowMaker } from './slow-values.ts';
 
 const DIGITS = '0123456789';
 const LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
@@ -19,14 +11,34 @@ const ALPHABETS: Readonly<Record<RandomText, string>> = {
   randAscii: String.fromCharCode(...Array.from({ length: 95 }, (_, i) => 32 + i)),
   randNumeric: DIGITS,
 };
-const BCRYPT_COST = 10;
 /** Masking shorter text would garble a message. */
 const MIN_MASKED = 4;
 
-/** The random values of one request. A placeholder gets the same value wherever it stands in that request. */
+/** The random values of one write. A placeholder gets the same value wherever it stands, and in every attempt. */
 export class Filling {
   readonly #values = new Map<string, string>();
   readonly #originals = new Map<string, string>();
+  readonly #makeSlow: SlowMaker;
+
+  constructor(makeSlow: SlowMaker = makeSlowValue) {
+    this.#makeSlow = makeSlow;
+  }
+
+  /** Whether this text needs a key or a hash that has not been made yet. */
+  wouldWaitFor(text: string): boolean {
+    return placeholders.recipesIn(text).some((recipe) => {
+      if (this.#values.has(JSON.stringify(recipe))) return false;
+      return (
+        recipe.make === 'genPrivateKey' || recipe.make === 'bcrypt' || ('of' in recipe && this.wouldWaitFor(recipe.of))
+      );
+    });
+  }
+
+  /** For when the values are stored in an object. They must not be given to it again if it is made anew. */
+  clear(): void {
+    this.#values.clear();
+    this.#originals.clear();
+  }
 
   async fill<T extends Json>(body: T): Promise<T> {
     await this.#makeAll(JSON.stringify(body));
@@ -58,7 +70,7 @@ export class Filling {
       if (this.#values.has(key)) continue;
       const inner = 'of' in recipe ? recipe.of : '';
       await this.#makeAll(inner);
-      this.#values.set(key, await make(recipe, Buffer.from(this.#filled(inner), 'latin1')));
+      this.#values.set(key, await make(recipe, Buffer.from(this.#filled(inner), 'latin1'), this.#makeSlow));
     }
   }
 
@@ -67,7 +79,7 @@ export class Filling {
   }
 }
 
-async function make(recipe: Recipe, input: Buffer): Promise<string> {
+async function make(recipe: Recipe, input: Buffer, makeSlow: SlowMaker): Promise<string> {
   switch (recipe.make) {
     case 'randBytes':
       return randomBytes(recipe.length).toString('base64');
@@ -76,13 +88,9 @@ async function make(recipe: Recipe, input: Buffer): Promise<string> {
     case 'uuidv4':
       return randomUUID();
     case 'genPrivateKey':
-      return privateKey(recipe.type);
+      return makeSlow({ make: recipe.make, type: recipe.type });
     case 'bcrypt':
-      // Sprig writes version 2a, which more servers read than the library's 2b.
-      return hash(
-        input.toString(),
-        (await genSalt(BCRYPT_COST)).replace('$2b$', () => '$2a$'),
-      );
+      return makeSlow({ make: recipe.make, password: input.toString() });
     case 'b64enc':
       return input.toString('base64');
     case 'sha256sum':
@@ -94,14 +102,4 @@ async function make(recipe: Recipe, input: Buffer): Promise<string> {
       return Array.from({ length: recipe.length }, () => alphabet[randomInt(alphabet.length)]).join('');
     }
   }
-}
-
-/** In Sprig's sizes and encodings. */
-async function privateKey(type: string): Promise<string> {
-  const generate = promisify(generateKeyPair);
-  const pem = ({ privateKey }: KeyPairKeyObjectResult, encoding: 'pkcs1' | 'sec1' | 'pkcs8'): string =>
-    privateKey.export({ format: 'pem', type: encoding }).toString();
-  if (type === 'rsa') return pem(await generate('rsa', { modulusLength: 4096 }), 'pkcs1');
-  if (type === 'ecdsa') return pem(await generate('ec', { namedCurve: 'P-256' }), 'sec1');
-  return pem(await generate('ed25519'), 'pkcs8');
 }

@@ -4,9 +4,11 @@ import { Filling } from '../generated/fill.ts';
 import { placeholders } from '../generated/placeholders.ts';
 import { MAX_RETRY_MS } from './backoff.ts';
 import { type Clock, sleep } from './clock.ts';
-import { ApiError, hasCode, type Status } from './errors.ts';
+import { Cuts } from './cuts.ts';
+import { ApiError, hasCode, PostponedError, type Status } from './errors.ts';
+import { Limiter, type Release } from './limiter.ts';
 import { ListReader } from './list-reader.ts';
-import { collectionPath, type ObjectRef, objectPath, type Resource } from './resource.ts';
+import { collectionPath, kindInPath, type ObjectRef, objectPath, type Resource } from './resource.ts';
 import type { HttpResponse, Mask, Transport } from './transport.ts';
 
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
@@ -26,13 +28,42 @@ export interface ApiRequest {
 export interface ClientOptions {
   readonly userAgent: string;
   readonly signal: AbortSignal;
-  readonly impersonate?: string | undefined;
-  readonly mask?: Mask | undefined;
   readonly clock: Clock;
+  /** The most writes under way at once. */
+  readonly concurrency?: number;
   /** Throws to refuse a write. */
   readonly checkWrite?: (request: ApiRequest) => void;
   /** The code is 0 when no answer came. */
   readonly onResponse?: (verb: Verb, code: number) => void;
+  /** The watches of this kind keep ending before their time. */
+  readonly onFlakyWatch?: (kind: string) => void;
+}
+
+/** For whom a client makes its requests. */
+export interface Caller {
+  /** The user to impersonate. */
+  readonly user?: string | undefined;
+  readonly mask?: Mask | undefined;
+  /** Its lane in the limiter. Without one, requests share a lane by their user, verb and kind. */
+  readonly lane?: string;
+  /** The generated values of its writes, which are kept for another attempt if one fails. */
+  readonly filling?: () => Filling;
+  /** A write that has had to wait is not sent, and rejects with a PostponedError. */
+  readonly postpones?: boolean;
+}
+
+/** What a client shares with those that it makes for other callers. */
+interface Traffic {
+  readonly reads: Limiter;
+  readonly writes: Limiter;
+  readonly cuts: Cuts;
+}
+
+/** A response that has begun, and holds a slot of the limiter. */
+interface Opened {
+  readonly response: HttpResponse;
+  readonly sentAt: number;
+  readonly release: Release;
 }
 
 export interface WriteOptions {
@@ -68,34 +99,49 @@ const METHODS: Readonly<Record<Verb, string>> = {
 const SILENCE_MS = 60_000;
 const MAX_ATTEMPTS = 5;
 const PAGE_SIZE = '1000';
+const READS_AT_ONCE = 24;
+const WRITES_AT_ONCE = 32;
 
 export function metadataOnly(as: 'PartialObjectMetadata' | 'PartialObjectMetadataList'): OutgoingHttpHeaders {
   return { Accept: `application/json;as=${as};g=meta.k8s.io;v=v1,application/json` };
 }
 
-/** Plain JSON in and out: the typed client of @kubernetes/client-node drops fields such as a NetworkPolicy's `from`. */
+/**
+ * Plain JSON in and out: the typed client of @kubernetes/client-node drops fields such as a NetworkPolicy's `from`.
+ * Every request takes a slot of the limiter, so only a client that is made anew, as the Lease's is, has its own.
+ */
 export class Client {
   readonly #transport: Transport;
   readonly #options: ClientOptions;
+  readonly #traffic: Traffic;
+  readonly #caller: Caller;
 
-  constructor(transport: Transport, options: ClientOptions) {
+  constructor(transport: Transport, options: ClientOptions, derived?: { traffic: Traffic; caller: Caller }) {
+    const { clock, concurrency = WRITES_AT_ONCE, onFlakyWatch } = options;
     this.#transport = transport;
     this.#options = options;
+    this.#caller = derived?.caller ?? {};
+    this.#traffic = derived?.traffic ?? {
+      reads: new Limiter(READS_AT_ONCE, clock),
+      writes: new Limiter(concurrency, clock),
+      cuts: new Cuts(clock, onFlakyWatch),
+    };
   }
 
   get clock(): Clock {
     return this.#options.clock;
   }
 
-  /** Shared with every client that `as` makes. */
-  get transport(): Transport {
-    return this.#transport;
+  get cuts(): Cuts {
+    return this.#traffic.cuts;
   }
 
-  as(user: string | undefined, mask?: Mask): Client {
-    if (user === undefined && !mask) return this;
-    const impersonate = user ?? this.#options.impersonate;
-    return new Client(this.#transport, Object.assign({}, this.#options, { impersonate, mask }));
+  as(user: string | undefined): Client {
+    return user === undefined ? this : this.for({ user });
+  }
+
+  for(caller: Caller): Client {
+    return new Client(this.#transport, this.#options, { traffic: this.#traffic, caller });
   }
 
   /** Undefined only when the server says that this object does not exist, not when its whole API is missing. */
@@ -121,16 +167,18 @@ export class Client {
     const headers = options.metadataOnly ? metadataOnly('PartialObjectMetadataList') : {};
     const path = collectionPath(resource, namespace);
     const limit = options.firstOnly ? '1' : PAGE_SIZE;
+    // Items come without their type.
+    const type = { apiVersion: resource.apiVersion, kind: resource.kind };
     for (let next: string | undefined; ; ) {
       const query = { limit, labelSelector, fieldSelector, continue: next };
       const request = { verb: 'list', path, headers, query, signal } as const;
       const reader = new ListReader();
-      for await (const chunk of (await this.open(request)).body) {
-        // Items come without their type.
-        for (const text of reader.read(chunk))
-          each(
-            Object.assign(parse<KubeObject>(text, request), { apiVersion: resource.apiVersion, kind: resource.kind }),
-          );
+      const { response, release } = await this.#open(request, undefined);
+      try {
+        for await (const chunk of response.body)
+          for (const text of reader.read(chunk)) each(Object.assign(parse<KubeObject>(text, request), type));
+      } finally {
+        release();
       }
       const { metadata } = parse<ListEnvelope>(reader.envelope, request);
       next = metadata.continue;
@@ -185,39 +233,51 @@ export class Client {
   /** Every write passes through here, so this is where generated values take the place of their placeholders. */
   async json<T>(request: ApiRequest): Promise<T> {
     const text = request.body === undefined ? undefined : encode(request.body);
-    if (text !== undefined && placeholders.areIn(text)) return (await this.#sendFilled(request)) as T;
-    return parse(await readText(await this.#open(request, text)), request);
+    if (text !== undefined && placeholders.areIn(text)) return (await this.#sendFilled(request, text)) as T;
+    return this.#exchange(request, text);
   }
 
-  async #sendFilled(request: ApiRequest): Promise<Json> {
-    const filling = new Filling();
+  /** A watch holds a slot only until its answer begins. `sentAt` is after any waiting and throttling. */
+  async watch(request: ApiRequest): Promise<{ readonly body: AsyncIterable<string>; readonly sentAt: number }> {
+    const { response, sentAt, release } = await this.#open(request, undefined);
+    release();
+    return { body: response.body, sentAt };
+  }
+
+  async #sendFilled(request: ApiRequest, unfilled: string): Promise<Json> {
+    const filling = this.#caller.filling?.() ?? new Filling();
+    const waits = filling.wouldWaitFor(unfilled);
     const text = encode(await filling.fill(request.body as Json));
-    const mask: Mask = (warning) => filling.mask(this.#options.mask?.(warning) ?? warning);
+    if (waits && this.#postpones(request)) throw new PostponedError();
+    const mask: Mask = (warning) => filling.mask(this.#caller.mask?.(warning) ?? warning);
     try {
-      const answer = parse<Json>(await readText(await this.#open({ ...request, mask }, text)), request);
-      return request.query?.dryRun ? filling.unfill(answer) : answer;
+      const answer = await this.#exchange<Json>({ ...request, mask }, text);
+      if (request.query?.dryRun) return filling.unfill(answer);
+      filling.clear();
+      return answer;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       throw new ApiError(error.code, filling.mask(error.status as Json) as Status, error.retryAfterMs);
     }
   }
 
-  /** For a read whose answer is streamed. */
-  open(request: ApiRequest & { readonly body?: undefined }): Promise<HttpResponse> {
-    return this.#open(request, undefined);
+  async #exchange<T>(request: ApiRequest, text: string | undefined): Promise<T> {
+    const { response, release } = await this.#open(request, text);
+    return parse(await readText(response).finally(release), request);
   }
 
   /**
    * Resolves once a successful response begins. A read waits out throttling, and tries a rotated token once.
    * A write is never sent again, because by then it may be the wrong thing to do.
    */
-  async #open(request: ApiRequest, text: string | undefined): Promise<HttpResponse> {
+  async #open(request: ApiRequest, text: string | undefined): Promise<Opened> {
     const isRead = METHODS[request.verb] === 'GET';
     for (let attempt = 1; ; attempt++) {
-      if (!isRead) this.#options.checkWrite?.(request);
-      const response = await this.#send(request, text);
-      if (response.code < 300) return response;
-      const error = new ApiError(response.code, parseStatus(await readText(response)), retryAfterMs(response));
+      const opened = await this.#sendInTurn(request, text);
+      const { response, release } = opened;
+      if (response.code < 300) return opened;
+      const status = parseStatus(await readText(response).finally(release));
+      const error = new ApiError(response.code, status, retryAfterMs(response));
       if (response.code === 401) this.#transport.forgetCredentials();
       const waitMs = response.code === 401 && attempt === 1 ? 0 : error.retryAfterMs;
       if (!isRead || waitMs === undefined || attempt >= MAX_ATTEMPTS) throw error;
@@ -227,9 +287,34 @@ export class Client {
     }
   }
 
+  async #sendInTurn(request: ApiRequest, text: string | undefined): Promise<Opened> {
+    const isRead = METHODS[request.verb] === 'GET';
+    const limiter = isRead ? this.#traffic.reads : this.#traffic.writes;
+    const lane = this.#caller.lane ?? `${this.#caller.user} ${request.verb} ${kindInPath(request.path)}`;
+    let release = limiter.tryAcquire(lane);
+    if (!release && this.#postpones(request)) {
+      await limiter.reserve(lane);
+      throw new PostponedError();
+    }
+    release ??= await limiter.acquire(lane);
+    try {
+      if (!isRead) this.#options.checkWrite?.(request);
+      const sentAt = this.clock.elapsed();
+      return { response: await this.#send(request, text), sentAt, release };
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+
+  #postpones({ verb, query }: ApiRequest): boolean {
+    return this.#caller.postpones === true && METHODS[verb] !== 'GET' && !query?.dryRun;
+  }
+
   async #send(request: ApiRequest, text: string | undefined): Promise<HttpResponse> {
-    const { verb, path, query, headers, silenceMs = SILENCE_MS, signal, mask = this.#options.mask } = request;
-    const { userAgent, impersonate, onResponse } = this.#options;
+    const { verb, path, query, headers, silenceMs = SILENCE_MS, signal, mask = this.#caller.mask } = request;
+    const { userAgent, onResponse } = this.#options;
+    const { user } = this.#caller;
     let code = 0;
     try {
       const response = await this.#transport.send({
@@ -239,7 +324,7 @@ export class Client {
           Accept: 'application/json',
           'User-Agent': userAgent,
           ...(text !== undefined && { 'Content-Type': 'application/json', 'Content-Length': Buffer.byteLength(text) }),
-          ...(impersonate !== undefined && { 'Impersonate-User': impersonate }),
+          ...(user !== undefined && { 'Impersonate-User': user }),
           ...headers,
         },
         body: text,

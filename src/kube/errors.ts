@@ -28,6 +28,9 @@ export class ApiError extends Error {
 
 export class NotServedError extends Error {}
 
+/** A write had to wait, and so was not sent. If it is still the right thing to do, it can now be sent at once. */
+export class PostponedError extends Error {}
+
 export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code);
 }

@@ -75,6 +75,13 @@ export function objectPath({ resource, namespace, name }: ObjectRef): string {
   return `${collectionPath(resource, namespace)}/${segment(name)}`;
 }
 
+/** The API and the plural in a request's path, without the namespace and the name. */
+export function kindInPath(path: string): string {
+  const [, api = path, plural = ''] =
+    /^(\/api\/v1|\/apis\/[^/]+\/[^/]+)(?:\/namespaces\/[^/]+)?(\/[^/]+)/.exec(path) ?? [];
+  return api + plural;
+}
+
 /** Versions are decimal counters on every API server backed by etcd; where they are not, nothing counts as older. */
 export function isOlder(version: string, than: string): boolean {
   return (

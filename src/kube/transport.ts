@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
 import http, { type ClientRequest, type IncomingHttpHeaders, type OutgoingHttpHeaders } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { checkServerIdentity, createSecureContext, type PeerCertificate } from 'node:tls';
@@ -123,7 +123,8 @@ export class HttpTransport implements Transport {
     const headers: OutgoingHttpHeaders = credential?.token ? { Authorization: `Bearer ${credential.token}` } : {};
     const given: RequestOptions = { headers, cert: credential?.clientCertificateData, key: credential?.clientKeyData };
     await config.applyToHTTPSOptions(given);
-    if (tokenFile) headers.Authorization = `Bearer ${(await readFile(tokenFile, 'utf8')).trim()}`;
+    // Not through Node's thread pool, where the Lease would wait behind whatever else runs there.
+    if (tokenFile) headers.Authorization = `Bearer ${readFileSync(tokenFile, 'utf8').trim()}`;
 
     const tlsIdentity = `${given.ca}${given.cert}`;
     if (this.#pool?.tlsIdentity !== tlsIdentity) {

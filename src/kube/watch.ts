@@ -1,11 +1,10 @@
-import type { KubeObject } from '../api/object.ts';
+import { groupKind, type KubeObject } from '../api/object.ts';
 import { retryDelay } from './backoff.ts';
 import { type Client, metadataOnly } from './client.ts';
 import { sleep } from './clock.ts';
 import { ApiError, hasCode, NotServedError, type Status } from './errors.ts';
 import { collectionPath, type Resource, serves } from './resource.ts';
 import { StallDetector } from './stall.ts';
-import type { Transport } from './transport.ts';
 
 export interface WatchTarget {
   /** Asked before each list; `stale` says that the last answer has stopped being served. */
@@ -41,18 +40,13 @@ const TIMEOUT_SLACK_MS = 100;
 const LATE_MS = 4000;
 /** This many events explain a late end, and a new list would only add to the load. */
 const BUSY_EVENTS = 100;
-/** One watch may be cut for a reason of its own. When this many are, something has happened to the server. */
-const TELLING_CUTS = 2;
-
-/** How many of the watches over each transport have ended before their time. */
-const cuts = new WeakMap<Transport, number>();
 
 /**
  * Lists, then watches from where the list ended, for as long as the signal lets it.
  *
  * Only a watch that ran its full time is resumed. After any other end the server may have been restored from a backup,
  * so that the versions we know name another history, and nothing but a new list can tell. A restore can also come just as
- * a watch's time is up, so none is resumed if several other watches have been cut since its list.
+ * a watch's time is up, so none is resumed if watches of several kinds have been cut since its list.
  */
 export class Watch {
   /** The sink has seen a whole list of a kind that is still served. */
@@ -81,18 +75,14 @@ export class Watch {
     return this.synced && !this.error && !this.#interrupted;
   }
 
-  get #cuts(): number {
-    return cuts.get(this.#client.transport) ?? 0;
-  }
-
   async #run(signal: AbortSignal): Promise<void> {
-    const { clock } = this.#client;
+    const { clock, cuts } = this.#client;
     for (let failures = 1; !signal.aborted; failures++) {
       const began = clock.elapsed();
       const stalls = new StallDetector(clock);
       let restMs = 0;
       try {
-        const cutsBefore = this.#cuts;
+        const { outages } = cuts;
         const resource = await this.#list(signal);
         restMs = Math.min(POLL_MS, (clock.elapsed() - began) * REST_FACTOR);
         if (!serves(resource, 'watch')) {
@@ -102,7 +92,7 @@ export class Watch {
         while (await this.#follow(resource, signal)) {
           failures = 1;
           // After a stall there is no telling when the watch ended, or what the server has been through since.
-          if (this.#cuts - cutsBefore >= TELLING_CUTS || stalls.hasStalled) break;
+          if (cuts.outages > outages || stalls.hasStalled) break;
         }
         if (!signal.aborted) this.#setState(this.synced, this.error, true);
       } catch (error) {
@@ -148,32 +138,36 @@ export class Watch {
 
   /** True if the watch ran its full time. */
   async #follow(resource: Resource, signal: AbortSignal): Promise<boolean> {
-    const { clock } = this.#client;
+    const { clock, cuts } = this.#client;
     const seconds = 20 + Math.floor(clock.random() * 5);
-    const began = clock.elapsed();
-    const events = await this.#open(resource, seconds, signal);
+    const { body, sentAt } = await this.#open(resource, seconds, signal);
     this.#setState(true, undefined);
     let ranFullTime = false;
+    let isThrottled = false;
     let heard = 0;
     try {
-      for await (const lines of linesOf(events)) {
+      for await (const lines of linesOf(body)) {
         if (!lines || signal.aborted) return false;
         for (const line of lines) this.#dispatch(parseEvent(line));
         heard += lines.length;
       }
-      const overMs = clock.elapsed() - began - seconds * 1000;
+      const overMs = clock.elapsed() - sentAt - seconds * 1000;
       ranFullTime = overMs >= -TIMEOUT_SLACK_MS && (overMs < LATE_MS || heard >= BUSY_EVENTS);
       return ranFullTime;
+    } catch (error) {
+      isThrottled = hasCode(error, 429);
+      throw error;
     } finally {
-      if (!ranFullTime && !signal.aborted) cuts.set(this.#client.transport, this.#cuts + 1);
+      if (ranFullTime) cuts.ranFullTime(groupKind(resource));
+      else if (!isThrottled && !signal.aborted) cuts.cut(groupKind(resource));
     }
   }
 
-  async #open(resource: Resource, seconds: number, signal: AbortSignal): Promise<AsyncIterable<string>> {
+  async #open(resource: Resource, seconds: number, signal: AbortSignal): ReturnType<Client['watch']> {
     const { namespace, labelSelector, changesOnly } = this.#target;
     this.#refusal = undefined;
     try {
-      const { body } = await this.#client.open({
+      return await this.#client.watch({
         verb: 'watch',
         path: collectionPath(resource, namespace),
         query: {
@@ -188,7 +182,6 @@ export class Watch {
         silenceMs: (seconds + 4) * 1000,
         signal,
       });
-      return body;
     } catch (error) {
       if (!isOutdatedVersion(error) && !hasCode(error, 404)) this.#refusal = error as Error;
       throw error;

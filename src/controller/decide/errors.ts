@@ -3,7 +3,8 @@ import { ApiError, hasCode, NotServedError } from '../../kube/errors.ts';
 import { plainTypeError } from '../../kube/server-wording.ts';
 import { failed, type Outcome } from '../model/outcome.ts';
 
-const DENIED = /User "([^"]*)" cannot (\w+) resource "([^"]*)" in API group "([^"]*)"(?: in the namespace "([^"]*)")?/;
+const DENIED =
+  /User "([^"]*)" cannot ([\w:-]+) resource "([^"]*)" in API group "([^"]*)"(?: in the namespace "([^"]*)")?/;
 
 /** A 5xx, a 429, a timeout or a broken connection: nobody has to do anything for it to end. */
 export function isPassing(error: unknown): boolean {
@@ -39,6 +40,12 @@ function outcomeOfForbidden({ message, status }: ApiError): Outcome {
   const denied = DENIED.exec(message);
   if (denied) {
     const [, user, verb, resource, group, namespace] = denied;
+    // Newer servers try constrained impersonation first, and name only the right that this would have needed.
+    if (verb?.startsWith('impersonate-on:') || verb?.startsWith('impersonate:'))
+      return failed(
+        'Forbidden',
+        `Forbidden: grant ${user} the verb impersonate on the resource ${verb.includes(':serviceaccount') ? 'serviceaccounts' : 'users'} in the API group ""`,
+      );
     const verbs = verb === 'list' || verb === 'watch' ? 'the verbs list and watch' : `the verb ${verb}`;
     const where = namespace ? ` in the namespace ${namespace}` : '';
     return failed(

@@ -1,5 +1,5 @@
 import { redact } from '../../enforce/secrets.ts';
-import { ApiError, hasCode, isNamespaceTerminating } from '../../kube/errors.ts';
+import { ApiError, hasCode, isNamespaceTerminating, PostponedError } from '../../kube/errors.ts';
 import { NAMESPACE_TERMINATING, type Outcome } from '../model/outcome.ts';
 import type { Entry } from '../model/rows.ts';
 import { secretsAround } from '../model/secrets.ts';
@@ -29,6 +29,7 @@ export function afterFailure(entry: Entry, error: unknown, wasWrite: boolean): R
 }
 
 export function mayHaveTakenEffect(error: unknown): boolean {
+  if (error instanceof PostponedError) return false;
   return !(error instanceof ApiError) || (error.code >= 500 && outcomeOfError(error).passing === true);
 }
 

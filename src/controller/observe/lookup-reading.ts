@@ -31,6 +31,8 @@ export interface Found {
 export interface LookupContext extends Context {
   readonly feeds: ChangeFeeds;
   readonly guard: CrdGuard;
+  /** Has the lookup read again when its turn comes. */
+  readonly readLater: (reading: LookupReading) => void;
 }
 
 export class LookupError extends Error {
@@ -63,6 +65,10 @@ export class LookupReading extends Reading<Found> {
     this.#matches = compileSelectorText(query.selector ?? '');
   }
 
+  get kind(): string {
+    return groupKind(this.#query);
+  }
+
   get warning(): string | undefined {
     const error = this.#subscription?.watch.error;
     return (
@@ -80,6 +86,10 @@ export class LookupReading extends Reading<Found> {
   readAgain(): Promise<void> {
     this.#changed = 'all';
     return this.reload();
+  }
+
+  protected override retry(): void {
+    this.#context.readLater(this);
   }
 
   protected override close(): void {
@@ -122,10 +132,14 @@ export class LookupReading extends Reading<Found> {
   }
 
   #note(changed: ObjectMeta | undefined): void {
-    // While a read is under way, its answer may hold an item that the last value lacks.
-    if (changed && !this.isLoading && !this.#matches(changed.labels) && !this.value?.objects.has(keyOf(changed)))
+    if (!changed) {
+      this.#changed = 'all';
+      this.#context.readLater(this);
       return;
-    if (!changed || this.#changed === 'all' || this.#changed.size >= MAX_SINGLE_READS) this.#changed = 'all';
+    }
+    // While a read is under way, its answer may hold an item that the last value lacks.
+    if (!this.isLoading && !this.#matches(changed.labels) && !this.value?.objects.has(keyOf(changed))) return;
+    if (this.#changed === 'all' || this.#changed.size >= MAX_SINGLE_READS) this.#changed = 'all';
     else this.#changed.set(keyOf(changed), changed);
     this.refresh();
   }

@@ -60,6 +60,11 @@ export abstract class Reading<T> implements Input {
     this.#onClose();
   }
 
+  /** When the pause after a failure is over. */
+  protected retry(): void {
+    this.refresh();
+  }
+
   /** Loads again, after the load that is under way if there is one. Changes that come meanwhile share that one. */
   protected refresh(): void {
     if (this.#loading) this.#outdated = true;
@@ -90,7 +95,7 @@ export abstract class Reading<T> implements Input {
       this.#failures = 0;
     } catch (error) {
       this.#error = error instanceof Error ? error : new Error(messageOf(error));
-      this.#retry = this.clock.after(retryDelay(this.clock, ++this.#failures, this.maxRetryMs), () => this.refresh());
+      this.#retry = this.clock.after(retryDelay(this.clock, ++this.#failures, this.maxRetryMs), () => this.retry());
     }
     this.#loading = false;
     if (this.#loaded && this.#error?.message !== problem) this.#tell(() => 0);

@@ -1,9 +1,13 @@
 import type { TypeName } from '../../api/object.ts';
 import type { Resource } from '../../kube/resource.ts';
+import { Lane, WorkQueue } from '../../kube/work-queue.ts';
 import type { LookupQuery } from '../../template/contract.ts';
 import type { Context } from './context.ts';
 import { type LookupContext, LookupReading } from './lookup-reading.ts';
 import { type Effect, Reading } from './reading.ts';
+
+/** Less than a lane of the limiter starts with, so that a lookup which has just changed does not wait behind these. */
+const READS_AT_ONCE = 4;
 
 /** Fails while the kind is not served, and keeps asking. */
 class KindReading extends Reading<Resource> {
@@ -31,9 +35,16 @@ export class Readings {
   readonly #context: LookupContext;
   readonly #lookups = new Map<string, LookupReading>();
   readonly #kinds = new Map<string, KindReading>();
+  /** A resync, a new list or an outage concerns every lookup at once, so those reads take turns, by kind. */
+  readonly #later: WorkQueue<LookupReading>;
+  readonly #lanes = new Map<string, Lane<LookupReading>>();
 
-  constructor(context: LookupContext) {
-    this.#context = context;
+  constructor(context: Omit<LookupContext, 'readLater'>) {
+    const { client, signal } = context;
+    const work = (reading: LookupReading): Promise<void> => reading.readAgain();
+    this.#context = { ...context, readLater: (reading) => this.#readLater(reading) };
+    // A reading keeps its own error, for its readers.
+    this.#later = new WorkQueue({ concurrency: READS_AT_ONCE, work, onError() {}, clock: client.clock, signal });
   }
 
   ofLookup(query: LookupQuery, user: string | undefined): LookupReading {
@@ -51,7 +62,13 @@ export class Readings {
   }
 
   readAllAgain(): void {
-    for (const reading of this.#lookups.values()) void reading.readAgain();
+    for (const reading of this.#lookups.values()) this.#readLater(reading);
+  }
+
+  #readLater(reading: LookupReading): void {
+    const lane = this.#lanes.get(reading.kind) ?? new Lane(false);
+    this.#lanes.set(reading.kind, lane);
+    this.#later.add(reading, lane);
   }
 }
 

@@ -1,4 +1,4 @@
-import { ApiError } from '../../kube/errors.ts';
+import { ApiError, PostponedError } from '../../kube/errors.ts';
 import { decide } from '../decide/decide.ts';
 import { afterFailure } from '../decide/retry.ts';
 import { type Decision, isRest, isWrite, type Note, type Rest, SETTLED, type Step, waitFor } from '../decide/step.ts';
@@ -42,6 +42,7 @@ export async function execute(tools: Tools, entry: Entry, end: (result: Result) 
         findings = {};
         continue;
       }
+      if (isRest(step) && entry.live) tools.writer.discardValues?.(entry);
       if (isRest(step)) return end({ rest: step, succeeded });
       const throttledMs = (entry.activity.notBefore ?? 0) - clock.elapsed();
       if (isWrite(step) && throttledMs > 0) return end({ rest: waitFor(throttledMs), succeeded: false });
@@ -70,7 +71,10 @@ async function perform(tools: Tools, entry: Entry, step: Exclude<Step, Rest>, fi
     entry.revision === revision ? Object.assign({}, findings, news) : {};
   if (step.do === 'giveUp') throw step.error;
   if (isWrite(step)) {
-    const news = await write(tools, step, findings);
+    const news = await write(tools, step, findings).catch((error): Findings => {
+      if (error instanceof PostponedError) return {};
+      throw error;
+    });
     // These two describe the object as the write left it.
     return news.justWritten || news.tookOverFor ? news : unlessChanged(news);
   }

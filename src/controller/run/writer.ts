@@ -15,13 +15,16 @@ import {
 } from '../../enforce/patches.ts';
 import { redact } from '../../enforce/secrets.ts';
 import type { Content, Live } from '../../enforce/snapshot.ts';
+import { Background } from '../../generated/background.ts';
+import { Filling } from '../../generated/fill.ts';
 import type { Client, PatchOperation } from '../../kube/client.ts';
 import { ApiError, hasCode, isNamespaceTerminating } from '../../kube/errors.ts';
 import { type ObjectRef, serves } from '../../kube/resource.ts';
 import type { Job, Update } from '../decide/step.ts';
+import type { Entry } from '../model/rows.ts';
 import { secretsAround } from '../model/secrets.ts';
 
-/** Every request about a managed object. No write is sent twice. */
+/** Every request about a managed object. No write is sent twice, and none is sent late: see PostponedError. */
 export interface Writer {
   read(job: Job): Promise<KubeObject | undefined>;
   /** What the object would be with these differences undone. Changes nothing. */
@@ -39,6 +42,8 @@ export interface Writer {
   /** Gives the object if a finalizer holds it. */
   delete(job: Job, live: Live): Promise<KubeObject | undefined>;
   release(job: Job, live: Live, orphanMark?: string): Promise<KubeObject>;
+  /** Forgets the values that were generated for a write that failed, or whose answer was lost. */
+  discardValues?(entry: Entry): void;
 }
 
 export function refOf({ entry, resource }: Job): ObjectRef {
@@ -48,6 +53,8 @@ export function refOf({ entry, resource }: Job): ObjectRef {
 export class ApiWriter implements Writer {
   readonly #client: Client;
   readonly #dryRun: boolean;
+  readonly #background = new Background();
+  readonly #fillings = new WeakMap<Entry, Filling>();
 
   constructor(client: Client, { dryRun = false } = {}) {
     this.#client = client;
@@ -118,6 +125,10 @@ export class ApiWriter implements Writer {
     return this.#patch(job, live, release(live, orphanMark));
   }
 
+  discardValues(entry: Entry): void {
+    this.#fillings.delete(entry);
+  }
+
   /** A kind that cannot be patched gets the patched object whole. */
   #patch(job: Job, live: Live, operations: PatchOperation[], dryRun = this.#dryRun): Promise<KubeObject> {
     const [ref, options] = [refOf(job), { manager: job.manager, dryRun }];
@@ -125,7 +136,23 @@ export class ApiWriter implements Writer {
     return this.#as(job).update(ref, applyPatch(objectOf(ref, live), operations), options);
   }
 
-  #as({ config, entry }: Job): Client {
-    return this.#client.as(config?.plan.user, (warning) => redact(warning, secretsAround(entry)));
+  #as(job: Job): Client {
+    const { config, entry } = job;
+    // A webhook that hangs on one config's creates then holds up no other config, no repair and no prune.
+    const purpose = entry.unwanted ? 'prune' : entry.live ? 'update' : 'create';
+    return this.#client.for({
+      user: config?.plan.user,
+      mask: (warning) => redact(warning, secretsAround(entry)),
+      lane: `${config?.key} ${purpose} ${entry.kind.name}`,
+      filling: () => this.#fillingOf(job),
+      postpones: true,
+    });
+  }
+
+  #fillingOf({ config, entry }: Job): Filling {
+    const filling =
+      this.#fillings.get(entry) ?? new Filling((order) => this.#background.make(config?.key ?? '', order));
+    this.#fillings.set(entry, filling);
+    return filling;
   }
 }

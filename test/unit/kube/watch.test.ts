@@ -6,11 +6,21 @@ import { Host } from '../../simulation/runtime/host.ts';
 import { Random } from '../../simulation/runtime/random.ts';
 import { Scheduler } from '../../simulation/runtime/scheduler.ts';
 
+/** How the server treats a kind in every watch, and not just in the first. */
+const FLAKY = 'flaky';
+const THROTTLED = /^throttled/;
+
 /** Watches each kind for a minute. The server ends the kind's first watch so much too early, and the others on time. */
-async function countLists(earlyByMs: Record<string, number>, frozenMs = 0, impersonated = '') {
+async function countLists(
+  earlyByMs: Record<string, number>,
+  frozenMs = 0,
+  impersonated = '',
+  onFlakyWatch = undefined,
+) {
   const scheduler = new Scheduler();
   const clock = new Host('operator', scheduler, new Random(1));
   const lists: Record<string, number> = {};
+  const refused = new Set<string>();
   const watched = new Set<string>();
   async function* answer(path: string) {
     const { pathname, searchParams } = new URL(path, 'http://server.invalid');
@@ -20,23 +30,32 @@ async function countLists(earlyByMs: Record<string, number>, frozenMs = 0, imper
       yield '{"metadata":{"resourceVersion":"1"},"items":[]}';
       return;
     }
-    const ms = Number(searchParams.get('timeoutSeconds')) * 1000 - (watched.has(plural) ? 0 : (earlyByMs[plural] ?? 0));
+    const full = Number(searchParams.get('timeoutSeconds')) * 1000;
+    const ms = plural === FLAKY ? 8000 : full - (watched.has(plural) ? 0 : (earlyByMs[plural] ?? 0));
     watched.add(plural);
     await new Promise<void>((resolve) => clock.after(ms, resolve));
   }
+  async function* refusal() {
+    yield '{}';
+  }
   const transport: Transport = {
-    send: async ({ path }) => ({ code: 200, headers: {}, body: answer(path) }),
+    send: async ({ path }) => {
+      const [, plural = ''] = /(\w+)\?watch/.exec(path) ?? [];
+      const isRefused = THROTTLED.test(plural) && !refused.delete(plural) && refused.add(plural);
+      if (isRefused) return { code: 429, headers: { 'retry-after': '4' }, body: refusal() };
+      return { code: 200, headers: {}, body: answer(path) };
+    },
     forgetCredentials() {},
     close() {},
   };
   const { signal } = new AbortController();
-  const client = new Client(transport, { userAgent: 'test', signal, clock });
+  const client = new Client(transport, { userAgent: 'test', signal, clock, onFlakyWatch });
   const sink = { put() {}, remove() {}, listEnded() {}, stateChanged() {} };
   clock.nextTurn(() => {
     for (const plural of Object.keys(earlyByMs))
       new Watch(
         plural === impersonated ? client.as('someone') : client,
-        { resolve: () => ({ apiVersion: 'v1', kind: 'Any', plural, namespaced: false }) },
+        { resolve: () => ({ apiVersion: 'v1', kind: plural, plural, namespaced: false }) },
         sink,
         signal,
       );
@@ -70,4 +89,20 @@ test('a process that was frozen lists again, though the end seems to come on tim
 
 test('a quiet watch whose end is heard long after its time lists again', async () => {
   expect(await countLists({ pods: -1000, secrets: -6000 })).toEqual({ pods: 1, secrets: 2 });
+});
+
+test('one watch that is cut again and again makes no other list, and is reported once', async () => {
+  const reported = [];
+  const lists = await countLists({ pods: 0, secrets: 0, [FLAKY]: 0 }, 0, '', (kind) => reported.push(kind));
+  expect(lists).toMatchObject({ pods: 1, secrets: 1 });
+  expect(lists[FLAKY]).toBeGreaterThan(4);
+  expect(reported).toEqual([FLAKY]);
+});
+
+test('throttled watches wait, and nothing is listed again', async () => {
+  expect(await countLists({ pods: 0, throttledA: 0, throttledB: 0 })).toEqual({
+    pods: 1,
+    throttledA: 1,
+    throttledB: 1,
+  });
 });

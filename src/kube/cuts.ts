@@ -1,0 +1,34 @@
+import type { Clock } from './clock.ts';
+
+/** A connection that dies in silence is noticed within this time, so cuts with one cause are no further apart. */
+const TOGETHER_MS = 30_000;
+/** A kind whose watches are cut this often, with none running its time, is worth a warning. */
+const FLAKY_CUTS = 3;
+
+/** The watches that ended before their time. One kind's may be cut for a reason of its own, but not those of several. */
+export class Cuts {
+  /** How often watches of different kinds were cut together, which says that something has happened to the server. */
+  outages = 0;
+  readonly #clock: Clock;
+  readonly #onFlaky: ((kind: string) => void) | undefined;
+  readonly #inARow = new Map<string, number>();
+  #last: { readonly kind: string; readonly at: number } | undefined;
+
+  constructor(clock: Clock, onFlaky?: (kind: string) => void) {
+    this.#clock = clock;
+    this.#onFlaky = onFlaky;
+  }
+
+  cut(kind: string): void {
+    const at = this.#clock.elapsed();
+    if (this.#last && this.#last.kind !== kind && at - this.#last.at < TOGETHER_MS) this.outages++;
+    this.#last = { kind, at };
+    const count = (this.#inARow.get(kind) ?? 0) + 1;
+    this.#inARow.set(kind, count);
+    if (count === FLAKY_CUTS) this.#onFlaky?.(kind);
+  }
+
+  ranFullTime(kind: string): void {
+    this.#inARow.delete(kind);
+  }
+}
