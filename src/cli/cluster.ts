@@ -4,8 +4,8 @@ import { InputError, messageOf } from '../api/errors.ts';
 import { outcomeOfError } from '../controller/decide/errors.ts';
 import { Client } from '../kube/client.ts';
 import { systemClock } from '../kube/clock.ts';
+import { Discovery } from '../kube/discovery.ts';
 import { ApiError, hasCode } from '../kube/errors.ts';
-import { KindNames } from '../kube/kind-names.ts';
 import { findClusterAccess } from '../kube/kubeconfig.ts';
 import { HttpTransport } from '../kube/transport.ts';
 import { Warnings } from '../kube/warnings.ts';
@@ -15,7 +15,7 @@ import { printError } from './print.ts';
 
 export interface Cluster {
   readonly client: Client;
-  readonly kinds: KindNames;
+  readonly kinds: Discovery;
   /** Where a target is looked for: the flag's namespace, else the context's, else `default`. */
   readonly namespace: string;
   /** Aborted when the command is done. */
@@ -55,7 +55,7 @@ export async function withCluster<T>(
   // The clock's timers are unreferenced, and may be all that the action waits for.
   const alive = setInterval(() => {}, 60_000);
   try {
-    return await action({ client, kinds: new KindNames(client), namespace, signal });
+    return await action({ client, kinds: new Discovery(client), namespace, signal });
   } catch (error) {
     throw plainly(error, access.config.getCurrentCluster()?.server);
   } finally {

@@ -12,11 +12,12 @@ import { HttpTransport } from '../kube/transport.ts';
 import { Warnings } from '../kube/warnings.ts';
 import { DEFAULT_OPERATOR_NAMESPACE } from '../select/scope.ts';
 import { createEngines } from '../template/engines.ts';
-import { keepHeapSmall } from './heap.ts';
+import { fitHeapToContainer, keepHeapSmall } from './heap.ts';
 import { listen, type Page } from './listen.ts';
 import { type RunFlags, type RunSettings, readRunSettings } from './run-settings.ts';
 
 export async function runCommand(flags: RunFlags, env: NodeJS.ProcessEnv): Promise<never> {
+  fitHeapToContainer();
   keepHeapSmall();
   const settings = readRunSettings(flags, env);
   const access = findClusterAccess(flags.kubeconfig, env, flags.context);

@@ -3,7 +3,6 @@ import { API_GROUP, CONFIG_KIND_NAMES, type ConfigKind, isConfigKind } from '../
 import { groupOf } from '../api/object.ts';
 import type { Config } from '../api/spec.ts';
 import { storedType } from '../api/stored-type.ts';
-import { Discovery } from '../kube/discovery.ts';
 import { hasCode } from '../kube/errors.ts';
 import { configResource, isPathSegment, type ObjectRef, type Resource } from '../kube/resource.ts';
 import { DNS_LABEL } from '../schema/names.ts';
@@ -55,16 +54,16 @@ async function resolveConfigKind(cluster: Cluster, spelling: string): Promise<Co
 async function resolveStoredKind(cluster: Cluster, spelling: string): Promise<Resource> {
   const named = await resolveKind(cluster, spelling);
   const stored = storedType(named);
-  return stored === named ? named : new Discovery(cluster.client).resolve(stored);
+  return stored === named ? named : cluster.kinds.resolve(stored);
 }
 
 async function resolveKind({ kinds }: Cluster, spelling: string): Promise<Resource> {
   const resource = await kinds.find(spelling);
   if (resource) return resource;
-  const { resources, unavailable } = await kinds.all();
+  const { resources, undiscovered } = await kinds.all();
   const names = resources.flatMap((each) => each.names);
   const meant = suggestion(spelling.split('.')[0] ?? '', names);
-  const doubt = unavailable.length > 0 ? `, unless it is in ${unavailable.join(' or ')}, which did not answer` : '';
+  const doubt = undiscovered.length > 0 ? `, unless it is in ${undiscovered.join(' or ')}, which did not answer` : '';
   throw new InputError(`the cluster has no kind called ${spelling}${doubt}${meant ? `; did you mean ${meant}?` : ''}`);
 }
 

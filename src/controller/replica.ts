@@ -2,15 +2,15 @@ import { once, setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import type { PruneDefaults } from '../enforce/policy.ts';
 import { Client, type ClientOptions } from '../kube/client.ts';
-import type { Clock } from '../kube/clock.ts';
+import { type Clock, sleep } from '../kube/clock.ts';
 import { Election, type LeaseTimes, USUAL_TIMES } from '../kube/lease.ts';
 import type { Transport } from '../kube/transport.ts';
 import type { Scope } from '../select/scope.ts';
 import type { Engines } from '../template/contract.ts';
 import { Operator } from './operator.ts';
+import { checkCouldLead } from './readiness.ts';
 import type { Metrics } from './report/metrics.ts';
 import { Startup } from './startup.ts';
-import { checkCrds, checkStore } from './store/install.ts';
 
 export interface ReplicaSettings {
   readonly concurrency: number;
@@ -36,6 +36,8 @@ export interface ReplicaOptions {
 /** Upstream's, so that in one namespace the two never run at once. */
 const LEASE_NAME = 'b0b2f089.redhat.io';
 const DRAIN_MS = 3000;
+/** How often a standby makes sure that it still could lead. */
+const RECHECK_MS = 30_000;
 
 /** One process of the operator, and its terms as the one that writes. */
 export class Replica {
@@ -51,7 +53,8 @@ export class Replica {
 
   /** Why the replica is not ready, if it is not. */
   get problem(): string | undefined {
-    if (this.#isStandingBy || this.#operator?.loaded) return undefined;
+    if (this.#isStandingBy) return this.#startup.problem;
+    if (this.#operator?.loaded) return undefined;
     return this.#startup.problem ?? 'the configs are not loaded; see the log';
   }
 
@@ -60,13 +63,12 @@ export class Replica {
     // Its own connections and no abort signal, so that the Lease can be released after all else has stopped.
     const client = new Client(connect(), this.#clientOptions(new AbortController().signal));
     const election = new Election(client, { namespace, name: LEASE_NAME, identity, times }, log);
+    const home = { namespace: settings.namespace, leaseNamespace: namespace, leaseName: LEASE_NAME };
+    const check = (): Promise<void> => checkCouldLead(client, home);
     while (!stop.aborted) {
-      // A standby counts as ready, and so would let a rolling upgrade remove the replica that works.
-      await this.#startup.insist(stop, () => checkCrds(client).then(() => checkStore(client, settings.namespace)));
+      await this.#startup.insist(stop, check);
       log.info({ identity }, 'standing by');
-      this.#isStandingBy = true;
-      await election.acquire(stop);
-      this.#isStandingBy = false;
+      await this.#standBy(election, check);
       if (stop.aborted) break;
       log.info({ identity }, 'leading');
       await this.#runTerm(election);
@@ -80,6 +82,22 @@ export class Replica {
     while (!this.#options.stop.aborted) await this.#runTerm();
   }
 
+  async #standBy(election: Election, check: () => Promise<void>): Promise<void> {
+    const { clock, stop } = this.#options;
+    const over = new AbortController();
+    const recheck = async (): Promise<void> => {
+      while (!over.signal.aborted) {
+        await sleep(clock, RECHECK_MS, over.signal);
+        await this.#startup.insist(over.signal, check);
+      }
+    };
+    void recheck();
+    this.#isStandingBy = true;
+    await election.acquire(stop);
+    this.#isStandingBy = false;
+    over.abort();
+  }
+
   /** Each term starts from nothing, since another replica may have written in between. */
   async #runTerm(election?: Election): Promise<void> {
     const { settings, connect, createEngines, clock, metrics, log, stop } = this.#options;
@@ -90,7 +108,15 @@ export class Replica {
     const checkWrite = (): void => {
       if (election && !election.leading) throw new Error('this replica no longer holds the Lease');
     };
-    const client = new Client(transport, { ...this.#clientOptions(term.signal), checkWrite });
+    const onFlakyWatch = (kind: string): void =>
+      log.warn({ kind }, 'the watch of this kind keeps ending early, and it is listed again each time');
+    const { concurrency } = settings;
+    const client = new Client(transport, {
+      ...this.#clientOptions(term.signal),
+      checkWrite,
+      concurrency,
+      onFlakyWatch,
+    });
     const ended = new AbortController();
     const end = (): void => ended.abort();
     stop.addEventListener('abort', end, { signal: term.signal });

@@ -2,9 +2,8 @@ import { groupKind, type KubeObject, type TypeName } from '../api/object.ts';
 import type { Config } from '../api/spec.ts';
 import { outcomeOfError } from '../controller/decide/errors.ts';
 import type { Client } from '../kube/client.ts';
-import { Discovery } from '../kube/discovery.ts';
+import type { Discovery } from '../kube/discovery.ts';
 import { ApiError, hasCode, NotServedError } from '../kube/errors.ts';
-import type { KindNames } from '../kube/kind-names.ts';
 import { serves } from '../kube/resource.ts';
 import { readSeals } from '../preview/memory.ts';
 import { type MarkReader, managedMarks, patchMarks } from './marks.ts';
@@ -21,7 +20,7 @@ export interface Query {
 
 export interface Reader {
   readonly client: Client;
-  readonly kinds: KindNames;
+  readonly kinds: Discovery;
   /** Told, at the end, of what the list leaves out. */
   readonly onGap: (message: string) => void;
 }
@@ -29,16 +28,15 @@ export interface Reader {
 /** The managed and the patched objects, a page at a time. It reads only metadata, and the next page only when that is asked for. */
 export async function* listManaged(query: Query, reader: Reader): AsyncGenerator<Row[]> {
   const { configs, only, namespace, orphans } = query;
-  const { client, onGap } = reader;
+  const { client, kinds, onGap } = reader;
   const rows = new Rows(configs, only, client.clock.now());
   const isWanted = (row: Row): boolean =>
     (!orphans || isConfigGone(row)) && (!namespace || row.namespace === namespace);
-  const discovery = new Discovery(client);
   const refused = new Set<string>();
   for (const [type, { labelSelector, marksOn }] of await listsFor(query, reader)) {
     const name = groupKind(type);
     try {
-      const resource = await discovery.resolveAnyVersion(type);
+      const resource = await kinds.resolveAnyVersion(type);
       if (!serves(resource, 'list') || (namespace && !resource.namespaced)) continue;
       const page: Row[] = [];
       const add = (object: KubeObject): unknown => page.push(...rows.of(object, marksOn(object)).filter(isWanted));
@@ -66,12 +64,12 @@ type List = readonly [TypeName, MarkReader];
 async function listsFor({ configs, only, orphans }: Query, { client, kinds, onGap }: Reader): Promise<List[]> {
   const seals = await readSeals(client, configs);
   const served = orphans ? await kinds.all() : undefined;
-  for (const apiVersion of served?.unavailable ?? []) onGap(`the API ${apiVersion} does not say what it serves`);
+  for (const apiVersion of served?.undiscovered ?? []) onGap(`the API ${apiVersion} does not say what it serves`);
   const used = (orphans ? [] : only ? [only] : configs).flatMap((config) =>
     (config.status?.managedKinds ?? []).map((type) => ({ config, type })),
   );
   const types: TypeName[] =
-    served?.resources.flatMap(({ resource }) => (serves(resource, 'list') ? resource : [])) ??
+    served?.resources.filter((resource) => serves(resource, 'list')) ??
     used.flatMap(({ type }) => (type.patched ? [] : type));
   const managed = managedMarks(seals);
   return [

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
 import { messageOf } from '../api/errors.ts';
+import { checkPluginPolicy, locate } from './kuberc.ts';
 
 /** A kubeconfig's `exec`. */
 export interface ExecConfig {
@@ -34,6 +35,7 @@ export class ExecPlugin {
   #running: Promise<ExecCredential> | undefined;
 
   constructor(config: ExecConfig, clusterInfo: () => object, env: NodeJS.ProcessEnv) {
+    checkPluginPolicy(config.command, env);
     this.#config = config;
     this.#clusterInfo = clusterInfo;
     this.#env = env;
@@ -69,7 +71,8 @@ export class ExecPlugin {
     const interactive = interactiveMode !== 'Never' && isatty(0);
     if (interactiveMode === 'Always' && !interactive) throw new Error('it needs a terminal on standard input');
     const spec = { interactive, ...(provideClusterInfo && { cluster: this.#clusterInfo() }) };
-    const child = spawn(command, args ?? [], {
+    // By the user's PATH. One that the kubeconfig sets must not swap the plugin that the policy allowed.
+    const child = spawn(locate(command, this.#env), args ?? [], {
       stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
       env: {
         ...this.#env,

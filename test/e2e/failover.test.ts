@@ -2,7 +2,7 @@ import { afterAll, expect, test } from 'vitest';
 import { useCluster } from '../support/cluster.ts';
 import type { UserName } from '../support/control-plane.ts';
 import { consistently, eventually } from '../support/eventually.ts';
-import { FaultProxy } from '../support/fault-proxy.ts';
+import { FaultProxy, listsOf, watchesOf } from '../support/fault-proxy.ts';
 import { binding, configMap, type Manifest, manifest, namespace, namespaceConfig } from '../support/manifests.ts';
 
 type LeaseSpec = { holderIdentity?: string; renewTime: string; leaseDurationSeconds: number };
@@ -79,10 +79,11 @@ test('a leader that cannot renew stops writing before its Lease expires, and sta
   expect(Math.max(...timesOf('alice'))).toBeLessThan(expiry);
   expect(Math.min(...timesOf('bob'))).toBeGreaterThanOrEqual(expiry);
   expect(await alice.metric('nco_leader')).toBe(0);
-  expect(await alice.probe('/readyz')).toBe(200);
+  expect(await alice.probe('/readyz')).toBe(503);
 
   outage.lift();
   proxy.cut(/\/leases\//);
+  await alice.ready();
   await bob.stop();
   await repairedBy('alice', object);
 });
@@ -104,4 +105,29 @@ test('a Lease that is no longer renewed is taken once its pod is gone, but not f
   await admin.delete(pod);
   await repairedBy('alice', object);
   expect((await leaseOf('removed')).holderIdentity).toMatch(/^new_[-0-9a-f]+@removed$/);
+});
+
+test.concurrent.for([
+  ['read the Lease', /^GET .*\/leases\//],
+  ['write the Lease', /^PUT .*\/leases\//],
+  ['list the configs', listsOf('groupconfigs')],
+  ['watch Namespaces', watchesOf('namespaces')],
+  ['write a status', /^PATCH .*\/namespaceconfigs\/.*\/status/],
+])('a standby that may not %s is not ready until it may', async ([what, requests], { task, onTestFinished }) => {
+  const name = what.toLowerCase().replaceAll(' ', '-');
+  const renewTime = new Date().toISOString().replace('Z', '000Z');
+  await admin.applyAll(
+    namespace(name),
+    leaseIn(name, { holderIdentity: 'other', leaseDurationSeconds: 3600, renewTime }),
+  );
+  const own = await FaultProxy.start(cluster);
+  onTestFinished(() => own.close());
+  const refusal = own.inject(requests, { code: 403 });
+  const args = ['--leader-elect', `--leader-election-namespace=${name}`];
+  const standby = await cluster.startOperator({ server: own.server, args, wait: false }, task);
+  await eventually(() => refusal.hits.length > 1);
+  expect(await standby.probe('/readyz')).toBe(503);
+  refusal.lift();
+  await standby.ready();
+  expect((await leaseOf(name)).holderIdentity).toBe('other');
 });

@@ -16,7 +16,7 @@ import type { Bench } from './trials.ts';
 import type { View } from './view.ts';
 
 const IMMUTABLE =
-  /immutable|cannot change roleRef|may not (?:be )?change|can ?not be (?:changed|modified)|updates to \w+ spec for fields other|pod updates may not|updates to \w+ are forbidden/i;
+  /immutable|cannot change roleRef|may not (?:be )?change|can ?not be (?:changed|modified)|updates to \w+ spec for fields other|pod updates may not|updates to \w+ are forbidden|cannot be (?:set once created|cleared once set)/i;
 
 /** By what the refusal says, since a webhook or a policy may send it with any code. */
 export function isImmutable({ message }: ApiError): boolean {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Client } from '../../../src/kube/client.ts';
 import { systemClock } from '../../../src/kube/clock.ts';
@@ -137,5 +137,36 @@ describe('a credential plugin', () => {
     const { code, stderr } = await nco(['diff', '--kubeconfig', kubeconfig, '--context', 'mock']);
     expect(code).toBe(2);
     expect(stderr).toMatch(/Enter code ABCD.*it exited with 3/s);
+  });
+});
+
+describe('a kuberc', () => {
+  const folder = dirname(process.execPath);
+  const accessUnder = async (kuberc, env = {}) => {
+    const { kubeconfig } = await connected(plugin().user);
+    const HOME = folderOf({ '.kube/kuberc': kuberc });
+    return () => findClusterAccess(kubeconfig, { HOME, PATH: folder, ...env });
+  };
+  const allowing = (entry) => `credentialPluginPolicy: Allowlist\ncredentialPluginAllowlist: [${entry}]`;
+
+  test.each([
+    ['credentialPluginPolicy: DenyAll', 'credentialPluginPolicy is DenyAll'],
+    ['credentialPluginPolicy: denyall', 'must be AllowAll, DenyAll or Allowlist'],
+    ['credentialPluginAllowlist: [{name: other}]', 'needs credentialPluginPolicy: Allowlist'],
+    [allowing('{name: other}, {}, null'), 'does not name it'],
+    [allowing(`{command: /elsewhere/${basename(process.execPath)}}`), 'does not name it'],
+    ['credentialPluginPolicy: [', 'cannot read the kuberc'],
+  ])('with %j keeps a plugin from running', async (kuberc, cause) => {
+    expect(await accessUnder(kuberc)).toThrow(cause);
+  });
+
+  test.each([
+    ['', {}],
+    ['credentialPluginPolicy: AllowAll', {}],
+    [allowing(`{name: ${basename(process.execPath)}}`), {}],
+    [allowing(`{command: ${process.execPath}}`), {}],
+    ['credentialPluginPolicy: DenyAll', { KUBERC: 'off' }],
+  ])('with %j and %j lets it run', async (kuberc, env) => {
+    expect((await accessUnder(kuberc, env))().plugin).toBeDefined();
   });
 });

@@ -1,0 +1,84 @@
+import { CONFIG_KIND_NAMES } from '../api/kinds.ts';
+import type { ApiRequest, Client } from '../kube/client.ts';
+import { hasCode } from '../kube/errors.ts';
+import { collectionPath, configResource, NAMESPACES, objectPath, type Resource } from '../kube/resource.ts';
+import { checkCrds, checkStore, InstallError } from './store/install.ts';
+
+export interface Home {
+  /** Holds the store. */
+  readonly namespace: string;
+  readonly leaseNamespace: string;
+  readonly leaseName: string;
+}
+
+const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases', namespaced: true };
+/** The server checks a right before it looks for the object, so an object that does not exist will do. */
+const ABSENT = 'nco-rights-check';
+const DRY_RUN = { dryRun: 'All' };
+const SILENCE_MS = 5000;
+
+/**
+ * Rejects unless this replica could lead. A standby counts as ready, and so lets a rolling upgrade remove the replica
+ * that works. It changes no config and no Lease.
+ */
+export async function checkCouldLead(client: Client, home: Home): Promise<void> {
+  await checkCrds(client);
+  await checkStore(client, home.namespace);
+  await Promise.all([checkLease(client, home), checkConfigs(client), checkWatch(client, NAMESPACES)]);
+}
+
+async function checkLease(client: Client, { leaseNamespace: namespace, leaseName: name }: Home): Promise<void> {
+  const path = objectPath({ resource: LEASES, namespace, name });
+  // No Lease has this version, so an update that is allowed ends in a conflict.
+  const lease = { apiVersion: LEASES.apiVersion, kind: LEASES.kind, metadata: { name } };
+  const outdated = { ...lease, metadata: { name, resourceVersion: '1' } };
+  if (await succeeds(client, { verb: 'get', path }, 404))
+    await succeeds(client, { verb: 'update', path, query: DRY_RUN, body: outdated }, 409);
+  else
+    await succeeds(
+      client,
+      { verb: 'create', path: collectionPath(LEASES, namespace), query: DRY_RUN, body: lease },
+      409,
+    );
+}
+
+async function checkConfigs(client: Client): Promise<void> {
+  const isServed = async (resource: Resource): Promise<boolean> => {
+    const patch = {
+      verb: 'patch',
+      query: DRY_RUN,
+      headers: { 'Content-Type': 'application/json-patch+json' },
+    } as const;
+    const path = objectPath({ resource, name: ABSENT });
+    try {
+      await checkWatch(client, resource);
+    } catch (error) {
+      if (hasCode(error, 404)) return false;
+      throw error;
+    }
+    for (const each of [path, `${path}/status`]) await succeeds(client, { ...patch, path: each, body: [] }, 404);
+    return true;
+  };
+  const served = await Promise.all(CONFIG_KIND_NAMES.map((kind) => isServed(configResource(kind))));
+  if (!served.includes(true))
+    throw new InstallError('no CRD of a config is installed. Run kubectl apply --server-side -f crds/ in this release');
+}
+
+async function checkWatch(client: Client, resource: Resource): Promise<void> {
+  const resourceVersion = await client.list(resource, { firstOnly: true, metadataOnly: true }, () => {});
+  const stop = new AbortController();
+  const request = { path: collectionPath(resource), silenceMs: SILENCE_MS, signal: stop.signal };
+  await client.watch({ ...request, verb: 'watch', query: { watch: 'true', resourceVersion, timeoutSeconds: '1' } });
+  stop.abort();
+}
+
+/** False if the server answers with this code. */
+async function succeeds(client: Client, request: ApiRequest, code: number): Promise<boolean> {
+  try {
+    await client.json({ ...request, silenceMs: SILENCE_MS });
+    return true;
+  } catch (error) {
+    if (hasCode(error, code)) return false;
+    throw error;
+  }
+}
