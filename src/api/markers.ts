@@ -14,6 +14,8 @@ export const ORPHANED_ANNOTATION = `${MARKER_PREFIX}orphaned`;
 export const MASKED_ANNOTATION = `${MARKER_PREFIX}masked`;
 /** Followed by a digest of the config's key. The label is "true", and the annotation is the patch's record. */
 export const PATCH_MARKER_PREFIX = `${MARKER_PREFIX}patch-`;
+/** On every object that any config patches, so that one watch serves them all. */
+export const PATCHED_LABEL = `${MARKER_PREFIX}patched`;
 
 /** Writes configs, and objects that the operator made. */
 export const FIELD_MANAGER = 'nco';

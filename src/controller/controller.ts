@@ -11,6 +11,7 @@ import { Followers } from './observe/followers.ts';
 import { Inspector } from './observe/inspector.ts';
 import { watchManagedKinds } from './observe/kind-watches.ts';
 import { findLostKinds } from './observe/lost-kinds.ts';
+import { watchPatchedKinds } from './observe/patch-watches.ts';
 import { Readings } from './observe/readings.ts';
 import { watchSources } from './observe/source-watch.ts';
 import { type Finalizers, Lives } from './run/lives.ts';
@@ -49,7 +50,7 @@ export class Controller {
 
   constructor(options: ControllerOptions) {
     const { model, client, writer, memory, observer, signal } = options;
-    const context: Context = { model, client, discovery: new Discovery(client), signal };
+    const context: Context = { model, client, discovery: new Discovery(client), watches: new Map(), signal };
     const feeds = new ChangeFeeds(context);
     const guard = new CrdGuard(context);
     const confirmer = options.confirmer ?? new Confirmer(context);
@@ -80,6 +81,7 @@ export class Controller {
     if (!options.isFed) {
       this.#holdFirstWrites();
       watchManagedKinds(context);
+      watchPatchedKinds(context);
       findLostKinds(context);
       watchSources(context, guard);
     }

@@ -1,16 +1,20 @@
-import { groupKind, type KubeObject } from '../api/object.ts';
+import { groupKind, type KubeObject, type ObjectMeta } from '../api/object.ts';
 import { retryDelay } from './backoff.ts';
 import { type Client, metadataOnly } from './client.ts';
 import { sleep } from './clock.ts';
-import { ApiError, hasCode, NotServedError, type Status } from './errors.ts';
-import { collectionPath, type Resource, serves } from './resource.ts';
+import { ApiError, hasCode, NotServedError } from './errors.ts';
+import { possiblyMissed } from './replay.ts';
+import { collectionPath, isOlder, type Resource, serves } from './resource.ts';
 import { StallDetector } from './stall.ts';
+import { linesOf, parseEvent, type WatchEvent } from './watch-events.ts';
 
 export interface WatchTarget {
   /** Asked before each list; `stale` says that the last answer has stopped being served. */
   readonly resolve: (stale: Resource | undefined) => Resource | Promise<Resource>;
   readonly namespace?: string | undefined;
   readonly labelSelector?: string;
+  /** Further label selectors, whose objects are added to the first list and are not watched. */
+  readonly alsoListed?: () => readonly string[];
   /** Lists nothing and sends only metadata, for a sink that just wants to know that something changed. */
   readonly changesOnly?: boolean;
 }
@@ -25,9 +29,6 @@ export interface WatchSink {
   /** `synced`, `healthy` or `error` changed. */
   stateChanged(): void;
 }
-
-type WatchEvent =
-  { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: KubeObject } | { type: 'ERROR'; object: Status };
 
 const MAX_RECONNECT_MS = 5000;
 /** How often a kind that cannot be watched is listed. */
@@ -59,6 +60,7 @@ export class Watch {
   readonly #target: WatchTarget;
   readonly #sink: WatchSink;
   #version = '';
+  #last: ObjectMeta | undefined;
   #stale: Resource | undefined;
   #interrupted = false;
   /** Why the latest watch could not be opened. A list that works does not mend that. */
@@ -73,6 +75,20 @@ export class Watch {
 
   get healthy(): boolean {
     return this.synced && !this.error && !this.#interrupted;
+  }
+
+  /** The objects that the sink may be wrong about, as of now. Undefined if only a list can tell. */
+  async possiblyMissed(): Promise<ObjectMeta[] | undefined> {
+    const { resource } = this;
+    const { namespace, labelSelector } = this.#target;
+    if (!this.healthy || !resource || !serves(resource, 'watch')) return undefined;
+    return possiblyMissed(this.#client, {
+      resource,
+      namespace,
+      labelSelector,
+      version: this.#version,
+      last: this.#last,
+    });
   }
 
   async #run(signal: AbortSignal): Promise<void> {
@@ -119,16 +135,22 @@ export class Watch {
   }
 
   async #list(signal: AbortSignal): Promise<Resource> {
-    const { resolve, namespace, labelSelector, changesOnly } = this.#target;
+    const { resolve, namespace, labelSelector, changesOnly, alsoListed } = this.#target;
     const resource = await resolve(this.#stale);
     this.resource = resource;
     this.#stale = undefined;
     this.#sink.listStarted?.();
     const options = { namespace, labelSelector, signal, metadataOnly: changesOnly, firstOnly: changesOnly };
     if (serves(resource, 'list')) {
-      this.#version = await this.#client.list(resource, options, (item) => {
+      const put = (item: KubeObject): void => {
+        if (!this.#last || isOlder(this.#last.resourceVersion ?? '', item.metadata.resourceVersion ?? ''))
+          this.#last = item.metadata;
         if (!changesOnly) this.#sink.put(item, true);
-      });
+      };
+      const others = this.synced ? [] : (alsoListed?.() ?? []);
+      this.#last = undefined;
+      this.#version = await this.#client.list(resource, options, put);
+      for (const other of others) await this.#client.list(resource, { ...options, labelSelector: other }, put);
     }
     signal.throwIfAborted();
     this.#sink.listEnded();
@@ -191,8 +213,10 @@ export class Watch {
   #dispatch(event: WatchEvent): void {
     if (event.type === 'ERROR') throw new ApiError(event.object.code ?? 500, event.object);
     this.#version = event.object.metadata.resourceVersion ?? '';
+    if (event.type === 'BOOKMARK') return;
+    this.#last = event.object.metadata;
     if (event.type === 'DELETED') this.#sink.remove(event.object);
-    else if (event.type !== 'BOOKMARK') this.#sink.put(event.object, false);
+    else this.#sink.put(event.object, false);
   }
 
   #setState(synced: boolean, error: Error | undefined, interrupted = false): void {
@@ -206,28 +230,4 @@ export class Watch {
 
 function isOutdatedVersion(error: unknown): boolean {
   return hasCode(error, 410) || (hasCode(error, 504) && error.message.includes('Too large resource version'));
-}
-
-function parseEvent(line: string): WatchEvent {
-  try {
-    return JSON.parse(line);
-  } catch {
-    // The parser's message would quote the line, which may hold a Secret.
-    throw new Error('a watch event is not JSON');
-  }
-}
-
-/** Whole lines, a chunk at a time, and undefined if the connection breaks. */
-async function* linesOf(body: AsyncIterable<string>): AsyncGenerator<string[] | undefined> {
-  let rest = '';
-  try {
-    for await (const chunk of body) {
-      const lines = chunk.split('\n');
-      lines[0] = rest + lines[0];
-      rest = lines.pop() ?? '';
-      yield lines;
-    }
-  } catch {
-    yield undefined;
-  }
 }

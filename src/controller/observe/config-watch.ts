@@ -25,6 +25,7 @@ export function watchConfigs(context: Context, onState: (kind: ConfigKind, state
     };
     const sink = { ...sinkFor(kind, context, tell), stateChanged };
     const watch: Watch = new Watch(client, { resolve: () => configResource(kind) }, sink, signal);
+    context.watches.set(kind, new Map([['', watch]]));
   }
 }
 

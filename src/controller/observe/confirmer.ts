@@ -20,6 +20,12 @@ const VALID_MS = 4000;
 const MAX_BY_NAME = 24;
 /** A config that could render the object for any source has its lookups read again only if it has this few. */
 const MAX_LOOKUPS = 20;
+/** More objects than this are not listed for one prune. The server replays their recent changes instead. */
+const MAX_LISTED = 100;
+/** So many checks within so long are a mass prune. It shares each list, and a replay's second or two would slow it. */
+const MASS_PRUNE = { checks: 100, ms: 5000 };
+/** How long no replay is asked for after one has failed, as they do on Kubernetes 1.30. */
+const NO_REPLAY_MS = 60_000;
 const keeps = (agrees: boolean): boolean => agrees;
 
 /** Asks the server, before a prune, whether the model has missed anything that would speak against it. */
@@ -28,6 +34,8 @@ export class Confirmer {
   readonly #lists: SharedReads<boolean>;
   readonly #singles: SharedReads<boolean>;
   readonly #lookups = new WeakMap<LookupReading, SharedReads<boolean>>();
+  readonly #recentChecks: number[] = [];
+  readonly #replayFailedAt = new Map<string, number>();
 
   constructor(context: Context) {
     this.#context = context;
@@ -38,7 +46,8 @@ export class Confirmer {
   /** Gives a time by which the model knew all that the server held at `since`; false if it does not yet. */
   async confirm(contenders: readonly Contender[], since: number): Promise<number | false> {
     const { configs } = this.#context.model;
-    const plans = configs.all.map(({ plan }) => plan);
+    const plans = new Set(configs.all.map(({ plan }) => plan));
+    if (this.#recentChecks.push(this.#context.client.clock.elapsed()) > MASS_PRUNE.checks) this.#recentChecks.shift();
     // When one check is slow, the others are too old by its end, and are made once more.
     for (let attempt = 0; attempt < 2; attempt++) {
       const answers = await Promise.all([
@@ -49,7 +58,7 @@ export class Confirmer {
         ]),
       ]);
       // A new plan may have contenders that were not asked about.
-      if (configs.all.some(({ plan }) => !plans.includes(plan)) || !answers.every(({ value }) => value)) return false;
+      if (configs.all.some(({ plan }) => !plans.has(plan)) || !answers.every(({ value }) => value)) return false;
       const times = answers.map(({ endedAt }) => endedAt);
       if (this.#context.client.clock.elapsed() - Math.min(...times) <= VALID_MS) return Math.max(...times);
     }
@@ -57,14 +66,20 @@ export class Confirmer {
   }
 
   #checkConfigs(kind: ConfigKind, since: number): Check {
-    return this.#lists.get(kind, { since, restMs: 50, keeps }, async (began) => {
+    const { model, client } = this.#context;
+    const ofKind = (): ConfigState[] => model.configs.all.filter((config) => config.kind === kind);
+    const replays = !this.#lists.covers(kind, since) && this.#shouldReplay(kind, ofKind().length);
+    return this.#lists.get(kind, { since, restMs: replays ? 0 : 50, keeps }, async (began) => {
+      const names = (replays ? await this.#replay(kind) : undefined)?.map(({ name }) => name);
       const stored = new Map<string, ObjectMeta>();
-      await this.#context.client
-        .list(configResource(kind), { metadataOnly: true }, ({ metadata }) => stored.set(metadata.name, metadata))
-        .catch((error) => {
-          if (!hasCode(error, 404)) throw error;
-        });
-      const known = this.#context.model.configs.all.filter((config) => config.kind === kind);
+      const read = (fieldSelector?: string): Promise<unknown> =>
+        client.list(configResource(kind), { metadataOnly: true, fieldSelector }, ({ metadata }) =>
+          stored.set(metadata.name, metadata),
+        );
+      await Promise.all(names?.map((name) => read(byName(name))) ?? [read()]).catch((error) => {
+        if (!hasCode(error, 404)) throw error;
+      });
+      const known = ofKind().filter(({ name }) => names?.includes(name) ?? true);
       const agrees = ({ object: { metadata }, name, heardAt, life }: ConfigState): boolean => {
         const theirs = stored.get(name);
         stored.delete(name);
@@ -121,18 +136,42 @@ export class Confirmer {
   }
 
   #checkAll(collection: Collection, since: number): Check {
-    return this.#lists.get(collection.id, { since, restMs: 750, keeps }, async (began) => {
-      const { namespaces } = this.#context.model.settings.scope;
-      const unknown: ObjectMeta[] = [];
-      const note = (stored: ObjectMeta): unknown => isKnown(collection, stored, began) || unknown.push(stored);
-      const within = collection.resource.namespaced && namespaces.length > 0 ? namespaces : [''];
-      await Promise.all(within.map((namespace) => this.#list(collection, { namespace }, note)));
-      // In a busy cluster, some source has always changed a moment ago.
-      const doubts = unknown.filter((stored) => !isKnown(collection, stored, began));
+    const replays = this.#shouldReplay(collection.id, collection.objects.size);
+    return this.#lists.get(collection.id, { since, restMs: replays ? 0 : 750, keeps }, async (began) => {
+      const replayed = replays ? await this.#replay(collection.id) : undefined;
+      const doubts = replayed ?? (await this.#listUnknown(collection, began));
       if (doubts.length > MAX_BY_NAME) return false;
       const answers = await Promise.all(doubts.map((stored) => this.#checkOne(collection, sourceKey(stored), began)));
       return answers.every(({ value }) => value);
     });
+  }
+
+  async #listUnknown(collection: Collection, began: number): Promise<ObjectMeta[]> {
+    const { namespaces } = this.#context.model.settings.scope;
+    const unknown: ObjectMeta[] = [];
+    const note = (stored: ObjectMeta): unknown => isKnown(collection, stored, began) || unknown.push(stored);
+    const within = collection.resource.namespaced && namespaces.length > 0 ? namespaces : [''];
+    await Promise.all(within.map((namespace) => this.#list(collection, { namespace }, note)));
+    // In a busy cluster, some source has always changed a moment ago.
+    return unknown.filter((stored) => !isKnown(collection, stored, began));
+  }
+
+  #shouldReplay(id: string, size: number): boolean {
+    const now = this.#context.client.clock.elapsed();
+    const [oldest = 0] = this.#recentChecks;
+    const isMassPrune = this.#recentChecks.length === MASS_PRUNE.checks && now - oldest < MASS_PRUNE.ms;
+    const failedAt = this.#replayFailedAt.get(id);
+    return size > MAX_LISTED && !isMassPrune && (failedAt === undefined || now - failedAt > NO_REPLAY_MS);
+  }
+
+  /** The few objects that must be read by name, or undefined if all must be listed. */
+  async #replay(id: string): Promise<ObjectMeta[] | undefined> {
+    const { watches, client } = this.#context;
+    const missed = await Promise.all([...(watches.get(id)?.values() ?? [])].map((watch) => watch.possiblyMissed()));
+    const objects = missed.flatMap((each) => each ?? []);
+    if (missed.length > 0 && !missed.includes(undefined)) return objects.length <= MAX_BY_NAME ? objects : undefined;
+    this.#replayFailedAt.set(id, client.clock.elapsed());
+    return undefined;
   }
 
   /** A change reaches the lookup's readers before the check ends, and the prune then waits for their renderings. */

@@ -9,6 +9,8 @@ export interface Context {
   readonly model: Model;
   readonly client: Client;
   readonly discovery: Discovery;
+  /** The watches of the configs, by kind, and of the sources, by collection. Each has one for each namespace. */
+  readonly watches: Map<string, ReadonlyMap<string, Watch>>;
   readonly signal: AbortSignal;
 }
 

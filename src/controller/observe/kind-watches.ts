@@ -1,5 +1,4 @@
 import { MANAGED_LABEL } from '../../api/markers.ts';
-import { patchMarker } from '../../enforce/patch/record.ts';
 import type { Resource } from '../../kube/resource.ts';
 import { Watch, type WatchSink } from '../../kube/watch.ts';
 import { STARTING } from '../model/known.ts';
@@ -7,14 +6,12 @@ import type { ManagedKind } from '../model/rows.ts';
 import { type Context, stateOf } from './context.ts';
 import { Stops } from './stops.ts';
 
-/**
- * Watches the objects with our label, for each kind for as long as the model has it. All configs share the watch,
- * except that each has its own for what it patches.
- */
+/** Watches the objects with our label, for each kind for as long as the model has it. All configs share the watch. */
 export function watchManagedKinds(context: Context): void {
   const { model } = context;
   const stops = new Stops<ManagedKind>(context.signal);
   model.events.on('kindAdded', (kind) => {
+    if (kind.patchedBy) return;
     const signal = stops.begin(kind);
     for (const namespace of kind.watches.keys()) watchKind({ ...context, signal }, kind, namespace);
   });
@@ -46,6 +43,5 @@ function watchKind(context: Context, kind: ManagedKind, namespace: string): void
     listEnded: () => objects.listEnded(kind, namespace, listBegan),
     stateChanged: () => kinds.setWatch(kind, namespace, stateOf(watch)),
   };
-  const label = kind.patchedBy ? patchMarker(kind.patchedBy) : MANAGED_LABEL;
-  const watch: Watch = new Watch(client, { resolve, namespace, labelSelector: `${label}=true` }, sink, signal);
+  const watch: Watch = new Watch(client, { resolve, namespace, labelSelector: `${MANAGED_LABEL}=true` }, sink, signal);
 }

@@ -40,6 +40,8 @@ class CollectionWatch {
     this.#set = set;
     this.#collection = collection;
     this.#onSynced = onSynced;
+    context.watches.set(collection.id, this.#watches);
+    context.signal.addEventListener('abort', () => context.watches.delete(collection.id));
     // The first has to exist before the kind's scope is known. On a cluster-scoped kind its namespace is ignored.
     this.#start(context.model.settings.scope.namespaces[0] ?? '');
   }

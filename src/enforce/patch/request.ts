@@ -1,3 +1,4 @@
+import { PATCH_MARKER_PREFIX, PATCHED_LABEL } from '../../api/markers.ts';
 import { isObject, type Json, own, sameJson } from '../../api/object.ts';
 import type { PatchOperation } from '../../kube/client.ts';
 import { unchangedSince } from '../patches.ts';
@@ -9,7 +10,9 @@ import { type Patcher, patchMarker, storedPatch } from './record.ts';
 /** The content with this config's markers, or without them if it has no record any more. */
 export function marked(content: Content, uid: string, config: Patcher, record: string | undefined): Content {
   const marker = patchMarker(config.key);
-  const { [marker]: _label, ...labels } = content.metadata.labels;
+  const { [marker]: _label, [PATCHED_LABEL]: _common, ...labels } = content.metadata.labels;
+  const isPatched = record !== undefined || Object.keys(labels).some((key) => key.startsWith(PATCH_MARKER_PREFIX));
+  if (isPatched) labels[PATCHED_LABEL] = 'true';
   const { [marker]: before, ...annotations } = content.metadata.annotations;
   if (record === undefined) return { ...content, metadata: { ...content.metadata, labels, annotations } };
   // The seal that is there is used again, so that a command without the key finds no difference.

@@ -1,3 +1,4 @@
+import { PATCHED_LABEL } from '../../api/markers.ts';
 import type { Rule } from '../rules.ts';
 import type { Content } from '../snapshot.ts';
 import { type Place, pathTo, setAt, valueAt } from './places.ts';
@@ -8,7 +9,7 @@ import { type HeldField, type PatchRecord, patchMarker } from './record.ts';
  * since a template holds its lists whole.
  */
 export function spare(content: Content, records: readonly PatchRecord[], isExact: boolean): Rule[] {
-  const paths: (string | number)[][] = [];
+  const paths: (string | number)[][] = records.length > 0 ? [['metadata', 'labels', PATCHED_LABEL]] : [];
   for (const { config, parts } of records) {
     for (const map of ['labels', 'annotations']) paths.push(['metadata', map, patchMarker(config)]);
     for (const field of parts.flatMap(({ fields }) => fields)) {

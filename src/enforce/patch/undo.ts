@@ -1,4 +1,4 @@
-import { PATCH_MANAGER_PREFIX, PATCH_MARKER_PREFIX } from '../../api/markers.ts';
+import { PATCH_MANAGER_PREFIX, PATCH_MARKER_PREFIX, PATCHED_LABEL } from '../../api/markers.ts';
 import { isObject, type JsonObject, type KubeObject } from '../../api/object.ts';
 import { Owners } from '../owners.ts';
 import { isOurManager } from '../record.ts';
@@ -87,5 +87,7 @@ export function withoutOwnPatch(source: KubeObject, config: Patcher): KubeObject
   const subject = { content, uid, owners: Owners.of([], ''), manager: patchManager(config.key), seals: config.seals };
   undo(subject, fields, []);
   for (const map of ['labels', 'annotations']) removeAt(content, ['metadata', map, patchMarker(config.key)]);
+  if (!Object.keys(content.metadata.labels ?? {}).some((key) => key.startsWith(PATCH_MARKER_PREFIX)))
+    removeAt(content, ['metadata', 'labels', PATCHED_LABEL]);
   return content;
 }

@@ -14,7 +14,7 @@ export function patchWaitsOn({ admin, audit, gone }: Cluster) {
   const withdrawn = (object) =>
     eventually(async () => {
       const live = await admin.get(object);
-      expect(JSON.stringify([live.metadata.labels, live.metadata.annotations])).not.toContain('/patch-');
+      expect(JSON.stringify([live.metadata.labels, live.metadata.annotations])).not.toContain('/patch');
       return live;
     });
   const remove = (config) => admin.delete(config).then(() => gone(config));

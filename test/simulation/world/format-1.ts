@@ -8,7 +8,7 @@ import {
   RETAINED_LABEL,
   type Stored,
 } from './objects.ts';
-import { PATCH_MARKER } from './patches.ts';
+import { PATCH_MARKER, PATCHED_LABEL } from './patches.ts';
 
 // The release before format 2 cannot be run here, so this turns what the operator stored into what that one would have.
 
@@ -45,6 +45,7 @@ function withOldMarkers(object: Stored): Stored {
     if (name.startsWith(PATCH_MARKER)) annotations[name] = oldPatchRecord(text, uid);
   }
   delete labels?.[RETAINED_LABEL];
+  delete labels?.[PATCHED_LABEL];
   return copy;
 }
 

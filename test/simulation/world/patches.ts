@@ -3,6 +3,7 @@ import type { Stored } from './objects.ts';
 // What a template in mode Patch can hold, and the record that it leaves, spelt out again from the manual.
 
 export const PATCH_MARKER = 'nco.redhatcop.redhat.io/patch-';
+export const PATCHED_LABEL = 'nco.redhatcop.redhat.io/patched';
 export const GUESTS = { apiGroup: 'rbac.authorization.k8s.io', kind: 'Group', name: 'guests' };
 
 /** The data key that other templates enforce too, another data key, a label, or an item of a binding's subjects. */
@@ -57,6 +58,10 @@ export function besideSlots({ metadata, data, subjects = [], ...rest }: Stored):
   const { labels, annotations, managedFields: _owners, resourceVersion: _version, generation: _, ...others } = metadata;
   const but = (map: object | undefined, ...keys: string[]): unknown =>
     Object.fromEntries(Object.entries(map ?? {}).filter(([key]) => !keys.some((each) => key.startsWith(each))));
-  const maps = [but(labels, 'note', PATCH_MARKER), but(annotations, PATCH_MARKER), but(data, 'value', 'note')];
+  const maps = [
+    but(labels, 'note', PATCH_MARKER, PATCHED_LABEL),
+    but(annotations, PATCH_MARKER),
+    but(data, 'value', 'note'),
+  ];
   return [rest, others, ...maps, subjects.filter(({ name }) => name !== GUESTS.name)];
 }

@@ -1,0 +1,64 @@
+import type { ObjectMeta } from '../api/object.ts';
+import { type Client, metadataOnly } from './client.ts';
+import { hasCode } from './errors.ts';
+import { byName, collectionPath, isOlder, type Resource } from './resource.ts';
+import { linesOf, parseEvent } from './watch-events.ts';
+
+/** How far a watch has come. */
+export interface Position {
+  readonly resource: Resource;
+  readonly namespace: string | undefined;
+  readonly labelSelector: string | undefined;
+  readonly version: string;
+  /** The object whose change is the newest that the watch knows of. */
+  readonly last: ObjectMeta | undefined;
+}
+
+/** The server sends a bookmark two seconds before a watch's time is up, so this is the soonest that one comes. */
+const SECONDS = 3;
+
+/**
+ * Names the objects in which a watch's knowledge may differ from the server's, at a cost that does not depend on how
+ * many objects there are. Gives undefined if the server cannot tell, and only a list will do.
+ *
+ * It asks for the server's present version, and has the changes replayed from the watch's position up to that. The
+ * object that the watch heard of last is named too, since a restore that undid anything has undone that.
+ */
+export async function possiblyMissed(client: Client, position: Position): Promise<ObjectMeta[] | undefined> {
+  const { resource, namespace, version, last } = position;
+  const options = { namespace, fieldSelector: byName('none'), metadataOnly: true };
+  const present = await client.list(resource, options, () => {});
+  if (present !== version && !isOlder(version, present)) return undefined;
+  const changed = present === version ? [] : await replay(client, position, present);
+  return changed && [...changed, ...(last ? [last] : [])];
+}
+
+async function replay(client: Client, position: Position, until: string): Promise<ObjectMeta[] | undefined> {
+  const { resource, namespace, labelSelector, version } = position;
+  const changed: ObjectMeta[] = [];
+  try {
+    const { body } = await client.watch({
+      verb: 'watch',
+      path: collectionPath(resource, namespace),
+      query: {
+        watch: 'true',
+        allowWatchBookmarks: 'true',
+        resourceVersion: version,
+        timeoutSeconds: String(SECONDS),
+        labelSelector,
+      },
+      headers: metadataOnly('PartialObjectMetadata'),
+      silenceMs: (SECONDS + 1) * 1000,
+    });
+    for await (const lines of linesOf(body)) {
+      for (const { type, object } of (lines ?? []).map(parseEvent)) {
+        if (type === 'ERROR') return undefined;
+        if (type !== 'BOOKMARK') changed.push(object.metadata);
+        if (!isOlder(object.metadata.resourceVersion ?? '', until)) return changed;
+      }
+    }
+  } catch (error) {
+    if (!hasCode(error, 410, 504)) throw error;
+  }
+  return undefined;
+}
