@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import { Agent, createServer, request, type Server } from 'node:https';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { pipeline } from 'node:stream';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import type { ControlPlane } from './control-plane.ts';
 
 export type Fault =
@@ -20,13 +20,34 @@ export type Fault =
 export interface Injection {
   /** When each affected request arrived, in milliseconds since the epoch. */
   readonly hits: readonly number[];
+  /** What the requests that were refused had sent. */
+  readonly bodies: readonly string[];
   lift(): void;
+}
+
+/** What has become of the matching requests since the meter was set up. */
+export interface Traffic {
+  requests: number;
+  /** The most that were open at once. */
+  peakRequests: number;
+  /** How many carried any of them. */
+  connections: number;
+  /** Of their answers. */
+  bytes: number;
+}
+
+interface Meter {
+  readonly pattern: RegExp;
+  readonly traffic: Traffic;
+  readonly sockets: Set<Socket>;
+  open: number;
 }
 
 interface Rule {
   readonly pattern: RegExp;
   readonly fault: Fault;
   readonly hits: number[];
+  readonly bodies: string[];
   readonly times: number;
   readonly every: number;
   readonly when: () => boolean;
@@ -64,6 +85,7 @@ export function deletesOf(resource: string): RegExp {
 /** Stands between an operator and the test's API server. Patterns match `METHOD /path?query`. */
 export class FaultProxy {
   readonly #seen: { line: string; time: number }[] = [];
+  readonly #meters: Meter[] = [];
   readonly #rules = new Set<Rule>();
   readonly #open = new Map<ServerResponse, { line: string; answer?: IncomingMessage }>();
   readonly #discoveryEdits = new Map<string, DiscoveryEdit>();
@@ -98,9 +120,15 @@ export class FaultProxy {
     fault: Fault,
     { after = 0, every = 1, times = Number.POSITIVE_INFINITY, when = (): boolean => true } = {},
   ): Injection {
-    const rule = { pattern, fault, hits: [], times, every, when, spare: after };
+    const rule = { pattern, fault, hits: [], bodies: [], times, every, when, spare: after };
     this.#rules.add(rule);
-    return { hits: rule.hits, lift: () => void this.#rules.delete(rule) };
+    return { hits: rule.hits, bodies: rule.bodies, lift: () => void this.#rules.delete(rule) };
+  }
+
+  meter(pattern: RegExp): Readonly<Traffic> {
+    const traffic = { requests: 0, peakRequests: 0, connections: 0, bytes: 0 };
+    this.#meters.push({ pattern, traffic, sockets: new Set(), open: 0 });
+    return traffic;
   }
 
   /** Changes the resources that discovery lists for one version of an API group. */
@@ -154,7 +182,14 @@ export class FaultProxy {
     this.#open.set(response, { line });
     response.once('close', () => this.#open.delete(response));
 
-    const fault = this.#faultFor(line);
+    for (const meter of this.#meters) if (meter.pattern.test(line)) measure(meter, incoming.socket, response);
+
+    const { fault, bodies } = this.#ruleFor(line) ?? {};
+    if (typeof fault === 'object')
+      text(incoming).then(
+        (body) => bodies?.push(body),
+        () => {},
+      );
     if (fault === undefined || fault === 'lose answer') this.#forward(incoming, response, fault === undefined);
     else if (fault === 'drop') response.destroy();
     else if (fault === 'silence') incoming.resume();
@@ -162,12 +197,14 @@ export class FaultProxy {
     else reply(response, fault.code, { ...failure(fault.code), details: fault.details }, fault.retryAfter);
   }
 
-  #faultFor(line: string): Fault | undefined {
+  #ruleFor(line: string): Rule | undefined {
     for (const rule of this.#rules) {
+      // Every operator holds a Lease, so a broad pattern would spend its faults on the renewals.
+      if (line.includes('/leases') && !rule.pattern.source.includes('leases')) continue;
       if (!rule.pattern.test(line) || !rule.when() || rule.hits.length >= rule.times || rule.spare-- > 0) continue;
       rule.hits.push(Date.now());
       rule.spare = rule.every - 1;
-      return rule.fault;
+      return rule;
     }
     return undefined;
   }
@@ -188,6 +225,19 @@ export class FaultProxy {
     response.once('close', () => response.writableFinished || outgoing.destroy());
     pipeline(incoming, outgoing, (error) => error && abort());
   }
+}
+
+function measure(meter: Meter, socket: Socket, response: ServerResponse): void {
+  const { traffic, sockets } = meter;
+  traffic.requests++;
+  traffic.peakRequests = Math.max(traffic.peakRequests, ++meter.open);
+  traffic.connections = sockets.add(socket).size;
+  response.once('pipe', (answer) =>
+    answer.on('data', (chunk: Buffer) => {
+      traffic.bytes += chunk.length;
+    }),
+  );
+  response.once('close', () => meter.open--);
 }
 
 async function replyEdited(response: ServerResponse, answer: IncomingMessage, edit: DiscoveryEdit): Promise<void> {

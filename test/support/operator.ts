@@ -1,15 +1,18 @@
 import type { ChildProcess } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { OPERATOR_NAMESPACE } from './audit.ts';
 import type { Access, ControlPlane } from './control-plane.ts';
 import { eventually } from './eventually.ts';
-import { binding, namespace, role } from './manifests.ts';
+import { binding, manifest, namespace, role } from './manifests.ts';
 import { reservePort } from './ports.ts';
 import { repoPath } from './repo.ts';
 import { isRunning } from './supervisor.ts';
 
-/** Connects as `operator` unless told otherwise. */
+/** Connects as `operator` unless told otherwise. As in a pod, its token is in a file, and `operator` holds a Lease. */
 export interface OperatorOptions extends Access {
   /** Added after `run` and the default flags, which they override. */
   readonly args?: readonly string[];
@@ -22,6 +25,8 @@ export interface OperatorOptions extends Access {
   readonly command?: string;
   /** Give `user` the rights for the store in the default namespace; true when absent. */
   readonly store?: boolean;
+  /** False to run `operator` without a Lease. */
+  readonly elect?: boolean;
   /** Wait for /readyz; true when absent. */
   readonly wait?: boolean;
 }
@@ -45,6 +50,8 @@ export class Operator {
     readonly process: ChildProcess,
     readonly probeUrl: string,
     readonly metricsUrl: string,
+    /** It has a Lease to itself, and so is only passing through when it stands by. */
+    readonly leadsAlone = false,
   ) {
     for (const input of [process.stdout, process.stderr]) {
       if (input) createInterface({ input }).on('line', (line) => this.lines.push(line));
@@ -81,9 +88,12 @@ export class Operator {
   }
 
   async ready(): Promise<void> {
-    await eventually(async () => !this.running || (await this.probe('/readyz')) === 200).catch((cause: unknown) => {
-      throw new Error(`the operator did not become ready:\n${this.output}`, { cause });
-    });
+    const isSettled = (): boolean => !this.leadsAlone || this.lines.some((line) => line.includes('"msg":"leading"'));
+    await eventually(async () => !this.running || (isSettled() && (await this.probe('/readyz')) === 200)).catch(
+      (cause: unknown) => {
+        throw new Error(`the operator did not become ready:\n${this.output}`, { cause });
+      },
+    );
     if (!this.running) throw new Error(`the operator exited with ${await this.exited}:\n${this.output}`);
   }
 
@@ -118,14 +128,56 @@ async function grantStore({ admin }: ControlPlane, user: string): Promise<void> 
   await admin.applyAll(namespace(OPERATOR_NAMESPACE), store, binding(`${OPERATOR_NAMESPACE}/${user}`, store, user));
 }
 
+/** These outlast a test's outages and a busy machine. Tests of the Lease itself pass their own flags. */
+const ELECTION = ['--leader-elect', '--leader-elect-lease-duration=5m', '--leader-elect-renew-deadline=4m'];
+/** By the control plane's folder: the namespaces whose Lease a running operator holds. */
+const leasesInUse = new Map<string, Set<string>>();
+
+/** A free Lease, so that neither a killed operator nor one that runs beside it is waited for. */
+async function reserveLease({ admin, directory }: ControlPlane): Promise<{ home: string; release: () => void }> {
+  const inUse = leasesInUse.get(directory) ?? new Set();
+  leasesInUse.set(directory, inUse);
+  // System namespaces, which no config selects. Every cluster has the first.
+  let home = 'kube-node-lease';
+  for (let index = 2; inUse.has(home); index++) home = `kube-lease-${index}`;
+  inUse.add(home);
+  await admin.apply(namespace(home));
+  await admin.delete(manifest('coordination.k8s.io/v1', 'Lease', `${home}/b0b2f089.redhat.io`));
+  return { home, release: () => inUse.delete(home) };
+}
+
+function needsLease({
+  elect = true,
+  user = 'operator',
+  token,
+  kubeconfig,
+  namespace,
+  args = [],
+}: OperatorOptions): boolean {
+  const choosesItsOwn = args.some((arg) => /^--leader-elect($|=|ion-namespace|-lease-duration)/.test(arg));
+  return (
+    elect && user === 'operator' && !choosesItsOwn && [token, kubeconfig, namespace].every((each) => each === undefined)
+  );
+}
+
+/** A kubeconfig whose token is in a file. */
+export function podKubeconfig(plane: ControlPlane, access: Access): string {
+  if (access.tokenFile) return plane.kubeconfig(access);
+  const tokenFile = join(plane.directory, `${randomUUID().slice(0, 8)}.token`);
+  writeFileSync(tokenFile, access.token ?? plane.tokens[access.user ?? 'operator'], { mode: 0o600 });
+  return plane.kubeconfig({ ...access, tokenFile });
+}
+
 export async function startOperator(plane: ControlPlane, options: OperatorOptions = {}): Promise<Operator> {
   const { node = process.env.NCO_TEST_NODE ?? process.execPath, command = repoPath('dist/nco.js') } = options;
-  const { kubeconfig = plane.kubeconfig({ user: 'operator', ...options }) } = options;
+  const lease = needsLease(options) ? await reserveLease(plane) : undefined;
+  const { kubeconfig = podKubeconfig(plane, { namespace: lease?.home, ...options }) } = options;
   if (options.user && options.user !== 'operator' && options.store !== false) await grantStore(plane, options.user);
   const ports = [await reservePort(), await reservePort()];
   const [probes, metrics] = ports.map(({ port }) => `127.0.0.1:${port}`);
   const flags = [
     ...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []),
+    ...(lease ? ELECTION : []),
     `--health-probe-bind-address=${probes}`,
     `--metrics-bind-address=${metrics}`,
   ];
@@ -133,8 +185,8 @@ export async function startOperator(plane: ControlPlane, options: OperatorOption
     env: { PATH: process.env.PATH, HOME: plane.directory, ...options.env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
-  for (const { release } of ports) child.once('exit', release);
-  const operator = new Operator(child, `http://${probes}`, `http://${metrics}`);
+  for (const { release } of [...ports, ...(lease ? [lease] : [])]) child.once('exit', release);
+  const operator = new Operator(child, `http://${probes}`, `http://${metrics}`, lease !== undefined);
   if (options.wait !== false) await operator.ready();
   return operator;
 }
