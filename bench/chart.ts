@@ -5,7 +5,13 @@ import { MAIN, ROWS } from './sections.ts';
 
 const PANELS = ['First rollout', 'Peak memory', 'Repair at rest, p99'];
 const WORKLOADS = { A: '7,000 objects', B: '10,800 objects', C: '100,000 objects' };
-const COLOURS: Record<SubjectName, string> = { nco: '#0b6bcb', floor: '#9aa4af', peer: '#d9730d', kyverno: '#7d4fc4' };
+const COLOURS: Record<SubjectName, string> = {
+  nco: '#0b6bcb',
+  baseline: '#8fbbe8',
+  floor: '#9aa4af',
+  peer: '#d9730d',
+  kyverno: '#7d4fc4',
+};
 
 const CAPTION =
   'Shorter is better. Each group of bars has its own scale. The floor is a bare client that only writes and watches.';

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { repoPath } from '../test/support/repo.ts';
 import { drawChart } from './chart.ts';
 import { cell, isMeasured, markdownTable, notes } from './report.ts';
-import type { Results } from './results.ts';
+import type { Results, SubjectName } from './results.ts';
 import { row } from './rows.ts';
 import { SECTIONS, type Section } from './sections.ts';
 
@@ -51,18 +51,40 @@ function figures(results: Results): string {
   return [notes(results) + gaps, ...tables].filter(Boolean).join('\n\n');
 }
 
-/** By path: the page with its marked parts rewritten, its chart and its samples. */
-export function docsFiles(results: Results): Record<string, string> {
-  if (results.trials.some(({ scale }) => scale !== 1)) throw new Error('the docs take only results at scale 1');
-  let page = readFileSync(repoPath('docs/performance.md'), 'utf8');
-  for (const [name, text] of Object.entries({ sizing: sizing(results), figures: figures(results) })) {
+/** nco on the main workloads, beside the peers that were measured. */
+function summary(results: Results): string {
+  const peers = results.subjects.filter((subject) => subject === 'peer' || subject === 'kyverno');
+  const lines = INSTALLS.slice(0, 3).map(([workload, words]) => {
+    const [rollout, memory] = [row('', workload, 'rolloutSeconds', ' s'), row('', workload, 'peakMiB', ' MiB')];
+    const ofPeer = (peer: SubjectName): string => {
+      if (results.of(peer, workload).length === 0) return 'not measured';
+      const time = isMeasured(results, peer, rollout) ? '' : 'unfinished at the ';
+      return `${time}${cell(results, peer, rollout)}, with ${cell(results, peer, memory)}`;
+    };
+    const own = [rollout, memory, row('', workload, 'repairMs', ' ms')].map((each) => cell(results, 'nco', each));
+    return [words, ...own, ...peers.map(ofPeer)];
+  });
+  const header = ['Install', 'First rollout', 'Peak memory', 'Repair, p99'];
+  return markdownTable([...header, ...peers.map((peer) => results.label(peer))], lines);
+}
+
+function withParts(path: string, parts: Record<string, string>): string {
+  let page = readFileSync(repoPath(path), 'utf8');
+  for (const [name, text] of Object.entries(parts)) {
     const part = new RegExp(`(<!-- ${name}: .*-->\\n)[\\s\\S]*(<!-- end of ${name} -->)`);
-    if (!part.test(page)) throw new Error(`docs/performance.md has lost the comments that mark its ${name}`);
+    if (!part.test(page)) throw new Error(`${path} has lost the comments that mark its ${name}`);
     page = page.replace(part, (_, start, end) => `${start}\n${text}\n\n${end}`);
   }
+  return page;
+}
+
+/** By path: the pages with their marked parts rewritten, the chart and the samples. */
+export function docsFiles(results: Results): Record<string, string> {
+  if (results.trials.some(({ scale }) => scale !== 1)) throw new Error('the docs take only results at scale 1');
   const lines = results.trials.map((trial) => JSON.stringify(trial));
   return {
-    'docs/performance.md': page,
+    'README.md': withParts('README.md', { figures: summary(results) }),
+    'docs/performance.md': withParts('docs/performance.md', { sizing: sizing(results), figures: figures(results) }),
     'docs/performance.svg': drawChart(results),
     'docs/performance.json': `[\n${lines.join(',\n')}\n]\n`,
   };

@@ -1,11 +1,12 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 
 const TICKS_PER_SECOND = 100;
 
-export function describeMachine(kubernetes: string): string {
+export function describeMachine(node: string, kubernetes: string): string {
   const hardware = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
-  return `${hardware}, Node ${process.version}, Kubernetes ${kubernetes}`;
+  return `${hardware}, Node ${execFileSync(node, ['--version'], { encoding: 'utf8' }).trim()}, Kubernetes ${kubernetes}`;
 }
 
 /** The CPU time of everything but this process and its children, which count once they have ended. */

@@ -50,7 +50,9 @@ async function main(options: Options): Promise<void> {
 // Exiting runs the clean-up that a signal would skip.
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(130));
 
-await main(parseOptions(process.argv)).catch((error: unknown) => {
-  console.error(`bench: ${messageOf(error)}`);
-  process.exit(1);
-});
+await parseOptions(process.argv)
+  .then(main)
+  .catch((error: unknown) => {
+    console.error(`bench: ${messageOf(error)}`);
+    process.exit(1);
+  });

@@ -118,3 +118,12 @@ export function labelled(key: string): Manifest {
     metadata: { name: namespace, labels: { [key]: team } },
   });
 }
+
+export const LOOKUP_TEMPLATE = `apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings-0
+  namespace: {{ .Name }}
+data:
+  limited: "{{ len (lookup "v1" "LimitRange" .Name "limits") }}"
+`;

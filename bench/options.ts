@@ -2,6 +2,7 @@ import { accessSync, constants } from 'node:fs';
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { repoPath } from '../test/support/repo.ts';
+import { toolPath } from '../test/support/tools.ts';
 import { EXTRA_MEASURES, FAMILIES, type Family, MEASURES, type Measure } from './plan.ts';
 import { SUBJECTS, type SubjectName } from './results.ts';
 
@@ -23,6 +24,9 @@ export interface Options {
   readonly peerMinutes: number;
   readonly peerGib: number;
   readonly command: string;
+  readonly baseline?: string;
+  readonly baselineName: string;
+  readonly node: string;
   readonly nodeFlag: readonly string[];
   readonly ncoFlag: readonly string[];
   readonly out: string;
@@ -57,7 +61,7 @@ function fileWith(mode: number): (path: string) => string {
   };
 }
 
-export function parseOptions(argv: readonly string[]): Options {
+export async function parseOptions(argv: readonly string[]): Promise<Options> {
   const append = (value: string, earlier: string[]): string[] => [...earlier, value];
   const readable = fileWith(constants.R_OK);
   const stamp = new Date().toISOString().replace(/\D/g, '').slice(0, 14);
@@ -80,6 +84,9 @@ export function parseOptions(argv: readonly string[]): Options {
     .option('--peer-minutes <minutes>', "the cap on each of a peer's trials", positive, 4)
     .option('--peer-gib <gib>', "the cap on a peer's resident memory", positive, 6)
     .option('--command <file>', 'the build of nco to measure', readable, repoPath('dist/nco.js'))
+    .option('--baseline <file>', 'another build of nco, to measure beside it', readable)
+    .option('--baseline-name <name>', 'what the report calls it', 'baseline')
+    .option('--node <binary>', "for nco and the floor (default: the image's release of Node)", fileWith(constants.X_OK))
     .option('--node-flag <flag>', "for nco's Node, such as --node-flag=--cpu-prof; repeatable", append, [])
     .option('--nco-flag <flag>', 'for `nco run`, such as --nco-flag=--concurrency=16; repeatable', append, [])
     .option(
@@ -90,14 +97,14 @@ export function parseOptions(argv: readonly string[]): Options {
     )
     .option('--seed-only', 'prepare the etcd data for these workloads and measures, and stop')
     .option('--report <files...>', 'run nothing; merge saved results into one report')
-    .option('--write-docs', 'put the report in docs/performance.md, with its chart and data')
+    .option('--write-docs', 'put the figures in the README and in docs/performance.md')
     .parse(argv);
   const options = command.opts<Options>();
   const isThere = (subject: SubjectName): boolean =>
-    subject === 'peer' || subject === 'kyverno' ? options[subject] !== undefined : true;
+    subject === 'nco' || subject === 'floor' || options[subject] !== undefined;
   const subjects = options.subjects ?? SUBJECTS.filter(isThere);
   const absent = subjects.find((subject) => !isThere(subject));
-  if (absent) command.error(`error: the subject ${absent} needs --${absent} <binary>`);
+  if (absent) command.error(`error: the subject ${absent} needs --${absent}`);
   if (options.kyverno && !options.kyvernoCrds) command.error('error: --kyverno needs --kyverno-crds <folder>');
-  return { ...options, subjects };
+  return { ...options, subjects, node: options.node ?? (await toolPath('node')) };
 }

@@ -20,8 +20,17 @@ const STEPS = [
 ] as const;
 export type Step = (typeof STEPS)[number];
 
-/** The last four are rollouts of workloads of their own. */
-export const MEASURES = [...STEPS, 'delay', 'secrets', 'patch', 'offboard'] as const;
+/** The last seven are rollouts of workloads of their own. */
+export const MEASURES = [
+  ...STEPS,
+  'delay',
+  'secrets',
+  'patch',
+  'offboard',
+  'lookups',
+  'many-configs',
+  'patch-traffic',
+] as const;
 export type Measure = (typeof MEASURES)[number];
 
 /** Left out of a run unless they are asked for. */
@@ -43,6 +52,9 @@ const OFFERS: readonly (readonly [Family, WorkloadName, readonly Measure[]])[] =
   ['A', 'teams', ['offboard']],
   ['B', 'B', ['rollout', 'watches', 'repair', 'rest', 'restart']],
   ['B', 'B-one-config', ['watches']],
+  ['B', 'many-configs', ['many-configs']],
+  ['B', 'patched-by-3', ['patch-traffic']],
+  ['B', 'patched-by-30', ['patch-traffic']],
   ['F', 'F', ['trouble']],
   ['D', 'D-tenth', ['rollout', 'change', 'restart']],
   ['D', 'D', ['rollout', 'change', 'restart']],
@@ -50,6 +62,7 @@ const OFFERS: readonly (readonly [Family, WorkloadName, readonly Measure[]])[] =
   ['E', 'E', ['rollout', 'unread-edit']],
   ['C', 'C-hundredth', ['commands']],
   ['C', 'C', ['rollout', 'commands', 'repair', 'new-namespace', 'rest', 'restart']],
+  ['C', 'C-lookups', ['lookups']],
   ['C', 'C-patched', ['patch']],
   ['A', 'secret-alone', ['secrets']],
   ['A', 'secret-crowded', ['secrets']],
@@ -82,6 +95,10 @@ export function planTrials(
 
 function takes(subject: SubjectName, workload: WorkloadName, measure: Measure): boolean {
   if (['source-edit', 'patch', 'commands', 'offboard'].includes(measure)) return subject === 'nco';
+  if (['lookups', 'many-configs', 'patch-traffic'].includes(measure))
+    return subject === 'nco' || subject === 'baseline';
+  if (subject === 'baseline')
+    return ['A', 'B', 'C'].includes(workload) && ['rollout', 'rest', 'restart'].includes(measure);
   if (subject === 'kyverno') return measure === 'rollout';
   if (subject === 'peer') return !['change', 'prune', 'delay'].includes(measure);
   // At rest the floor only answers probes, whatever the workload.

@@ -21,8 +21,8 @@ export function isWrite(request: Request): boolean {
   return isWork(request) && !request.dryRun && request.verb !== 'get' && request.verb !== 'list';
 }
 
-export function isRenewal({ resource, verb, code }: Request): boolean {
-  return resource === 'leases' && verb !== 'get' && code < 300;
+export function isRenewal({ resource, verb, code, dryRun }: Request): boolean {
+  return resource === 'leases' && verb !== 'get' && !dryRun && code < 300;
 }
 
 export function isCreation(request: Request): boolean {

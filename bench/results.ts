@@ -1,6 +1,6 @@
 import type { WorkloadName } from './workloads.ts';
 
-export const SUBJECTS = ['nco', 'floor', 'peer', 'kyverno'] as const;
+export const SUBJECTS = ['nco', 'baseline', 'floor', 'peer', 'kyverno'] as const;
 export type SubjectName = (typeof SUBJECTS)[number];
 
 /** Stands for a step that threw, as opposed to a subject that reached a cap. */
@@ -34,6 +34,10 @@ export type Figure =
   | 'restRequests'
   | 'restWrites'
   | 'restCpuPercent'
+  | 'memoryAgainstRest'
+  | 'leasesLost'
+  | 'peakConnections'
+  | 'receivedMB'
   | 'watches'
   | 'probeMs'
   | 'leaseGapSeconds';
@@ -93,7 +97,12 @@ export function withPeersFrom(trials: readonly Trial[], earlier: readonly Trial[
   const isLacking = ({ subject, workload }: Trial): boolean =>
     !trials.some((trial) => trial.subject === subject && trial.workload === workload);
   const peers = earlier.filter(({ subject }) => subject === 'peer' || subject === 'kyverno');
-  return [...trials, ...peers.filter(isLacking)];
+  // They do not run on Node, so its version says nothing about them.
+  const withoutNode = (machine = ''): string => machine.replace(/Node \S+/, '');
+  const own = trials[0]?.machine;
+  const onThisMachine = (peer: Trial): Trial =>
+    own && withoutNode(own) === withoutNode(peer.machine) ? { ...peer, machine: own } : peer;
+  return [...trials, ...peers.filter(isLacking).map(onThisMachine)];
 }
 
 /** Trials from any number of invocations, pooled. A figure with no summary of its own gives its worst sample. */

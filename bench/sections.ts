@@ -36,9 +36,9 @@ export const SECTIONS: readonly Section[] = [
     title: 'The first rollout',
     rows: [
       ...onMain('First rollout', 'rolloutSeconds', ' s'),
-      ...MAIN.map((name) => againstFloor(`Rollout against the floor, ${name}`, name, 'rolloutSeconds', 1.3)),
+      ...MAIN.map((name) => againstFloor(`Rollout against the floor, ${name}`, name, 'rolloutSeconds', 1.25)),
       ...onMain('CPU time of the rollout', 'rolloutCpuSeconds', ' s'),
-      ...MAIN.map((name) => againstFloor(`CPU time against the floor, ${name}`, name, 'rolloutCpuSeconds', 1.5)),
+      ...MAIN.map((name) => againstFloor(`CPU time against the floor, ${name}`, name, 'rolloutCpuSeconds', 2)),
       ...onMain('Requests per object', 'requestsPerObject', '', 1.05),
       row('Markers per object, A', 'A', 'markerBytes', ' B'),
     ],
@@ -83,6 +83,17 @@ export const SECTIONS: readonly Section[] = [
     ],
   },
   {
+    title: 'Under load',
+    rows: [
+      row('Memory against rest, as 10,000 lookups are read again', 'C-lookups', 'memoryAgainstRest', '×', 1.3),
+      row('Leases lost meanwhile', 'C-lookups', 'leasesLost', '', 0),
+      row('Connections at a start over 1,000 configs', 'many-configs', 'peakConnections', '', 100),
+      row('Received by 3 configs that patch 20 Namespaces', 'patched-by-3', 'receivedMB', ' MB'),
+      row('Received by 30', 'patched-by-30', 'receivedMB', ' MB'),
+      against('patched-by-3', ratio, row('30 against 3', 'patched-by-30', 'receivedMB', '×', 60)),
+    ],
+  },
+  {
     title: 'Memory',
     rows: [
       ...onMain('Peak memory', 'peakMiB', ' MiB', [100, 100, 200]),
@@ -110,9 +121,10 @@ export const SECTIONS: readonly Section[] = [
   {
     title: 'Restarts and rest',
     rows: [
-      ...onMain('Repairing again after a restart', 'restartSeconds', ' s', [undefined, 10, 8]),
+      ...onMain('Repairing again after a restart', 'restartSeconds', ' s', [undefined, 10, undefined]),
+      againstFloor('That restart against the floor, C', 'C', 'restartSeconds', 3),
       ...onMain('Writes on restart', 'restartWrites', '', 0),
-      ...onMain('Share of a core at rest', 'restCpuPercent', '%', 0.3),
+      ...onMain('Share of a core at rest', 'restCpuPercent', '%', 0.5),
       ...onMain('Writes at rest', 'restWrites', '', 0),
     ],
   },

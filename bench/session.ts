@@ -3,6 +3,7 @@ import { closeSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ControlPlane } from '../test/support/control-plane.ts';
+import { podKubeconfig } from '../test/support/operator.ts';
 import { reservePort } from '../test/support/ports.ts';
 import { endProcess, isRunning } from '../test/support/supervisor.ts';
 import { cpuSeconds, memoryMiB } from './machine.ts';
@@ -66,13 +67,13 @@ export class Session {
   }
 
   /** Resolves when /readyz is true, or when a subject without probes has its Lease. */
-  async start(): Promise<void> {
+  async start(env: Readonly<Record<string, string>> = {}): Promise<void> {
     const { port, release } = await reservePort();
     const [program = '', ...args] = this.subject.command(port);
     const log = openSync(this.subject.logFile, 'a');
     this.#sinceStart = this.requests.follow();
-    const kubeconfig = this.plane.kubeconfig({ user: 'operator', server: this.server });
-    const options = { env: this.subject.env ?? {}, cwd: dirname(this.subject.logFile) };
+    const kubeconfig = podKubeconfig(this.plane, { user: 'operator', server: this.server });
+    const options = { env: { ...this.subject.env, ...env }, cwd: dirname(this.subject.logFile) };
     const child = this.plane.supervisor.spawn(program, [...args, `--kubeconfig=${kubeconfig}`], {
       ...options,
       stdio: ['ignore', log, log],

@@ -39,15 +39,17 @@ export function subjectOf(name: SubjectName, workload: WorkloadName, options: Op
     logFile,
   });
   switch (name) {
-    case 'nco': {
+    case 'nco':
+    case 'baseline': {
+      const command = (name === 'baseline' && options.baseline) || options.command;
       const flags = [NO_METRICS, '--leader-elect', '--leader-election-namespace=default', ...options.ncoFlag];
-      return { ...probed(process.execPath, ...options.nodeFlag, options.command, 'run', ...flags), ...ownCaps };
+      return { ...probed(options.node, ...options.nodeFlag, command, 'run', ...flags), ...ownCaps };
     }
     case 'floor': {
       // Bundled, so that no TypeScript loader counts towards its memory.
       const outfile = join(folder, 'floor.mjs');
       buildSync({ entryPoints: [repoPath('bench/floor.ts')], outfile, bundle: true, platform: 'node', format: 'esm' });
-      return { ...probed(process.execPath, outfile, `--workload=${workload}`, `--scale=${options.scale}`), ...ownCaps };
+      return { ...probed(options.node, outfile, `--workload=${workload}`, `--scale=${options.scale}`), ...ownCaps };
     }
     case 'peer':
       // Without election: outside a pod, upstream cannot tell in which namespace to hold it.

@@ -7,6 +7,7 @@ import { change, prune } from './measures/bulk.ts';
 import { churn } from './measures/churn.ts';
 import { commands } from './measures/commands.ts';
 import { newNamespace, repair, unreadEdit } from './measures/latency.ts';
+import { lookups, manyConfigs, patchTraffic } from './measures/load.ts';
 import { offboard } from './measures/offboard.ts';
 import { patch } from './measures/patch.ts';
 import { openWatches, rest, restart } from './measures/rest.ts';
@@ -21,6 +22,8 @@ import { seed, withPlane } from './seed.ts';
 import { Session, Stopped } from './session.ts';
 import { subjectOf } from './subjects.ts';
 import { workloadOf } from './workloads.ts';
+
+const LOADS = { lookups, 'many-configs': manyConfigs, 'patch-traffic': patchTraffic };
 
 /** One rollout on a new control plane, and then the plan's other steps on what it left. */
 export async function runTrial(plan: Plan, options: Options, progress: Progress): Promise<Trial> {
@@ -38,10 +41,12 @@ async function runOn(plane: ControlPlane, plan: Plan, options: Options, progress
   const { gitVersion } = await plane.admin.request<{ gitVersion: string }>('GET', '/version');
   const trial: Trial = {
     subject: plan.subject,
-    label: { nco: 'nco', floor: 'floor', peer: options.peerName, kyverno: 'Kyverno' }[plan.subject],
+    label: { nco: 'nco', baseline: options.baselineName, floor: 'floor', peer: options.peerName, kyverno: 'Kyverno' }[
+      plan.subject
+    ],
     workload: plan.workload,
     scale: options.scale,
-    machine: describeMachine(gitVersion),
+    machine: describeMachine(options.node, gitVersion),
     floorCreatesBy: plan.subject === 'floor' ? 'POST' : undefined,
     backgroundCores: 0,
     churnMinutes: plan.steps.includes('churn') ? options.churnMinutes : undefined,
@@ -50,12 +55,14 @@ async function runOn(plane: ControlPlane, plan: Plan, options: Options, progress
   await subject.install?.(plane.admin);
   if (workload.original) await plane.admin.create(workload.original(false));
   const faults = await FaultProxy.start(plane);
-  const delay = workload.delayMs ? await startDelayProxy(plane.server, workload.delayMs) : undefined;
-  const { server } = delay ?? (plan.steps.includes('trouble') ? faults : plane);
+  const delay = await startDelayProxy(plane.server, workload.delayMs ?? 0);
+  const isProxied = workload.delayMs || (workload.load && workload.load !== 'lookups');
+  const { server } = isProxied ? delay : plan.steps.includes('trouble') ? faults : plane;
   const session = new Session(plane, subject, workload, trial, progress, server);
   const othersWatches = plan.steps.includes('watches') ? await openWatches(plane) : 0;
   await runSteps(session, plan, {
     rollout: async () => {
+      if (workload.load) return LOADS[workload.load](session, delay);
       await session.start();
       await session.settle();
       if (workload.offboards) await offboard(session);
@@ -77,7 +84,7 @@ async function runOn(plane: ControlPlane, plan: Plan, options: Options, progress
   await session.stop();
   session.requests.close();
   faults.close();
-  delay?.close();
+  delay.close();
   return trial;
 }
 

@@ -12,6 +12,8 @@ export interface Workload {
   readonly patches?: boolean;
   /** The configs make a Namespace for each source, which is then offboarded. */
   readonly offboards?: boolean;
+  /** In place of the usual rollout. */
+  readonly load?: 'lookups' | 'many-configs' | 'patch-traffic';
   /** For a template with a lookup, which cannot be derived from its object. */
   readonly template?: string;
   /** The object that the template copies. A change is made to it, and not to the config. */
@@ -47,6 +49,13 @@ const TEAM = [home, binding, quota, limits].map(
       manifest({ ...tenant, namespace: tenant.namespace + HOME_SUFFIX }),
 );
 
+const patchedBy = (count: number): Workload => ({
+  namespaces: 20,
+  configs: Array.from({ length: count }, (_, index) => [labelled(`label-${index}`)]),
+  patches: true,
+  load: 'patch-traffic',
+});
+
 const WORKLOADS = {
   A,
   B,
@@ -59,6 +68,14 @@ const WORKLOADS = {
   teams: { namespaces: 1_000, configs: [TEAM], offboards: true },
   'B-one-config': { ...B, configs: [[policy(0)]] },
   'C-hundredth': { ...C, namespaces: C.namespaces / 100 },
+  'C-lookups': { ...C, configs: [[settings(0)]], template: objects.LOOKUP_TEMPLATE, load: 'lookups' },
+  'many-configs': {
+    namespaces: 1,
+    configs: Array.from({ length: 1000 }, (_, index) => [settings(index)]),
+    load: 'many-configs',
+  },
+  'patched-by-3': patchedBy(3),
+  'patched-by-30': patchedBy(30),
   'C-patched': { ...C, configs: [[labelled('cost-center')], [labelled('owner')]], patches: true },
   'D-tenth': { ...D, namespaces: D.namespaces / 10 },
   'E-tenth': { ...E, namespaces: E.namespaces / 10 },

@@ -14,6 +14,8 @@ const plan = (options) =>
 test.each([
   ['prune', ['nco A: rollout prune']],
   ['offboard', ['nco teams: rollout']],
+  ['lookups', ['nco C-lookups: rollout']],
+  ['patch-traffic', ['nco patched-by-3: rollout', 'nco patched-by-30: rollout']],
   ['delay', ['nco A-delayed: rollout']],
   ['commands', ['nco C-hundredth: rollout commands', 'nco C: rollout commands']],
   ['trouble', ['nco F: rollout trouble']],

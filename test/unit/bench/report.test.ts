@@ -29,7 +29,7 @@ function cells(trials: Trial[], label: string) {
 test('rollouts are compared by their medians', () => {
   const trials = [10, 16, 90].map((seconds) => trial('nco', { rolloutSeconds: [seconds] }));
   trials.push(trial('floor', { rolloutSeconds: [10] }));
-  expect(cells(trials, 'Rollout against the floor, A')).toEqual(['1.6×', '1×', '≤ 1.3×', '**missed**']);
+  expect(cells(trials, 'Rollout against the floor, A')).toEqual(['1.6×', '1×', '≤ 1.25×', '**missed**']);
 });
 
 test('latencies are pooled over runs, and memory is the worst of them', () => {
