@@ -1,6 +1,5 @@
 import type { ObjectMeta } from '../api/object.ts';
 import { type Client, metadataOnly } from './client.ts';
-import { hasCode } from './errors.ts';
 import { byName, collectionPath, isOlder, type Resource } from './resource.ts';
 import { linesOf, parseEvent } from './watch-events.ts';
 
@@ -14,51 +13,45 @@ export interface Position {
   readonly last: ObjectMeta | undefined;
 }
 
-/** The server sends a bookmark two seconds before a watch's time is up, so this is the soonest that one comes. */
-const SECONDS = 3;
+/** The shortest watch that the server offers. */
+const SECONDS = 1;
+/** The server's clock may run a little faster than ours. */
+const SLACK_MS = 100;
 
 /**
  * Names the objects in which a watch's knowledge may differ from the server's, at a cost that does not depend on how
  * many objects there are. Gives undefined if the server cannot tell, and only a list will do.
  *
- * It asks for the server's present version, and has the changes replayed from the watch's position up to that. The
- * object that the watch heard of last is named too, since a restore that undid anything has undone that.
+ * It asks for the present version, which from Kubernetes 1.31 on brings the server's cache up to date. A new watch then
+ * replays what has changed since the position. The object that was heard of last is named too, since a restore that
+ * undid anything has undone that.
  */
 export async function possiblyMissed(client: Client, position: Position): Promise<ObjectMeta[] | undefined> {
   const { resource, namespace, version, last } = position;
   const options = { namespace, fieldSelector: byName('none'), metadataOnly: true };
   const present = await client.list(resource, options, () => {});
   if (present !== version && !isOlder(version, present)) return undefined;
-  const changed = present === version ? [] : await replay(client, position, present);
+  const changed = present === version ? [] : await replay(client, position, present).catch(() => undefined);
   return changed && [...changed, ...(last ? [last] : [])];
 }
 
 async function replay(client: Client, position: Position, until: string): Promise<ObjectMeta[] | undefined> {
   const { resource, namespace, labelSelector, version } = position;
   const changed: ObjectMeta[] = [];
-  try {
-    const { body } = await client.watch({
-      verb: 'watch',
-      path: collectionPath(resource, namespace),
-      query: {
-        watch: 'true',
-        allowWatchBookmarks: 'true',
-        resourceVersion: version,
-        timeoutSeconds: String(SECONDS),
-        labelSelector,
-      },
-      headers: metadataOnly('PartialObjectMetadata'),
-      silenceMs: (SECONDS + 1) * 1000,
-    });
-    for await (const lines of linesOf(body)) {
-      for (const { type, object } of (lines ?? []).map(parseEvent)) {
-        if (type === 'ERROR') return undefined;
-        if (type !== 'BOOKMARK') changed.push(object.metadata);
-        if (!isOlder(object.metadata.resourceVersion ?? '', until)) return changed;
-      }
+  const { body, sentAt } = await client.watch({
+    verb: 'watch',
+    path: collectionPath(resource, namespace),
+    query: { watch: 'true', resourceVersion: version, timeoutSeconds: String(SECONDS), labelSelector },
+    headers: metadataOnly('PartialObjectMetadata'),
+    silenceMs: (SECONDS + 1) * 1000,
+  });
+  for await (const lines of linesOf(body)) {
+    if (!lines) return undefined;
+    for (const { type, object } of lines.map(parseEvent)) {
+      if (type === 'ERROR') return undefined;
+      changed.push(object.metadata);
+      if (!isOlder(object.metadata.resourceVersion ?? '', until)) return changed;
     }
-  } catch (error) {
-    if (!hasCode(error, 410, 504)) throw error;
   }
-  return undefined;
+  return client.clock.elapsed() - sentAt >= SECONDS * 1000 - SLACK_MS ? changed : undefined;
 }

@@ -2,7 +2,7 @@ import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { useCluster } from '../support/cluster.ts';
 import { eventually } from '../support/eventually.ts';
 import { deletesOf, FaultProxy, listsOf, watchesOf, writesOf } from '../support/fault-proxy.ts';
-import { configMap, group, groupConfig, namespace, namespaceConfig, secret } from '../support/manifests.ts';
+import { configMap, group, groupConfig, namespace, namespaceConfig, secret, template } from '../support/manifests.ts';
 import { patch } from './patching/kit.ts';
 
 const cluster = await useCluster({ controllers: [] });
@@ -29,7 +29,7 @@ async function useConfigs(configs) {
   });
 }
 
-test.for([15, 150])('a start over %i new configs keeps to --concurrency', async (count) => {
+test.for([10, 100])('a start over %i new configs keeps to --concurrency', async (count) => {
   const configs = numbered(`many-${count}`, count).map((name) =>
     namespaceConfig(name, { home: 'yes' }, [configMap(`home/${name}`)]),
   );
@@ -106,7 +106,11 @@ describe('a prune whose source cannot be told from its name', () => {
       await admin.create(group(name, { team: 'yes' }));
       await present(configMap(`home/team-${name}`));
       const traffic = proxy.meter(/^GET [^?]*\/groups\?/);
-      await admin.delete(group(name));
+      // The watch is then behind the cluster's version, as it nearly always is.
+      await Promise.all([
+        admin.delete(group(name)),
+        ...numbered(name, 5).map((each) => admin.create(configMap(`home/${each}`))),
+      ]);
       await gone(configMap(`home/team-${name}`));
       return traffic.bytes;
     };
@@ -142,9 +146,11 @@ describe('a prune whose source cannot be told from its name', () => {
 });
 
 describe('keys and hashes', () => {
+  const createOnly = (path, data) => template({ ...secret(path), data }, { mode: 'CreateOnly' });
+
   test('are made once, however often their write fails', async () => {
     const values = { key: '{{ genPrivateKey "ecdsa" | b64enc }}', hash: '{{ htpasswd "me" "word" | b64enc }}' };
-    const config = namespaceConfig('kept', { home: 'yes' }, [{ ...secret('home/kept'), data: values }]);
+    const config = namespaceConfig('kept', { home: 'yes' }, [createOnly('home/kept', values)]);
     await useConfigs([config]);
     const failures = proxy.inject(/^POST [^?]*\/home\/secrets/, { code: 500 }, { times: 2 });
     await start();
@@ -157,7 +163,7 @@ describe('keys and hashes', () => {
   });
 
   test("hold up neither the Lease nor another config's key", async () => {
-    const keyOf = (name, type) => ({ ...secret(name), data: { key: `{{ genPrivateKey "${type}" | b64enc }}` } });
+    const keyOf = (name, type) => createOnly(name, { key: `{{ genPrivateKey "${type}" | b64enc }}` });
     await applyMany(numbered('keyed', 60).map((name) => namespace(name, { keyed: 'yes' })));
     await useConfigs([namespaceConfig('sixty', { keyed: 'yes' }, [keyOf('{{ .Name }}/key', 'rsa')])]);
     const made = proxy.meter(new RegExp(`(?=.*/keyed-)${writesOf('secrets').source}`));

@@ -22,10 +22,8 @@ const MAX_BY_NAME = 24;
 const MAX_LOOKUPS = 20;
 /** More objects than this are not listed for one prune. The server replays their recent changes instead. */
 const MAX_LISTED = 100;
-/** So many checks within so long are a mass prune. It shares each list, and a replay's second or two would slow it. */
+/** So many checks within so long are a mass prune. It shares each list, and a replay's second would slow it. */
 const MASS_PRUNE = { checks: 100, ms: 5000 };
-/** How long no replay is asked for after one has failed, as they do on Kubernetes 1.30. */
-const NO_REPLAY_MS = 60_000;
 const keeps = (agrees: boolean): boolean => agrees;
 
 /** Asks the server, before a prune, whether the model has missed anything that would speak against it. */
@@ -35,7 +33,6 @@ export class Confirmer {
   readonly #singles: SharedReads<boolean>;
   readonly #lookups = new WeakMap<LookupReading, SharedReads<boolean>>();
   readonly #recentChecks: number[] = [];
-  readonly #replayFailedAt = new Map<string, number>();
 
   constructor(context: Context) {
     this.#context = context;
@@ -68,7 +65,7 @@ export class Confirmer {
   #checkConfigs(kind: ConfigKind, since: number): Check {
     const { model, client } = this.#context;
     const ofKind = (): ConfigState[] => model.configs.all.filter((config) => config.kind === kind);
-    const replays = !this.#lists.covers(kind, since) && this.#shouldReplay(kind, ofKind().length);
+    const replays = !this.#lists.covers(kind, since) && this.#shouldReplay(ofKind().length);
     return this.#lists.get(kind, { since, restMs: replays ? 0 : 50, keeps }, async (began) => {
       const names = (replays ? await this.#replay(kind) : undefined)?.map(({ name }) => name);
       const stored = new Map<string, ObjectMeta>();
@@ -136,7 +133,7 @@ export class Confirmer {
   }
 
   #checkAll(collection: Collection, since: number): Check {
-    const replays = this.#shouldReplay(collection.id, collection.objects.size);
+    const replays = this.#shouldReplay(collection.objects.size);
     return this.#lists.get(collection.id, { since, restMs: replays ? 0 : 750, keeps }, async (began) => {
       const replayed = replays ? await this.#replay(collection.id) : undefined;
       const doubts = replayed ?? (await this.#listUnknown(collection, began));
@@ -156,22 +153,19 @@ export class Confirmer {
     return unknown.filter((stored) => !isKnown(collection, stored, began));
   }
 
-  #shouldReplay(id: string, size: number): boolean {
+  #shouldReplay(size: number): boolean {
     const now = this.#context.client.clock.elapsed();
     const [oldest = 0] = this.#recentChecks;
     const isMassPrune = this.#recentChecks.length === MASS_PRUNE.checks && now - oldest < MASS_PRUNE.ms;
-    const failedAt = this.#replayFailedAt.get(id);
-    return size > MAX_LISTED && !isMassPrune && (failedAt === undefined || now - failedAt > NO_REPLAY_MS);
+    return size > MAX_LISTED && !isMassPrune;
   }
 
   /** The few objects that must be read by name, or undefined if all must be listed. */
   async #replay(id: string): Promise<ObjectMeta[] | undefined> {
-    const { watches, client } = this.#context;
+    const { watches } = this.#context;
     const missed = await Promise.all([...(watches.get(id)?.values() ?? [])].map((watch) => watch.possiblyMissed()));
     const objects = missed.flatMap((each) => each ?? []);
-    if (missed.length > 0 && !missed.includes(undefined)) return objects.length <= MAX_BY_NAME ? objects : undefined;
-    this.#replayFailedAt.set(id, client.clock.elapsed());
-    return undefined;
+    return missed.length > 0 && !missed.includes(undefined) && objects.length <= MAX_BY_NAME ? objects : undefined;
   }
 
   /** A change reaches the lookup's readers before the check ends, and the prune then waits for their renderings. */
