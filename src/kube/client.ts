@@ -9,7 +9,7 @@ import { ApiError, hasCode, PostponedError, type Status } from './errors.ts';
 import { Limiter, type Release } from './limiter.ts';
 import { ListReader } from './list-reader.ts';
 import { collectionPath, kindInPath, type ObjectRef, objectPath, type Resource } from './resource.ts';
-import type { HttpResponse, Mask, Transport } from './transport.ts';
+import { type HttpResponse, type Mask, readText, type Transport } from './transport.ts';
 
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
 export type Query = Record<string, string | undefined>;
@@ -369,12 +369,6 @@ function parse<T>(text: string, { verb, path }: ApiRequest): T {
     // The parser's message would quote the body, which may be a Secret.
     throw new Error(`the answer to ${verb} ${path} is not JSON`);
   }
-}
-
-async function readText(response: HttpResponse): Promise<string> {
-  let text = '';
-  for await (const chunk of response.body) text += chunk;
-  return text;
 }
 
 function parseStatus(text: string): Status {

@@ -58,6 +58,14 @@ test('a list and a write wait 60 s for the server', async () => {
   expect(send.mock.calls.map(([{ silenceMs }]) => silenceMs)).toEqual([60_000, 60_000]);
 });
 
+test('an answer that breaks off is an error', async () => {
+  const { client } = await connected({}, (_, response) => {
+    response.write('{"half', () => response.destroy());
+    response.end = () => {};
+  });
+  await expect(client.json(READ)).rejects.toThrow('aborted');
+});
+
 test('an http:// server works, and is not sent the token', async () => {
   const { client, seen } = await connected({ token: 'hidden' }, undefined, {});
   expect(await client.json(READ)).toEqual({});
