@@ -3,6 +3,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { RETAINED_LABEL } from '../../src/api/markers.ts';
 import { OPERATOR_NAMESPACE } from '../support/audit.ts';
 import { useCluster } from '../support/cluster.ts';
 import { nco } from '../support/command.ts';
@@ -248,7 +249,7 @@ async function expectPruned(cluster) {
     ].map((object) => admin.get(object)),
   );
   const toDelete = [
-    ...configMaps('app/made', 'app/adopted-delete', 'app/create-only', 'app/excluded', 'app/copy', 'app/for-ann'),
+    ...configMaps('app/made', 'app/adopted-delete', 'app/copy', 'app/for-ann'),
     ...configMaps('legacy/inherited', 'old/pending'),
     binding('app/adopted'),
     binding('red-home/viewers'),
@@ -262,9 +263,18 @@ async function expectPruned(cluster) {
   await admin.patch(namespace('legacy'), { metadata: { labels: { legacy: null } } });
   for (const object of [namespaceConfig('basics'), user('ann'), group('red'), group('green'), group('blue')])
     await admin.delete(object);
+  // Each holds an Orphan, so it is retained, and an approval only releases it.
+  const retained = { metadata: { labels: { [RETAINED_LABEL]: 'true' } } };
+  const homes = await Promise.all(['red-home', 'green-home'].map((name) => matches(namespace(name), retained)));
+  for (const config of new Set(homes.map(({ metadata }) => JSON.parse(metadata.annotations[RECORD]).config))) {
+    const approval = await nco(['approve', config.split('/')[1], '--yes', `--kubeconfig=${cluster.kubeconfig()}`]);
+    expect(approval.code).toBe(0);
+  }
   await Promise.all([...toDelete.map((object) => gone(object)), ...toRelease.map(released)]);
   await matches(namespace('blue-home'), { status: { phase: 'Terminating' } });
   await gone(namespaceConfig('basics'));
+  // A tenant has written where their templates let them.
+  for (const object of configMaps('app/create-only', 'app/excluded')) await matches(object, retained);
   await survive(shared);
 
   for (const config of configs) await admin.delete(config);
