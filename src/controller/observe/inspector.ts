@@ -4,11 +4,10 @@ import { groupKind, groupOf, mayHaveCrd } from '../../api/object.ts';
 import type { Live } from '../../enforce/snapshot.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
 import { standsForAnother } from '../../enforce/stored-form.ts';
+import { Discovery, type ServedKinds } from '../../kube/discovery.ts';
 import { hasCode, NotServedError } from '../../kube/errors.ts';
 import type { Resource } from '../../kube/resource.ts';
 import { isPathSegment, serves } from '../../kube/resource.ts';
-import type { ServedKinds } from '../../kube/served-kinds.ts';
-import { servedKinds } from '../../kube/served-kinds.ts';
 import type { Question } from '../decide/step.ts';
 import type { Contents, Unlisted } from '../decide/view.ts';
 import type { Entry } from '../model/rows.ts';
@@ -58,8 +57,9 @@ export class Inspector {
     await this.#list(CLAIMS, namespace, found);
     if (found.objects.some(isEnough)) return;
     Object.assign(found, { objects: [], unlisted: [] });
-    const { resources, undiscovered } = (await this.#kinds.get('', { since }, () => servedKinds(this.#context.client)))
-      .value;
+    // A new one, which has no earlier answer to give.
+    const discover = (): Promise<ServedKinds> => new Discovery(this.#context.client).all();
+    const { resources, undiscovered } = (await this.#kinds.get('', { since }, discover)).value;
     for (const apiVersion of undiscovered)
       found.unlisted.push({ name: `objects of ${apiVersion}`, group: groupOf(apiVersion), isForbidden: false });
     const queue = resources.filter(goesWithNamespace).values();
