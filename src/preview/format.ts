@@ -35,7 +35,7 @@ export const DATA_WARNING =
   'WARNING: deleting a Namespace deletes all that is in it, and deleting a claim can delete its data:';
 const MAX_NAMED = 3;
 
-export function formatPreview({ changes, configs, lacking, newlyRetained }: Preview, paint: Paint): Printout {
+export function formatPreview({ changes, configs, lacking, retentions }: Preview, paint: Paint): Printout {
   const lines: string[] = [];
   const grave: string[] = [];
   const errors: string[] = [];
@@ -60,15 +60,15 @@ export function formatPreview({ changes, configs, lacking, newlyRetained }: Prev
     if (to) lines.push(...diffLines(job, from, to, paint), '');
   }
 
+  for (const { job, holds } of retentions.toSorted((a, b) => (a.job.entry.identity < b.job.entry.identity ? -1 : 1))) {
+    count('retain');
+    const why = `(${job.config.key}: no longer rendered, but retained because it holds ${holds}; nco approve lets it go)`;
+    lines.push(`${paint('cyan', `= retain ${describeRef(shownRef(job.entry, job.resource))}`)} ${paint('dim', why)}`);
+  }
+
   for (const { config, summary } of configs) {
     for (const entry of config.unwanted) {
       const { state, message = '' } = entry.unwanted?.outcome ?? {};
-      if (state === 'retained' && newlyRetained.has(entry)) {
-        count('retain');
-        lines.push(
-          `${paint('cyan', `= retain ${describeRef(entry.refAs())}`)} ${paint('dim', `(${config.key}: ${message})`)}`,
-        );
-      }
       if (state !== 'prunePending' && state !== 'pruneBlocked') continue;
       count('prune later');
       const what = `${entry.kind.patchedBy ? 'the patch on ' : ''}${describeRef(shownRef(entry))}`;

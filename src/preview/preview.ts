@@ -13,6 +13,7 @@ import { sleep } from '../kube/clock.ts';
 import { sourceKey } from '../select/source.ts';
 import { recall } from './memory.ts';
 import { pretendingController, storedConfigs } from './pretend.ts';
+import type { Retention } from './recording-writer.ts';
 import { type Change, RecordingWriter } from './recording-writer.ts';
 
 export interface PreviewOptions extends PlanSettings {
@@ -26,7 +27,7 @@ export interface PreviewOptions extends PlanSettings {
 
 export interface Preview {
   readonly changes: readonly Change[];
-  readonly newlyRetained: ReadonlySet<Entry>;
+  readonly retentions: readonly Retention[];
   readonly configs: readonly { readonly config: ConfigState; readonly summary: Summary }[];
   /** The keys of the cluster's configs that are not among those given, and whether they count as deleted. */
   readonly lacking: { readonly keys: readonly string[]; readonly deleted: boolean };
@@ -76,7 +77,7 @@ export async function preview(given: readonly Config[], options: PreviewOptions)
     affected.has(`Namespace/${entry.namespace}`);
   return {
     changes: changes.filter((change) => shown.has(change.config) || followsOn(change)),
-    newlyRetained: writer.newlyRetained,
+    retentions: [...writer.retentions.values()].filter(({ job }) => shown.has(job.config) && job.entry.unwanted),
     configs: [...shown].map((config) => ({ config, summary: summarise(model, config) })),
     lacking: { keys: lacking.map(nameOfConfig).sort(), deleted: prune },
   };

@@ -6,6 +6,7 @@ import { ApiWriter, refOf, type Writer } from '../controller/run/writer.ts';
 import { type Difference, differences } from '../enforce/compare.ts';
 import { applyPatch } from '../enforce/json-patch.ts';
 import { manifestOf, marking, needsTakeover, objectOf, release } from '../enforce/patches.ts';
+import { recordOf } from '../enforce/record.ts';
 import { type Content, contentOf, type Live, Snapshots } from '../enforce/snapshot.ts';
 import type { ApiRequest, Client, PatchOperation } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
@@ -18,6 +19,12 @@ export interface Change {
   readonly before: Live | undefined;
   readonly after: Content | undefined;
   readonly verb: 'create' | 'update' | 'recreate' | 'delete' | 'release';
+}
+
+/** An object that would become retained. */
+export interface Retention {
+  readonly job: Job;
+  readonly holds: string;
 }
 
 /** Told of each object as it would be, and of none for one that would be deleted. */
@@ -34,7 +41,7 @@ export function refuseRealWrites({ verb, path, query }: ApiRequest): void {
 /** Sends dry runs only, and answers the controller as if they had been real, so that it goes on to what would follow. */
 export class RecordingWriter implements Writer {
   readonly changes = new Map<Entry, Change>();
-  readonly newlyRetained = new Set<Entry>();
+  readonly retentions = new Map<Entry, Retention>();
   readonly #dry: ApiWriter;
   readonly #listener: Listener;
   readonly #snapshots = new Snapshots();
@@ -93,7 +100,8 @@ export class RecordingWriter implements Writer {
   }
 
   async mark(job: Job, live: Live, record: string): Promise<KubeObject> {
-    if (!(RETAINED_LABEL in contentOf(live).metadata.labels)) this.newlyRetained.add(job.entry);
+    const { retained: holds } = recordOf({ record });
+    if (holds && !(RETAINED_LABEL in contentOf(live).metadata.labels)) this.retentions.set(job.entry, { job, holds });
     if (!this.#madeUp.has(job.entry)) this.#unmarked.set(job.entry, live);
     return this.#pretend(job, applyPatch(asItIs(job, live), marking(live, record)), live.uid);
   }
@@ -129,12 +137,13 @@ export class RecordingWriter implements Writer {
   #end(job: Job, live: Live, verb: 'delete' | 'release'): void {
     const earlier = this.changes.get(job.entry);
     this.#targets.delete(job.entry);
+    this.retentions.delete(job.entry);
     if (earlier && !earlier.before) this.changes.delete(job.entry);
     else this.#record(job, { before: earlier?.before ?? live, after: undefined, verb });
   }
 
   #record(job: Job, change: Omit<Change, 'job' | 'config'>): void {
-    if (job.config) this.changes.set(job.entry, { job, config: job.config, ...change });
+    this.changes.set(job.entry, { job, config: job.config, ...change });
   }
 
   #pretend(job: Job, object: KubeObject, uid: string | undefined): KubeObject {
