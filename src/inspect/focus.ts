@@ -110,7 +110,7 @@ export class Focus {
     const reads = configs.all.flatMap((config) => {
       if (patchedBy && patchedBy !== config.key) return [];
       const keys = [...sourcesNaming(config, entry), ...this.#recordedSources(config, entry)];
-      if (patchedBy) this.#model.objects.note(entry, { sourcesInView: new Set(keys) });
+      if (patchedBy) this.#model.activities.narrowedToSources(entry, new Set(keys));
       return keys.map((key) => this.#feed.source(config.sources, key));
     });
     await Promise.all([namespace && this.#feed.source(sources.namespaces, namespace), ...reads]);

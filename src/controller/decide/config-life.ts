@@ -1,7 +1,7 @@
 import { CONFIG_KINDS, LEGACY_FINALIZER } from '../../api/kinds.ts';
 import { recordedTopic } from '../model/known.ts';
 import type { ModelView } from '../model/model.ts';
-import type { State } from '../model/outcome.ts';
+import { STATES } from '../model/outcome.ts';
 import type { ConfigState, Life } from '../model/rows.ts';
 import { currentSources } from '../model/sources.ts';
 import { awaitsHandover } from './handover.ts';
@@ -17,8 +17,6 @@ export type ConfigStep =
   | { readonly do: 'dropKinds'; readonly names: readonly string[] };
 
 const DONE: ConfigStep = { do: 'become', life: 'done' };
-/** What a finalizer holds, or what stays on purpose, does not hold a deleted config up. */
-const LEFT_BEHIND: ReadonlySet<State> = new Set(['deleting', 'kept', 'skipped', 'retained']);
 
 const STEPS: Readonly<Record<Life, (config: ConfigState, model: ModelView) => ConfigStep>> = {
   active: whileActive,
@@ -93,7 +91,7 @@ function whilePruning(config: ConfigState, model: ModelView): ConfigStep {
   const listed = kinds.listed(config.kinds.keys());
   if (!listed.known) return waitOn(...listed.until);
   for (const entry of config.unwanted) {
-    if (entry.activity.writingFor || !LEFT_BEHIND.has(entry.unwanted?.outcome.state ?? 'queued')) return waitOn(entry);
+    if (entry.activity.write || !STATES[entry.unwanted?.outcome.state ?? 'queued'].isLeftBehind) return waitOn(entry);
   }
   for (const entry of kinds.entries()) if (awaitsHandover(entry, config)) return waitOn(entry);
   return DONE;

@@ -1,6 +1,5 @@
 import { beyond, needsDryRun } from '../../enforce/baseline.ts';
 import { type Difference, differences, isVisible } from '../../enforce/compare.ts';
-import { isContested, nextRepairAt, QUIET_MS } from '../../enforce/contest.ts';
 import { needsTakeover, replacement } from '../../enforce/patches.ts';
 import type { Live } from '../../enforce/snapshot.ts';
 import type { Target } from '../../enforce/target.ts';
@@ -10,12 +9,13 @@ import { failed, IN_SYNC, isWritten, type Outcome, wasInPlace } from '../model/o
 import type { Claim } from '../model/rows.ts';
 import { clearance } from './config-life.ts';
 import { deletionPending } from './deleted.ts';
-import { blamed, contested, culpritsOf, describeDrift } from './drift.ts';
+import { blamed, culpritsOf, describeDrift } from './drift.ts';
+import { recentFight, slowedFight } from './fights.ts';
 import type { Holding } from './holder.ts';
 import { MAX_ROUNDS, roundOf } from './identity.ts';
 import { isBeingReplaced, isImmutable, recreate } from './recreate.ts';
 import type { Wanting } from './sharing.ts';
-import { type Action, type Job, jobFor, type Move, SETTLED, type Update, waitFor } from './step.ts';
+import { type Action, type Job, jobFor, type Move, SETTLED, type Update } from './step.ts';
 import { targetOf } from './target.ts';
 import { type Bench, clashes, serverBaseline } from './trials.ts';
 import { lookupMissing, sparing } from './unresolved.ts';
@@ -54,13 +54,13 @@ function obstacleToCreating({ entry }: View, holder: Claim): Move | undefined {
 }
 
 function create(view: View, holder: Claim, job: Job, target: Target): Move {
-  const { carried, driftAt } = view.entry.activity;
-  if (carried)
-    return { step: { do: 'create', job, target, ...replacement(target, carried.old), action: { kind: 'recreated' } } };
+  const { recreate: replaced, driftAt } = view.entry.activity;
+  if (replaced)
+    return { step: { do: 'create', job, target, ...replacement(target, replaced.old), action: { kind: 'recreated' } } };
   const isRepair = driftAt !== undefined && wasInPlace(holder.outcome);
   const action: Action = isRepair ? { kind: 'repaired', summary: 'it was deleted' } : { kind: 'created' };
   return (
-    slowedFight(view, action) ?? {
+    (isRepair ? slowedFight(view) : undefined) ?? {
       step: { do: 'create', job, target, content: target.content, carriesOthers: false, action },
     }
   );
@@ -82,7 +82,8 @@ function update(view: View, holder: Claim, bench: Bench): Move | undefined {
     return entry.baseline === undefined ? { step: { do: 'learnBaseline', baseline: baseline ?? '' } } : undefined;
 
   const action = actionOf(view, holder, found);
-  const obstacle = slowedFight(view, action) ?? clearance(holder.pair.config, entry.kind.name);
+  const obstacle =
+    (action.kind === 'repaired' ? slowedFight(view) : undefined) ?? clearance(holder.pair.config, entry.kind.name);
   if (obstacle) return obstacle;
   const { refusal } = findings;
   if (isBeingReplaced(entry) || (refusal && isImmutable(refusal))) return recreate(view, holder, bench);
@@ -119,23 +120,18 @@ function actionOf({ entry }: View, holder: Claim, found: readonly Difference[]):
   return { kind: found.some(isVisible) ? 'updated' : 'marked' };
 }
 
-function slowedFight({ entry: { activity }, now }: View, action: Action): Move | undefined {
-  const { contest, driftAt = now.elapsed } = activity;
-  if (action.kind !== 'repaired' || !isContested(contest, driftAt)) return undefined;
-  const afterMs = nextRepairAt(contest) - now.elapsed;
-  return afterMs > 0 ? { outcome: contested(contest), step: waitFor(afterMs) } : undefined;
-}
-
-function settle({ entry, now }: View, holder: Claim, live: Live, kept?: Outcome): Move {
-  const { carried, contest, driftAt } = entry.activity;
-  if (carried && !(live.terminating && live.uid === carried.old.uid))
+function settle(view: View, holder: Claim, live: Live, kept?: Outcome): Move {
+  const { recreate, driftAt } = view.entry.activity;
+  if (recreate && !isBeingReplaced(view.entry))
     return {
-      step: { do: 'discard', job: jobFor(holder) },
+      step: { do: 'forgetOld', job: jobFor(holder) },
     };
   if (driftAt !== undefined) return { step: { do: 'clearDrift' } };
   if (kept) return { outcome: kept, step: SETTLED };
-  // A fight is reported until it has been quiet for a while, so that the status does not flap with it.
-  if (isContested(contest, now.elapsed))
-    return { outcome: contested(contest), step: waitFor(contest.repairedAt + QUIET_MS - now.elapsed) };
-  return { outcome: live.terminating ? { state: 'inSync', ...deletionPending(live) } : IN_SYNC, step: SETTLED };
+  return (
+    recentFight(view) ?? {
+      outcome: live.terminating ? { state: 'inSync', ...deletionPending(live) } : IN_SYNC,
+      step: SETTLED,
+    }
+  );
 }

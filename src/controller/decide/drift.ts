@@ -1,7 +1,5 @@
 import { type Difference, isVisible } from '../../enforce/compare.ts';
-import type { Contest } from '../../enforce/contest.ts';
 import { formatPath } from '../../enforce/paths.ts';
-import type { Outcome } from '../model/outcome.ts';
 
 const MAX_LISTED = 5;
 
@@ -34,13 +32,4 @@ export function describeChange(paths: readonly string[], culprits: readonly stri
 export function blamed(message: string, found: readonly Difference[]): string {
   const theirs = found.filter((difference) => isVisible(difference) && culpritsOf([difference]).length > 0);
   return theirs.length > 0 ? `${describeDrift(theirs)}; ${message}` : message;
-}
-
-export function contested({ summary }: Contest): Outcome {
-  const advice = 'To end the fight, add the path to excludedPaths';
-  return {
-    state: 'contested',
-    reason: 'Contested',
-    message: `repairs keep being undone, and have been slowed: ${summary}. ${advice}`,
-  };
 }

@@ -1,5 +1,4 @@
 import { formatTime, type Pause } from '../../api/interventions.ts';
-import { type ObjectRecord, recordOf } from '../../enforce/record.ts';
 import { INTERVENTIONS_TOPIC, sourceNamed, sourceTarget } from '../model/interventions.ts';
 import type { ModelView } from '../model/model.ts';
 import type { Outcome } from '../model/outcome.ts';
@@ -29,7 +28,7 @@ export function pauseOnObject(model: ModelView, entry: Entry): Pause | undefined
 function writersOf(model: ModelView, entry: Entry): (ConfigState | undefined)[] {
   const { kind, claims, unwanted, ownership } = entry;
   if (kind.patchedBy) return claims.length > 0 || ownership ? [model.configs.get(kind.patchedBy)] : [];
-  const record = recordOn(entry);
+  const { record } = entry;
   const named = record ? [record.config, ...(record.shared ?? [])].map((key) => model.configs.get(key)) : [];
   return [...claims.filter(writes).map(({ pair }) => pair.config), unwanted?.config, ...named];
 }
@@ -48,7 +47,7 @@ export function pauseOnClaim(view: View, claim: Claim): Pause | undefined {
 /** Any pause that speaks against the object's going: its own, or that of a source that it is, or was, rendered for. */
 export function pauseOnEntry(model: ModelView, entry: Entry): Pause | undefined {
   if (!model.interventions.hasPauses) return undefined;
-  const record = recordOn(entry);
+  const { record } = entry;
   return lastToEnd([
     pauseOnObject(model, entry),
     ...entry.claims.filter(writes).map(({ pair }) => pauseOnSource(model, pair.config, pair.source)),
@@ -73,12 +72,7 @@ function pausesOfSharer(model: ModelView, config: ConfigState | undefined, entry
 
 /** We have deleted it in order to recreate it. Stopping here would leave it missing for the whole pause. */
 function isHalfReplaced({ activity, live }: Entry): boolean {
-  return activity.carried !== undefined && !live;
-}
-
-function recordOn({ ownership, activity }: Entry): ObjectRecord | undefined {
-  const evidence = ownership ?? activity.carried?.ownership;
-  return evidence && recordOf(evidence);
+  return activity.recreate !== undefined && !live;
 }
 
 export function lastToEnd(pauses: readonly (Pause | undefined)[]): Pause | undefined {

@@ -1,9 +1,11 @@
 import { beyond } from '../../enforce/baseline.ts';
 import { differences } from '../../enforce/compare.ts';
+import { scopeOfDeletion } from '../../enforce/data.ts';
 import { isNeverRecreated, mayRecreate } from '../../enforce/disposal.ts';
 import { carriesValues, replacement } from '../../enforce/patches.ts';
 import { redact } from '../../enforce/secrets.ts';
 import { isCausedByOld, withoutAllocations } from '../../enforce/side-by-side.ts';
+import type { Live } from '../../enforce/snapshot.ts';
 import type { ApiError } from '../../kube/errors.ts';
 import { failed } from '../model/outcome.ts';
 import type { Claim, Entry } from '../model/rows.ts';
@@ -11,9 +13,12 @@ import { secretsAround } from '../model/secrets.ts';
 import { whileHeld } from './deleted.ts';
 import { blamed } from './drift.ts';
 import { isOwnSource } from './identity.ts';
-import { type Move, SETTLED, waitOn } from './step.ts';
+import { type Move, SETTLED, waitFor, waitOn } from './step.ts';
 import type { Bench } from './trials.ts';
 import type { View } from './view.ts';
+
+/** Nothing announces that a claim has lost its owner. */
+const RECHECK_MS = 60_000;
 
 const IMMUTABLE =
   /immutable|cannot change roleRef|may not (?:be )?change|can ?not be (?:changed|modified)|updates to \w+ spec for fields other|pod updates may not|updates to \w+ are forbidden|cannot be (?:set once created|cleared once set)/i;
@@ -26,11 +31,12 @@ export function isImmutable({ message }: ApiError): boolean {
 
 /** We have deleted it in order to recreate it, and a finalizer holds it. */
 export function isBeingReplaced({ live, activity }: Entry): boolean {
-  return live?.terminating === true && live.uid === activity.carried?.old.uid;
+  return live?.terminating === true && live.uid === activity.recreate?.old.uid;
 }
 
 /** Replaces an object whose immutable field must change: try the new one, store the old one, and only then delete. */
-export function recreate({ entry, findings }: View, holder: Claim, { job, target, live }: Bench): Move {
+export function recreate(view: View, holder: Claim, { job, target, live }: Bench): Move {
+  const { entry, findings } = view;
   if (isBeingReplaced(entry)) return whileHeld(job, live, 'waiting');
   // With the source gone, nothing would render its replacement.
   const isSource = entry.claims.some(({ pair }) => isOwnSource(entry, pair.config, pair.source));
@@ -53,9 +59,28 @@ export function recreate({ entry, findings }: View, holder: Claim, { job, target
     if (!isCausedByOld(findings.replacement, job.resource.plural, content, live))
       return { step: { do: 'giveUp', error: findings.replacement } };
   }
-  const { carried } = entry.activity;
-  if (carried && carried.old.resourceVersion !== live.resourceVersion) return { step: { do: 'discard', job } };
-  if (!carried || carried.stored === 'unsure')
-    return { step: { do: 'carry', job, live, hasValues: carriesValues(target, live) } };
+  const loss = wouldTakeData(view, holder, live);
+  if (loss) return loss;
+  const { recreate: replaced } = entry.activity;
+  if (replaced && replaced.old.resourceVersion !== live.resourceVersion) return { step: { do: 'forgetOld', job } };
+  if (!replaced || replaced.phase === 'storing')
+    return { step: { do: 'storeOld', job, live, hasValues: carriesValues(target, live) } };
   return { step: { do: 'delete', job, live } };
+}
+
+/** The garbage collector would delete the claims that the old object owns, and the replacement would start empty. */
+function wouldTakeData({ entry, model, findings }: View, { policy }: Claim, live: Live): Move | undefined {
+  const isAllowed = policy.deletionPolicy === 'Delete' || model.settings.pruneDefaults.deleteData;
+  if (isAllowed || live.terminating || scopeOfDeletion(entry.kind.resource) !== 'dependents') return undefined;
+  if (!findings.contents) return { step: { do: 'lookInside', scope: 'dependents', live, isEnough: () => true } };
+  const {
+    objects: [owned],
+    unlisted,
+  } = findings.contents;
+  if (!owned && unlisted.length === 0) return undefined;
+  const what = owned
+    ? `would delete the ${owned.kind} ${owned.metadata.name}`
+    : 'may delete claims, which cannot be listed';
+  const message = `an immutable field must change, but recreating it ${what}; exclude the path, or set deletionPolicy: Delete`;
+  return { outcome: failed('Immutable', message), step: waitFor(RECHECK_MS) };
 }

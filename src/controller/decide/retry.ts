@@ -22,7 +22,7 @@ export function afterFailure(entry: Entry, error: unknown, wasWrite: boolean): R
   if (isNamespaceGoing) return { outcome: NAMESPACE_TERMINATING, doubt: false };
 
   const lostRace = hasCode(error, 409) || missingKind !== undefined;
-  if (lostRace && (entry.activity.failures ?? 0) < QUIET_RACES) return { doubt: true };
+  if (lostRace && (entry.activity.retry?.failures ?? 0) < QUIET_RACES) return { doubt: true };
   const outcome = outcomeOfError(error);
   const message = redact(outcome.message, secretsAround(entry));
   return { outcome: { ...outcome, message }, doubt: lostRace || (wasWrite && mayHaveTakenEffect(error)) };

@@ -17,8 +17,7 @@ import type { Claim, ConfigState, Entry, SourceSet, Unwanted } from '../model/ro
 export interface Job {
   readonly entry: Entry;
   readonly resource: Resource;
-  /** Absent when the operator acts for no config in particular. */
-  readonly config: ConfigState | undefined;
+  readonly config: ConfigState;
   readonly manager: string;
 }
 
@@ -78,6 +77,8 @@ export type Question =
       readonly live: Live;
       readonly isEnough: (object: KubeObject) => boolean;
     }
+  /** Starts to follow an object that its kind's watch does not show. */
+  | { readonly do: 'follow' }
   /** Asks the server whether the configs, and what these contenders read, are as the model has them. */
   | { readonly do: 'confirm'; readonly contenders: readonly Contender[]; readonly since: number };
 
@@ -105,10 +106,11 @@ export type Write = { readonly job: Job } & (
   /** Ends the access that an object grants while it has to stay. */
   | { readonly do: 'revoke'; readonly live: Live; readonly operations: Revocation }
   /** Keeps an object that is about to be replaced, in a Secret if it has values that no template could bring back. */
-  | { readonly do: 'carry'; readonly live: Live; readonly hasValues: boolean }
-  | { readonly do: 'discard' }
+  | { readonly do: 'storeOld'; readonly live: Live; readonly hasValues: boolean }
+  /** Ends a recreate. */
+  | { readonly do: 'forgetOld' }
   /** Puts back an object that was deleted for a recreate, which is no longer wanted. */
-  | { readonly do: 'restore'; readonly old: Live; readonly ownership: Ownership }
+  | { readonly do: 'restoreOld'; readonly old: Live; readonly ownership: Ownership }
   | {
       readonly do: 'delete' | 'release';
       readonly live: Live;
@@ -116,6 +118,8 @@ export type Write = { readonly job: Job } & (
       readonly orphanMark?: string | undefined;
     }
 );
+
+export type WriteOf<Name extends Write['do']> = Write & { readonly do: Name };
 
 export interface Update {
   readonly target: Target;
@@ -126,8 +130,8 @@ export interface Update {
   readonly action: Action;
 }
 
-/** Changes only the model, or what is watched. */
-export type Note =
+/** Sends no request. */
+export type ModelChange =
   | { readonly do: 'learnBaseline'; readonly baseline: string }
   | { readonly do: 'setRecord'; readonly record: string }
   | { readonly do: 'useKind'; readonly config: ConfigState; readonly resource: KindInUse }
@@ -135,7 +139,7 @@ export type Note =
   | { readonly do: 'recall'; readonly object: KubeObject }
   /** The object of these claims in mode Once exists. */
   | { readonly do: 'remember'; readonly claims: readonly Claim[] }
-  | { readonly do: 'follow' | 'unfollow' | 'disown' | 'clearDrift' };
+  | { readonly do: 'unfollow' | 'disown' | 'clearDrift' };
 
 /** A refusal that nothing can be done about. */
 export interface GiveUp {
@@ -143,7 +147,7 @@ export interface GiveUp {
   readonly error: Error;
 }
 
-export type Step = Rest | Question | Write | Note | GiveUp;
+export type Step = Rest | Question | Write | ModelChange | GiveUp;
 
 export type Subject = Claim | Unwanted;
 
@@ -169,22 +173,22 @@ export function isRest(step: Step): step is Rest {
   return step.do === 'wait' || step.do === 'settled';
 }
 
-const WRITES: ReadonlySet<string> = new Set<Write['do']>([
-  'create',
-  'takeOver',
-  'apply',
-  'mark',
-  'patch',
-  'revoke',
-  'carry',
-  'discard',
-  'restore',
-  'delete',
-  'release',
-]);
+const WRITES: Readonly<Record<Write['do'], true>> = {
+  create: true,
+  takeOver: true,
+  apply: true,
+  mark: true,
+  patch: true,
+  revoke: true,
+  storeOld: true,
+  forgetOld: true,
+  restoreOld: true,
+  delete: true,
+  release: true,
+};
 
 export function isWrite(step: Step): step is Write {
-  return WRITES.has(step.do);
+  return step.do in WRITES;
 }
 
 /** Ends when either would. */

@@ -13,10 +13,10 @@ import type { Wanting } from './sharing.ts';
 export function existing({
   live,
   ownership,
-  activity: { carried },
+  activity: { recreate: replaced },
 }: Entry): { live: Live; ownership: Ownership | undefined } | undefined {
   if (live) return { live, ownership: ownership?.uid === live.uid ? ownership : undefined };
-  return carried && { live: carried.old, ownership: carried.ownership };
+  return replaced && { live: replaced.old, ownership: replaced.ownership };
 }
 
 /** What the object is to be held to, markers included. */

@@ -1,5 +1,4 @@
 import { type Policy, patches } from '../../enforce/policy.ts';
-import type { ObjectRecord } from '../../enforce/record.ts';
 import { encodeRecord, namesConfig, recordOf } from '../../enforce/record.ts';
 import type { Snapshot } from '../../enforce/snapshot.ts';
 import type { Resource } from '../../kube/resource.ts';
@@ -27,21 +26,15 @@ export interface Wanted {
 
 /** One that is held after its delay began still counts, or a crowd of them could go one by one when the hold ends. */
 function isWaitingToBePruned(entry: Entry, { state }: Outcome): boolean {
-  if (recordOn(entry)?.retained !== undefined) return false;
+  if (entry.record?.retained !== undefined) return false;
   if (state === 'held' || state === 'kept') return hasDelayBegun(entry);
   // A paused one always counts, since pausing it must not let others go.
   return state === 'prunePending' || state === 'pruneBlocked' || state === 'failed' || state === 'paused';
 }
 
 function hasDelayBegun(entry: Entry): boolean {
-  const waits = entry.kind.patchedBy ? partsOf(entry) : [recordOn(entry)];
+  const waits = entry.kind.patchedBy ? partsOf(entry) : [entry.record];
   return waits.some((each) => each?.unwantedSince !== undefined);
-}
-
-/** Of a managed object. */
-function recordOn({ kind, ownership, activity }: Entry): ObjectRecord | undefined {
-  const evidence = kind.patchedBy ? undefined : (ownership ?? activity.carried?.ownership);
-  return evidence && recordOf(evidence);
 }
 
 /** The table of who wants each object, and of who answers for the objects that nobody wants. */
@@ -186,7 +179,7 @@ export class Claims {
 
   #standing(entry: Entry): Standing {
     const { claims, ownership, activity } = entry;
-    const mayBeOurs = (ownership ?? activity.writingFor ?? activity.carried) !== undefined;
+    const mayBeOurs = (ownership ?? activity.write ?? activity.recreate) !== undefined;
     const config = mayBeOurs && !claims.some(writes) ? this.#answerer(entry) : undefined;
     // A config that has switched to Audit still renders its objects. Another config's Audit keeps nothing alive.
     return { config, isUnwanted: mayBeOurs && !claims.some((claim) => writes(claim) || claim.pair.config === config) };
@@ -195,7 +188,7 @@ export class Claims {
   /** Several sources can have a part in one patch, so it can be claimed and unwanted at once. */
   #standingOfPatch(entry: Entry): Standing {
     const config = this.#model.configs.get(entry.kind.patchedBy ?? '');
-    const isInDoubt = entry.activity.writingFor !== undefined && entry.claims.length === 0;
+    const isInDoubt = entry.activity.write !== undefined && entry.claims.length === 0;
     return {
       config: config?.life === 'done' ? undefined : config,
       isUnwanted: isInDoubt || unclaimedParts(entry).length > 0,
@@ -203,15 +196,15 @@ export class Claims {
   }
 
   #answerer(entry: Entry): ConfigState | undefined {
-    const record = recordOn(entry);
+    const record = entry.record;
     const named = record ? [record.config, ...(record.shared ?? [])].map((key) => this.#model.configs.get(key)) : [];
-    return [...named, entry.activity.writingFor].find((config) => config && config.life !== 'done');
+    return [...named, entry.activity.write?.config].find((config) => config && config.life !== 'done');
   }
 
   /** The configs that last rendered the object, and those that had stopped less than their delay before. */
   #governors(entry: Entry, answerer: ConfigState): ConfigState[] {
     const { configs, clock } = this.#model;
-    const { config = answerer.key, shared = [], left = {}, unwantedSince } = recordOn(entry) ?? {};
+    const { config = answerer.key, shared = [], left = {}, unwantedSince } = entry.record ?? {};
     const since = unwantedSince ? Date.parse(unwantedSince) : clock.now();
     const lately = Object.entries(left).flatMap(([key, time]) =>
       since < Date.parse(time) + (configs.get(key)?.plan.delayMs ?? 0) ? key : [],

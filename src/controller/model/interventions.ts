@@ -117,7 +117,7 @@ export class InterventionTable {
     const targets = new Set([...before.keys(), ...this.pausesOf(config).keys()]);
     for (const entry of [...targets].flatMap((target) => this.#entriesFor(config, target))) {
       // An edit made during the pause was not ours to undo until now, so the time to its repair starts here.
-      if (entry.activity.driftAt !== undefined) model.objects.note(entry, { driftAt: model.clock.elapsed() });
+      if (entry.activity.driftAt !== undefined) model.activities.drifted(entry);
       model.entryChanged(entry, 'fresh');
     }
     for (const entry of config.unwanted) model.entryChanged(entry, 'bulk');

@@ -184,6 +184,6 @@ export function entriesUnder({ entries, resource }: ManagedKind, namespace: stri
 
 function isInUse({ entries }: ManagedKind): boolean {
   for (const { claims, unwanted, activity } of entries.values())
-    if (claims.length > 0 || unwanted?.config || activity.carried || activity.writingFor) return true;
+    if (claims.length > 0 || unwanted?.config || activity.recreate || activity.write) return true;
   return false;
 }

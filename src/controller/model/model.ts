@@ -1,17 +1,18 @@
 import { EventEmitter } from 'node:events';
 import { Seals } from '../../enforce/seals.ts';
 import type { Clock } from '../../kube/clock.ts';
+import { Activities } from './activity.ts';
 import { Claims } from './claims.ts';
 import { Configs } from './configs.ts';
 import { edit } from './edit.ts';
 import type { ModelEvents, Urgency } from './events.ts';
+import { Fights } from './fights.ts';
 import { InterventionTable } from './interventions.ts';
 import { Kinds, watchOf } from './kinds.ts';
 import { isStarting, namespaceTopic, type Topic } from './known.ts';
 import { Objects } from './objects.ts';
 import { OnceMemory } from './once.ts';
 import { Pairs } from './pairs.ts';
-import { PatchRuns } from './patches.ts';
 import type { PlanSettings } from './plan.ts';
 import type { Entry } from './rows.ts';
 import { Sources } from './sources.ts';
@@ -34,7 +35,7 @@ export interface ModelView {
     | 'patchTables'
     | 'otherPatchesOf'
   >;
-  readonly patchRuns: Pick<PatchRuns, 'of'>;
+  readonly fights: Pick<Fights, 'at'>;
   readonly once: Pick<OnceMemory, 'hasMade' | 'isFromFormat1' | 'failure'>;
   readonly interventions: Pick<InterventionTable, 'hasPauses' | 'pausesOf' | 'approvedBy' | 'malformedOn'>;
 }
@@ -49,7 +50,8 @@ export class Model implements ModelView {
   readonly kinds: Kinds = new Kinds(this);
   readonly claims: Claims = new Claims(this);
   readonly objects: Objects = new Objects(this);
-  readonly patchRuns: PatchRuns = new PatchRuns();
+  readonly activities: Activities = new Activities(this);
+  readonly fights: Fights = new Fights();
   readonly once: OnceMemory = new OnceMemory(this);
   readonly interventions: InterventionTable = new InterventionTable(this);
   readonly settings: PlanSettings;

@@ -7,7 +7,7 @@ import { isOlder } from '../../kube/resource.ts';
 import { edit } from './edit.ts';
 import { entriesUnder, watchOf } from './kinds.ts';
 import type { Model } from './model.ts';
-import { type Activity, AT_REST, type ConfigState, type Entry, type ManagedKind } from './rows.ts';
+import type { ConfigState, Entry, ManagedKind } from './rows.ts';
 
 /** The table of what the cluster holds: each object as it was last seen, and whether it is ours. */
 export class Objects {
@@ -64,7 +64,7 @@ export class Objects {
     const undisturbed = entry.observedAt <= sentAt;
     if (object) this.#observe(entry, object, undisturbed);
     else if (undisturbed) this.disown(entry, 'known');
-    if (entry.knowledge === 'known') this.note(entry, { writingFor: undefined });
+    if (entry.knowledge === 'known') this.#model.activities.writeAccountedFor(entry);
     this.#model.announceEntry(entry);
   }
 
@@ -82,7 +82,7 @@ export class Objects {
     // Once more, to share the snapshot's strings. A spread here would give each object a hidden class of its own.
     if (isCurrent && ownership && live.record === ownership.record)
       edit(entry).ownership = { uid: live.uid, adopted: ownership.adopted, record: live.record };
-    this.note(entry, { writingFor: undefined });
+    this.#model.activities.writeAccountedFor(entry);
     this.#model.announceEntry(entry);
     return isCurrent ? live : this.snapshots.live(answer);
   }
@@ -96,7 +96,7 @@ export class Objects {
   disown(entry: Entry, knowledge: Entry['knowledge']): void {
     Object.assign(edit(entry), { ownership: undefined, live: undefined, baseline: undefined, knowledge });
     edit(entry).revision++;
-    this.note(entry, { writingFor: undefined });
+    this.#model.activities.writeAccountedFor(entry);
     this.#model.announceEntry(entry);
   }
 
@@ -107,7 +107,7 @@ export class Objects {
     this.disown(entry, 'unseen');
     if (!isNews) return;
     Object.assign(edit(entry), { version: resourceVersion, observedAt: ++this.#tick });
-    this.note(entry, { released: true });
+    this.#model.activities.released(entry);
   }
 
   /** What is known of the object may be wrong. */
@@ -128,12 +128,6 @@ export class Objects {
 
   wroteFor(config: ConfigState): void {
     edit(config).hasWritten = true;
-  }
-
-  note(entry: Entry, change: Activity): void {
-    const activity = Object.assign({}, entry.activity, change);
-    edit(entry).activity = Object.values(activity).some((value) => value !== undefined) ? activity : AT_REST;
-    this.#model.claims.refile(entry);
   }
 
   /** False if nothing new was learnt. */
@@ -163,10 +157,9 @@ export class Objects {
     if (config) return readPatch(live, config, ownership);
     if (live.uid === ownership?.uid) {
       // An heir's write may have taken effect with no answer, and the config that we know of will never prune it.
-      const mayHaveHeir =
-        activity.writingFor && !kind.patchedBy && !this.#model.configs.get(recordOf(ownership).config);
+      const mayHaveHeir = activity.write && !kind.patchedBy && !this.#model.configs.get(recordOf(ownership).config);
       const stored = mayHaveHeir ? readOwnership(live, identity) : undefined;
-      return stored && recordOf(stored).config === activity.writingFor?.key
+      return stored && recordOf(stored).config === activity.write?.config.key
         ? { ...ownership, record: stored.record }
         : ownership;
     }
@@ -177,14 +170,14 @@ export class Objects {
   #lose(entry: Entry, version: string): void {
     const knowledge = entry.knowledge === 'stale' ? 'stale' : 'unseen';
     Object.assign(edit(entry), { live: undefined, knowledge, version, observedAt: ++this.#tick });
-    if (entry.activity.released) this.note(entry, { released: undefined });
+    this.#model.activities.leftItsWatch(entry);
     this.#drifted(entry);
   }
 
   #drifted(entry: Entry): void {
     if (!watchOf(entry).synced) return;
     const isClaimed = entry.claims.length > 0;
-    if (isClaimed && entry.activity.driftAt === undefined) this.note(entry, { driftAt: this.#model.clock.elapsed() });
+    if (isClaimed && entry.activity.driftAt === undefined) this.#model.activities.drifted(entry);
     this.#model.entryChanged(entry, isClaimed ? 'drift' : 'bulk');
   }
 }

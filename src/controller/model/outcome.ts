@@ -26,6 +26,34 @@ export type State =
   /** Deleted, but someone's finalizer holds it. */
   | 'deleting';
 
+export interface StateTraits {
+  /** The status lists the lowest first. */
+  readonly rank: number;
+  /** Its `state` in the metric `nco_objects`, if it counts there. */
+  readonly metric: string | undefined;
+  /** A deleted config goes without waiting for an unwanted object that is in this state. */
+  readonly isLeftBehind: boolean;
+}
+
+export const STATES: Readonly<Record<State, StateTraits>> = {
+  failed: { rank: 0, metric: 'failed', isLeftBehind: false },
+  pruneBlocked: { rank: 1, metric: 'pending_prune', isLeftBehind: false },
+  contested: { rank: 2, metric: 'drifted', isLeftBehind: false },
+  drifted: { rank: 3, metric: 'drifted', isLeftBehind: false },
+  waiting: { rank: 4, metric: 'pending', isLeftBehind: false },
+  held: { rank: 5, metric: 'held', isLeftBehind: false },
+  kept: { rank: 6, metric: 'held', isLeftBehind: true },
+  paused: { rank: 7, metric: 'paused', isLeftBehind: false },
+  deleting: { rank: 8, metric: undefined, isLeftBehind: true },
+  prunePending: { rank: 9, metric: 'pending_prune', isLeftBehind: false },
+  retained: { rank: 10, metric: 'retained', isLeftBehind: true },
+  queued: { rank: 11, metric: 'pending', isLeftBehind: false },
+  skipped: { rank: 12, metric: undefined, isLeftBehind: true },
+  inSync: { rank: 13, metric: 'in_sync', isLeftBehind: false },
+};
+
+export const STATE_NAMES = Object.keys(STATES) as readonly State[];
+
 export interface Outcome {
   readonly state: State;
   readonly reason: string;

@@ -1,4 +1,3 @@
-import { afterRepair, type Contest, QUIET_MS } from '../../enforce/contest.ts';
 import { type PatchPart, patchRecordOf } from '../../enforce/patch/record.ts';
 import type { Ownership } from '../../enforce/record.ts';
 import type { Entry } from './rows.ts';
@@ -25,27 +24,4 @@ export function withoutEndedDelays(entry: Entry): Ownership | undefined {
   const record = patchRecordOf(ownership);
   const parts = record.parts.map((part) => (unclaimed.has(part.source) ? part : { ...part, unwantedSince: undefined }));
   return { ...ownership, record: JSON.stringify({ ...record, parts }) };
-}
-
-/**
- * The table of how often each patch has been written lately. It outlasts the entry, since patches that select by each
- * other's labels could withdraw and write one for ever.
- */
-export class PatchRuns {
-  /** By the entry's identity, the least recently written first. */
-  readonly #runs = new Map<string, Contest>();
-
-  of({ identity }: Entry): Contest | undefined {
-    return this.#runs.get(identity);
-  }
-
-  wrote({ identity }: Entry, now: number, summary: string): void {
-    const run = afterRepair(this.#runs.get(identity), now, now, summary);
-    this.#runs.delete(identity);
-    for (const [other, { repairedAt }] of this.#runs) {
-      if (now - repairedAt < QUIET_MS) break;
-      this.#runs.delete(other);
-    }
-    this.#runs.set(identity, run);
-  }
 }

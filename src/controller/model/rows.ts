@@ -3,13 +3,15 @@ import type { KubeObject, TypeName } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
 import type { KindInUse, RenderErrorStatus } from '../../api/status.ts';
 import type { Baseline } from '../../enforce/baseline.ts';
-import type { Contest } from '../../enforce/contest.ts';
 import type { Policy } from '../../enforce/policy.ts';
-import type { Ownership } from '../../enforce/record.ts';
+import type { ObjectRecord, Ownership } from '../../enforce/record.ts';
+import { recordOf } from '../../enforce/record.ts';
 import type { Seals } from '../../enforce/seals.ts';
 import type { Live, Snapshot } from '../../enforce/snapshot.ts';
 import type { ObjectRef, Resource } from '../../kube/resource.ts';
 import type { Unresolved } from '../../template/contract.ts';
+import type { Activity } from './activity.ts';
+import { AT_REST } from './activity.ts';
 import type { WatchState } from './known.ts';
 import type { Outcome } from './outcome.ts';
 import type { Plan } from './plan.ts';
@@ -200,39 +202,6 @@ export interface ManagedKind {
   readonly listedAt: number;
 }
 
-/** An object that is being replaced, kept for the values that its replacement carries over. */
-export interface Carried {
-  readonly old: Live;
-  readonly ownership: Ownership | undefined;
-  /** `unsure`: storing it has not succeeded yet. `memory`: it has no values that its template lacks. */
-  readonly stored: 'secret' | 'unsure' | 'memory';
-}
-
-/** What is going on with an object just now. Most objects have none of it. */
-export interface Activity {
-  /** When a change by someone else arrived that has not been dealt with. */
-  readonly driftAt?: number | undefined;
-  readonly contest?: Contest | undefined;
-  readonly failures?: number | undefined;
-  /** The server asked us not to write again before this. */
-  readonly notBefore?: number | undefined;
-  /** A write for this config is under way, or ended without a clear answer. */
-  readonly writingFor?: ConfigState | undefined;
-  /** A patch is under way. */
-  readonly sending?: true | undefined;
-  readonly carried?: Carried | undefined;
-  /** We have let go of it, and its watch has yet to say so. Until then, a late event could make it look ours again. */
-  readonly released?: true | undefined;
-  /** It lacks our label, so its changes are followed apart from its kind's watch. */
-  readonly followed?: true | undefined;
-  /** When it began to wait for renderings. Those that are asked for later do not hold it up. */
-  readonly barrier?: number | undefined;
-  /** On a patch, when not all sources are read: those that are. The parts of the others are left as they are. */
-  readonly sourcesInView?: ReadonlySet<string> | undefined;
-}
-
-export const AT_REST: Activity = Object.freeze({});
-
 /** All that is known about one object that is claimed, ours, or both. There may be a hundred thousand. */
 export class Entry {
   readonly kind: ManagedKind;
@@ -273,6 +242,17 @@ export class Entry {
 
   get isNamespace(): boolean {
     return this.kind.name === 'Namespace';
+  }
+
+  /** Whose the object is, or else whose it was before we deleted it in order to recreate it. */
+  get lastOwnership(): Ownership | undefined {
+    return this.ownership ?? this.activity.recreate?.ownership;
+  }
+
+  /** Of a managed object, by `lastOwnership`. */
+  get record(): ObjectRecord | undefined {
+    const ownership = this.kind.patchedBy ? undefined : this.lastOwnership;
+    return ownership && recordOf(ownership);
   }
 
   refAs(resource: Resource = this.claims[0]?.resource ?? this.kind.resource): ObjectRef {

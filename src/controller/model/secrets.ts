@@ -49,7 +49,7 @@ export function shownRef(entry: Entry, resource?: Resource, live: Live | undefin
     const secrets = secretsIn(derived);
     return { ...ref, name: redact(entry.name, secrets), namespace: ref.namespace && redact(ref.namespace, secrets) };
   }
-  const snapshots = [...entry.claims.map(({ desired }) => desired), live, entry.activity.carried?.old];
+  const snapshots = [...entry.claims.map(({ desired }) => desired), live, entry.activity.recreate?.old];
   const noted = snapshots.find((snapshot) => snapshot?.metadata.includes(MASKED_ANNOTATION));
   return noted ? maskNames(ref, contentOf(noted).metadata.annotations) : ref;
 }
@@ -77,7 +77,7 @@ export function secretsAround(entry: Entry): string[] {
   const shown = shownRef(entry);
   const { apiVersion, kind: kindName } = kind.resource;
   const snapshots =
-    kind.type === 'Secret' ? [...claims.map(({ desired }) => desired), live, activity.carried?.old] : [];
+    kind.type === 'Secret' ? [...claims.map(({ desired }) => desired), live, activity.recreate?.old] : [];
   return [
     ...snapshots.flatMap((snapshot) =>
       snapshot ? secretValues({ ...contentOf(snapshot), apiVersion, kind: kindName }) : [],

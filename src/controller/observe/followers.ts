@@ -25,14 +25,14 @@ export class Followers {
     const subscription = this.#feeds.subscribe(entry.refAs().resource, entry.namespace, entry.name, changed);
     this.#subscriptions.set(entry, subscription);
     await subscription.ready;
-    model.objects.note(entry, { followed: true });
+    model.activities.followed(entry);
     // It may have changed before the feed began.
     model.objects.doubt(entry);
   }
 
   unfollow(entry: Entry): void {
     this.#cancel(entry);
-    this.#model.objects.note(entry, { followed: undefined });
+    this.#model.activities.unfollowed(entry);
   }
 
   #cancel(entry: Entry): void {

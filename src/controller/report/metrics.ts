@@ -1,19 +1,11 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { STATE_NAMES, STATES } from '../model/outcome.ts';
 import type { ConfigState } from '../model/rows.ts';
 import type { Summary } from './summary.ts';
 import type { Verdict } from './verdict.ts';
 
 const CONFIG_LABELS = ['config_kind', 'config'] as const;
-const OBJECT_STATES = [
-  'in_sync',
-  'pending',
-  'failed',
-  'drifted',
-  'pending_prune',
-  'held',
-  'paused',
-  'retained',
-] as const;
+const OBJECT_STATES = new Set(STATE_NAMES.flatMap((state) => STATES[state].metric ?? []));
 
 /** The metric names are a promise to users. No label holds a namespace or an object. */
 export class Metrics {
@@ -112,17 +104,13 @@ export class Metrics {
 
   summarised(config: ConfigState, { counts, failedSources, pauses }: Summary, { phase, reason }: Verdict): void {
     const labels = labelsOf(config);
-    const values: Record<(typeof OBJECT_STATES)[number], number> = {
-      in_sync: counts.inSync,
-      pending: counts.queued + counts.waiting,
-      failed: counts.failed,
-      drifted: counts.drifted + counts.contested,
-      pending_prune: counts.prunePending + counts.pruneBlocked,
-      held: counts.held + counts.kept,
-      paused: counts.paused,
-      retained: counts.retained,
-    };
-    for (const state of OBJECT_STATES) this.#objects.set({ ...labels, state }, values[state]);
+    for (const state of OBJECT_STATES) {
+      const members = STATE_NAMES.filter((name) => STATES[name].metric === state);
+      this.#objects.set(
+        { ...labels, state },
+        members.reduce((sum, name) => sum + counts[name], 0),
+      );
+    }
     this.#ready.set(labels, phase === 'ready' ? 1 : 0);
     this.#suspended.set(labels, reason === 'Suspended' ? 1 : 0);
     this.#failedSources.set(labels, failedSources);

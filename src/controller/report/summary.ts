@@ -8,7 +8,7 @@ import type { Named } from '../../select/source.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 import { isListing } from '../model/kinds.ts';
 import type { ModelView } from '../model/model.ts';
-import { failed, type Outcome, type State, TARGET_MISSING } from '../model/outcome.ts';
+import { failed, type Outcome, STATE_NAMES, STATES, type State, TARGET_MISSING } from '../model/outcome.ts';
 import type { Claim, ConfigState, Entry } from '../model/rows.ts';
 import { secretsIn, shownRef } from '../model/secrets.ts';
 import { failedCollection, isSynced } from '../model/sources.ts';
@@ -48,14 +48,8 @@ export interface Summary {
 
 export const MAX_LISTED = 50;
 
-/** Worst first. */
-const STATES: readonly State[] = [
-  ...(['failed', 'pruneBlocked', 'contested', 'drifted', 'waiting', 'held', 'kept'] as const),
-  ...(['paused', 'deleting', 'prunePending', 'retained', 'queued', 'skipped', 'inSync'] as const),
-];
-
 export function summarise(model: ModelView, config: ConfigState): Summary {
-  const counts = Object.fromEntries(STATES.map((state) => [state, 0])) as Record<State, number>;
+  const counts = Object.fromEntries(STATE_NAMES.map((state) => [state, 0])) as Record<State, number>;
   const reports: ObjectReport[] = [];
   let seen = 0;
   let missingTargets = 0;
@@ -114,7 +108,7 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
 
 /** Of two failures, the one that needs a person comes first. */
 function rank({ state, passing }: Outcome): number {
-  return STATES.indexOf(state) + (passing ? 0.5 : 0);
+  return STATES[state].rank + (passing ? 0.5 : 0);
 }
 
 function describeStandIns(names: readonly string[]): string[] {

@@ -10,7 +10,7 @@ import type { Tools } from './tools.ts';
 export async function ask(
   { model, writer, guard, confirmer, inspector }: Tools,
   entry: Entry,
-  step: Exclude<Question, { do: 'read' | 'tryPatch' }>,
+  step: Exclude<Question, { do: 'read' | 'tryPatch' | 'follow' }>,
   findings: Findings,
 ): Promise<Findings> {
   const { snapshots } = model.objects;

@@ -1,12 +1,13 @@
 import { ApiError, PostponedError } from '../../kube/errors.ts';
 import { decide } from '../decide/decide.ts';
 import { afterFailure } from '../decide/retry.ts';
-import { type Decision, isRest, isWrite, type Note, type Rest, SETTLED, type Step, waitFor } from '../decide/step.ts';
+import { type Decision, isRest, isWrite, type Rest, SETTLED, type Step, waitFor } from '../decide/step.ts';
 import type { Findings } from '../decide/view.ts';
 import { isFiled } from '../model/kinds.ts';
 import { type Outcome, QUEUED } from '../model/outcome.ts';
 import type { Entry } from '../model/rows.ts';
 import { ask } from './ask.ts';
+import { changeModel } from './change-model.ts';
 import { tryPatch } from './patch.ts';
 import type { Tools } from './tools.ts';
 import { write } from './write.ts';
@@ -30,7 +31,7 @@ export async function execute(tools: Tools, entry: Entry, end: (result: Result) 
   let succeeded = false;
   for (let steps = 0; steps < MAX_STEPS; steps++) {
     // Once told to stop, only a replacement that is half done goes on.
-    if ((signal.aborted && !entry.activity.carried) || !isFiled(entry)) return end({ rest: SETTLED, succeeded });
+    if ((signal.aborted && !entry.activity.recreate) || !isFiled(entry)) return end({ rest: SETTLED, succeeded });
     let decision: Decision | undefined;
     let revision = entry.revision;
     try {
@@ -44,7 +45,7 @@ export async function execute(tools: Tools, entry: Entry, end: (result: Result) 
       }
       if (isRest(step) && entry.live) tools.writer.discardValues?.(entry);
       if (isRest(step)) return end({ rest: step, succeeded });
-      const throttledMs = (entry.activity.notBefore ?? 0) - clock.elapsed();
+      const throttledMs = (entry.activity.retry?.notBefore ?? 0) - clock.elapsed();
       if (isWrite(step) && throttledMs > 0) return end({ rest: waitFor(throttledMs), succeeded: false });
 
       revision = entry.revision;
@@ -54,7 +55,7 @@ export async function execute(tools: Tools, entry: Entry, end: (result: Result) 
       const hasChanged = entry.revision !== revision;
       const failure = recordFailure(tools, entry, decision, error);
       // A write whose answer was lost is itself a change, so in an outage a change is no reason to hurry.
-      const isOutage = failure?.passing && (entry.activity.failures ?? 0) > HASTY_RETRIES;
+      const isOutage = failure?.passing && (entry.activity.retry?.failures ?? 0) > HASTY_RETRIES;
       if (failure && (!hasChanged || isOutage))
         return end({ failure, retryAfterMs: error instanceof ApiError ? error.retryAfterMs : undefined });
       findings = {};
@@ -99,33 +100,20 @@ async function perform(tools: Tools, entry: Entry, step: Exclude<Step, Rest>, fi
       await tools.followers.follow(entry);
       return {};
     default:
-      takeNote(tools, entry, step);
+      changeModel(tools, entry, step);
       return unlessChanged({});
   }
 }
 
-function takeNote({ model: { objects, configs, once }, followers }: Tools, entry: Entry, step: Note): void {
-  if (step.do === 'learnBaseline') objects.setBaseline(entry, step.baseline);
-  else if (step.do === 'setRecord') objects.setRecord(entry, step.record);
-  else if (step.do === 'useKind') configs.useKind(step.config, step.resource);
-  else if (step.do === 'recall') objects.read(entry, step.object, objects.tick);
-  else if (step.do === 'remember') once.remember(step.claims);
-  else if (step.do === 'unfollow') followers.unfollow(entry);
-  else if (step.do === 'disown') objects.disown(entry, 'known');
-  else objects.note(entry, { driftAt: undefined });
-}
-
 /** Gives the outcome, unless the object is simply to be decided again. */
 function recordFailure(
-  { model, clock }: Tools,
+  { model }: Tools,
   entry: Entry,
   decision: Decision | undefined,
   error: unknown,
 ): Outcome | undefined {
   const { outcome, doubt } = afterFailure(entry, error, decision !== undefined && isWrite(decision.step));
-  const retryAfterMs = error instanceof ApiError ? error.retryAfterMs : undefined;
-  const notBefore = retryAfterMs === undefined ? undefined : clock.elapsed() + retryAfterMs;
-  model.objects.note(entry, { failures: (entry.activity.failures ?? 0) + 1, notBefore });
+  model.activities.failed(entry, error instanceof ApiError ? error.retryAfterMs : undefined);
   if (doubt) model.objects.doubt(entry);
   const subjects = decision?.subjects ?? (entry.unwanted ? [entry.unwanted] : entry.claims);
   if (outcome) for (const subject of subjects) model.claims.setOutcome(subject, outcome);

@@ -72,11 +72,18 @@ export class Lives {
   /** Gives how long to wait before another try, if the step failed. */
   async #perform(config: ConfigState, step: Exclude<ConfigStep, Rest>): Promise<number | undefined> {
     const { configs } = this.#tools.model;
-    if (step.do === 'setFinalizers') return this.#finalizers.setFinalizers(config, step.finalizers);
-    if (step.do === 'checkCrd') return this.#checkCrd(config);
-    if (step.do === 'become') configs.setLife(config, step.life);
-    else configs.dropKinds(config, step.names);
-    return undefined;
+    switch (step.do) {
+      case 'setFinalizers':
+        return this.#finalizers.setFinalizers(config, step.finalizers);
+      case 'checkCrd':
+        return this.#checkCrd(config);
+      case 'become':
+        return void configs.setLife(config, step.life);
+      case 'dropKinds':
+        return void configs.dropKinds(config, step.names);
+      default:
+        return step satisfies never;
+    }
   }
 
   /** Deleting the CRD deletes every config. Uninstalling must not cost anyone a namespace. */

@@ -1,34 +1,29 @@
 import { baselineOfPatch } from '../../enforce/patch/fields.ts';
 import { patchRequest } from '../../enforce/patch/request.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
-import { mayHaveTakenEffect } from '../decide/retry.ts';
-import type { Question, Write } from '../decide/step.ts';
+import type { Question, WriteOf } from '../decide/step.ts';
+import { sendAsPending } from './pending-write.ts';
 import { report } from './report.ts';
 import type { Tools } from './tools.ts';
 
 /** Sends one config's patch, and records the answer for every config that patches the object. */
-export async function sendPatch(tools: Tools, step: Write & { readonly do: 'patch' }): Promise<void> {
+export async function sendPatch(tools: Tools, step: WriteOf<'patch'>): Promise<void> {
   const { model, writer, clock } = tools;
   const { objects } = model;
   const { job, live, content, record, held, action, symptom } = step;
-  const { entry, config } = job;
-  const { writingFor, driftAt } = entry.activity;
+  const { entry } = job;
+  const { driftAt } = entry.activity;
   const sentAt = objects.tick;
-  objects.note(entry, { writingFor: config, sending: true });
-  const answer = await writer.patch(job, live, patchRequest(live, content)).catch((error) => {
-    objects.note(entry, { sending: undefined, ...(!mayHaveTakenEffect(error) && { writingFor }) });
-    model.announceEntry(entry);
-    throw error;
-  });
+  const answer = await sendAsPending(tools, job, () => writer.patch(job, live, patchRequest(live, content)));
 
   const now = clock.elapsed();
-  objects.note(entry, { sending: undefined, driftAt: undefined });
+  model.activities.driftDealtWith(entry);
   if (record === undefined) objects.released(entry, answer);
   else {
     const written = objects.written(entry, answer, sentAt, { adopted: true, record });
     if (held && written.uid === entry.live?.uid) objects.setBaseline(entry, baselineOfPatch(contentOf(written), held));
   }
-  if (symptom) model.patchRuns.wrote(entry, now, symptom);
+  if (symptom) model.fights.wrote(entry, now, now, symptom);
   for (const other of model.kinds.otherPatchesOf(entry)) objects.writtenBeside(other, answer, sentAt);
   report(tools, job, action, live, driftAt === undefined ? undefined : (now - driftAt) / 1000);
 }

@@ -5,7 +5,6 @@ import type { Tools } from './tools.ts';
 
 /** Tells the observer what a write has done. */
 export function report({ model, observer }: Tools, job: Job, action: Action, live: Live, seconds?: number): void {
-  if (!job.config) return;
   model.objects.wroteFor(job.config);
   const isPatch = job.entry.kind.patchedBy !== undefined;
   observer.acted({

@@ -25,7 +25,7 @@ function weigh({ claims }: Entry): number {
 
 /** After a start every object is compared once. Those that someone else has written to are the likeliest to differ. */
 function isSuspect({ baseline, ownership, live, claims, activity, kind }: Entry): boolean {
-  const isUncompared = baseline === undefined && claims.length > 0 && !activity.failures && !kind.patchedBy;
+  const isUncompared = baseline === undefined && claims.length > 0 && !activity.retry && !kind.patchedBy;
   if (!isUncompared || !ownership || !live) return false;
   return live.managers.some(({ manager, subresource }) => !subresource && !isOurManager(manager));
 }
@@ -84,19 +84,15 @@ export class Scheduler {
   }
 
   #rest(entry: Entry, rest: Rest, succeeded: boolean, urgency: Urgency): void {
-    const { model, clock } = this.#tools;
-    const { failures, notBefore = 0, barrier } = entry.activity;
+    const { model } = this.#tools;
     this.#cohorts.rested(entry, succeeded);
-    const next = rest.do === 'wait' ? rest.barrier : undefined;
-    if (barrier !== next) model.objects.note(entry, { barrier: next });
-    if (failures && notBefore <= clock.elapsed())
-      model.objects.note(entry, { failures: undefined, notBefore: undefined });
+    model.activities.rested(entry, rest.do === 'wait' ? rest.barrier : undefined);
     if (rest.do === 'wait') this.#waits.begin(entry, rest, urgency);
     model.kinds.forgetIfUnused(entry);
   }
 
   #retry(entry: Entry, failure: Outcome, retryAfterMs = 0): void {
-    const { failures = 1 } = entry.activity;
+    const failures = entry.activity.retry?.failures ?? 1;
     const isItsOwnAffair =
       failure.state !== 'failed' || retryAfterMs > 0 || (failure.passing && failures <= OWN_RETRIES);
     if (!isItsOwnAffair) {

@@ -1,31 +1,24 @@
-import { ADOPTING_FIELD_MANAGER, RECORD_ANNOTATION } from '../../api/markers.ts';
+import { ADOPTING_FIELD_MANAGER } from '../../api/markers.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { type Baseline, baselineFromUpdate, baselineOf } from '../../enforce/baseline.ts';
 import { differences } from '../../enforce/compare.ts';
-import { afterRepair } from '../../enforce/contest.ts';
-import { asRestored } from '../../enforce/data-keys.ts';
-import { encodeRecord, recordOf } from '../../enforce/record.ts';
+import { recordOf } from '../../enforce/record.ts';
 import type { Live } from '../../enforce/snapshot.ts';
-import { contentOf } from '../../enforce/snapshot.ts';
 import type { Target } from '../../enforce/target.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { isImmutable } from '../decide/recreate.ts';
-import { mayHaveTakenEffect } from '../decide/retry.ts';
-import type { Action, Job, Write } from '../decide/step.ts';
-import { existing } from '../decide/target.ts';
+import type { Action, Job, Write, WriteOf } from '../decide/step.ts';
 import type { Findings } from '../decide/view.ts';
 import { makesOnce, memoriesOf } from '../model/once.ts';
-import type { Carried } from '../model/rows.ts';
 import { sendPatch } from './patch.ts';
+import { sendAsPending } from './pending-write.ts';
+import { forgetOld, restoreOld, storeOld } from './recreate.ts';
 import { report } from './report.ts';
 import type { Tools } from './tools.ts';
-
-type Of<Name extends Write['do']> = Write & { readonly do: Name };
 
 /** Sends one write, and records its answer in the model. Gives what is known about the object as it then is. */
 export async function write(tools: Tools, step: Write, findings: Findings): Promise<Findings> {
   const { model, writer } = tools;
-  const { carried } = tools.memory;
   const { objects } = model;
   const { job } = step;
   const { entry } = job;
@@ -65,36 +58,18 @@ export async function write(tools: Tools, step: Write, findings: Findings): Prom
     case 'revoke':
       objects.written(entry, await writer.revoke(job, step.live, step.operations), sentAt);
       return {};
-    case 'carry': {
-      const values: Carried = {
-        old: step.live,
-        ownership: existing(entry)?.ownership,
-        stored: step.hasValues ? 'unsure' : 'memory',
-      };
-      objects.note(entry, { carried: values });
-      if (!step.hasValues) return {};
-      await carried.store(entry, values);
-      objects.note(entry, { carried: { ...values, stored: 'secret' } });
+    case 'storeOld':
+      await storeOld(tools, step);
       return {};
-    }
-    case 'restore': {
-      const { old, ownership } = step;
-      // The keys that others wrote will look like ours from now on.
-      const record = encodeRecord(asRestored(old, recordOf(ownership)));
-      const { labels, annotations } = contentOf(old).metadata;
-      const sealed = model.seals.seal(entry.identity, record);
-      const metadata = { labels, annotations: { ...annotations, [RECORD_ANNOTATION]: sealed } };
-      const answer = await writer.create(job, { ...contentOf(old), metadata }, true);
-      objects.written(entry, answer, sentAt, { adopted: ownership.adopted, record });
+    case 'restoreOld':
+      await restoreOld(tools, step);
       return {};
-    }
-    case 'discard':
-      if (entry.activity.carried) await carried.discard(entry, entry.activity.carried);
-      objects.note(entry, { carried: undefined });
+    case 'forgetOld':
+      await forgetOld(tools, step);
       return {};
     case 'delete':
     case 'release':
-      await dispose(tools, step as Of<'delete' | 'release'>);
+      await dispose(tools, step);
       return {};
   }
 }
@@ -113,15 +88,11 @@ async function converge(
 ): Promise<Findings> {
   const { model, clock } = tools;
   const { objects } = model;
-  const { entry, config } = job;
+  const { entry } = job;
   const { claims, activity } = entry;
   const sentAt = objects.tick;
   const made = memoriesOf(claims.filter(makesOnce));
-  objects.note(entry, { writingFor: config });
-  const answer = await send().catch((error) => {
-    if (!mayHaveTakenEffect(error)) objects.note(entry, { writingFor: activity.writingFor });
-    throw error;
-  });
+  const answer = await sendAsPending(tools, job, send);
   // Now, since the object may be gone again before the next decision.
   model.once.add(made);
   const live = objects.written(entry, answer, sentAt, {
@@ -132,10 +103,10 @@ async function converge(
 
   const now = clock.elapsed();
   const { driftAt } = activity;
-  const contest =
-    action.kind === 'repaired' ? afterRepair(activity.contest, driftAt ?? now, now, action.summary) : activity.contest;
+  if (action.kind === 'repaired') model.fights.wrote(entry, driftAt ?? now, now, action.summary);
   const isCurrent = live === entry.live;
-  objects.note(entry, { contest, driftAt: isCurrent ? undefined : now });
+  if (isCurrent) model.activities.driftDealtWith(entry);
+  else model.activities.drifted(entry);
   report(tools, job, action, live, driftAt === undefined ? undefined : (now - driftAt) / 1000);
   // What a shared object's record should say depends on other configs, which may have moved on meanwhile.
   const isAtTarget = isCurrent && entry.baseline !== undefined && entry.claims === claims && !recordOf(target).shared;
@@ -144,7 +115,7 @@ async function converge(
 
 async function dispose(
   tools: Tools,
-  { do: verb, job, live, action, orphanMark }: Of<'delete' | 'release'>,
+  { do: verb, job, live, action, orphanMark }: WriteOf<'delete' | 'release'>,
 ): Promise<void> {
   const { objects } = tools.model;
   const { entry } = job;

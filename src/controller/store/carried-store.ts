@@ -4,8 +4,9 @@ import { objectOf } from '../../enforce/patches.ts';
 import type { Ownership } from '../../enforce/record.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { isPassing } from '../decide/errors.ts';
+import type { Recreate } from '../model/activity.ts';
 import type { Model } from '../model/model.ts';
-import type { Carried, Entry } from '../model/rows.ts';
+import type { Entry } from '../model/rows.ts';
 import type { Documents, Store } from './store.ts';
 
 /** A stored format: see docs/markers.md. */
@@ -28,7 +29,7 @@ export class CarriedStore {
     return [...(await this.#documents.read(onDamaged)).values()];
   }
 
-  async store(entry: Entry, { old, ownership }: Carried): Promise<void> {
+  async store(entry: Entry, { old, ownership }: Recreate): Promise<void> {
     const stored: StoredCarried = { v: 1, object: objectOf(entry.refAs(), old), ownership };
     await this.#documents.put(idOf(entry, old), stored).catch((error) => {
       if (isPassing(error)) throw error;
@@ -38,8 +39,8 @@ export class CarriedStore {
     });
   }
 
-  async discard(entry: Entry, { old, stored }: Carried): Promise<void> {
-    if (stored !== 'memory') await this.#documents.remove(idOf(entry, old));
+  async discard(entry: Entry, { old, phase }: Recreate): Promise<void> {
+    if (phase !== 'nothingToStore') await this.#documents.remove(idOf(entry, old));
   }
 }
 
@@ -47,11 +48,11 @@ export function resumeRecreates(model: Model, stored: readonly StoredCarried[]):
   for (const { object, ownership } of stored) {
     const old = model.objects.snapshots.live(object);
     const entry = model.kinds.entryOf(model.kinds.of(object), object.metadata.namespace ?? '', object.metadata.name);
-    model.objects.note(entry, { carried: { old, ownership, stored: 'secret' } });
+    model.activities.recreateBegan(entry, { phase: 'stored', old, ownership });
     model.entryChanged(entry, 'fresh');
   }
 }
 
-function idOf({ identity }: Entry, { uid, resourceVersion }: Carried['old']): string {
+function idOf({ identity }: Entry, { uid, resourceVersion }: Recreate['old']): string {
   return hash('sha256', `${identity} ${uid} ${resourceVersion}`).slice(0, 32);
 }

@@ -131,7 +131,7 @@ test('a prune waits for the renderings that could claim its object, but not for 
   const world = await (await start(named('x'))).put(config([])).render();
   const waiting = world.put(anything).next(object);
   expect(waiting).toMatchObject(queued('GroupConfig/b is being rendered'));
-  world.model.objects.note(world.entry(object), { barrier: waiting.barrier });
+  world.model.activities.rested(world.entry(object), waiting.barrier);
 
   await world.render();
   const confirmedAt = world.clock.elapsed();

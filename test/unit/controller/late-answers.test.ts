@@ -14,6 +14,6 @@ test('an answer about an entry that was forgotten meanwhile leaves its config no
   const [forgotten, filed] = [model.kinds.entryOf(kind, '', 'forgotten'), model.kinds.entryOf(kind, '', 'filed')];
   model.kinds.forgetIfUnused(forgotten);
 
-  for (const entry of [forgotten, filed]) model.objects.note(entry, { writingFor: config });
+  for (const entry of [forgotten, filed]) model.activities.writeEnded(entry, config);
   expect([...config.unwanted].map(({ name }) => name)).toEqual(['filed']);
 });

@@ -42,17 +42,15 @@ test.each([
   expect((await refused(before, after, fields)).next()).toMatchObject(expected);
 });
 
-const carried = (stored, fields?) => (world, entry) =>
-  world.model.objects.note(entry, {
-    carried: { old: { ...entry.live, ...fields }, ownership: entry.ownership, stored },
-  });
+const carried = (phase, fields?) => (world, entry) =>
+  world.model.activities.recreateBegan(entry, { old: { ...entry.live, ...fields }, ownership: entry.ownership, phase });
 test.each([
-  ['nothing is stored', () => {}, 'accepted', 'carry'],
-  ['storing got no answer', carried('unsure'), 'accepted', 'carry'],
-  ['an older version is stored', carried('secret', { resourceVersion: '0' }), 'accepted', 'discard'],
-  ['the replacement is refused', carried('secret'), error(422, 'invalid'), 'giveUp'],
+  ['nothing is stored', () => {}, 'accepted', 'storeOld'],
+  ['storing got no answer', carried('storing'), 'accepted', 'storeOld'],
+  ['an older version is stored', carried('stored', { resourceVersion: '0' }), 'accepted', 'forgetOld'],
+  ['the replacement is refused', carried('stored'), error(422, 'invalid'), 'giveUp'],
   ['the source has changed', (world) => world.put(group('team', ON, ['ann'])), 'accepted', 'wait'],
-  ['all is ready', carried('secret'), 'accepted', 'delete'],
+  ['all is ready', carried('stored'), 'accepted', 'delete'],
 ])('the step of a recreate when %s', async (_, change, replacement, step) => {
   const { world, entry, next } = await refused(token('a'), token('b'), { recreate: true });
   change(world, entry);
@@ -62,11 +60,11 @@ test.each([
 test('the replacement gets the excluded values of the old object, which are then discarded', async () => {
   const changed = secret('home/token', { password: 'new' }, { type: 'b' });
   const { world, entry } = await refused(token('a'), changed, { recreate: true, excludedPaths: ['.data'] });
-  carried('secret')(world, entry);
+  carried('stored')(world, entry);
   expect(world.remove(changed).next(changed)).toMatchObject({
     do: 'create',
     action: { kind: 'recreated' },
     content: { type: 'b', data: { password: btoa('hunter2-hunter2') } },
   });
-  expect((await world.settle()).next(changed).do).toBe('discard');
+  expect((await world.settle()).next(changed).do).toBe('forgetOld');
 });

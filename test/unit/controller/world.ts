@@ -182,7 +182,7 @@ export class World {
   }
 
   #answers(entry) {
-    const { objects, configs } = this.model;
+    const { objects, configs, activities } = this.model;
     const stored = this.stored.get(entry.identity);
     const crd = { present: true, uid: '', created: 0 };
     return {
@@ -192,9 +192,9 @@ export class World {
       learnBaseline: ({ baseline }) => objects.setBaseline(entry, baseline),
       setRecord: ({ record }) => objects.setRecord(entry, record),
       useKind: ({ config, resource }) => configs.useKind(config, resource) ?? this.#recordKinds(config),
-      clearDrift: () => objects.note(entry, { driftAt: undefined }),
-      follow: () => objects.note(entry, { followed: true }),
-      unfollow: () => objects.note(entry, { followed: undefined }),
+      clearDrift: () => activities.driftDealtWith(entry),
+      follow: () => activities.followed(entry),
+      unfollow: () => activities.unfollowed(entry),
       lookInside: () => ({
         contents: { objects: this.#residentsOf(entry), unlisted: [], at: this.clock.elapsed() },
       }),

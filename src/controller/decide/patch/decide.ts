@@ -57,7 +57,7 @@ function obstacleOf(view: View, config: ConfigState, job: Job): Move | undefined
   if (model.sources.namespaceOf(home)?.metadata.deletionTimestamp)
     return { outcome: NAMESPACE_TERMINATING, step: waitOn(namespaceTopic(home)) };
   const isInOtherVersion = live && live.apiVersion !== job.resource.apiVersion;
-  if (knowledge !== 'known' || isInOtherVersion || (activity.writingFor && !ownership))
+  if (knowledge !== 'known' || isInOtherVersion || (activity.write && !ownership))
     return { step: recall(view, config) ?? { do: 'read', job } };
   return undefined;
 }

@@ -1,4 +1,3 @@
-import { isContested, nextRepairAt, QUIET_MS } from '../../../enforce/contest.ts';
 import { Owners } from '../../../enforce/owners.ts';
 import { declaredBy, type Field } from '../../../enforce/patch/fields.ts';
 import { describePlace, ownersAt, type Place } from '../../../enforce/patch/places.ts';
@@ -15,7 +14,17 @@ import type { Claim } from '../../model/rows.ts';
 import { claimsOfSource, failsToReach, ofRenderings, placeOf } from '../claimants.ts';
 import { clearance } from '../config-life.ts';
 import { describeChange } from '../drift.ts';
-import { type Action, type Decision, decisionFor, type Move, type PatchChange, waitFor, waitOn } from '../step.ts';
+import { recentFight, slowedFight } from '../fights.ts';
+import {
+  type Action,
+  type Decision,
+  decisionFor,
+  eitherOf,
+  type Move,
+  type PatchChange,
+  waitFor,
+  waitOn,
+} from '../step.ts';
 import { keptForLookup, storedPath } from '../unresolved.ts';
 import { auditOf, entriesBeside, neighboursOf } from './neighbours.ts';
 import { changeOf, inTurn, isRecorded, type Patching, situationOf } from './request.ts';
@@ -86,7 +95,7 @@ export function holdPatch(patching: Patching, claims: readonly Claim[]): Decisio
 }
 
 function write(patching: Patching, change: PatchChange, { parts, held, set }: Revised): Move {
-  const { entry, model, config, live, now } = patching;
+  const { entry, config, live } = patching;
   const wasInPlace = isRecorded(patching, parts);
   // After a restart, only the server can say whether it would store the values any differently.
   if (wasInPlace && set.length > 0 && entry.baseline === undefined)
@@ -101,11 +110,8 @@ function write(patching: Patching, change: PatchChange, { parts, held, set }: Re
   if (before > 0 && parts.length > before)
     return inTurn(patching, { do: 'patch', ...change, held, action: { kind: 'updated' } });
 
-  const run = model.patchRuns.of(entry);
-  if (isContested(run, now.elapsed)) {
-    const afterMs = Math.min(nextRepairAt(run), run.repairedAt + QUIET_MS / 2) - now.elapsed;
-    if (afterMs > 0) return { outcome: slowed(run.summary), step: waitFor(afterMs) };
-  }
+  const slowed = slowedFight(patching);
+  if (slowed) return slowed;
   const action: Action = wasInPlace ? { kind: 'repaired', summary: describeEdit(patching, set) } : { kind: 'updated' };
   const symptom = action.kind === 'repaired' ? action.summary : 'what it renders keeps changing';
   return inTurn(patching, { do: 'patch', ...change, held, action, symptom });
@@ -123,20 +129,19 @@ function ownSourceIsRendered({ entry, config, live, now }: Patching): Move | und
 }
 
 function settle(patching: Patching, wishes: Wishes, { conflicts, parts }: Revised): Decision {
-  const { entry, model, config, live, now } = patching;
+  const { config, live } = patching;
   const isStored = contentOf(live).metadata.annotations[patchMarker(config.key)] !== undefined;
-  const run = model.patchRuns.of(entry);
-  const fight = isContested(run, now.elapsed) ? run : undefined;
+  const fight = recentFight(patching);
   const outcomes = [...wishes.declarations].map(([claim, declaration]): [Claim, Outcome] => {
     const [conflict, gap] = [conflicts.get(declaration), wishes.lookupsMissing.get(claim)];
     if (conflict) return [claim, failed('Conflict', conflict)];
     if (gap) return [claim, keptForLookup(gap)];
-    if (fight) return [claim, slowed(fight.summary)];
+    if (fight) return [claim, fight.outcome];
     return [claim, isStored ? IN_SYNC : UNRECORDED];
   });
   const dependsOnOthers = conflicts.size > 0 || parts.some(({ fields }) => fields.some(({ free }) => free));
   const on = [...wishes.doubts, ...(dependsOnOthers ? topicsBeside(patching) : [])];
-  const step = fight ? waitFor(fight.repairedAt + QUIET_MS - now.elapsed, ...on) : waitOn(...on);
+  const step = fight ? eitherOf(fight.step, waitOn(...on)) : waitOn(...on);
   return {
     step: fight || on.length > 0 ? step : { do: 'settled' },
     outcomes,
@@ -156,12 +161,4 @@ function describeEdit({ live }: Patching, set: readonly Field[]): string {
   const places = set.map(({ place }) => describePlace(place));
   const culprits = [...new Set(set.flatMap(({ place }) => ownersAt(content, owners, place).others))];
   return describeChange(places, culprits);
-}
-
-function slowed(summary: string): Outcome {
-  return {
-    state: 'contested',
-    reason: 'Contested',
-    message: `the patch has had to be written again and again, and has been slowed: ${summary}`,
-  };
 }

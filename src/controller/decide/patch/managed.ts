@@ -11,7 +11,9 @@ export function besidePatches(view: View, wanting: Wanting): Maybe<Wanting> {
   const { live } = view.entry;
   if (!live || !mayBePatched(live) || !enforces(wanting)) return known(wanting);
   // Our watch can show a withdrawal before its answer does. Sparing the withdrawn items would put them back.
-  const sending = view.model.kinds.otherPatchesOf(view.entry).find(({ activity }) => activity.sending);
+  const sending = view.model.kinds
+    .otherPatchesOf(view.entry)
+    .find(({ activity }) => activity.write?.phase === 'sending');
   if (sending) return unknown('pending', 'a patch on it is under way', sending);
   const records = patchesOn(view, live);
   if (!records.known) return records;

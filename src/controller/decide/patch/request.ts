@@ -73,6 +73,6 @@ function withoutInherited(patching: Patching, content: Content, parts: readonly 
 
 /** Two patches that are sent together would make one fail, so those on one object take turns. */
 export function inTurn({ entry, model }: View, step: Move['step']): Move {
-  const sending = model.kinds.otherPatchesOf(entry).find(({ activity }) => activity.sending);
+  const sending = model.kinds.otherPatchesOf(entry).find(({ activity }) => activity.write?.phase === 'sending');
   return { step: sending ? waitOn(sending) : step };
 }

@@ -19,8 +19,7 @@ export function disposalFor(entry: Entry): Disposal | undefined {
 
 /** Undefined unless the object is ours and unwanted. */
 export function disposalInputFor(entry: Entry): DisposalInput | undefined {
-  const { unwanted, activity } = entry;
-  const ownership = entry.ownership ?? activity.carried?.ownership;
+  const { unwanted, lastOwnership: ownership } = entry;
   if (!unwanted || !ownership || entry.kind.patchedBy) return undefined;
   const { config } = unwanted;
   const record = withLastClaim(recordOf(ownership), unwanted);

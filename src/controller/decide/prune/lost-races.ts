@@ -11,7 +11,7 @@ const FAIR_RACES = 3;
  */
 export function despiteEdits({ kind, activity }: Entry, live: Live, { data }: ObjectRecord): Live {
   const canHoldData = kind.name === 'Secret' && (data === undefined || data.open !== undefined);
-  const isStarved = (activity.failures ?? 0) >= FAIR_RACES && isAccessObject(kind.name, data) && !canHoldData;
+  const isStarved = (activity.retry?.failures ?? 0) >= FAIR_RACES && isAccessObject(kind.name, data) && !canHoldData;
   // A request leaves out what is undefined.
   return isStarved ? Object.assign({}, live, { resourceVersion: undefined }) : live;
 }

@@ -28,13 +28,13 @@ export function prune(view: View, unwanted: Unwanted, config: ConfigState): Move
   if (!watch.healthy) return holdUntilKnown(unwatched(watch, `${entry.kind.name} objects`, entry.kind));
 
   const { live, knowledge, activity } = entry;
-  const ownership = entry.ownership ?? activity.carried?.ownership;
+  const ownership = entry.lastOwnership;
   const job: Job = { entry, config, resource: entry.kind.resource, manager: managerFor(ownership?.adopted ?? true) };
   const goesWithNamespace = model.sources.namespaceOf(entry.namespace)?.metadata.deletionTimestamp !== undefined;
-  if (knowledge !== 'known' || (activity.writingFor && !entry.ownership))
+  if (knowledge !== 'known' || (activity.write && !entry.ownership))
     return { step: goesWithNamespace && !live ? { do: 'disown' } : { do: 'read', job } };
   if (!live) return finishRecreate(view, job);
-  if (!entry.ownership || (activity.carried && !isBeingReplaced(entry))) return { step: { do: 'discard', job } };
+  if (!entry.ownership || (activity.recreate && !isBeingReplaced(entry))) return { step: { do: 'forgetOld', job } };
   // Once the config has gone, nobody would empty a binding that a finalizer then holds.
   const mustEndNow = config.life !== 'active' && grantsAccess(entry.kind.name);
   if (goesWithNamespace && !live.terminating && !mustEndNow)
@@ -85,13 +85,13 @@ function dispose(candidate: Candidate): Move {
  * make again, it is put back as it was, and then pruned like any other.
  */
 function finishRecreate({ entry, model }: View, job: Job): Move {
-  const { old, ownership } = entry.activity.carried ?? {};
+  const { old, ownership } = entry.activity.recreate ?? {};
   const namespace = model.sources.namespaceOf(entry.namespace);
   const hasNoHome = entry.namespace !== '' && (!namespace || namespace.metadata.deletionTimestamp !== undefined);
   const sources = currentSources(model.sources.namespaces);
   if (hasNoHome && !sources.known) return holdUntilKnown(sources);
-  if (!old || !ownership || hasNoHome) return { step: { do: 'discard', job } };
+  if (!old || !ownership || hasNoHome) return { step: { do: 'forgetOld', job } };
   const holdsData = dataIn(entry.kind.name, old, recordOf(ownership), job.config?.plan.templates ?? []) !== undefined;
   const isDisposable = disposalFor(entry) === 'delete' && !holdsData;
-  return { step: isDisposable ? { do: 'discard', job } : { do: 'restore', job, old, ownership } };
+  return { step: isDisposable ? { do: 'forgetOld', job } : { do: 'restoreOld', job, old, ownership } };
 }

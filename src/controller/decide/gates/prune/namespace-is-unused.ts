@@ -22,7 +22,7 @@ export function namespaceIsUnused(candidate: Candidate): Move | undefined {
   const contents = model.kinds.contentsOf(entry.name);
   if (!contents.known) return holdUntilKnown(contents);
   const objects = [...contents.value];
-  const inDoubt = objects.find(({ unwanted, ownership, activity }) => unwanted && !ownership && activity.writingFor);
+  const inDoubt = objects.find(({ unwanted, ownership, activity }) => unwanted && !ownership && activity.write);
   if (inDoubt) return holdUntilKnown(unknown('pending', `${shownIdentity(inDoubt)} is being written`, inDoubt));
   const pause = holdsNothingPaused(model, entry.name, objects);
   // A Namespace cannot be the reason for keeping itself.

@@ -26,7 +26,7 @@ function remember({ entry, model, findings }: View, claim: Claim): Move | undefi
 function obstacleToMaking({ entry, model }: View, claim: Claim): Move | undefined {
   const { pair } = claim;
   // It may only have lost our label, or have been made by a request whose answer was lost.
-  if (entry.knowledge !== 'known' && (entry.ownership || entry.activity.writingFor)) return { step: readFor(claim) };
+  if (entry.knowledge !== 'known' && (entry.ownership || entry.activity.write)) return { step: readFor(claim) };
   // A new source of the same name can render the very same claim, and a Namespace can be made anew.
   if (model.once.hasMade(claim)) return { outcome: MADE_ONCE, step: waitOn(namespaceTopic(entry.namespace), pair) };
   if (pair.config.rendering.has(pair)) return { step: waitOn(pair) };

@@ -1,0 +1,134 @@
+import type { Ownership } from '../../enforce/record.ts';
+import type { Live } from '../../enforce/snapshot.ts';
+import { edit } from './edit.ts';
+import type { Model } from './model.ts';
+import type { ConfigState, Entry } from './rows.ts';
+
+/** A write that may make the object ours, or change whose it is, and whose result is not in the model yet. */
+export interface PendingWrite {
+  readonly config: ConfigState;
+  /** `unanswered`: it may have taken effect, and only a read can tell. */
+  readonly phase: 'sending' | 'unanswered';
+}
+
+/** The failures in a row, and the time before which the server asked us not to write again. */
+export interface Retry {
+  readonly failures: number;
+  readonly notBefore: number;
+}
+
+/**
+ * An object that is deleted and created anew, because an immutable field must change. The old object is stored before
+ * the delete if it has values that no template could bring back, and is forgotten once the new one exists:
+ *
+ *     storing -> stored -> (delete, create) -> no recreate
+ *       nothingToStore  -> (delete, create) -> no recreate
+ */
+export interface Recreate {
+  readonly phase: 'storing' | 'stored' | 'nothingToStore';
+  readonly old: Live;
+  readonly ownership: Ownership | undefined;
+}
+
+/** What is going on with an object just now. Each part is independent of the others, and most objects have none. */
+export interface Activity {
+  readonly write?: PendingWrite | undefined;
+  readonly retry?: Retry | undefined;
+  readonly recreate?: Recreate | undefined;
+  /** When a change by someone else arrived that has not been dealt with. */
+  readonly driftAt?: number | undefined;
+  /** We have let go of it, and its watch has yet to say so. Until then, a late event could make it look ours again. */
+  readonly released?: true | undefined;
+  /** It lacks our label, so its changes are followed apart from its kind's watch. */
+  readonly followed?: true | undefined;
+  /** When it began to wait for renderings. Those that are asked for later do not hold it up. */
+  readonly barrier?: number | undefined;
+  /** On a patch, when a command reads only some sources: those. The parts of the others are left as they are. */
+  readonly sourcesInView?: ReadonlySet<string> | undefined;
+}
+
+export const AT_REST: Activity = Object.freeze({});
+
+/** The transitions of each entry's activity. Nothing else changes it. */
+export class Activities {
+  readonly #model: Model;
+
+  constructor(model: Model) {
+    this.#model = model;
+  }
+
+  writeSent(entry: Entry, config: ConfigState): void {
+    this.#set(entry, { write: { config, phase: 'sending' } });
+  }
+
+  /** `unanswered` is the config of a write that may have taken effect: this one, an earlier one, or none. */
+  writeEnded(entry: Entry, unanswered: ConfigState | undefined): void {
+    this.#set(entry, { write: unanswered && { config: unanswered, phase: 'unanswered' } });
+  }
+
+  /** The model has the object as it is after any write of ours. */
+  writeAccountedFor(entry: Entry): void {
+    this.#set(entry, { write: undefined });
+  }
+
+  failed(entry: Entry, retryAfterMs: number | undefined): void {
+    const notBefore = retryAfterMs === undefined ? 0 : this.#model.clock.elapsed() + retryAfterMs;
+    this.#set(entry, { retry: { failures: (entry.activity.retry?.failures ?? 0) + 1, notBefore } });
+  }
+
+  /** It needs no step for now. That ends a run of failures, unless the server's pause is what it waits out. */
+  rested(entry: Entry, barrier: number | undefined): void {
+    const { retry, barrier: before } = entry.activity;
+    if (barrier !== before) this.#set(entry, { barrier });
+    if (retry && retry.notBefore <= this.#model.clock.elapsed()) this.#set(entry, { retry: undefined });
+  }
+
+  /** From now on the object counts as edited by someone else, and the time to its repair runs. */
+  drifted(entry: Entry): void {
+    this.#set(entry, { driftAt: this.#model.clock.elapsed() });
+  }
+
+  driftDealtWith(entry: Entry): void {
+    if (entry.activity.driftAt !== undefined) this.#set(entry, { driftAt: undefined });
+  }
+
+  /** Also for one that an earlier process left in the store. */
+  recreateBegan(entry: Entry, recreate: Recreate): void {
+    this.#set(entry, { recreate });
+  }
+
+  oldObjectStored(entry: Entry): void {
+    const { recreate } = entry.activity;
+    if (recreate) this.#set(entry, { recreate: { ...recreate, phase: 'stored' } });
+  }
+
+  recreateEnded(entry: Entry): void {
+    this.#set(entry, { recreate: undefined });
+  }
+
+  released(entry: Entry): void {
+    this.#set(entry, { released: true });
+  }
+
+  leftItsWatch(entry: Entry): void {
+    if (entry.activity.released) this.#set(entry, { released: undefined });
+  }
+
+  followed(entry: Entry): void {
+    this.#set(entry, { followed: true });
+  }
+
+  unfollowed(entry: Entry): void {
+    this.#set(entry, { followed: undefined });
+  }
+
+  narrowedToSources(entry: Entry, sources: ReadonlySet<string>): void {
+    this.#set(entry, { sourcesInView: sources });
+  }
+
+  #set(entry: Entry, change: Activity): void {
+    const activity = Object.assign({}, entry.activity, change);
+    edit(entry).activity = Object.values(activity).some((value) => value !== undefined) ? activity : AT_REST;
+    this.#model.claims.refile(entry);
+  }
+}
