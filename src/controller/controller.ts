@@ -14,7 +14,7 @@ import { findLostKinds } from './observe/lost-kinds.ts';
 import { watchPatchedKinds } from './observe/patch-watches.ts';
 import { Readings } from './observe/readings.ts';
 import { watchSources } from './observe/source-watch.ts';
-import { type Finalizers, Lives } from './run/lives.ts';
+import { ConfigLifecycles, type Finalizers } from './run/lives.ts';
 import type { Observer } from './run/observer.ts';
 import { timePauses } from './run/pause-timer.ts';
 import { Renderer } from './run/renderer.ts';
@@ -46,7 +46,7 @@ export class Controller {
   readonly #readings: Readings;
   readonly #renderer: Renderer;
   readonly #scheduler: Scheduler;
-  readonly #lives: Lives;
+  readonly #lifecycles: ConfigLifecycles;
 
   constructor(options: ControllerOptions) {
     const { model, client, writer, memory, observer, signal } = options;
@@ -77,7 +77,7 @@ export class Controller {
       onError,
     });
     this.#scheduler = new Scheduler(tools, options.concurrency, onError);
-    this.#lives = new Lives(tools, options.finalizers, onError);
+    this.#lifecycles = new ConfigLifecycles(tools, options.finalizers, onError);
     if (!options.isFed) {
       this.#holdFirstWrites();
       watchManagedKinds(context);
@@ -92,7 +92,7 @@ export class Controller {
   /** Nothing more will happen until the cluster changes or a timer is due. */
   get idle(): boolean {
     const { sources, kinds } = this.context.model;
-    const isWorking = !this.#renderer.queues.idle || !this.#scheduler.queue.idle || !this.#lives.idle;
+    const isWorking = !this.#renderer.queues.idle || !this.#scheduler.queue.idle || !this.#lifecycles.idle;
     return !isWorking && !sources.starting && ![...kinds.all].some(isListing);
   }
 

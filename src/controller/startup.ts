@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { retryDelay } from '../kube/backoff.ts';
 import { type Clock, sleep } from '../kube/clock.ts';
-import { isPassing, outcomeOfError } from './decide/errors.ts';
+import { isTransient, outcomeOfError } from './decide/errors.ts';
 import { InstallError } from './store/install.ts';
 
 const MAX_RETRY_MS = 5000;
@@ -37,7 +37,7 @@ export class Startup {
     const { reason, message } = outcomeOfError(error);
     const advice = reason === 'Forbidden' ? ". Apply this release's roles: nco rbac -f CONFIGS prints the least" : '';
     const problem = isInstall ? error.message : message + advice;
-    const level = isInstall || !isPassing(error) ? 'error' : 'warn';
+    const level = isInstall || !isTransient(error) ? 'error' : 'warn';
     if (problem !== this.problem) this.#log[level]({ problem }, 'cannot start, and changes nothing');
     this.problem = problem;
   }

@@ -170,7 +170,7 @@ function claim(set: JsonObject, fieldPath: FieldPath): void {
 }
 
 /** Undoes the differences without an apply. Only ever sent as a dry run, to see what the server makes of the result. */
-export function trial(live: Live, found: readonly Difference[]): PatchOperation[] {
+export function undoing(live: Live, found: readonly Difference[]): PatchOperation[] {
   const before = contentOf(live);
   const changed = contentOf(live);
   for (const difference of withAliases(live, found)) undo(changed, difference);

@@ -128,12 +128,12 @@ export function decodeRecord(text: string | undefined, identity: string): Object
 }
 
 /** Which generation of our own output the object's record says that it is. */
-export function roundIn(object: KubeObject): number | undefined {
+export function recordedDepth(object: KubeObject): number | undefined {
   return recordOn(object)?.round;
 }
 
-/** As `roundIn`, but 1 for any other object of ours, and 0 for someone else's. */
-export function generationOf(object: KubeObject): number {
+/** As `recordedDepth`, but 1 for any other object of ours, and 0 for someone else's. */
+export function depthAsOutput(object: KubeObject): number {
   const record = recordOn(object);
   return record ? (record.round ?? 1) : 0;
 }

@@ -58,7 +58,7 @@ export function explainSource(examination: Examination): Selection[] {
 /** The objects that were rendered, but are refused or of a kind that is not served. */
 export function unplacedOf({ trouble, inputs }: Pair): (Named & Standing)[] {
   const secrets = secretsIn(inputs);
-  return (trouble?.unplaced ?? []).map(({ type, namespace, name, outcome }) => ({
+  return (trouble?.rejected ?? []).map(({ type, namespace, name, outcome }) => ({
     ...type,
     namespace: redact(namespace, secrets) || undefined,
     name: redact(name, secrets),

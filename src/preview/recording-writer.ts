@@ -61,12 +61,12 @@ export class RecordingWriter implements Writer {
     return this.#madeUp.has(job.entry) ? this.#madeUp.get(job.entry) : this.#dry.read(job);
   }
 
-  async trial(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject> {
-    return this.#madeUp.has(job.entry) ? asItIs(job, live) : this.#dry.trial(job, live, found);
+  async dryRunUpdate(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject> {
+    return this.#madeUp.has(job.entry) ? asItIs(job, live) : this.#dry.dryRunUpdate(job, live, found);
   }
 
-  tryReplacement(job: Job, content: Content): Promise<unknown> {
-    return this.#dry.tryReplacement(job, content);
+  dryRunCreate(job: Job, content: Content): Promise<unknown> {
+    return this.#dry.dryRunCreate(job, content);
   }
 
   async create(job: Job, content: Content): Promise<KubeObject> {
@@ -92,7 +92,7 @@ export class RecordingWriter implements Writer {
       return this.create(job, earlier?.verb === 'recreate' && earlier.after ? earlier.after : target.content);
     const found = before === live ? update.found : differences(target, before);
     const answer = await (needsTakeover(target, before, found)
-      ? this.#dry.trial(job, before, found)
+      ? this.#dry.dryRunUpdate(job, before, found)
       : this.#dry.apply(job, { ...update, live: before, found }));
     this.#record(job, { before, after: contentOf(this.#snapshots.live(answer)), verb: 'update' });
     this.#targets.set(job.entry, target.content);
@@ -106,11 +106,11 @@ export class RecordingWriter implements Writer {
     return this.#pretend(job, applyPatch(asItIs(job, live), marking(live, record)), live.uid);
   }
 
-  async patch(job: Job, live: Live, operations: PatchOperation[], isTrial = false): Promise<KubeObject> {
+  async patch(job: Job, live: Live, operations: PatchOperation[], isDryRun = false): Promise<KubeObject> {
     // The server knows nothing of a made-up version, such as the one that another config's patch has led to.
     const isMadeUp = !isOlder(live.resourceVersion, String(FIRST_MADE_UP_VERSION));
     const answer = isMadeUp ? applyPatch(asItIs(job, live), operations) : await this.#dry.patch(job, live, operations);
-    if (isTrial) return answer;
+    if (isDryRun) return answer;
     const before = this.changes.get(job.entry)?.before ?? live;
     this.#record(job, { before, after: contentOf(this.#snapshots.live(answer)), verb: 'update' });
     return this.#pretend(job, answer, live.uid);

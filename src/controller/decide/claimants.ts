@@ -38,7 +38,7 @@ export function reaches({ reach }: CompiledTemplate, place: Place, source: strin
 
 /** The templates that have an error for this source, or an object that was left out. */
 export function failingTemplates({ config, trouble }: Pair): CompiledTemplate[] {
-  const indexes = new Set([...(trouble?.errors ?? []), ...(trouble?.unplaced ?? [])].map(({ template }) => template));
+  const indexes = new Set([...(trouble?.errors ?? []), ...(trouble?.rejected ?? [])].map(({ template }) => template));
   return config.plan.templates.filter(({ policy }) => indexes.has(policy.index));
 }
 
@@ -47,7 +47,7 @@ export function failsToReach(pair: Pair, place: Spot): boolean {
   const competes = (template: CompiledTemplate): boolean =>
     !writes(template) || patches(template) === (place.isPatch ?? false);
   const misspelt = new Set(
-    pair.trouble?.unplaced.flatMap(({ name, template }) => (name === place.name ? template : [])),
+    pair.trouble?.rejected.flatMap(({ name, template }) => (name === place.name ? template : [])),
   );
   return failingTemplates(pair).some(
     (template) => competes(template) && (reaches(template, place, pair.source) || misspelt.has(template.policy.index)),

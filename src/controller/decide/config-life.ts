@@ -35,7 +35,7 @@ export function decideLife(config: ConfigState, model: ModelView): ConfigStep {
  * What must be waited for before the config may write this kind. The finalizer and the kind must be on the config
  * first, or an object could be made that nothing would ever prune.
  */
-export function clearance(config: ConfigState, kind: string): Move | undefined {
+export function writePrecondition(config: ConfigState, kind: string): Move | undefined {
   const hasFinalizer = config.object.metadata.finalizers?.includes(CONFIG_KINDS[config.kind].finalizer);
   const isRecorded = config.recordedKinds?.has(kind);
   if (hasFinalizer && isRecorded) return undefined;

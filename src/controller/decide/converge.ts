@@ -7,23 +7,23 @@ import { ApiError } from '../../kube/errors.ts';
 import { serves } from '../../kube/resource.ts';
 import { failed, IN_SYNC, isWritten, type Outcome, wasInPlace } from '../model/outcome.ts';
 import type { Claim } from '../model/rows.ts';
-import { clearance } from './config-life.ts';
+import { writePrecondition } from './config-life.ts';
 import { deletionPending } from './deleted.ts';
 import { blamed, culpritsOf, describeDrift } from './drift.ts';
 import { recentFight, slowedFight } from './fights.ts';
 import type { Holding } from './holder.ts';
-import { MAX_ROUNDS, roundOf } from './identity.ts';
+import { depthOf, MAX_DEPTH } from './identity.ts';
 import { isBeingReplaced, isImmutable, recreate } from './recreate.ts';
 import type { Wanting } from './sharing.ts';
 import { type Action, type Job, jobFor, type Move, SETTLED, type Update } from './step.ts';
 import { targetOf } from './target.ts';
-import { type Bench, clashes, serverBaseline } from './trials.ts';
+import { clashes, type DryRunInput, serverBaseline } from './trials.ts';
 import { lookupMissing, sparing } from './unresolved.ts';
 import type { View } from './view.ts';
 
 const SELF_SELECTING = failed(
   'SelfSelecting',
-  `this config's output keeps becoming its next input; stopped after ${MAX_ROUNDS} rounds. ` +
+  `this config's output keeps becoming its next input; stopped after ${MAX_DEPTH} rounds. ` +
     'Narrow the selector or the lookup, or change the labels that it renders',
 );
 
@@ -48,9 +48,9 @@ export function converge(view: View, holding: Holding, wanting: Wanting, sharers
 }
 
 function obstacleToCreating({ entry }: View, holder: Claim): Move | undefined {
-  if ((roundOf(holder) ?? 0) > MAX_ROUNDS && !isWritten(holder.outcome))
+  if ((depthOf(holder) ?? 0) > MAX_DEPTH && !isWritten(holder.outcome))
     return { outcome: SELF_SELECTING, step: SETTLED };
-  return clearance(holder.pair.config, entry.kind.name);
+  return writePrecondition(holder.pair.config, entry.kind.name);
 }
 
 function create(view: View, holder: Claim, job: Job, target: Target): Move {
@@ -67,13 +67,13 @@ function create(view: View, holder: Claim, job: Job, target: Target): Move {
 }
 
 /** Undefined when the object is in place. */
-function update(view: View, holder: Claim, bench: Bench): Move | undefined {
+function update(view: View, holder: Claim, input: DryRunInput): Move | undefined {
   const { entry, findings } = view;
-  const { target, live } = bench;
+  const { target, live } = input;
   const all = differences(target, live);
   let { baseline } = entry;
   if (needsDryRun(baseline, all)) {
-    const answer = serverBaseline(bench, all);
+    const answer = serverBaseline(input, all);
     if (typeof answer !== 'string') return { step: answer };
     baseline = answer;
   }
@@ -83,15 +83,16 @@ function update(view: View, holder: Claim, bench: Bench): Move | undefined {
 
   const action = actionOf(view, holder, found);
   const obstacle =
-    (action.kind === 'repaired' ? slowedFight(view) : undefined) ?? clearance(holder.pair.config, entry.kind.name);
+    (action.kind === 'repaired' ? slowedFight(view) : undefined) ??
+    writePrecondition(holder.pair.config, entry.kind.name);
   if (obstacle) return obstacle;
   const { refusal } = findings;
-  if (isBeingReplaced(entry) || (refusal && isImmutable(refusal))) return recreate(view, holder, bench);
-  if (!refusal) return write(bench, { target, live, all, found, action });
+  if (isBeingReplaced(entry) || (refusal && isImmutable(refusal))) return recreate(view, holder, input);
+  if (!refusal) return write(input, { target, live, all, found, action });
 
-  const inTheWay = refusal.code === 422 ? clashes(bench, found) : [];
+  const inTheWay = refusal.code === 422 ? clashes(input, found) : [];
   if (!Array.isArray(inTheWay)) return { step: inTheWay };
-  const move = write(bench, { target, live, all, found: [...found, ...inTheWay], action });
+  const move = write(input, { target, live, all, found: [...found, ...inTheWay], action });
   // Once those fields are ours, they are ordinary leftovers that the next apply removes.
   if (inTheWay.length > 0 && move.step.do === 'takeOver') return move;
   return {
@@ -102,7 +103,7 @@ function update(view: View, holder: Claim, bench: Bench): Move | undefined {
   };
 }
 
-function write({ job, findings }: Bench, update: Update): Move {
+function write({ job, findings }: DryRunInput, update: Update): Move {
   const mustTakeOver =
     serves(job.resource, 'patch') &&
     (!findings.tookOverFor || findings.refusal) &&

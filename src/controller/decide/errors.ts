@@ -7,7 +7,7 @@ const DENIED =
   /User "([^"]*)" cannot ([\w:-]+) resource "([^"]*)" in API group "([^"]*)"(?: in the namespace "([^"]*)")?/;
 
 /** A 5xx, a 429, a timeout or a broken connection: nobody has to do anything for it to end. */
-export function isPassing(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   if (error instanceof NotServedError) return false;
   return !(error instanceof ApiError) || error.code === 429 || (error.code >= 500 && !isSchemaMismatch(error));
 }
@@ -22,7 +22,7 @@ export function outcomeOfError(error: unknown, otherwise = 'WriteFailed'): Outco
   const message = messageOf(error);
   if (error instanceof NotServedError) return failed('KindNotServed', message);
   if (error instanceof ConfigError) return failed('InvalidConfig', message);
-  if (isPassing(error) || !(error instanceof ApiError)) return { ...failed(otherwise, message), passing: true };
+  if (isTransient(error) || !(error instanceof ApiError)) return { ...failed(otherwise, message), transient: true };
   if (error.code === 403) return outcomeOfForbidden(error);
   if (error.code === 404 && !error.status.details?.kind)
     return failed('KindNotServed', 'the cluster no longer serves this kind and version');

@@ -12,9 +12,9 @@ export function awaitsHandover(entry: Entry, { key }: ConfigState): boolean {
   const { live, ownership, claims } = entry;
   if (!live || live.terminating || claims.length === 0 || !ownership || !namesConfig(ownership, key)) return false;
   const stored = decodeRecord(live.record, entry.identity);
-  const heirs = heirsOf(entry);
-  const isNamed = heirs.some((heir) => heir === stored?.config || stored?.shared?.includes(heir));
-  return heirs.length > 0 && !isNamed && fitsRecord(live, withHeirs(entry, ownership.record));
+  const successors = successorsOf(entry);
+  const isNamed = successors.some((successor) => successor === stored?.config || stored?.shared?.includes(successor));
+  return successors.length > 0 && !isNamed && fitsRecord(live, withSuccessors(entry, ownership.record));
 }
 
 export function handOver({ entry, model }: View): Step | undefined {
@@ -23,16 +23,16 @@ export function handOver({ entry, model }: View): Step | undefined {
   if (!config || !live || !ownership) return undefined;
   const job = { entry, config, resource: entry.refAs().resource, manager: managerFor(ownership.adopted) };
   if (entry.knowledge !== 'known') return { do: 'read', job };
-  return { do: 'mark', job, live, ownership: { ...ownership, record: withHeirs(entry, ownership.record) } };
+  return { do: 'mark', job, live, ownership: { ...ownership, record: withSuccessors(entry, ownership.record) } };
 }
 
-function heirsOf({ claims }: Entry): string[] {
+function successorsOf({ claims }: Entry): string[] {
   return claims.filter(writes).map(({ pair }) => pair.config.key);
 }
 
-function withHeirs(entry: Entry, text: string): string {
+function withSuccessors(entry: Entry, text: string): string {
   const record = recordOf({ record: text });
-  return encodeRecord({ ...record, shared: [...new Set([...(record.shared ?? []), ...heirsOf(entry)])].sort() });
+  return encodeRecord({ ...record, shared: [...new Set([...(record.shared ?? []), ...successorsOf(entry)])].sort() });
 }
 
 /** A config's delay and limit outlast its claim on a shared object, so the record notes when that claim ended. */

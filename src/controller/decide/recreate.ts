@@ -14,7 +14,7 @@ import { whileHeld } from './deleted.ts';
 import { blamed } from './drift.ts';
 import { isOwnSource } from './identity.ts';
 import { type Move, SETTLED, waitFor, waitOn } from './step.ts';
-import type { Bench } from './trials.ts';
+import type { DryRunInput } from './trials.ts';
 import type { View } from './view.ts';
 
 /** Nothing announces that a claim has lost its owner. */
@@ -35,7 +35,7 @@ export function isBeingReplaced({ live, activity }: Entry): boolean {
 }
 
 /** Replaces an object whose immutable field must change: try the new one, store the old one, and only then delete. */
-export function recreate(view: View, holder: Claim, { job, target, live }: Bench): Move {
+export function recreate(view: View, holder: Claim, { job, target, live }: DryRunInput): Move {
   const { entry, findings } = view;
   if (isBeingReplaced(entry)) return whileHeld(job, live, 'waiting');
   // With the source gone, nothing would render its replacement.
@@ -55,7 +55,7 @@ export function recreate(view: View, holder: Claim, { job, target, live }: Bench
   if (!live.terminating && findings.replacement !== 'accepted') {
     const { content } = replacement(target, live);
     if (!findings.replacement)
-      return { step: { do: 'tryReplacement', job, content: withoutAllocations(entry.kind.name, content, live) } };
+      return { step: { do: 'dryRunCreate', job, content: withoutAllocations(entry.kind.name, content, live) } };
     if (!isCausedByOld(findings.replacement, job.resource.plural, content, live))
       return { step: { do: 'giveUp', error: findings.replacement } };
   }

@@ -30,7 +30,7 @@ export function afterFailure(entry: Entry, error: unknown, wasWrite: boolean): R
 
 export function mayHaveTakenEffect(error: unknown): boolean {
   if (error instanceof PostponedError) return false;
-  return !(error instanceof ApiError) || (error.code >= 500 && outcomeOfError(error).passing === true);
+  return !(error instanceof ApiError) || (error.code >= 500 && outcomeOfError(error).transient === true);
 }
 
 /** Equal for one config's objects that fail for one reason, whatever their names. */

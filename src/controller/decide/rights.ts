@@ -68,11 +68,11 @@ function tryAs(
   { live, found }: { readonly live: Live; readonly found: readonly Difference[] },
 ): Step | Outcome | undefined {
   const key = digest(userOf(guest) + found.map(fingerprint).join());
-  const answer = findings.trials?.get(key);
+  const answer = findings.dryRuns?.get(key);
   if (!answer) {
     const { manager } = targetOf(entry, holding, holding.holder);
     const job = { entry, resource: holding.holder.resource, config: guest.pair.config, manager };
-    return { do: 'trial', job, live, found, key };
+    return { do: 'dryRunUpdate', job, live, found, key };
   }
   if (!(answer instanceof ApiError)) return undefined;
   const outcome = outcomeOfError(answer);

@@ -53,22 +53,22 @@ export interface PatchChange {
 }
 
 /** Changes nothing anywhere. */
-export type Question =
+export type Read =
   | { readonly do: 'read'; readonly job: Job }
   /** Reads the object in an API version other than the one that is kept. */
   | { readonly do: 'readVersion'; readonly job: Job }
   /** A dry run that undoes these differences. */
   | {
-      readonly do: 'trial';
+      readonly do: 'dryRunUpdate';
       readonly job: Job;
       readonly live: Live;
       readonly found: readonly Difference[];
       readonly key: string;
     }
   /** A dry run of creating the replacement, beside the old object. */
-  | { readonly do: 'tryReplacement'; readonly job: Job; readonly content: Content }
+  | { readonly do: 'dryRunCreate'; readonly job: Job; readonly content: Content }
   /** A dry run of a patch that holds these fields. */
-  | ({ readonly do: 'tryPatch'; readonly held: readonly Field[] } & PatchChange)
+  | ({ readonly do: 'dryRunPatch'; readonly held: readonly Field[] } & PatchChange)
   | { readonly do: 'checkCrds'; readonly sources: SourceSet; readonly since: number }
   /** Lists what would go with the object. The look may stop at the first thing found that `isEnough`. */
   | {
@@ -147,7 +147,7 @@ export interface GiveUp {
   readonly error: Error;
 }
 
-export type Step = Rest | Question | Write | ModelChange | GiveUp;
+export type Step = Rest | Read | Write | ModelChange | GiveUp;
 
 export type Subject = Claim | Unwanted;
 

@@ -6,7 +6,7 @@ import type { Live } from '../../enforce/snapshot.ts';
 import { type Target, targetFor } from '../../enforce/target.ts';
 import { type Entry, writes } from '../model/rows.ts';
 import type { Holding } from './holder.ts';
-import { isOwnSource, MAX_ROUNDS, roundOf } from './identity.ts';
+import { depthOf, isOwnSource, MAX_DEPTH } from './identity.ts';
 import type { Wanting } from './sharing.ts';
 
 /** The object as it is, or else as it was before it was deleted in order to be recreated. */
@@ -31,7 +31,7 @@ export function targetOf(
   const anyOrphan =
     entry.claims.some((claim) => claim.policy.deletionPolicy === 'Orphan' && writes(claim)) ||
     (unsure !== undefined && record?.policy === 'Orphan');
-  const round = roundOf(holder);
+  const round = depthOf(holder);
   const adopted =
     before !== undefined && (before.ownership?.adopted ?? !isOurCreation(before.live, identity, config.takenOver));
   const isReplacement = before !== undefined && !entry.live;
@@ -60,7 +60,7 @@ export function targetOf(
       policy: anyOrphan ? 'Orphan' : policy.deletionPolicy,
       shared: shared.length > 0 ? shared : undefined,
       self: (config.kind === 'ObjectConfig' && isOwnSource(entry, config, source)) || undefined,
-      round: round && Math.min(round, MAX_ROUNDS),
+      round: round && Math.min(round, MAX_DEPTH),
       data,
       expires: holder.expires,
       left: record?.left,

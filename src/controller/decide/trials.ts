@@ -10,7 +10,7 @@ import type { Findings } from './view.ts';
 
 // Questions that only dry runs can answer. Each function gives its result, or the next dry run that it needs.
 
-export interface Bench {
+export interface DryRunInput {
   readonly job: Job;
   readonly target: Target;
   readonly live: Live;
@@ -21,23 +21,23 @@ export interface Bench {
 const MAX_GROUPS = 16;
 
 /** Which of these differences are the server's own doing. */
-export function serverBaseline(bench: Bench, found: readonly Difference[]): string | Step {
-  const answer = trial(bench, found);
+export function serverBaseline(input: DryRunInput, found: readonly Difference[]): string | Step {
+  const answer = dryRun(input, found);
   if ('do' in answer) return answer;
-  if (!(answer instanceof ApiError)) return baselineFromDryRun(bench.target, bench.live, answer);
+  if (!(answer instanceof ApiError)) return baselineFromDryRun(input.target, input.live, answer);
   // What the server added may be immutable, as a Job's selector is. It can still be asked about the rest.
   const rest = found.filter((difference) => !isUnownedExtra(difference));
   if (answer.code !== 422 || rest.length === found.length || !rest.some(isVisible)) return baselineWithoutDryRun(found);
-  const ofRest = serverBaseline(bench, rest);
+  const ofRest = serverBaseline(input, rest);
   return typeof ofRest === 'string' ? `${baselineWithoutDryRun(found)} ${ofRest}`.trim() : ofRest;
 }
 
 /** The fewest undeclared fields that must go for the write to be valid. None if the template is at fault. */
-export function clashes(bench: Bench, found: readonly Difference[]): Difference[] | Step {
-  const candidates = possibleClashes(bench.target, bench.live, found);
+export function clashes(input: DryRunInput, found: readonly Difference[]): Difference[] | Step {
+  const candidates = possibleClashes(input.target, input.live, found);
   const merged = leftovers(found);
   if (candidates.length + merged.length === 0) return [];
-  const withoutAll = trial(bench, [...candidates, ...found]);
+  const withoutAll = dryRun(input, [...candidates, ...found]);
   if ('do' in withoutAll) return withoutAll;
   if (withoutAll instanceof ApiError) return [];
 
@@ -46,14 +46,14 @@ export function clashes(bench: Bench, found: readonly Difference[]): Difference[
   for (let i = 0; i < candidates.length; i += size) {
     const spared = new Set(candidates.slice(i, i + size));
     const others = needed.filter((field) => !spared.has(field));
-    const answer = trial(bench, [...others, ...found]);
+    const answer = dryRun(input, [...others, ...found]);
     if ('do' in answer) return answer;
     if (!(answer instanceof ApiError)) needed = others;
   }
   return [...needed, ...merged];
 }
 
-function trial({ job, live, findings }: Bench, found: readonly Difference[]): Live | ApiError | Step {
+function dryRun({ job, live, findings }: DryRunInput, found: readonly Difference[]): Live | ApiError | Step {
   const key = digest(job.resource.apiVersion + found.map(fingerprint).join());
-  return findings.trials?.get(key) ?? { do: 'trial', job, live, found, key };
+  return findings.dryRuns?.get(key) ?? { do: 'dryRunUpdate', job, live, found, key };
 }

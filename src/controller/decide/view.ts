@@ -33,8 +33,8 @@ export interface Findings {
   readonly justWritten?: true;
   /** By API version. */
   readonly versions?: ReadonlyMap<string, Live | undefined>;
-  /** By the trial's key. */
-  readonly trials?: ReadonlyMap<string, Live | ApiError>;
+  /** By the dry run's key. */
+  readonly dryRuns?: ReadonlyMap<string, Live | ApiError>;
   /** Why the server would not take the apply. */
   readonly refusal?: ApiError | undefined;
   /** Set once the fields are ours: what the apply that follows means to a user. */

@@ -47,7 +47,7 @@ export class Claims {
   }
 
   /** Makes these the pair's only claims. */
-  replace(pair: Pair, wanted: readonly Wanted[], echo: number, urgency: Urgency): void {
+  replace(pair: Pair, wanted: readonly Wanted[], lookupDepth: number, urgency: Urgency): void {
     const { kinds } = this.#model;
     const leaving = new Set(pair.claims);
     const rendering = ++this.#renderings;
@@ -68,7 +68,7 @@ export class Claims {
         isCopy: each.isCopy,
         expires: each.expires,
         since: earlier[0]?.since ?? rendering,
-        echo: earlier[0]?.echo ?? echo,
+        lookupDepth: earlier[0]?.lookupDepth ?? lookupDepth,
         outcome: QUEUED,
       };
       this.#setClaims(entry, entry.claims.concat(claim), urgency);

@@ -156,9 +156,10 @@ export class Objects {
     const config = kind.patchedBy && this.#model.configs.get(kind.patchedBy);
     if (config) return readPatch(live, config, ownership);
     if (live.uid === ownership?.uid) {
-      // An heir's write may have taken effect with no answer, and the config that we know of will never prune it.
-      const mayHaveHeir = activity.write && !kind.patchedBy && !this.#model.configs.get(recordOf(ownership).config);
-      const stored = mayHaveHeir ? readOwnership(live, identity) : undefined;
+      // A successor's write may have taken effect with no answer, and the config that we know of will never prune it.
+      const mayHaveSuccessor =
+        activity.write && !kind.patchedBy && !this.#model.configs.get(recordOf(ownership).config);
+      const stored = mayHaveSuccessor ? readOwnership(live, identity) : undefined;
       return stored && recordOf(stored).config === activity.write?.config.key
         ? { ...ownership, record: stored.record }
         : ownership;

@@ -59,7 +59,7 @@ export interface Outcome {
   readonly reason: string;
   readonly message: string;
   /** A failure that tends to end by itself, such as a timeout. */
-  readonly passing?: boolean | undefined;
+  readonly transient?: boolean | undefined;
 }
 
 export const QUEUED: Outcome = { state: 'queued', reason: 'Pending', message: '' };
@@ -91,5 +91,5 @@ export function wasInPlace(outcome: Outcome): boolean {
 }
 
 export function sameOutcome(a: Outcome, b: Outcome): boolean {
-  return a.state === b.state && a.reason === b.reason && a.message === b.message && a.passing === b.passing;
+  return a.state === b.state && a.reason === b.reason && a.message === b.message && a.transient === b.transient;
 }

@@ -14,8 +14,8 @@ export interface Rendering {
   readonly wanted: readonly Wanted[];
   readonly trouble: RenderTrouble | undefined;
   readonly inputs: readonly Input[];
-  readonly round: number;
-  readonly echo: number;
+  readonly sourceDepth: number;
+  readonly lookupDepth: number;
   /** The pair's revision, and the time, when the rendering began. */
   readonly revision: number;
   readonly began: number;
@@ -58,26 +58,30 @@ export class Pairs {
     for (const pair of config.pairs.values()) this.#drop(pair, 'bulk');
   }
 
-  /** Something that the pair depends on has changed. `echo` is that change's generation, if it was our own output. */
-  invalidate(pair: Pair, urgency: Urgency = 'bulk', echo = 0): void {
+  /** Something that the pair depends on has changed. `lookupDepth` is that change's generation, if it was our own output. */
+  invalidate(pair: Pair, urgency: Urgency = 'bulk', lookupDepth = 0): void {
     if (!isSelected(pair)) return;
     const { config } = pair;
     edit(pair).revision++;
-    edit(pair).echo = Math.min(pair.echo ?? echo, echo);
+    edit(pair).lookupDepth = Math.min(pair.lookupDepth ?? lookupDepth, lookupDepth);
     if (!config.rendering.has(pair)) edit(config).rendering.set(pair, this.#model.clock.elapsed());
     this.#model.events.emit('pair', pair, urgency);
     this.#model.events.emit('config', config);
   }
 
-  commit(pair: Pair, { wanted, trouble, inputs, round, echo, revision, began }: Rendering, urgency: Urgency): void {
+  commit(
+    pair: Pair,
+    { wanted, trouble, inputs, sourceDepth, lookupDepth, revision, began }: Rendering,
+    urgency: Urgency,
+  ): void {
     const { rendering, failing } = edit(pair.config);
-    Object.assign(edit(pair), { trouble, round, inputs: inputs.length > 0 ? inputs : NONE });
-    if (trouble && trouble.errors.length + trouble.unplaced.length > 0) failing.add(pair);
+    Object.assign(edit(pair), { trouble, sourceDepth, inputs: inputs.length > 0 ? inputs : NONE });
+    if (trouble && trouble.errors.length + trouble.rejected.length > 0) failing.add(pair);
     else failing.delete(pair);
     rendering.delete(pair);
-    if (revision === pair.revision) edit(pair).echo = undefined;
+    if (revision === pair.revision) edit(pair).lookupDepth = undefined;
     else rendering.set(pair, began);
-    this.#model.claims.replace(pair, wanted, echo, urgency);
+    this.#model.claims.replace(pair, wanted, lookupDepth, urgency);
     this.#ended(pair);
   }
 
@@ -98,9 +102,9 @@ export class Pairs {
       claims: NONE,
       trouble: undefined,
       inputs: NONE,
-      round: 0,
+      sourceDepth: 0,
       revision: 0,
-      echo: 0,
+      lookupDepth: 0,
     };
     edit(config).pairs.set(source, pair);
     return pair;

@@ -79,7 +79,7 @@ export interface ConfigState {
   readonly pairs: ReadonlyMap<string, Pair>;
   /** Pairs whose claims are not yet those of the current plan, source and lookups, and since when. */
   readonly rendering: ReadonlyMap<Pair, number>;
-  /** Pairs with a render error or an unplaced object, whose claims are therefore incomplete. */
+  /** Pairs with a render error or an rejected object, whose claims are therefore incomplete. */
   readonly failing: ReadonlySet<Pair>;
 
   /** The objects that it answers for and no longer renders. */
@@ -108,7 +108,7 @@ export interface Input {
 }
 
 /** A rendered object that cannot become a claim: its kind is not served, or it is refused. */
-export interface Unplaced {
+export interface RejectedObject {
   /** The index of its template. */
   readonly template: number;
   readonly type: TypeName;
@@ -120,8 +120,8 @@ export interface Unplaced {
 export interface RenderTrouble {
   readonly errors: readonly RenderErrorStatus[];
   /** A lookup failed in a way that tends to end by itself. */
-  readonly passing: boolean;
-  readonly unplaced: readonly Unplaced[];
+  readonly transient: boolean;
+  readonly rejected: readonly RejectedObject[];
   /** Vanished objects whose last value is still used. */
   readonly standIns: readonly string[];
 }
@@ -134,11 +134,11 @@ export interface Pair {
   readonly trouble: RenderTrouble | undefined;
   readonly inputs: readonly Input[];
   /** How many generations of our own output led to the source. */
-  readonly round: number;
+  readonly sourceDepth: number;
   /** Rises with each reason to render again, so that a rendering can tell whether it is still current. */
   readonly revision: number;
   /** The lowest generation among the changes since the last rendering; 0 for a change that was not our own output. */
-  readonly echo: number | undefined;
+  readonly lookupDepth: number | undefined;
 }
 
 /** What one template wants one object to be. A new rendering makes a new claim. */
@@ -156,7 +156,7 @@ export interface Claim {
   /** The number of the rendering that brought the object in. */
   readonly since: number;
   /** The generation of our own output that, through a lookup, made the template render this object. */
-  readonly echo: number;
+  readonly lookupDepth: number;
   readonly outcome: Outcome;
 }
 

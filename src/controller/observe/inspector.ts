@@ -8,7 +8,7 @@ import { Discovery, type ServedKinds } from '../../kube/discovery.ts';
 import { hasCode, NotServedError } from '../../kube/errors.ts';
 import type { Resource } from '../../kube/resource.ts';
 import { isPathSegment, serves } from '../../kube/resource.ts';
-import type { Question } from '../decide/step.ts';
+import type { Read } from '../decide/step.ts';
 import type { Contents, Unlisted } from '../decide/view.ts';
 import type { Entry } from '../model/rows.ts';
 import type { Context } from './context.ts';
@@ -24,7 +24,7 @@ const LISTS_AT_ONCE = 4;
 /** Claims are seldom owned through more than a StatefulSet and one or two custom resources. Longer chains count as data. */
 const MAX_OWNER_DEPTH = 8;
 
-type Look = Extract<Question, { do: 'lookInside' }>;
+type Look = Extract<Read, { do: 'lookInside' }>;
 type Found = { objects: KubeObject[]; unlisted: Unlisted[] };
 
 /** Looks at what the deletion of an object would take with it. It reads only metadata. */

@@ -6,14 +6,14 @@ import {
   type ObjectMeta,
   sameJson,
 } from '../../api/object.ts';
-import { generationOf } from '../../enforce/record.ts';
+import { depthAsOutput } from '../../enforce/record.ts';
 import { secretValues } from '../../enforce/secrets.ts';
 import { MAX_RETRY_MS } from '../../kube/backoff.ts';
 import { byName, crdName, type Resource } from '../../kube/resource.ts';
 import type { Matcher } from '../../select/selector.ts';
 import { compileSelectorText } from '../../select/selector-text.ts';
 import type { LookupQuery } from '../../template/contract.ts';
-import { isPassing, outcomeOfError } from '../decide/errors.ts';
+import { isTransient, outcomeOfError } from '../decide/errors.ts';
 import type { Plan } from '../model/plan.ts';
 import type { ChangeFeeds, Subscription } from './change-feeds.ts';
 import type { Context } from './context.ts';
@@ -36,11 +36,11 @@ export interface LookupContext extends Context {
 }
 
 export class LookupError extends Error {
-  readonly passing: boolean;
+  readonly transient: boolean;
 
-  constructor(message: string, passing: boolean) {
+  constructor(message: string, transient: boolean) {
     super(message);
-    this.passing = passing;
+    this.transient = transient;
   }
 }
 
@@ -111,7 +111,7 @@ export class LookupReading extends Reading<Found> {
       return await this.#compare(resource, previous, await this.#read(resource, namespace, previous));
     } catch (error) {
       this.#changed = 'all';
-      throw error instanceof LookupError ? error : new LookupError(outcomeOfError(error).message, isPassing(error));
+      throw error instanceof LookupError ? error : new LookupError(outcomeOfError(error).message, isTransient(error));
     }
   }
 
@@ -119,16 +119,16 @@ export class LookupReading extends Reading<Found> {
     const changes = [...new Set([...before.keys(), ...after.keys()])]
       .map((key) => ({ from: before.get(key), to: after.get(key) }))
       .filter(({ from, to }) => from !== to);
-    const echoOf = ({ templates }: Plan): number | undefined => {
+    const depthFor = ({ templates }: Plan): number | undefined => {
       const noticed = changes.filter(
         ({ from, to }) => !from || !to || templates.some(({ template }) => template.mayNotice(from, to)),
       );
       return noticed.length > 0
-        ? noticed.reduce((least, { to }) => Math.min(least, to ? generationOf(to) : 0), Number.POSITIVE_INFINITY)
+        ? noticed.reduce((least, { to }) => Math.min(least, to ? depthAsOutput(to) : 0), Number.POSITIVE_INFINITY)
         : undefined;
     };
     const byPlan = new Map<Plan, number | undefined>();
-    return ({ config: { plan } }) => (byPlan.has(plan) ? byPlan : byPlan.set(plan, echoOf(plan))).get(plan);
+    return ({ config: { plan } }) => (byPlan.has(plan) ? byPlan : byPlan.set(plan, depthFor(plan))).get(plan);
   }
 
   #note(changed: ObjectMeta | undefined): void {

@@ -107,8 +107,8 @@ export abstract class Reading<T> implements Input {
   #tell(effect: Effect): void {
     const urgency = this.#readers.size > 1 ? 'bulk' : 'fresh';
     for (const reader of this.#readers) {
-      const echo = effect(reader);
-      if (echo !== undefined) this.context.model.pairs.invalidate(reader, urgency, echo);
+      const lookupDepth = effect(reader);
+      if (lookupDepth !== undefined) this.context.model.pairs.invalidate(reader, urgency, lookupDepth);
     }
   }
 }

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { describeRef } from '../../kube/resource.ts';
 import type { ConfigState } from '../model/rows.ts';
-import type { Deed, Observer } from '../run/observer.ts';
+import type { ObjectChange, Observer } from '../run/observer.ts';
 import type { Events } from './events.ts';
 import type { Metrics } from './metrics.ts';
 import type { PruneTally } from './prune-tally.ts';
@@ -27,7 +27,7 @@ export class Journal implements Observer {
     this.#prunes = prunes;
   }
 
-  acted({ config, ref, action, isPatch, uid, seconds }: Deed): void {
+  acted({ config, ref, action, isPatch, uid, seconds }: ObjectChange): void {
     const fields = { config: config.key, object: describeRef(ref) };
     if (action.kind === 'repaired') {
       this.#log.info({ ...fields, drift: action.summary }, 'repaired');

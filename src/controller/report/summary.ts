@@ -36,7 +36,7 @@ export interface Summary {
   readonly listed: readonly ObjectReport[];
   readonly renderErrors: readonly RenderErrorStatus[];
   /** Each of them is a lookup's failure that tends to end by itself. */
-  readonly renderErrorsPass: boolean;
+  readonly renderErrorsAreTransient: boolean;
   /** What is wrong with the config as a whole. */
   readonly problems: readonly Outcome[];
   /** Those in force, the newest first. */
@@ -62,17 +62,17 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
   const shared = new Map<Entry, Claim>();
   const warnings = new Set<string>();
   const standIns = new Set<string>();
-  const unplacedKeys = new Set<string>();
+  const rejectedKeys = new Set<string>();
   for (const pair of config.pairs.values()) {
     for (const claim of pair.claims) {
       const rival = shared.get(claim.entry);
       if (claim.entry.claims.length === 1) report(claim.outcome, () => keyOf(claim.resource, shownRef(claim.entry)));
       else if (!rival || rank(claim.outcome) < rank(rival.outcome)) shared.set(claim.entry, claim);
     }
-    for (const unplaced of pair.trouble?.unplaced ?? []) {
-      const key = redact(keyOf(unplaced.type, unplaced), secretsIn(pair.inputs));
-      if (!unplacedKeys.has(key)) report(unplaced.outcome, () => key);
-      unplacedKeys.add(key);
+    for (const rejected of pair.trouble?.rejected ?? []) {
+      const key = redact(keyOf(rejected.type, rejected), secretsIn(pair.inputs));
+      if (!rejectedKeys.has(key)) report(rejected.outcome, () => key);
+      rejectedKeys.add(key);
     }
     for (const { warning } of pair.inputs) if (warning) warnings.add(warning);
     for (const name of pair.trouble?.standIns ?? []) standIns.add(name);
@@ -97,7 +97,7 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
     missingTargets,
     listed: listed.slice(0, MAX_LISTED),
     renderErrors: renderErrorsOf(config),
-    renderErrorsPass: config.failing.size > 0 && [...config.failing].every(({ trouble }) => trouble?.passing),
+    renderErrorsAreTransient: config.failing.size > 0 && [...config.failing].every(({ trouble }) => trouble?.transient),
     problems: problemsOf(model, config),
     pauses: [...model.interventions.pausesOf(config).values()].sort((a, b) => b.from - a.from),
     warnings: [...[...warnings].sort(), ...describeStandIns([...standIns].sort())],
@@ -107,8 +107,8 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
 }
 
 /** Of two failures, the one that needs a person comes first. */
-function rank({ state, passing }: Outcome): number {
-  return STATES[state].rank + (passing ? 0.5 : 0);
+function rank({ state, transient }: Outcome): number {
+  return STATES[state].rank + (transient ? 0.5 : 0);
 }
 
 function describeStandIns(names: readonly string[]): string[] {

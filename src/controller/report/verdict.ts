@@ -10,21 +10,21 @@ export interface Verdict {
   readonly message: string;
 }
 
-type Failure = Pick<Outcome, 'reason' | 'message' | 'passing'>;
+type Failure = Pick<Outcome, 'reason' | 'message' | 'transient'>;
 
 /** After this long, a failure that tends to pass by itself is taken to need a person. */
 export const PATIENCE_MS = 5 * 60_000;
 export const MAX_MESSAGE = 700;
 const MIN_POINT = 300;
 /** These tend to pass, whatever the request's answer was. */
-const PASSING = new Set(['WriteFailed', 'WatchFailed', 'DiscoveryFailed', 'NamespaceMissing']);
+const TRANSIENT = new Set(['WriteFailed', 'WatchFailed', 'DiscoveryFailed', 'NamespaceMissing']);
 
 export function describeRenderError({ template, line, source, message }: RenderErrorStatus): string {
   return `template ${template}${line ? `, line ${line}` : ''}${source ? `, for ${source}` : ''}: ${message}`;
 }
 
-export function isPassingFailure({ reason, passing }: Failure): boolean {
-  return passing === true || PASSING.has(reason);
+export function isTransientFailure({ reason, transient }: Failure): boolean {
+  return transient === true || TRANSIENT.has(reason);
 }
 
 /** `pruned` is a prune of many objects that is still news. */
@@ -46,7 +46,7 @@ function mainPoint(summary: Summary, suspended: boolean, deleting: boolean): Ver
   const failures = [...problems, renderFailureIn(summary), first('failed'), first('pruneBlocked')].filter(
     (each) => each !== undefined,
   );
-  const lasting = failures.find((failure) => !isPassingFailure(failure));
+  const lasting = failures.find((failure) => !isTransientFailure(failure));
   const failure = lasting ?? failures[0];
   if (failure) return { phase: lasting ? 'stalled' : 'retrying', reason: failure.reason, message: failure.message };
 
@@ -77,13 +77,13 @@ function firstIn({ listed, counts }: Summary, state: Outcome['state']): Outcome 
   return found && { ...found.outcome, message: `${found.key}: ${found.outcome.message}${andMore(counts[state])}` };
 }
 
-function renderFailureIn({ renderErrors, renderErrorsPass }: Summary): Failure | undefined {
+function renderFailureIn({ renderErrors, renderErrorsAreTransient }: Summary): Failure | undefined {
   const [first] = renderErrors;
   return (
     first && {
       reason: 'RenderFailed',
       message: describeRenderError(first) + andMore(renderErrors.length),
-      passing: renderErrorsPass,
+      transient: renderErrorsAreTransient,
     }
   );
 }

@@ -1,7 +1,7 @@
 import type { Live } from '../../enforce/snapshot.ts';
 import { ApiError, hasCode } from '../../kube/errors.ts';
-import { isPassing } from '../decide/errors.ts';
-import type { Question } from '../decide/step.ts';
+import { isTransient } from '../decide/errors.ts';
+import type { Read } from '../decide/step.ts';
 import type { Findings } from '../decide/view.ts';
 import type { Entry } from '../model/rows.ts';
 import type { Tools } from './tools.ts';
@@ -10,7 +10,7 @@ import type { Tools } from './tools.ts';
 export async function ask(
   { model, writer, guard, confirmer, inspector }: Tools,
   entry: Entry,
-  step: Exclude<Question, { do: 'read' | 'tryPatch' | 'follow' }>,
+  step: Exclude<Read, { do: 'read' | 'dryRunPatch' | 'follow' }>,
   findings: Findings,
 ): Promise<Findings> {
   const { snapshots } = model.objects;
@@ -21,17 +21,17 @@ export async function ask(
         versions: new Map(findings.versions).set(step.job.resource.apiVersion, object && snapshots.live(object)),
       };
     }
-    case 'trial': {
-      const answer = await writer.trial(step.job, step.live, step.found).then(
+    case 'dryRunUpdate': {
+      const answer = await writer.dryRunUpdate(step.job, step.live, step.found).then(
         (object): Live | ApiError => snapshots.live(object),
         (error) => (hasCode(error, 400, 403, 422) ? error : Promise.reject(error)),
       );
-      return { trials: new Map(findings.trials).set(step.key, answer) };
+      return { dryRuns: new Map(findings.dryRuns).set(step.key, answer) };
     }
-    case 'tryReplacement':
-      return writer.tryReplacement(step.job, step.content).then(
+    case 'dryRunCreate':
+      return writer.dryRunCreate(step.job, step.content).then(
         (): Findings => ({ replacement: 'accepted' }),
-        (error) => (error instanceof ApiError && !isPassing(error) ? { replacement: error } : Promise.reject(error)),
+        (error) => (error instanceof ApiError && !isTransient(error) ? { replacement: error } : Promise.reject(error)),
       );
     case 'checkCrds':
       return { crds: new Map(findings.crds).set(step.sources, await guard.checkSources(step.sources, step.since)) };

@@ -1,7 +1,7 @@
 import { identityOf, type JsonObject, type KubeObject } from '../../api/object.ts';
 import type { RenderErrorStatus } from '../../api/status.ts';
 import { type Policy, patches } from '../../enforce/policy.ts';
-import { generationOf } from '../../enforce/record.ts';
+import { depthAsOutput } from '../../enforce/record.ts';
 import { redact, withMaskedNames } from '../../enforce/secrets.ts';
 import { asStored, placesAsStored } from '../../enforce/stored-form.ts';
 import { isWrittenOnce } from '../../enforce/written-once.ts';
@@ -11,11 +11,11 @@ import { confinementOf, homeOf, parseSourceKey } from '../../select/source.ts';
 import type { LookupQuery, Rendered, RenderFailure, Source } from '../../template/contract.ts';
 import { admit } from '../decide/admission.ts';
 import { outcomeOfError } from '../decide/errors.ts';
-import { MAX_ROUNDS } from '../decide/identity.ts';
+import { MAX_DEPTH } from '../decide/identity.ts';
 import type { Wanted } from '../model/claims.ts';
 import { failed, type Outcome } from '../model/outcome.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
-import type { Input, Pair, RenderTrouble, Unplaced } from '../model/rows.ts';
+import type { Input, Pair, RejectedObject, RenderTrouble } from '../model/rows.ts';
 import { derivedInput, secretsIn, sourceInputs } from '../model/secrets.ts';
 import type { Context } from '../observe/context.ts';
 import { type Found, LookupError } from '../observe/lookup-reading.ts';
@@ -34,10 +34,10 @@ export class Draft {
   readonly #readings: Readings;
   readonly #pair: Pair;
   readonly #errors: RenderErrorStatus[] = [];
-  readonly #unplaced: Unplaced[] = [];
+  readonly #rejected: RejectedObject[] = [];
   readonly #standIns = new Set<string>();
   readonly #found = new Set<Found>();
-  #passingErrors = 0;
+  #transientErrors = 0;
   /** The templates that have read a Secret. */
   readonly #copying = new Set<Policy>();
 
@@ -49,19 +49,19 @@ export class Draft {
   }
 
   get trouble(): RenderTrouble | undefined {
-    const [errors, unplaced] = [this.#errors, this.#unplaced];
-    if (errors.length + unplaced.length + this.#standIns.size === 0) return undefined;
+    const [errors, rejected] = [this.#errors, this.#rejected];
+    if (errors.length + rejected.length + this.#standIns.size === 0) return undefined;
     return {
       errors,
-      unplaced,
-      passing: this.#passingErrors >= errors.length,
+      rejected,
+      transient: this.#transientErrors >= errors.length,
       standIns: [...this.#standIns].map((name) => this.redact(name)),
     };
   }
 
   /** After a restart, this is all that shows that the output has been feeding itself. */
-  get hasReadLastGeneration(): boolean {
-    return [...this.#found].some(hasLastGeneration);
+  get hasReadDeepestOutput(): boolean {
+    return [...this.#found].some(hasDeepestOutput);
   }
 
   /** With `standsIn`, an object that has vanished is still found for as long as `prune.delaySeconds` says. */
@@ -120,7 +120,7 @@ export class Draft {
     const reading = this.#readings.ofLookup(query, this.#pair.config.plan.user);
     this.inputs.add(reading);
     const noteFailure = (error: unknown): never => {
-      if (standsIn && error instanceof LookupError && error.passing) this.#passingErrors++;
+      if (standsIn && error instanceof LookupError && error.transient) this.#transientErrors++;
       throw error;
     };
     try {
@@ -163,7 +163,7 @@ export class Draft {
     );
     const { name, namespace = '' } = object.metadata;
     const leaveOut = (outcome: Outcome): void => {
-      this.#unplaced.push({
+      this.#rejected.push({
         template: policy.index,
         type: { apiVersion: object.apiVersion, kind: object.kind },
         namespace,
@@ -202,11 +202,11 @@ export class Draft {
 }
 
 /** Thousands of pairs may share one long list. */
-const lastGenerations = new WeakMap<Found, boolean>();
+const deepestOutputs = new WeakMap<Found, boolean>();
 
-function hasLastGeneration(found: Found): boolean {
+function hasDeepestOutput(found: Found): boolean {
   const has =
-    lastGenerations.get(found) ?? [...found.objects.values()].some((object) => generationOf(object) >= MAX_ROUNDS);
-  lastGenerations.set(found, has);
+    deepestOutputs.get(found) ?? [...found.objects.values()].some((object) => depthAsOutput(object) >= MAX_DEPTH);
+  deepestOutputs.set(found, has);
   return has;
 }

@@ -8,7 +8,7 @@ import { type Outcome, QUEUED } from '../model/outcome.ts';
 import type { Entry } from '../model/rows.ts';
 import { ask } from './ask.ts';
 import { changeModel } from './change-model.ts';
-import { tryPatch } from './patch.ts';
+import { dryRunPatch } from './patch.ts';
 import type { Tools } from './tools.ts';
 import { write } from './write.ts';
 
@@ -55,7 +55,7 @@ export async function execute(tools: Tools, entry: Entry, end: (result: Result) 
       const hasChanged = entry.revision !== revision;
       const failure = recordFailure(tools, entry, decision, error);
       // A write whose answer was lost is itself a change, so in an outage a change is no reason to hurry.
-      const isOutage = failure?.passing && (entry.activity.retry?.failures ?? 0) > HASTY_RETRIES;
+      const isOutage = failure?.transient && (entry.activity.retry?.failures ?? 0) > HASTY_RETRIES;
       if (failure && (!hasChanged || isOutage))
         return end({ failure, retryAfterMs: error instanceof ApiError ? error.retryAfterMs : undefined });
       findings = {};
@@ -87,14 +87,14 @@ async function perform(tools: Tools, entry: Entry, step: Exclude<Step, Rest>, fi
       return entry.claims === claims ? { justRead: true } : {};
     }
     case 'readVersion':
-    case 'trial':
-    case 'tryReplacement':
+    case 'dryRunUpdate':
+    case 'dryRunCreate':
     case 'checkCrds':
     case 'lookInside':
     case 'confirm':
       return unlessChanged(await ask(tools, entry, step, findings));
-    case 'tryPatch':
-      await tryPatch(tools, step);
+    case 'dryRunPatch':
+      await dryRunPatch(tools, step);
       return {};
     case 'follow':
       await tools.followers.follow(entry);

@@ -14,7 +14,7 @@ const GATHER_MS = 15;
 const RECHECK_MS = 2000;
 
 /** Carries out the steps of each config's life: its finalizer, its kinds, and its deletion. */
-export class Lives {
+export class ConfigLifecycles {
   readonly #tools: Tools;
   readonly #finalizers: Finalizers;
   readonly #onError: (error: unknown) => void;

@@ -2,7 +2,7 @@ import type { ObjectRef } from '../../kube/resource.ts';
 import type { Action } from '../decide/step.ts';
 import type { ConfigState } from '../model/rows.ts';
 
-export interface Deed {
+export interface ObjectChange {
   readonly config: ConfigState;
   readonly ref: ObjectRef;
   readonly action: Action;
@@ -16,7 +16,7 @@ export interface Deed {
 
 /** What the controller tells whoever runs it, besides what the model shows. */
 export interface Observer {
-  acted(deed: Deed): void;
+  acted(change: ObjectChange): void;
   renderFailed(config: ConfigState, errors: number): void;
   noticed(level: 'info' | 'warn' | 'error', message: string, fields: object): void;
 }

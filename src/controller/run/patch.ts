@@ -1,7 +1,7 @@
 import { baselineOfPatch } from '../../enforce/patch/fields.ts';
 import { patchRequest } from '../../enforce/patch/request.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
-import type { Question, WriteOf } from '../decide/step.ts';
+import type { Read, WriteOf } from '../decide/step.ts';
 import { sendAsPending } from './pending-write.ts';
 import { report } from './report.ts';
 import type { Tools } from './tools.ts';
@@ -29,7 +29,10 @@ export async function sendPatch(tools: Tools, step: WriteOf<'patch'>): Promise<v
 }
 
 /** Learns from a dry run which of the patch's values the server stores differently. */
-export async function tryPatch({ model, writer }: Tools, step: Question & { readonly do: 'tryPatch' }): Promise<void> {
+export async function dryRunPatch(
+  { model, writer }: Tools,
+  step: Read & { readonly do: 'dryRunPatch' },
+): Promise<void> {
   const { job, live, content, held } = step;
   const answer = model.objects.snapshots.live(await writer.patch(job, live, patchRequest(live, content), true));
   if (answer.uid === job.entry.live?.uid)

@@ -1,8 +1,8 @@
 import { messageOf } from '../../api/errors.ts';
-import { generationOf, roundIn } from '../../enforce/record.ts';
+import { depthAsOutput, recordedDepth } from '../../enforce/record.ts';
 import type { Clock, Timer } from '../../kube/clock.ts';
 import type { Source } from '../../template/contract.ts';
-import { MAX_ROUNDS } from '../decide/identity.ts';
+import { MAX_DEPTH } from '../decide/identity.ts';
 import { isSelected, sourceOf } from '../model/pairs.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
 import type { Input, Pair } from '../model/rows.ts';
@@ -54,7 +54,7 @@ export class Renderer {
   async #render(pair: Pair, job: RenderJob): Promise<number> {
     const object = sourceOf(pair);
     if (!object || !isSelected(pair)) return 0;
-    const { config, revision, echo = 0, inputs: before } = pair;
+    const { config, revision, lookupDepth = 0, inputs: before } = pair;
     const { plan } = config;
     const began = this.#clock.elapsed();
     const draft = new Draft(this.#context, this.#readings, pair);
@@ -72,11 +72,11 @@ export class Renderer {
     const replaced = pair.inputs;
     if (isLatest && isSelected(pair) && plan === config.plan) {
       const { wanted, trouble, inputs } = draft;
-      const generation = before.length === 0 && draft.hasReadLastGeneration ? MAX_ROUNDS : echo;
-      const round = config.sources.kind === 'Object' ? generationOf(object) : (roundIn(object) ?? 0);
+      const generation = before.length === 0 && draft.hasReadDeepestOutput ? MAX_DEPTH : lookupDepth;
+      const sourceDepth = config.sources.kind === 'Object' ? depthAsOutput(object) : (recordedDepth(object) ?? 0);
       this.#context.model.pairs.commit(
         pair,
-        { wanted, trouble, inputs: [...inputs], round, echo: generation, revision, began },
+        { wanted, trouble, inputs: [...inputs], sourceDepth, lookupDepth: generation, revision, began },
         job.urgency,
       );
       this.#expireAt(pair, draft.expiresAt);

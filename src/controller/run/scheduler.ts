@@ -8,7 +8,7 @@ import { isListing } from '../model/kinds.ts';
 import { namespaceTopic } from '../model/known.ts';
 import { type Outcome, QUEUED } from '../model/outcome.ts';
 import type { Entry } from '../model/rows.ts';
-import { Cohorts } from './cohorts.ts';
+import { GroupedBackoff } from './cohorts.ts';
 import { execute } from './executor.ts';
 import { Lanes } from './lanes.ts';
 import type { Tools } from './tools.ts';
@@ -36,7 +36,7 @@ export class Scheduler {
   readonly #tools: Tools;
   readonly #lanes = new Lanes<Entry>();
   readonly #waits: Waits<Entry>;
-  readonly #cohorts: Cohorts<Entry>;
+  readonly #groupedBackoff: GroupedBackoff<Entry>;
   readonly #executing = new Set<Entry>();
 
   constructor(tools: Tools, concurrency: number, onError: (error: unknown) => void) {
@@ -49,11 +49,11 @@ export class Scheduler {
       [...model.kinds.all].some(isListing) || model.configs.all.some(({ rendering }) => rendering.size > 0);
     this.queue = new WorkQueue({ concurrency, work, weigh, mustYield, onError, onIdle, clock, signal });
     this.#waits = new Waits(model, clock, (entry, urgency) => this.#add(entry, urgency));
-    this.#cohorts = new Cohorts(clock, (entry) => this.#add(entry, 'bulk'));
+    this.#groupedBackoff = new GroupedBackoff(clock, (entry) => this.#add(entry, 'bulk'));
     model.events.on('entry', (entry, urgency) => this.#add(entry, urgency));
     model.events.on('entryForgotten', (entry) => {
       this.#waits.cancel(entry);
-      this.#cohorts.leave(entry);
+      this.#groupedBackoff.leave(entry);
     });
   }
 
@@ -85,7 +85,7 @@ export class Scheduler {
 
   #rest(entry: Entry, rest: Rest, succeeded: boolean, urgency: Urgency): void {
     const { model } = this.#tools;
-    this.#cohorts.rested(entry, succeeded);
+    this.#groupedBackoff.rested(entry, succeeded);
     model.activities.rested(entry, rest.do === 'wait' ? rest.barrier : undefined);
     if (rest.do === 'wait') this.#waits.begin(entry, rest, urgency);
     model.kinds.forgetIfUnused(entry);
@@ -94,12 +94,12 @@ export class Scheduler {
   #retry(entry: Entry, failure: Outcome, retryAfterMs = 0): void {
     const failures = entry.activity.retry?.failures ?? 1;
     const isItsOwnAffair =
-      failure.state !== 'failed' || retryAfterMs > 0 || (failure.passing && failures <= OWN_RETRIES);
+      failure.state !== 'failed' || retryAfterMs > 0 || (failure.transient && failures <= OWN_RETRIES);
     if (!isItsOwnAffair) {
-      this.#cohorts.failed(entry, causeOf(entry, failure));
+      this.#groupedBackoff.failed(entry, causeOf(entry, failure));
       return;
     }
-    this.#cohorts.leave(entry);
+    this.#groupedBackoff.leave(entry);
     // The namespace watch may or may not have shown a termination already, so it cannot be waited for alone.
     const afterMs = Math.max(retryDelay(this.#tools.clock, failures), retryAfterMs);
     this.#waits.begin(

@@ -9,8 +9,8 @@ import {
   objectOf,
   release,
   takeover,
-  trial,
   unchangedSince,
+  undoing,
   update,
 } from '../../enforce/patches.ts';
 import { redact } from '../../enforce/secrets.ts';
@@ -28,16 +28,16 @@ import { secretsAround } from '../model/secrets.ts';
 export interface Writer {
   read(job: Job): Promise<KubeObject | undefined>;
   /** What the object would be with these differences undone. Changes nothing. */
-  trial(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject>;
+  dryRunUpdate(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject>;
   /** Changes nothing. */
-  tryReplacement(job: Job, content: Content): Promise<unknown>;
+  dryRunCreate(job: Job, content: Content): Promise<unknown>;
   /** Fails with a conflict if the object exists. */
   create(job: Job, content: Content, carriesOthers: boolean): Promise<KubeObject>;
   takeOver(job: Job, update: Update): Promise<KubeObject>;
   apply(job: Job, update: Update): Promise<KubeObject>;
   mark(job: Job, live: Live, record: string): Promise<KubeObject>;
-  /** For a template in mode Patch. A trial changes nothing. */
-  patch(job: Job, live: Live, operations: PatchOperation[], isTrial?: boolean): Promise<KubeObject>;
+  /** For a template in mode Patch. A dry run changes nothing. */
+  patch(job: Job, live: Live, operations: PatchOperation[], isDryRun?: boolean): Promise<KubeObject>;
   revoke(job: Job, live: Live, operations: readonly PatchOperation[]): Promise<KubeObject>;
   /** Gives the object if a finalizer holds it. */
   delete(job: Job, live: Live): Promise<KubeObject | undefined>;
@@ -65,11 +65,11 @@ export class ApiWriter implements Writer {
     return this.#client.get(refOf(job));
   }
 
-  trial(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject> {
-    return this.#patch(job, live, trial(live, found), true);
+  dryRunUpdate(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject> {
+    return this.#patch(job, live, undoing(live, found), true);
   }
 
-  tryReplacement(job: Job, content: Content): Promise<KubeObject> {
+  dryRunCreate(job: Job, content: Content): Promise<KubeObject> {
     return this.#as(job).create(job.resource, manifestOf(refOf(job), content), { manager: job.manager, dryRun: true });
   }
 
@@ -98,7 +98,7 @@ export class ApiWriter implements Writer {
   }
 
   apply(job: Job, { target, live, found }: Update): Promise<KubeObject> {
-    if (!serves(job.resource, 'patch')) return this.#patch(job, live, trial(live, found));
+    if (!serves(job.resource, 'patch')) return this.#patch(job, live, undoing(live, found));
     return this.#as(job).apply(refOf(job), update(refOf(job), target, live), {
       manager: job.manager,
       dryRun: this.#dryRun,
@@ -109,8 +109,8 @@ export class ApiWriter implements Writer {
     return this.#patch(job, live, marking(live, record));
   }
 
-  patch(job: Job, live: Live, operations: PatchOperation[], isTrial = false): Promise<KubeObject> {
-    return this.#patch(job, live, operations, isTrial || this.#dryRun);
+  patch(job: Job, live: Live, operations: PatchOperation[], isDryRun = false): Promise<KubeObject> {
+    return this.#patch(job, live, operations, isDryRun || this.#dryRun);
   }
 
   revoke(job: Job, live: Live, operations: readonly PatchOperation[]): Promise<KubeObject> {

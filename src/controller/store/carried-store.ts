@@ -3,7 +3,7 @@ import type { KubeObject } from '../../api/object.ts';
 import { objectOf } from '../../enforce/patches.ts';
 import type { Ownership } from '../../enforce/record.ts';
 import { ApiError } from '../../kube/errors.ts';
-import { isPassing } from '../decide/errors.ts';
+import { isTransient } from '../decide/errors.ts';
 import type { Recreate } from '../model/activity.ts';
 import type { Model } from '../model/model.ts';
 import type { Entry } from '../model/rows.ts';
@@ -32,7 +32,7 @@ export class CarriedStore {
   async store(entry: Entry, { old, ownership }: Recreate): Promise<void> {
     const stored: StoredCarried = { v: 1, object: objectOf(entry.refAs(), old), ownership };
     await this.#documents.put(idOf(entry, old), stored).catch((error) => {
-      if (isPassing(error)) throw error;
+      if (isTransient(error)) throw error;
       // Under its own code, a 404 or a 409 would be taken for news about the object.
       const message = `the values that its recreate must carry over cannot be stored, so it is not deleted: ${error.message}`;
       throw new ApiError(424, { message });

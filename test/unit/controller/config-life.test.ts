@@ -85,7 +85,7 @@ describe('a config that is pruning', () => {
     expect(world.life(config())).toMatchObject(expected);
   });
 
-  test('first names a suspended heir on the object', async () => {
+  test('first names a suspended successor on the object', async () => {
     const world = pruning(await (await start()).put(config({ suspend: true }, 'b')).render());
     expect(world.life(config()).do).toBe('wait');
     expect(world.next(object).asked).toEqual(['mark']);

@@ -29,8 +29,8 @@ test.each([
 const claim = volumeClaim('home/data');
 test.each([
   ['a Secret', token('a'), token('b'), {}, { reason: 'Immutable', message: expect.not.stringContaining('hunter2') }],
-  ['a Secret with recreate', token('a'), token('b'), { recreate: true }, { do: 'tryReplacement' }],
-  ['a binding', binding('home/b', 'view'), binding('home/b', 'edit'), {}, { do: 'tryReplacement' }],
+  ['a Secret with recreate', token('a'), token('b'), { recreate: true }, { do: 'dryRunCreate' }],
+  ['a binding', binding('home/b', 'view'), binding('home/b', 'edit'), {}, { do: 'dryRunCreate' }],
   [
     'a volume claim with recreate',
     claim,

@@ -25,9 +25,9 @@ test.each([
   ['throttling', error(429), 'WriteFailed', true, false],
   ['a server error', error(503), 'WriteFailed', true, true],
   ['a lost answer', new Error('socket hang up'), 'WriteFailed', true, true],
-])('after a write met %s', (_, cause, reason, passing, doubt) => {
+])('after a write met %s', (_, cause, reason, transient, doubt) => {
   const retry = afterFailure(alpha, cause, true);
-  expect([retry.outcome?.reason, retry.outcome?.passing, retry.doubt]).toEqual([reason, passing, doubt]);
+  expect([retry.outcome?.reason, retry.outcome?.transient, retry.doubt]).toEqual([reason, transient, doubt]);
 });
 
 test('a failed read casts no doubt on the object', () => {

@@ -1,18 +1,18 @@
 import { describe, expect, test } from 'vitest';
 import { waitFor, waitOn } from '../../../src/controller/decide/step.ts';
 import { MAX_AGE_MS, SharedReads } from '../../../src/controller/observe/shared-reads.ts';
-import { Cohorts } from '../../../src/controller/run/cohorts.ts';
+import { GroupedBackoff } from '../../../src/controller/run/cohorts.ts';
 import { Waits } from '../../../src/controller/run/waits.ts';
 import { sleep } from '../../../src/kube/clock.ts';
 import { FakeClock } from './clock.ts';
 import { World } from './world.ts';
 
-describe('Cohorts', () => {
+describe('GroupedBackoff', () => {
   function failing(count) {
     const [clock, tried] = [new FakeClock(), []];
-    const cohorts = new Cohorts(clock, (key) => tried.push(key));
-    for (let key = 0; key < count; key++) cohorts.failed(key, 'denied');
-    return { clock, tried, cohorts };
+    const groupedBackoff = new GroupedBackoff(clock, (key) => tried.push(key));
+    for (let key = 0; key < count; key++) groupedBackoff.failed(key, 'denied');
+    return { clock, tried, groupedBackoff };
   }
 
   test.each([
@@ -35,22 +35,22 @@ describe('Cohorts', () => {
   });
 
   test('when one succeeds, all with its cause follow at once', () => {
-    const { clock, tried, cohorts } = failing(3);
-    cohorts.failed(2, 'invalid');
-    cohorts.rested(0, true);
+    const { clock, tried, groupedBackoff } = failing(3);
+    groupedBackoff.failed(2, 'invalid');
+    groupedBackoff.rested(0, true);
     expect(tried).toEqual([1]);
-    cohorts.leave(2);
+    groupedBackoff.leave(2);
     expect(clock.timers.size).toBe(0);
   });
 
   test('all follow a probe that needed no write, but not a member that has only changed', async () => {
-    const { clock, tried, cohorts } = failing(50);
+    const { clock, tried, groupedBackoff } = failing(50);
     await clock.advance(250);
-    cohorts.rested(49, false);
-    cohorts.failed(0, 'denied');
-    cohorts.rested(0, false);
+    groupedBackoff.rested(49, false);
+    groupedBackoff.failed(0, 'denied');
+    groupedBackoff.rested(0, false);
     expect(tried.splice(0)).toEqual([0, 1, 2, 3]);
-    cohorts.rested(1, false);
+    groupedBackoff.rested(1, false);
     expect(tried).toHaveLength(47);
   });
 });

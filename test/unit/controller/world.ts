@@ -235,9 +235,9 @@ export class World {
         wanted.push({ policy, resource, namespace, name, desired, unresolved: unresolved?.get(object) });
       }
     }
-    const trouble = errors.length > 0 ? { errors, passing: false, unplaced: [], standIns: [] } : undefined;
+    const trouble = errors.length > 0 ? { errors, transient: false, rejected: [], standIns: [] } : undefined;
     const when = { revision: pair.revision, began: this.clock.elapsed() };
-    this.model.pairs.commit(pair, { wanted, trouble, inputs: [], round: 0, echo: 0, ...when }, 'bulk');
+    this.model.pairs.commit(pair, { wanted, trouble, inputs: [], sourceDepth: 0, lookupDepth: 0, ...when }, 'bulk');
   }
 
   #recordKinds(config) {

@@ -8,7 +8,7 @@ import { differences } from '../../../src/enforce/compare.ts';
 import { heldValue } from '../../../src/enforce/held-value.ts';
 import { matchItems } from '../../../src/enforce/list-items.ts';
 import { keyIn, Owners } from '../../../src/enforce/owners.ts';
-import { replacement, takeover, trial } from '../../../src/enforce/patches.ts';
+import { replacement, takeover, undoing } from '../../../src/enforce/patches.ts';
 import { ANY } from '../../../src/enforce/paths.ts';
 import { Rules } from '../../../src/enforce/rules.ts';
 
@@ -87,7 +87,7 @@ test.each(Object.entries(CASES))('work grows in step with %s', (_, make) => {
       if (found.length === 0 || beyond(baselineOf(found), found).length > 0) throw new Error('wrong differences');
       heldValue(desired, live, target.rules, Owners.of(managers, 'nco'));
       for (const step of [takeover.bind(null, 'v1'), possibleClashes]) step(target, snapshot, found);
-      trial(snapshot, found);
+      undoing(snapshot, found);
       replacement(target, snapshot);
       baselineFromUpdate(target, found, snapshot);
       blamed('', found);

@@ -12,7 +12,7 @@ import { failed, IN_SYNC, type Outcome, QUEUED } from '../../model/outcome.ts';
 import { partsOf } from '../../model/patches.ts';
 import type { Claim } from '../../model/rows.ts';
 import { claimsOfSource, failsToReach, ofRenderings, placeOf } from '../claimants.ts';
-import { clearance } from '../config-life.ts';
+import { writePrecondition } from '../config-life.ts';
 import { describeChange } from '../drift.ts';
 import { recentFight, slowedFight } from '../fights.ts';
 import {
@@ -99,8 +99,8 @@ function write(patching: Patching, change: PatchChange, { parts, held, set }: Re
   const wasInPlace = isRecorded(patching, parts);
   // After a restart, only the server can say whether it would store the values any differently.
   if (wasInPlace && set.length > 0 && entry.baseline === undefined)
-    return inTurn(patching, { do: 'tryPatch', ...change, held });
-  const obstacle = clearance(config, entry.kind.name) ?? ownSourceIsRendered(patching);
+    return inTurn(patching, { do: 'dryRunPatch', ...change, held });
+  const obstacle = writePrecondition(config, entry.kind.name) ?? ownSourceIsRendered(patching);
   if (obstacle) return obstacle;
   const stored = storedPatch(contentOf(live).metadata.annotations, live.uid, config);
   if (wasInPlace && set.length === 0 && stored?.isSealed === false)

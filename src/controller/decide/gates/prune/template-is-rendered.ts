@@ -1,5 +1,5 @@
 import type { CompiledTemplate } from '../../../model/plan.ts';
-import type { Pair, Unplaced } from '../../../model/rows.ts';
+import type { Pair, RejectedObject } from '../../../model/rows.ts';
 import { claimsOfSource, failingTemplates, failsToReach, placeOf } from '../../claimants.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold, holdUntilKnown, isAccess } from '../../prune/candidate.ts';
@@ -26,14 +26,14 @@ function ownTemplateFails(candidate: Candidate, pair: Pair): boolean {
   if (own.length > 0) return own.some((template) => failing.includes(template));
 
   // Its template has been edited or removed, so one that fails may be what became of it.
-  const isMisspelt = ({ type, outcome }: Unplaced): boolean =>
+  const isMisspelt = ({ type, outcome }: RejectedObject): boolean =>
     outcome.reason === 'KindNotServed' || type.kind === entry.kind.resource.kind;
   const mayBeEdited = (template: CompiledTemplate): boolean =>
     template.policy.position === record.template ||
     template.template.syntaxFailure !== undefined ||
     mayRender(candidate, pair, template);
   return (
-    failing.some(mayBeEdited) || (pair.trouble?.unplaced.some(isMisspelt) === true && isAdminsDoing(candidate, pair))
+    failing.some(mayBeEdited) || (pair.trouble?.rejected.some(isMisspelt) === true && isAdminsDoing(candidate, pair))
   );
 }
 
