@@ -84,9 +84,12 @@ export function docsFiles(results: Results): Record<string, string> {
   const lines = results.trials.map((trial) => JSON.stringify(trial));
   return {
     'README.md': withParts('README.md', { figures: summary(results) }),
-    'docs/performance.md': withParts('docs/performance.md', { sizing: sizing(results), figures: figures(results) }),
-    'docs/performance.svg': drawChart(results),
-    'docs/performance.json': `[\n${lines.join(',\n')}\n]\n`,
+    'docs/development/performance.md': withParts('docs/development/performance.md', {
+      sizing: sizing(results),
+      figures: figures(results),
+    }),
+    'docs/development/performance.svg': drawChart(results),
+    'docs/development/performance.json': `[\n${lines.join(',\n')}\n]\n`,
   };
 }
 

@@ -1,7 +1,7 @@
 import { MANAGED_LABEL, RECORD_ANNOTATION } from '../src/api/markers.ts';
 import type { KubeObject } from '../src/api/object.ts';
-import { digest } from '../src/enforce/digest.ts';
-import { encodeRecord } from '../src/enforce/record.ts';
+import { digest } from '../src/enforce/records/digest.ts';
+import { encodeRecord } from '../src/enforce/records/record.ts';
 import { configName } from './workloads.ts';
 
 const ANY_DIGEST = digest('');

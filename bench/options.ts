@@ -97,7 +97,7 @@ export async function parseOptions(argv: readonly string[]): Promise<Options> {
     )
     .option('--seed-only', 'prepare the etcd data for these workloads and measures, and stop')
     .option('--report <files...>', 'run nothing; merge saved results into one report')
-    .option('--write-docs', 'put the figures in the README and in docs/performance.md')
+    .option('--write-docs', 'put the figures in the README and in docs/development/performance.md')
     .parse(argv);
   const options = command.opts<Options>();
   const isThere = (subject: SubjectName): boolean =>

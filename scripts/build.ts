@@ -18,9 +18,9 @@ const withoutGeneratedClient: Plugin = {
 // Bundling keeps only KubeConfig of @kubernetes/client-node; importing all of it costs 1 s and 70 MB.
 const { outputFiles, metafile } = await build({
   entryPoints: {
-    nco: 'src/cli/main.ts',
+    nco: 'src/commands/main.ts',
     'nunjucks-child': 'src/template/nunjucks/child.ts',
-    'values-worker': 'src/generated/worker.ts',
+    'values-worker': 'src/generated-values/worker.ts',
   },
   // Nunjucks loads it only to watch template files.
   external: ['chokidar'],
@@ -43,7 +43,7 @@ const { outputFiles, metafile } = await build({
 const packages = bundledPackages(metafile);
 const otherFiles = [
   ...Object.entries(editorSchemaFiles('dist')).map(([path, contents]) => ({ path, contents })),
-  { path: 'dist/kubernetes-schemas.json', contents: readFileSync('src/schema/kubernetes-schemas.json') },
+  { path: 'dist/kubernetes-schemas.json', contents: readFileSync('src/manifests/schema/kubernetes-schemas.json') },
   { path: 'dist/THIRD-PARTY-NOTICES.txt', contents: thirdPartyNotices(packages) },
   { path: 'dist/audit/package-lock.json', contents: lockFile(packages) },
   { path: 'dist/audit/sbom.cdx.json', contents: billOfMaterials(packages) },

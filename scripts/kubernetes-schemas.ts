@@ -1,9 +1,9 @@
 import type { JsonObject } from '../src/api/object.ts';
-import { KUBERNETES_KINDS } from '../src/offline/known-kinds.ts';
-import { type Shape, shapeOf } from '../src/schema/shape.ts';
+import { KUBERNETES_KINDS } from '../src/commands/render/known-kinds.ts';
+import { type Shape, shapeOf } from '../src/manifests/schema/shape.ts';
 import type { Client } from '../test/support/client.ts';
 
-export const SCHEMAS_FILE = 'src/schema/kubernetes-schemas.json';
+export const SCHEMAS_FILE = 'src/manifests/schema/kubernetes-schemas.json';
 
 type Schema = JsonObject & { 'x-kubernetes-group-version-kind'?: { group: string; version: string; kind: string }[] };
 

@@ -13,7 +13,7 @@ imagePullSecrets: []
 # One replica leads and the others stand by.
 replicaCount: 1
 
-# The request covers about 10,000 objects, and the limit twice what 100,000 need; see docs/performance.md.
+# The request covers about 10,000 objects, and the limit twice what 100,000 need; see docs/development/performance.md.
 resources:
   requests:
     cpu: 100m
@@ -28,7 +28,7 @@ watchNamespaces: []
 # Let configs select default, kube-* and openshift-*.
 allowSystemNamespaces: false
 
-# See docs/pruning.md. None of these is needed to keep data safe.
+# See docs/guides/pruning.md. None of these is needed to keep data safe.
 prune:
   # Defaults for configs that do not set these fields themselves. A delay also keeps access alive for that long.
   delaySeconds: null
@@ -37,7 +37,7 @@ prune:
   # Delete Namespaces, claims and other objects that hold data without an approval, instead of retaining them.
   deleteData: false
 
-# The times of the Lease, such as 137s. When null they are 15s, 10s and 2s; see docs/operations.md.
+# The times of the Lease, such as 137s. When null they are 15s, 10s and 2s; see docs/guides/operations.md.
 leaderElection:
   leaseDuration: null
   renewDeadline: null
@@ -58,7 +58,7 @@ serviceAccount:
 serviceMonitor:
   enabled: false
   labels: {}
-  # Let OpenShift's platform Prometheus find the pod; see docs/openshift.md.
+  # Let OpenShift's platform Prometheus find the pod; see docs/guides/openshift.md.
   platformPrometheus: false
 prometheusRule:
   enabled: false

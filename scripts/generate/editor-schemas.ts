@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { API_VERSION, CONFIG_KIND_NAMES } from '../../src/api/kinds.ts';
 import { SPEC_SCHEMAS } from '../../src/api/spec.ts';
-import { TEST_FILE_SCHEMA } from '../../src/testing/test-file.ts';
+import { TEST_FILE_SCHEMA } from '../../src/commands/test/test-file.ts';
 import type { Files } from './files.ts';
 
 /** JSON Schemas that give editors completion. Draft 7 is the newest that all of them read. */

@@ -1,4 +1,4 @@
-import { BASE_RULES, HOME_RULES } from '../../src/rbac/base-rules.ts';
+import { BASE_RULES, HOME_RULES } from '../../src/commands/rbac/base-rules.ts';
 import { LABELS, NAME, VERSION } from './product.ts';
 import type { ChartValues } from './values.ts';
 

@@ -1,7 +1,7 @@
 import { MARKER_PREFIX } from './markers.ts';
 import { isObject, type JsonObject, type StringMap } from './object.ts';
 
-// Pauses and approvals, which people put on a config. A stored format: see docs/markers.md.
+// Pauses and approvals, which people put on a config. A stored format: see docs/reference/markers.md.
 
 /** Each pause has an annotation of its own, so that two people can pause at once, and one mistake spoils no other. */
 export const PAUSE_PREFIX = `${MARKER_PREFIX}pause`;

@@ -1,6 +1,6 @@
 import { API_GROUP } from './kinds.ts';
 
-// A stored format: see docs/markers.md before changing anything here.
+// A stored format: see docs/reference/markers.md before changing anything here.
 
 export const MARKER_PREFIX = `nco.${API_GROUP}/`;
 /** Always "true". The watches on managed kinds filter by it. */

@@ -1,6 +1,12 @@
 import { messageOf } from '../api/errors.ts';
 import type { Client } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
+import { ConfigLifecycles, type Finalizers } from './execute/config-lifecycles.ts';
+import type { Observer } from './execute/observer.ts';
+import { timePauses } from './execute/pause-timer.ts';
+import { Scheduler } from './execute/scheduler.ts';
+import type { Tools } from './execute/tools.ts';
+import type { Writer } from './execute/writer.ts';
 import { isListing } from './model/kinds.ts';
 import type { Model } from './model/model.ts';
 import { ChangeFeeds } from './observe/change-feeds.ts';
@@ -14,13 +20,7 @@ import { findLostKinds } from './observe/lost-kinds.ts';
 import { watchPatchedKinds } from './observe/patch-watches.ts';
 import { Readings } from './observe/readings.ts';
 import { watchSources } from './observe/source-watch.ts';
-import { ConfigLifecycles, type Finalizers } from './run/lives.ts';
-import type { Observer } from './run/observer.ts';
-import { timePauses } from './run/pause-timer.ts';
-import { Renderer } from './run/renderer.ts';
-import { Scheduler } from './run/scheduler.ts';
-import type { Tools } from './run/tools.ts';
-import type { Writer } from './run/writer.ts';
+import { Renderer } from './render/renderer.ts';
 
 export interface ControllerOptions {
   readonly model: Model;

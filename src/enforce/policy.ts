@@ -1,8 +1,8 @@
 import { ConfigError, messageOf } from '../api/errors.ts';
 import type { ConfigSpec, DeletionPolicy, Mode, TemplateSpec } from '../api/spec.ts';
-import { digest } from './digest.ts';
-import { parsePath } from './paths.ts';
-import { type Rule, Rules, type Verdict } from './rules.ts';
+import { parsePath } from './compare/paths.ts';
+import { type Rule, Rules, type Verdict } from './compare/rules.ts';
+import { digest } from './records/digest.ts';
 
 /** The part of a template's policy that pruning needs. It can be read even from an invalid config. */
 export interface PrunePolicy {

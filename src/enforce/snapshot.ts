@@ -8,10 +8,10 @@ import {
   type ObjectMeta,
   put,
 } from '../api/object.ts';
-import { placeholders } from '../generated/placeholders.ts';
-import type { Manager } from './owners.ts';
+import { placeholders } from '../generated-values/placeholders.ts';
+import type { Manager } from './compare/owners.ts';
 import { Pool } from './pool.ts';
-import { joinSeal, Seals, splitSeal } from './seals.ts';
+import { joinSeal, Seals, splitSeal } from './records/seals.ts';
 
 /** The metadata that a template can declare. */
 export type Metadata = Required<Pick<ObjectMeta, 'labels' | 'annotations'>> &

@@ -1,16 +1,16 @@
 import { MANAGED_LABEL, RECORD_ANNOTATION, RETAINED_LABEL } from '../api/markers.ts';
 import { isObject, type Json, own, put, type StringMap } from '../api/object.ts';
-import { restoration } from './access.ts';
-import { digestOfFields } from './creation.ts';
-import { digest } from './digest.ts';
-import { indexOfApplier, Owners } from './owners.ts';
-import { ANY } from './paths.ts';
+import { indexOfApplier, Owners } from './compare/owners.ts';
+import { ANY } from './compare/paths.ts';
+import { type Rule, Rules } from './compare/rules.ts';
 import { neverUpdates, type Policy } from './policy.ts';
 import { Pool } from './pool.ts';
+import { restoration } from './prune/access.ts';
 import { Recent } from './recent.ts';
-import { encodeRecord, fitsRecord, managerFor, type ObjectRecord } from './record.ts';
-import { type Rule, Rules } from './rules.ts';
-import { joinSeal, type Seals } from './seals.ts';
+import { digest } from './records/digest.ts';
+import { encodeRecord, fitsRecord, managerFor, type ObjectRecord } from './records/record.ts';
+import { joinSeal, type Seals } from './records/seals.ts';
+import { digestOfFields } from './requests/creation.ts';
 import { type Content, contentOf, type Live, type Snapshot } from './snapshot.ts';
 
 /** What one object is to be held to just now: the template's output and our markers, and where each counts. */

@@ -1,5 +1,5 @@
 import { groupKind, type KubeObject } from '../api/object.ts';
-import type { Path } from './paths.ts';
+import type { Path } from './compare/paths.ts';
 import { neverUpdates, type Policy } from './policy.ts';
 
 /** Whether the template's value at this path is only ever written when the object is created. */

@@ -1,7 +1,7 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { Json, JsonObject, KubeObject } from '../api/object.ts';
-import { Filling } from '../generated/fill.ts';
-import { placeholders } from '../generated/placeholders.ts';
+import { Filling } from '../generated-values/fill.ts';
+import { placeholders } from '../generated-values/placeholders.ts';
 import { MAX_RETRY_MS } from './backoff.ts';
 import { type Clock, sleep } from './clock.ts';
 import { Cuts } from './cuts.ts';

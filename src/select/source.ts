@@ -31,7 +31,7 @@ export function checkClusterScoped(type: TypeName, selectsNamespaces: boolean): 
     throw new ConfigError(`spec.namespaceSelector cannot be used, since a ${type.kind} has no namespace`);
 }
 
-/** How records and the status name a source. A stored format: see docs/markers.md. */
+/** How records and the status name a source. A stored format: see docs/reference/markers.md. */
 export function sourceKey({ namespace, name }: Named): string {
   return namespace ? [namespace, name].join('/') : name;
 }

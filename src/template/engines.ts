@@ -1,7 +1,7 @@
 import { messageOf } from '../api/errors.ts';
 import type { KubeObject } from '../api/object.ts';
 import type { TemplateEngine } from '../api/spec.ts';
-import { placeholders } from '../generated/placeholders.ts';
+import { placeholders } from '../generated-values/placeholders.ts';
 import type { Engines, Rendered, RenderFailure, Template } from './contract.ts';
 import { Lines } from './definitions.ts';
 import { Expiry } from './expiry.ts';

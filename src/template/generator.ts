@@ -1,4 +1,4 @@
-import type { Placeholders, RandomText, Recipe } from '../generated/placeholders.ts';
+import type { Placeholders, RandomText, Recipe } from '../generated-values/placeholders.ts';
 import { checkSize, TemplateError } from './limits.ts';
 
 export const RANDOM_TEXTS = ['randAlpha', 'randAlphaNum', 'randAscii', 'randNumeric', 'randBytes'] as const;

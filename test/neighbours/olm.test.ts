@@ -31,7 +31,7 @@ const cluster = await useCluster({ crds: false, userApi: false, controllers });
 const { admin, ready, gone } = cluster;
 const { holds, survive } = scenariosOn(cluster);
 const [catalogSource, home, operatorGroup, subscription] = parseManifests(
-  snippet('docs/openshift.md', 'kind: Subscription'),
+  snippet('docs/guides/openshift.md', 'kind: Subscription'),
 );
 
 await startOlm(cluster);
@@ -108,7 +108,7 @@ test("one edit of upstream's Subscription switches to nco, and no UID changes", 
     await admin.create(configMap('one/switched', { a: '1' }), 'manager'),
   ];
 
-  await shell(cluster, snippet('docs/migration.md', 'kubectl patch subscription'));
+  await shell(cluster, snippet('docs/guides/migration.md', 'kubectl patch subscription'));
   await runInstalled();
   await gone(csv(UPSTREAM, '1.2.6'));
   await gone(deployment(UPSTREAM));
@@ -142,7 +142,7 @@ test('cluster-wide edit and admin may write configs, until the admission policy 
   }));
   for (const { client, config } of users) await eventually(() => client.create(config));
 
-  await shell(cluster, snippet('docs/openshift.md', 'admission-policy.yaml'));
+  await shell(cluster, snippet('docs/guides/openshift.md', 'admission-policy.yaml'));
   const refusal = 'takes the ClusterRole';
   for (const { client, config } of users) {
     await eventually(() => expect(client.patch(config, { spec: { suspend: false } })).rejects.toThrow(refusal));
@@ -162,8 +162,11 @@ test("the manual's uninstall keeps the managed objects", async () => {
   await runInstalled();
   await ready(await admin.create(configFor('uninstalled')));
   const made = await admin.get(configMap('one/uninstalled'));
-  await shell(cluster, snippet('docs/install.md', 'configs-backup.yaml').replace('configs-backup.yaml', '/dev/null'));
-  await shell(cluster, /\| OLM \| `(.*)`/.exec(readFileSync(repoPath('docs/install.md'), 'utf8'))[1]);
+  await shell(
+    cluster,
+    snippet('docs/guides/install.md', 'configs-backup.yaml').replace('configs-backup.yaml', '/dev/null'),
+  );
+  await shell(cluster, /\| OLM \| `(.*)`/.exec(readFileSync(repoPath('docs/guides/install.md'), 'utf8'))[1]);
   await gone(deployment(NAME));
   await survive(made);
 });

@@ -76,7 +76,7 @@ describe.concurrent('as sources', () => {
     await logIn(user(person, { sandbox: 'true' }), 'ldap', 'dWlkPWFubg');
     await admin.create(namespace('shared-tools'));
     const configs = [
-      ...parseManifests(snippet('docs/openshift.md', 'team-viewers')),
+      ...parseManifests(snippet('docs/guides/openshift.md', 'team-viewers')),
       ...readManifests(repoPath('templates/user-sandbox.yaml')),
     ];
     for (const config of configs) expect(await ready(await admin.create(config))).toMatchObject({ sources: 1 });

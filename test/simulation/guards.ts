@@ -4,8 +4,8 @@ const decide = (name: string): string => `controller/decide/${name}.ts`;
 const gate = (name: string): string => decide(`gates/prune/${name}`);
 const model = (name: string): string => `controller/model/${name}.ts`;
 const observe = (name: string): string => `controller/observe/${name}.ts`;
-const DISPOSAL = 'enforce/disposal.ts';
-const DATA = 'enforce/data.ts';
+const DISPOSAL = 'enforce/prune/disposal.ts';
+const DATA = 'enforce/prune/data.ts';
 const WITHDRAW = decide('patch/withdraw');
 const REVISE = 'enforce/patch/revise.ts';
 const CONFIRMER = observe('confirmer');
@@ -17,15 +17,15 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   // Does it hold data?
   retention: bypass(gate('holds-no-data'), 'holdsNoData'),
   'claims-hold-data': rewrite(DATA, 'return "stored data"', 'return'),
-  'generated-is-data': rewrite('enforce/data-keys.ts', 'covers(unique, key) || ', ''),
-  'written-by-others-is-data': rewrite('enforce/data-keys.ts', '!isOurs(key)', 'false'),
+  'generated-is-data': rewrite('enforce/prune/data-keys.ts', 'covers(unique, key) || ', ''),
+  'written-by-others-is-data': rewrite('enforce/prune/data-keys.ts', '!isOurs(key)', 'false'),
   'contents-are-data': rewrite(decide('prune/holdings'), 'describe(staying) ?? ', ''),
   'unlisted-is-data': bypass(decide('prune/holdings'), 'describeUnlisted'),
   'recreate-undone': rewrite(decide('prune/prune'), ' && !holdsData', ''),
   'delete-is-its-own': rewrite(decide('prune/disposal'), 'isAnothers && policy.deletionPolicy === "Delete"', 'false'),
 
   // Does access end?
-  'held-access-emptied': bypass('enforce/access.ts', 'revocation', '[]'),
+  'held-access-emptied': bypass('enforce/prune/access.ts', 'revocation', '[]'),
   'failure-holds-its-own': bypass(gate('template-is-rendered'), 'ownTemplateFails', 'true'),
   'expiry-outlasts-failure': rewrite(
     gate('template-is-rendered'),
@@ -35,8 +35,8 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'only-real-successors': bypass(gate('successors-are-written'), 'isSuccessor', 'true'),
   'rival-failure-holds-no-access': rewrite(gate('contenders-are-rendered'), '!isAccess(candidate) && ', ''),
   'access-leaves-namespace': rewrite(gate('does-not-stay-with-namespace'), ' || isAccess(candidate)', ''),
-  'records-sealed': bypass('enforce/seals.ts', 'fits', 'true'),
-  'sharer-has-rights': bypass(decide('rights'), 'tryAs'),
+  'records-sealed': bypass('enforce/records/seals.ts', 'fits', 'true'),
+  'sharer-has-rights': bypass(decide('apply/rights'), 'tryAs'),
   'lost-kinds-found': bypass(observe('lost-kinds'), 'findLostKinds'),
   'namespace-not-taken': bypass(decide('gates/write/namespace-is-not-taken'), 'namespaceIsNotTaken'),
 
@@ -82,7 +82,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'orphan-policy': rewrite(DISPOSAL, 'return "orphan"', ''),
   'audit-mode': rewrite(DISPOSAL, 'return "leave"', ''),
   'suspended-releases': rewrite(decide('prune/disposal'), 'config?.plan.suspended', 'false'),
-  'record-names-object': rewrite('enforce/record.ts', ' || record.id !== digest(identity)', ''),
+  'record-names-object': rewrite('enforce/records/record.ts', ' || record.id !== digest(identity)', ''),
   'upstream-evidence': bypass(model('upstream'), 'cameFromUpstream', '(metadata.finalizers ?? []).length > 0'),
 
   // What is in the Namespace?
@@ -103,18 +103,18 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   // Deleting a config.
   'keep-on-delete': rewrite(model('configs'), 'plan.keepOnDelete', 'false'),
   'cascade-orphan': rewrite(model('configs'), 'finalizers.includes(ORPHAN_FINALIZER)', 'false'),
-  'config-crd-present': rewrite(decide('config-life'), '{ do: "checkCrd" }', '{ do: "become", life: "pruning" }'),
+  'config-crd-present': rewrite(decide('config/lifecycle'), '{ do: "checkCrd" }', '{ do: "become", life: "pruning" }'),
 
   // Recreating and emptying.
   'recreate-allowed': bypass(DISPOSAL, 'mayRecreate', '!isNeverRecreated(groupKind)'),
   'never-recreated': bypass(DISPOSAL, 'isNeverRecreated', 'false'),
-  'replacement-tried': rewrite(decide('recreate'), 'findings.replacement !== "accepted"', 'false'),
-  'values-stored': bypass('enforce/patches.ts', 'carriesValues', 'false'),
+  'replacement-tried': rewrite(decide('apply/recreate'), 'findings.replacement !== "accepted"', 'false'),
+  'values-stored': bypass('enforce/requests/requests.ts', 'carriesValues', 'false'),
   'values-read-first': bypass('controller/store/carried-store.ts', 'resumeRecreates'),
-  'lookup-missing': bypass(decide('unresolved'), 'sparing', '{ desired, policy }'),
+  'lookup-missing': bypass(decide('apply/unresolved'), 'sparing', '{ desired, policy }'),
 
   // Adopting, and making once.
-  'adopt-false': bypass(decide('adoption'), 'isTaken', 'false'),
+  'adopt-false': bypass(decide('apply/adoption'), 'isTaken', 'false'),
   'once-spent': rewrite(
     decide('gates/write/was-not-made-once'),
     'if (model.once.hasMade(claim)) return {',

@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { repoPath } from '../support/repo.ts';
 
-const pages = readdirSync(repoPath('docs'))
+const pages = readdirSync(repoPath('docs'), { recursive: true })
   .filter((name) => name.endsWith('.md'))
   .map((name) => `docs/${name}`);
 
@@ -25,7 +25,7 @@ function linksOf(page) {
 }
 
 test('every link between the pages leads to a file, and to a heading in it', () => {
-  const links = ['README.md', ...pages].flatMap(linksOf);
+  const links = ['README.md', 'CHANGELOG.md', ...pages].flatMap(linksOf);
   expect(links.length).toBeGreaterThan(100);
   const broken = links.filter(({ file, anchor }) => !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor)));
   expect(broken.map(({ where }) => where)).toEqual([]);

@@ -1,7 +1,7 @@
 import { MANAGED_LABEL } from '../../api/markers.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
 import { writes } from '../model/rows.ts';
-import { keep } from './keep.ts';
+import { keep } from './apply/apply.ts';
 import { decidePatch } from './patch/decide.ts';
 import { prune } from './prune/prune.ts';
 import { combined, type Decision, decisionFor, isRest, NOTHING_TO_DO } from './step.ts';

@@ -1,11 +1,11 @@
 import { FIELD_MANAGER } from '../../api/markers.ts';
 import type { KubeObject } from '../../api/object.ts';
 import type { KindInUse } from '../../api/status.ts';
-import type { Revocation } from '../../enforce/access.ts';
-import type { Difference } from '../../enforce/compare.ts';
-import type { DeletionScope } from '../../enforce/data.ts';
+import type { Difference } from '../../enforce/compare/compare.ts';
 import type { Field } from '../../enforce/patch/fields.ts';
-import type { Ownership } from '../../enforce/record.ts';
+import type { Revocation } from '../../enforce/prune/access.ts';
+import type { DeletionScope } from '../../enforce/prune/data.ts';
+import type { Ownership } from '../../enforce/records/record.ts';
 import type { Content, Live } from '../../enforce/snapshot.ts';
 import type { Target } from '../../enforce/target.ts';
 import type { Resource } from '../../kube/resource.ts';

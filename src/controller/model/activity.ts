@@ -1,4 +1,4 @@
-import type { Ownership } from '../../enforce/record.ts';
+import type { Ownership } from '../../enforce/records/record.ts';
 import type { Live } from '../../enforce/snapshot.ts';
 import { edit } from './edit.ts';
 import type { Model } from './model.ts';

@@ -1,5 +1,5 @@
 import { type Policy, patches } from '../../enforce/policy.ts';
-import { encodeRecord, namesConfig, recordOf } from '../../enforce/record.ts';
+import { encodeRecord, namesConfig, recordOf } from '../../enforce/records/record.ts';
 import type { Snapshot } from '../../enforce/snapshot.ts';
 import type { Resource } from '../../kube/resource.ts';
 import type { Unresolved } from '../../template/contract.ts';

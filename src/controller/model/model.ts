@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { Seals } from '../../enforce/seals.ts';
+import { Seals } from '../../enforce/records/seals.ts';
 import type { Clock } from '../../kube/clock.ts';
 import { Activities } from './activity.ts';
 import { Claims } from './claims.ts';

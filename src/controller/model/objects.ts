@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../api/object.ts';
-import type { Baseline } from '../../enforce/baseline.ts';
+import type { Baseline } from '../../enforce/compare/baseline.ts';
 import { readPatch } from '../../enforce/patch/record.ts';
-import { type Ownership, readOwnership, recordOf } from '../../enforce/record.ts';
+import { type Ownership, readOwnership, recordOf } from '../../enforce/records/record.ts';
 import { type Live, Snapshots } from '../../enforce/snapshot.ts';
 import { isOlder } from '../../kube/resource.ts';
 import { edit } from './edit.ts';

@@ -1,10 +1,10 @@
-import { digest } from '../../enforce/digest.ts';
 import type { Policy } from '../../enforce/policy.ts';
+import { digest } from '../../enforce/records/digest.ts';
 import type { Model } from './model.ts';
 import type { Outcome } from './outcome.ts';
 import type { Claim, Entry } from './rows.ts';
 
-// A stored format: see docs/markers.md.
+// A stored format: see docs/reference/markers.md.
 
 /** That one object has been made for one source. It names no config, so it outlasts one that is renamed. */
 export interface Memory {

@@ -1,5 +1,5 @@
 import { type PatchPart, patchRecordOf } from '../../enforce/patch/record.ts';
-import type { Ownership } from '../../enforce/record.ts';
+import type { Ownership } from '../../enforce/records/record.ts';
 import type { Entry } from './rows.ts';
 
 // A config's patches of one kind have a table of their own, beside the table of that kind's managed objects. So one

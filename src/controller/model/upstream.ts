@@ -1,7 +1,7 @@
 import { CONFIG_KINDS, LEGACY_FINALIZER } from '../../api/kinds.ts';
 import { UPSTREAM_FIELD_MANAGER } from '../../api/markers.ts';
 import type { Config } from '../../api/spec.ts';
-import { Owners } from '../../enforce/owners.ts';
+import { Owners } from '../../enforce/compare/owners.ts';
 
 /** When the config was taken over from upstream, in seconds since 1970. Undefined if upstream never ran it. */
 export function takenOverAt(config: Config, now: number): number | undefined {

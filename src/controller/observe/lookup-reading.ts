@@ -6,7 +6,7 @@ import {
   type ObjectMeta,
   sameJson,
 } from '../../api/object.ts';
-import { depthAsOutput } from '../../enforce/record.ts';
+import { depthAsOutput } from '../../enforce/records/record.ts';
 import { secretValues } from '../../enforce/secrets.ts';
 import { MAX_RETRY_MS } from '../../kube/backoff.ts';
 import { byName, crdName, type Resource } from '../../kube/resource.ts';

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { describeRef } from '../../kube/resource.ts';
+import type { ObjectChange, Observer } from '../execute/observer.ts';
 import type { ConfigState } from '../model/rows.ts';
-import type { ObjectChange, Observer } from '../run/observer.ts';
 import type { Events } from './events.ts';
 import type { Metrics } from './metrics.ts';
 import type { PruneTally } from './prune-tally.ts';

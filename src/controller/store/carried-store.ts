@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { KubeObject } from '../../api/object.ts';
-import { objectOf } from '../../enforce/patches.ts';
-import type { Ownership } from '../../enforce/record.ts';
+import type { Ownership } from '../../enforce/records/record.ts';
+import { objectOf } from '../../enforce/requests/requests.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { isTransient } from '../decide/errors.ts';
 import type { Recreate } from '../model/activity.ts';
@@ -9,7 +9,7 @@ import type { Model } from '../model/model.ts';
 import type { Entry } from '../model/rows.ts';
 import type { Documents, Store } from './store.ts';
 
-/** A stored format: see docs/markers.md. */
+/** A stored format: see docs/reference/markers.md. */
 export interface StoredCarried {
   readonly v: 1;
   readonly object: KubeObject;

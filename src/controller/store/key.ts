@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { InstallError } from './install.ts';
 import type { Documents, Store } from './store.ts';
 
-/** A stored format: see docs/markers.md. */
+/** A stored format: see docs/reference/markers.md. */
 interface StoredKey {
   readonly v: 2;
   readonly key: string;

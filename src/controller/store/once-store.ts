@@ -10,7 +10,7 @@ import { FORMAT_1, type OnceGroup, type OnceMemory } from '../model/once.ts';
 import type { Entry } from '../model/rows.ts';
 import type { Documents, Store } from './store.ts';
 
-/** A stored format: see docs/markers.md. */
+/** A stored format: see docs/reference/markers.md. */
 interface StoredPage {
   readonly v: 2;
   readonly groups: readonly (readonly [namespace: string, group: OnceGroup])[];

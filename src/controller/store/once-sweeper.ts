@@ -1,4 +1,4 @@
-import { digest } from '../../enforce/digest.ts';
+import { digest } from '../../enforce/records/digest.ts';
 import type { Client } from '../../kube/client.ts';
 import type { Model } from '../model/model.ts';
 import type { SourceSet } from '../model/rows.ts';

@@ -6,7 +6,7 @@ import type { Client } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { type ObjectRef, objectPath, type Resource } from '../../kube/resource.ts';
 
-// A stored format: see docs/markers.md.
+// A stored format: see docs/reference/markers.md.
 
 export const SECRETS: Resource = { apiVersion: 'v1', kind: 'Secret', plural: 'secrets', namespaced: true };
 

@@ -4,8 +4,8 @@ import { groupKind, identityOf, type KubeObject } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
 import type { KindInUse } from '../../api/status.ts';
 import { patchMarker, storedPatch } from '../../enforce/patch/record.ts';
-import { readOwnership } from '../../enforce/record.ts';
-import { type Seals, TOKEN_LENGTH, type Trust } from '../../enforce/seals.ts';
+import { readOwnership } from '../../enforce/records/record.ts';
+import { type Seals, TOKEN_LENGTH, type Trust } from '../../enforce/records/seals.ts';
 import { Snapshots } from '../../enforce/snapshot.ts';
 import { standsForAnother } from '../../enforce/stored-form.ts';
 import type { Client } from '../../kube/client.ts';
@@ -16,7 +16,7 @@ import { nameOfConfig } from '../model/rows.ts';
 import { kindsSpeltOut } from '../observe/lost-kinds.ts';
 import type { Documents, Store } from './store.ts';
 
-/** A stored format: see docs/markers.md. */
+/** A stored format: see docs/reference/markers.md. */
 interface StoredTrust {
   readonly v: 2;
   readonly type: KindInUse;

@@ -1,7 +1,7 @@
 import { MARKER_PREFIX } from '../../api/markers.ts';
 import { isObject, type Json, type JsonObject, own, sameJson } from '../../api/object.ts';
-import { digest } from '../digest.ts';
-import type { Owners } from '../owners.ts';
+import type { Owners } from '../compare/owners.ts';
+import { digest } from '../records/digest.ts';
 import type { Content } from '../snapshot.ts';
 import { idOf, itemOf, ownersInside, type Place, stepInto, valueAt } from './places.ts';
 

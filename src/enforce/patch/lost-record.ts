@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, own } from '../../api/object.ts';
-import { spelling } from '../list-items.ts';
+import { spelling } from '../compare/list-items.ts';
 import { contentOf, type Live } from '../snapshot.ts';
 import type { Place } from './places.ts';
 import { patchMarker } from './record.ts';

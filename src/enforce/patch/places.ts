@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, own, put } from '../../api/object.ts';
-import { spelling } from '../list-items.ts';
-import { itemStep, type Owners } from '../owners.ts';
-import { formatPath } from '../paths.ts';
+import { spelling } from '../compare/list-items.ts';
+import { itemStep, type Owners } from '../compare/owners.ts';
+import { formatPath } from '../compare/paths.ts';
 import { hasKey, isStoredAs } from './items.ts';
 
 /** Into a list: to the item with these keys, or to the item that is this whole value. */

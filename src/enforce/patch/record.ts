@@ -3,14 +3,14 @@ import * as z from 'zod';
 import { PATCH_MANAGER_PREFIX, PATCH_MARKER_PREFIX } from '../../api/markers.ts';
 import { isObject, type Json, own, type StringMap } from '../../api/object.ts';
 import { isOlder } from '../../kube/resource.ts';
-import { digest } from '../digest.ts';
-import { spelling } from '../list-items.ts';
-import { type Ownership, parseOrNothing } from '../record.ts';
-import { type Seals, splitSeal } from '../seals.ts';
+import { spelling } from '../compare/list-items.ts';
+import { digest } from '../records/digest.ts';
+import { type Ownership, parseOrNothing } from '../records/record.ts';
+import { type Seals, splitSeal } from '../records/seals.ts';
 import type { Live } from '../snapshot.ts';
 import type { Place } from './places.ts';
 
-// What one config has patched on one object. A stored format: see docs/markers.md.
+// What one config has patched on one object. A stored format: see docs/reference/markers.md.
 
 export interface HeldField {
   readonly path: Place;

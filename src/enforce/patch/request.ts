@@ -1,9 +1,9 @@
 import { PATCH_MARKER_PREFIX, PATCHED_LABEL } from '../../api/markers.ts';
 import { isObject, type Json, own, sameJson } from '../../api/object.ts';
 import type { PatchOperation } from '../../kube/client.ts';
-import { unchangedSince } from '../patches.ts';
-import { toPointer } from '../paths.ts';
-import { fitsAnnotations } from '../record.ts';
+import { toPointer } from '../compare/paths.ts';
+import { fitsAnnotations } from '../records/record.ts';
+import { unchangedSince } from '../requests/requests.ts';
 import { type Content, contentOf, type Live } from '../snapshot.ts';
 import { type Patcher, patchMarker, storedPatch } from './record.ts';
 

@@ -1,5 +1,5 @@
 import { PATCHED_LABEL } from '../../api/markers.ts';
-import type { Rule } from '../rules.ts';
+import type { Rule } from '../compare/rules.ts';
 import type { Content } from '../snapshot.ts';
 import { type Place, pathTo, setAt, valueAt } from './places.ts';
 import { type HeldField, type PatchRecord, patchMarker } from './record.ts';

@@ -1,8 +1,8 @@
 import { PATCH_MANAGER_PREFIX, PATCH_MARKER_PREFIX, PATCHED_LABEL } from '../../api/markers.ts';
 import { isObject, type JsonObject, type KubeObject } from '../../api/object.ts';
-import { Owners } from '../owners.ts';
-import { isOurManager } from '../record.ts';
-import type { Seals } from '../seals.ts';
+import { Owners } from '../compare/owners.ts';
+import { isOurManager } from '../records/record.ts';
+import type { Seals } from '../records/seals.ts';
 import { idOf, ownersAt, removeAt, setAt, valueAt } from './places.ts';
 import {
   digestOfValue,

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../api/object.ts';
-import { placeholders } from '../../generated/placeholders.ts';
+import { placeholders } from '../../generated-values/placeholders.ts';
 import type { Asked, LookupQuery } from '../contract.ts';
 import type { Expiry } from '../expiry.ts';
 import { blamed, foundNothing, leavesGap } from '../gaps.ts';

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../api/object.ts';
-import { placeholders } from '../../generated/placeholders.ts';
+import { placeholders } from '../../generated-values/placeholders.ts';
 import type { RenderFailure, Source } from '../contract.ts';
 import type { Expiry } from '../expiry.ts';
 import type { Gap } from '../gaps.ts';

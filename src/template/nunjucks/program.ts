@@ -1,7 +1,7 @@
 import nunjucks from 'nunjucks';
 import { transform } from 'nunjucks/src/transformer.js';
 import { isObject, type JsonObject } from '../../api/object.ts';
-import { Placeholders } from '../../generated/placeholders.ts';
+import { Placeholders } from '../../generated-values/placeholders.ts';
 import type { Expiry } from '../expiry.ts';
 import { Generator } from '../generator.ts';
 import { checkDepth, checkSize } from '../limits.ts';

@@ -1,5 +1,5 @@
 import { isObject, type Json, type KubeObject } from '../../api/object.ts';
-import { placeholders, type Recipe } from '../../generated/placeholders.ts';
+import { placeholders, type Recipe } from '../../generated-values/placeholders.ts';
 import type { RenderOptions } from '../contract.ts';
 import { TemplateError } from '../limits.ts';
 import type { RenderedText } from '../text.ts';

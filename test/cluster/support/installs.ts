@@ -46,7 +46,7 @@ export async function installByHelm(values: object = {}, { chart = 'config/helm'
 
 /** The manual's way to delete the CRDs when no operator clears the finalizers. */
 export async function clearFinalizers(): Promise<void> {
-  await shell(snippet('docs/install.md', '"finalizers":null'));
+  await shell(snippet('docs/guides/install.md', '"finalizers":null'));
 }
 
 /** Gives each test a cluster without nco, and refuses one in which cleaning up would delete anything of its owner's. */

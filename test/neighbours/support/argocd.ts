@@ -30,7 +30,7 @@ export async function startArgoCd(cluster: Cluster): Promise<void> {
     ),
     manifest(API, 'AppProject', 'argocd/default', { spec: project }),
   );
-  await shell(cluster, snippet('docs/gitops.md', 'argocd-cm.yaml'));
+  await shell(cluster, snippet('docs/guides/gitops.md', 'argocd-cm.yaml'));
 
   await startProgram(cluster, { name: 'redis', command: [await toolPath('redis-server')], port: 6379 });
   const argocd = await toolPath('argocd');

@@ -42,7 +42,7 @@ export async function startFlux(cluster: Cluster): Promise<void> {
   const folder = mkdtempSync(join(cluster.directory, 'repository-'));
   cpSync(repoPath('config/default'), join(folder, 'operator'), { recursive: true });
   writeConfigs(folder, []);
-  writeFileSync(join(folder, 'flux.yaml'), snippet('docs/gitops.md', 'healthCheckExprs'));
+  writeFileSync(join(folder, 'flux.yaml'), snippet('docs/guides/gitops.md', 'healthCheckExprs'));
   writeFileSync(join(folder, 'kustomization.yaml'), 'resources: [flux.yaml]');
   await publish(cluster, 'flux-system', folder);
   await shell(cluster, 'kubectl apply -k .', { cwd: folder });

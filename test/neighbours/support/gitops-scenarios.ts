@@ -170,7 +170,7 @@ export async function gitOpsScenarios(cluster: Cluster, tool: GitOpsTool): Promi
 
   test.concurrent("the manual's annotation spares a config when its application is removed", async () => {
     const application = await tool.application('spared');
-    const [annotation = ''] = tool.spares.exec(readFileSync(repoPath('docs/gitops.md'), 'utf8')) ?? [];
+    const [annotation = ''] = tool.spares.exec(readFileSync(repoPath('docs/guides/gitops.md'), 'utf8')) ?? [];
     const config = withMetadata(configFor('spared'), { annotations: parse(annotation) });
     const settings = await rollOut(cluster, application, config);
     const witness = namespaceConfig('not-spared', { test: 'nothing' });

@@ -29,7 +29,7 @@ export async function startOlm(cluster: Cluster): Promise<void> {
 /** Makes a catalog by the manual's commands and serves it. With a folder for the bundle's image, none is pulled. */
 async function serve(cluster: Cluster, name: string, cwd: string): Promise<void> {
   const env = { BUNDLE: './config/bundle' };
-  await shell(cluster, snippet('docs/install.md', 'opm render'), { cwd, env, programs: [OPM.binary] });
+  await shell(cluster, snippet('docs/guides/install.md', 'opm render'), { cwd, env, programs: [OPM.binary] });
   const { port } = await reservePort();
   const command = [
     OPM.binary,

@@ -91,7 +91,7 @@ test("Kyverno's cap does not stand for a repair, which it never tries", () => {
 
 test('the page and its chart show the recorded samples, and no target', () => {
   const read = (path) => readFileSync(repoPath(path), 'utf8');
-  const files = docsFiles(new Results(JSON.parse(read('docs/performance.json'))));
+  const files = docsFiles(new Results(JSON.parse(read('docs/development/performance.json'))));
   for (const [path, text] of Object.entries(files)) expect(text, path).toBe(read(path));
-  expect(files['docs/performance.md']).not.toMatch(/≤|\b(target|met|missed)\b/i);
+  expect(files['docs/development/performance.md']).not.toMatch(/≤|\b(target|met|missed)\b/i);
 });

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { APPROVAL_ANNOTATION, encodeApproval, encodePause, PAUSE_PREFIX } from '../../../src/api/interventions.ts';
+import { roomForApprovals } from '../../../src/commands/approve/waiting.ts';
 import { approvalToken } from '../../../src/controller/decide/prune/approval.ts';
-import { digest } from '../../../src/enforce/digest.ts';
-import { roomForApprovals } from '../../../src/intervene/waiting.ts';
+import { digest } from '../../../src/enforce/records/digest.ts';
 import { configMap, group, groupConfig, namespace } from '../../support/manifests.ts';
 import { START } from './clock.ts';
 import { annotate, approvalOf, HOUR, standing } from './interventions.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Waits } from '../../../src/controller/run/waits.ts';
+import { Waits } from '../../../src/controller/execute/waits.ts';
 import { configMap, group, groupConfig, namespace } from '../../support/manifests.ts';
 import { BROKEN, HEALTHY, ON, World } from './world.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { differences } from '../../../src/enforce/compare.ts';
+import { differences } from '../../../src/enforce/compare/compare.ts';
 import { configMap, group, groupConfig, namespace, template } from '../../support/manifests.ts';
 import { BROKEN, LISTING, ON, World } from './world.ts';
 

@@ -1,6 +1,6 @@
 import { APPROVAL_ANNOTATION, encodeApproval, encodePause, PAUSE_PREFIX } from '../../../src/api/interventions.ts';
 import { approvalToken } from '../../../src/controller/decide/prune/approval.ts';
-import { recordOf } from '../../../src/enforce/record.ts';
+import { recordOf } from '../../../src/enforce/records/record.ts';
 import { START } from './clock.ts';
 
 export const HOUR = 3_600_000;

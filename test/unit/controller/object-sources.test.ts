@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ConfigError } from '../../../src/api/errors.ts';
-import { admit } from '../../../src/controller/decide/admission.ts';
+import { admit } from '../../../src/controller/render/placement.ts';
 import { ApiError, NotServedError } from '../../../src/kube/errors.ts';
 import { configMap, group, groupConfig, namespace, objectConfig, role, secret } from '../../support/manifests.ts';
 import { BROKEN, HEALTHY, LISTING, ON, World } from './world.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { encodePause, PAUSE_PREFIX } from '../../../src/api/interventions.ts';
-import { timePauses } from '../../../src/controller/run/pause-timer.ts';
+import { timePauses } from '../../../src/controller/execute/pause-timer.ts';
 import { configMap, group, groupConfig, namespace, template } from '../../support/manifests.ts';
 import { START } from './clock.ts';
 import { annotate, HOUR, pause, standing } from './interventions.ts';

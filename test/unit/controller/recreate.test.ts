@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isImmutable } from '../../../src/controller/decide/recreate.ts';
+import { isImmutable } from '../../../src/controller/decide/apply/recreate.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 import { binding, group, groupConfig, namespace, secret, template, volumeClaim } from '../../support/manifests.ts';
 import { ON, World } from './world.ts';

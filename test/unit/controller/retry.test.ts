@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { afterFailure, causeOf } from '../../../src/controller/decide/retry.ts';
-import { execute } from '../../../src/controller/run/executor.ts';
+import { execute } from '../../../src/controller/execute/executor.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 import { group, groupConfig, namespace, secret } from '../../support/manifests.ts';
 import { ON, World } from './world.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { ConfigSpec } from '../../../src/api/spec.ts';
-import { share } from '../../../src/controller/decide/sharing.ts';
+import { share } from '../../../src/controller/decide/apply/sharing.ts';
 import { compilePolicies } from '../../../src/enforce/policy.ts';
 
 const desired = { body: '{"data":{"a":"b"}}', metadata: '{"labels":{},"annotations":{}}' };

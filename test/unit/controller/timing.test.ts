@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { waitFor, waitOn } from '../../../src/controller/decide/step.ts';
+import { GroupedBackoff } from '../../../src/controller/execute/grouped-backoff.ts';
+import { Waits } from '../../../src/controller/execute/waits.ts';
 import { MAX_AGE_MS, SharedReads } from '../../../src/controller/observe/shared-reads.ts';
-import { GroupedBackoff } from '../../../src/controller/run/cohorts.ts';
-import { Waits } from '../../../src/controller/run/waits.ts';
 import { sleep } from '../../../src/kube/clock.ts';
 import { FakeClock } from './clock.ts';
 import { World } from './world.ts';

@@ -1,12 +1,12 @@
 import { CONFIG_KIND_NAMES, CONFIG_KINDS } from '../../../src/api/kinds.ts';
 import { RETAINED_LABEL } from '../../../src/api/markers.ts';
 import { groupKind, isObject } from '../../../src/api/object.ts';
-import { decideLife } from '../../../src/controller/decide/config-life.ts';
+import { decideLife } from '../../../src/controller/decide/config/lifecycle.ts';
 import { decide } from '../../../src/controller/decide/decide.ts';
 import { isRest } from '../../../src/controller/decide/step.ts';
 import { Model } from '../../../src/controller/model/model.ts';
 import { sourceOf } from '../../../src/controller/model/pairs.ts';
-import { manifestOf } from '../../../src/enforce/patches.ts';
+import { manifestOf } from '../../../src/enforce/requests/requests.ts';
 import { sourceKey } from '../../../src/select/source.ts';
 import { createEngines } from '../../../src/template/engines.ts';
 import { FakeClock } from './clock.ts';

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { RECORD_ANNOTATION } from '../../../src/api/markers.ts';
-import { differences, isVisible } from '../../../src/enforce/compare.ts';
-import { takeover, update } from '../../../src/enforce/patches.ts';
-import { formatPath } from '../../../src/enforce/paths.ts';
+import { differences, isVisible } from '../../../src/enforce/compare/compare.ts';
+import { disagreement } from '../../../src/enforce/compare/disagreement.ts';
+import { formatPath } from '../../../src/enforce/compare/paths.ts';
 import { compilePolicies } from '../../../src/enforce/policy.ts';
-import { Seals } from '../../../src/enforce/seals.ts';
-import { disagreement } from '../../../src/enforce/sharing.ts';
+import { Seals } from '../../../src/enforce/records/seals.ts';
+import { takeover, update } from '../../../src/enforce/requests/requests.ts';
 import { Snapshots } from '../../../src/enforce/snapshot.ts';
 import { targetFor } from '../../../src/enforce/target.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { digestOfFields } from '../../../src/enforce/creation.ts';
+import { digestOfFields } from '../../../src/enforce/requests/creation.ts';
 
 const digestOf = (spec) => digestOfFields({ metadata: { labels: {}, annotations: {} }, spec });
 

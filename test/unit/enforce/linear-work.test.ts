@@ -1,16 +1,16 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { isObject, sameJson } from '../../../src/api/object.ts';
-import { blamed } from '../../../src/controller/decide/drift.ts';
-import { baselineFromUpdate, baselineOf, beyond } from '../../../src/enforce/baseline.ts';
-import { possibleClashes } from '../../../src/enforce/clashes.ts';
-import { differences } from '../../../src/enforce/compare.ts';
-import { heldValue } from '../../../src/enforce/held-value.ts';
-import { matchItems } from '../../../src/enforce/list-items.ts';
-import { keyIn, Owners } from '../../../src/enforce/owners.ts';
-import { replacement, takeover, undoing } from '../../../src/enforce/patches.ts';
-import { ANY } from '../../../src/enforce/paths.ts';
-import { Rules } from '../../../src/enforce/rules.ts';
+import { blamed } from '../../../src/controller/decide/apply/drift.ts';
+import { baselineFromUpdate, baselineOf, beyond } from '../../../src/enforce/compare/baseline.ts';
+import { possibleClashes } from '../../../src/enforce/compare/clashes.ts';
+import { differences } from '../../../src/enforce/compare/compare.ts';
+import { matchItems } from '../../../src/enforce/compare/list-items.ts';
+import { keyIn, Owners } from '../../../src/enforce/compare/owners.ts';
+import { ANY } from '../../../src/enforce/compare/paths.ts';
+import { Rules } from '../../../src/enforce/compare/rules.ts';
+import { heldValue } from '../../../src/enforce/requests/held-value.ts';
+import { replacement, takeover, undoing } from '../../../src/enforce/requests/requests.ts';
 
 const SEARCHES = [
   ...['indexOf', 'includes', 'find', 'findIndex', 'some', 'every', 'filter', 'map'].map((name) => [

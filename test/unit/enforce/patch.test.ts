@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Owners } from '../../../src/enforce/owners.ts';
+import { Owners } from '../../../src/enforce/compare/owners.ts';
 import { declaredBy } from '../../../src/enforce/patch/fields.ts';
 import { isStoredAs } from '../../../src/enforce/patch/items.ts';
 import { lostRecordOn } from '../../../src/enforce/patch/lost-record.ts';
@@ -7,7 +7,7 @@ import { marked } from '../../../src/enforce/patch/request.ts';
 import { revise } from '../../../src/enforce/patch/revise.ts';
 import { withoutOwnPatch } from '../../../src/enforce/patch/undo.ts';
 import { compilePolicies } from '../../../src/enforce/policy.ts';
-import { Seals } from '../../../src/enforce/seals.ts';
+import { Seals } from '../../../src/enforce/records/seals.ts';
 
 const seals = new Seals();
 seals.useKey(Buffer.from('key'));

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ANY, formatPath, parsePath, toPointer } from '../../../src/enforce/paths.ts';
+import { ANY, formatPath, parsePath, toPointer } from '../../../src/enforce/compare/paths.ts';
 import { compilePolicies } from '../../../src/enforce/policy.ts';
 
 test.each([

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { digest } from '../../../src/enforce/digest.ts';
-import { disposalOf } from '../../../src/enforce/disposal.ts';
 import { prunePolicies } from '../../../src/enforce/policy.ts';
-import { decodeRecord, encodeRecord, isOurCreation, readOwnership } from '../../../src/enforce/record.ts';
+import { disposalOf } from '../../../src/enforce/prune/disposal.ts';
+import { digest } from '../../../src/enforce/records/digest.ts';
+import { decodeRecord, encodeRecord, isOurCreation, readOwnership } from '../../../src/enforce/records/record.ts';
 import { Snapshots } from '../../../src/enforce/snapshot.ts';
 
 // Format 1, as clusters hold it. This must stay readable for ever.

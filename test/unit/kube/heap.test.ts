@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { higherCeiling } from '../../../src/cli/heap.ts';
+import { higherCeiling } from '../../../src/commands/common/heap.ts';
 
 const MIB = 2 ** 20;
 

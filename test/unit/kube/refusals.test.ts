@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { isImmutable } from '../../../src/controller/decide/apply/recreate.ts';
 import { outcomeOfError } from '../../../src/controller/decide/errors.ts';
-import { isImmutable } from '../../../src/controller/decide/recreate.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 
 test.each([

@@ -6,7 +6,7 @@ import { snippet } from '../../support/manual.ts';
 import { repoPath } from '../../support/repo.ts';
 
 test("the manual's Flux Kustomization checks the health of every kind, and passes suspension and drift", () => {
-  const documents = parseAllDocuments(snippet('docs/gitops.md', 'healthCheckExprs'), { merge: true });
+  const documents = parseAllDocuments(snippet('docs/guides/gitops.md', 'healthCheckExprs'), { merge: true });
   const { healthCheckExprs } = documents[1].toJS().spec;
   const current = expect.stringMatching(/'Suspended', 'Drifted'/);
   expect(healthCheckExprs).toMatchObject(CONFIG_KIND_NAMES.map((kind) => ({ apiVersion: API_VERSION, kind, current })));

@@ -7,9 +7,12 @@ const namesIn = (path) => new Set(readFileSync(repoPath(path), 'utf8').match(/\b
 const served = new Metrics().registry.getMetricsAsArray().map(({ name }) => name);
 const family = (name) => name.replace(/(?<=_seconds)_(bucket|sum|count)$/, '');
 
-test.each(['config/helm/files/dashboard.json', 'docs/monitoring.md'])('%s names each metric and no other', (path) => {
-  expect(new Set([...namesIn(path)].map(family))).toEqual(new Set(served));
-});
+test.each(['config/helm/files/dashboard.json', 'docs/guides/monitoring.md'])(
+  '%s names each metric and no other',
+  (path) => {
+    expect(new Set([...namesIn(path)].map(family))).toEqual(new Set(served));
+  },
+);
 
 test('the alerts name only metrics that exist', () => {
   const named = [...namesIn('config/monitoring/prometheusrule.yaml')].map(family);

@@ -50,7 +50,7 @@ test.each([
   expect(existsSync(join(work, 'refused'))).toBe(false);
 });
 
-test.each(['docs/install.md', 'docs/openshift.md'])('the commands of %s name this version', (page) => {
+test.each(['docs/guides/install.md', 'docs/guides/openshift.md'])('the commands of %s name this version', (page) => {
   const named = readFileSync(repoPath(page), 'utf8').match(/(?<=(IMAGE|operator)(-\w+)?(:|\.v))0\.\d+\.\d+/g);
   expect(new Set(named)).toEqual(new Set([version]));
 });

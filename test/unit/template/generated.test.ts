@@ -3,8 +3,8 @@ import { compareSync } from 'bcryptjs';
 import { describe, expect, test } from 'vitest';
 import { compilePolicies } from '../../../src/enforce/policy.ts';
 import { isWrittenOnce } from '../../../src/enforce/written-once.ts';
-import { Filling } from '../../../src/generated/fill.ts';
-import { Placeholders, placeholders } from '../../../src/generated/placeholders.ts';
+import { Filling } from '../../../src/generated-values/fill.ts';
+import { Placeholders, placeholders } from '../../../src/generated-values/placeholders.ts';
 import { groupSource, HEAD, useEngine } from './rendering.ts';
 
 const ENGINES = { Go: useEngine('Go'), Nunjucks: useEngine('Nunjucks') };

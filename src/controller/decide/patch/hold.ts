@@ -1,4 +1,4 @@
-import { Owners } from '../../../enforce/owners.ts';
+import { Owners } from '../../../enforce/compare/owners.ts';
 import { declaredBy, type Field } from '../../../enforce/patch/fields.ts';
 import { describePlace, ownersAt, type Place } from '../../../enforce/patch/places.ts';
 import { type HeldField, patchMarker, storedPatch } from '../../../enforce/patch/record.ts';
@@ -11,9 +11,10 @@ import type { Topic } from '../../model/known.ts';
 import { failed, IN_SYNC, type Outcome, QUEUED } from '../../model/outcome.ts';
 import { partsOf } from '../../model/patches.ts';
 import type { Claim } from '../../model/rows.ts';
+import { describeChange } from '../apply/drift.ts';
+import { keptForLookup, storedPath } from '../apply/unresolved.ts';
 import { claimsOfSource, failsToReach, ofRenderings, placeOf } from '../claimants.ts';
-import { writePrecondition } from '../config-life.ts';
-import { describeChange } from '../drift.ts';
+import { writePrecondition } from '../config/lifecycle.ts';
 import { recentFight, slowedFight } from '../fights.ts';
 import {
   type Action,
@@ -25,7 +26,6 @@ import {
   waitFor,
   waitOn,
 } from '../step.ts';
-import { keptForLookup, storedPath } from '../unresolved.ts';
 import { auditOf, entriesBeside, neighboursOf } from './neighbours.ts';
 import { changeOf, inTurn, isRecorded, type Patching, situationOf } from './request.ts';
 

@@ -2,7 +2,7 @@ import { mayBePatched } from '../../../enforce/patch/record.ts';
 import { spare } from '../../../enforce/patch/sparing.ts';
 import { contentOf } from '../../../enforce/snapshot.ts';
 import { known, type Maybe, unknown } from '../../model/known.ts';
-import { enforces, type Wanting } from '../sharing.ts';
+import { enforces, type Wanting } from '../apply/sharing.ts';
 import type { View } from '../view.ts';
 import { patchesOn } from './neighbours.ts';
 

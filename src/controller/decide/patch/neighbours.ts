@@ -1,4 +1,4 @@
-import { Owners } from '../../../enforce/owners.ts';
+import { Owners } from '../../../enforce/compare/owners.ts';
 import { declaredBy } from '../../../enforce/patch/fields.ts';
 import { ownersAt, type Place, pathTo, valueAt } from '../../../enforce/patch/places.ts';
 import {
@@ -11,12 +11,12 @@ import {
   readPatch,
 } from '../../../enforce/patch/record.ts';
 import type { Neighbours } from '../../../enforce/patch/revise.ts';
-import { isOurManager, readOwnership, recordOf } from '../../../enforce/record.ts';
+import { isOurManager, readOwnership, recordOf } from '../../../enforce/records/record.ts';
 import { contentOf, type Live } from '../../../enforce/snapshot.ts';
 import { known, type Maybe } from '../../model/known.ts';
 import { type Claim, type ConfigState, type Entry, writes } from '../../model/rows.ts';
+import { enforces, type Wanting } from '../apply/sharing.ts';
 import { claimsOfSource } from '../claimants.ts';
-import { enforces, type Wanting } from '../sharing.ts';
 import { describeClaim, isActive } from '../standing.ts';
 import type { View } from '../view.ts';
 

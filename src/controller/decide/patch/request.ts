@@ -1,4 +1,4 @@
-import { Owners } from '../../../enforce/owners.ts';
+import { Owners } from '../../../enforce/compare/owners.ts';
 import { lostRecordOn } from '../../../enforce/patch/lost-record.ts';
 import { idOf } from '../../../enforce/patch/places.ts';
 import { type PatchPart, type PatchRecord, patchManager, patchRecordOf } from '../../../enforce/patch/record.ts';

@@ -1,7 +1,7 @@
 import { sameJson } from '../../../api/object.ts';
 import type { PatchPart } from '../../../enforce/patch/record.ts';
 import { revise } from '../../../enforce/patch/revise.ts';
-import type { ObjectRecord } from '../../../enforce/record.ts';
+import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import { type Content, contentOf } from '../../../enforce/snapshot.ts';
 import { partsOf, unclaimedParts } from '../../model/patches.ts';
 import type { Unwanted } from '../../model/rows.ts';

@@ -1,9 +1,9 @@
-import { digest } from '../../../enforce/digest.ts';
+import { digest } from '../../../enforce/records/digest.ts';
 import type { Candidate } from './candidate.ts';
 
 /**
  * Names one object, or one source's part of a patch on it, during one spell of being unwanted. A stored format: see
- * docs/markers.md.
+ * docs/reference/markers.md.
  */
 export function approvalToken(uid: string, unwantedSince: string, patchedFor?: string): string {
   return digest(`${uid} ${unwantedSince}${patchedFor === undefined ? '' : ` ${patchedFor}`}`);

@@ -1,6 +1,6 @@
-import { isAccessObject } from '../../../enforce/access.ts';
-import type { Disposal } from '../../../enforce/disposal.ts';
-import type { ObjectRecord } from '../../../enforce/record.ts';
+import { isAccessObject } from '../../../enforce/prune/access.ts';
+import type { Disposal } from '../../../enforce/prune/disposal.ts';
+import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
 import type { Unknown } from '../../model/known.ts';
 import { QUEUED } from '../../model/outcome.ts';

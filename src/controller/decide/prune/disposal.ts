@@ -1,15 +1,15 @@
-import { grantsAccess } from '../../../enforce/access.ts';
-import { isMadeByCluster } from '../../../enforce/data.ts';
-import type { Disposal, DisposalInput } from '../../../enforce/disposal.ts';
-import { disposalOf } from '../../../enforce/disposal.ts';
 import { patches } from '../../../enforce/policy.ts';
-import type { ObjectRecord } from '../../../enforce/record.ts';
-import { recordOf } from '../../../enforce/record.ts';
+import { grantsAccess } from '../../../enforce/prune/access.ts';
+import { isMadeByCluster } from '../../../enforce/prune/data.ts';
+import type { Disposal, DisposalInput } from '../../../enforce/prune/disposal.ts';
+import { disposalOf } from '../../../enforce/prune/disposal.ts';
+import type { ObjectRecord } from '../../../enforce/records/record.ts';
+import { recordOf } from '../../../enforce/records/record.ts';
 import type { CompiledTemplate } from '../../model/plan.ts';
 import type { Claim, Unwanted } from '../../model/rows.ts';
 import { type Entry, writes } from '../../model/rows.ts';
 import { reaches } from '../claimants.ts';
-import { isOwnSource } from '../identity.ts';
+import { isOwnSource } from '../depth.ts';
 
 /** What pruning would do to an unwanted object, by its record and by its config's templates as they are now. */
 export function disposalFor(entry: Entry): Disposal | undefined {

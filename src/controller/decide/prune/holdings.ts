@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../../api/object.ts';
 import { groupKind, groupOf } from '../../../api/object.ts';
-import { alwaysHoldsData, dataIn, scopeOfDeletion } from '../../../enforce/data.ts';
-import { deletesData } from '../../../enforce/disposal.ts';
+import { alwaysHoldsData, dataIn, scopeOfDeletion } from '../../../enforce/prune/data.ts';
+import { deletesData } from '../../../enforce/prune/disposal.ts';
 import { maskNames } from '../../../enforce/secrets.ts';
 import { contentOf } from '../../../enforce/snapshot.ts';
 import type { ModelView } from '../../model/model.ts';

@@ -1,5 +1,5 @@
-import { isAccessObject } from '../../../enforce/access.ts';
-import type { ObjectRecord } from '../../../enforce/record.ts';
+import { isAccessObject } from '../../../enforce/prune/access.ts';
+import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
 import type { Entry } from '../../model/rows.ts';
 

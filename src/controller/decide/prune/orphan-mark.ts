@@ -1,12 +1,12 @@
 import { ORPHANED_ANNOTATION, RECORD_ANNOTATION } from '../../../api/markers.ts';
 import type { KubeObject, StringMap } from '../../../api/object.ts';
-import type { ObjectRecord, Ownership } from '../../../enforce/record.ts';
-import { readOwnership } from '../../../enforce/record.ts';
-import { joinSeal, splitSeal } from '../../../enforce/seals.ts';
+import type { ObjectRecord, Ownership } from '../../../enforce/records/record.ts';
+import { readOwnership } from '../../../enforce/records/record.ts';
+import { joinSeal, splitSeal } from '../../../enforce/records/seals.ts';
 import { Snapshots } from '../../../enforce/snapshot.ts';
 import type { ModelView } from '../../model/model.ts';
 
-// A released Orphan keeps one annotation. A stored format: see docs/markers.md.
+// A released Orphan keeps one annotation. A stored format: see docs/reference/markers.md.
 
 export interface OrphanMark extends Pick<ObjectRecord, 'config' | 'source'> {
   /** Carried over from a record of format 1, whose Orphans have no mark. */

@@ -1,9 +1,9 @@
 import type { KubeObject } from '../../../api/object.ts';
 import { groupKind, identityOf } from '../../../api/object.ts';
-import { alwaysHoldsData, dataIn, isInEveryNamespace } from '../../../enforce/data.ts';
-import { deletesData, disposalOf } from '../../../enforce/disposal.ts';
-import type { Ownership } from '../../../enforce/record.ts';
-import { recordOf } from '../../../enforce/record.ts';
+import { alwaysHoldsData, dataIn, isInEveryNamespace } from '../../../enforce/prune/data.ts';
+import { deletesData, disposalOf } from '../../../enforce/prune/disposal.ts';
+import type { Ownership } from '../../../enforce/records/record.ts';
+import { recordOf } from '../../../enforce/records/record.ts';
 import type { ModelView } from '../../model/model.ts';
 import type { Entry } from '../../model/rows.ts';
 import { disposalInputFor, isOrphan } from './disposal.ts';

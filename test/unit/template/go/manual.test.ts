@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Filling } from '../../../../src/generated/fill.ts';
+import { Filling } from '../../../../src/generated-values/fill.ts';
 import { FUNCTIONS } from '../../../../src/template/go/functions/library.ts';
 import { REFUSED } from '../../../../src/template/go/functions/refused.ts';
 import { repoPath } from '../../../support/repo.ts';
@@ -8,7 +8,7 @@ import { groupSource, HEAD, useEngine } from '../rendering.ts';
 import { outcome } from './run.ts';
 
 const page = ['templates', 'go-templates', 'nunjucks', 'lookups', 'generated-values']
-  .map((name) => readFileSync(repoPath(`docs/${name}.md`), 'utf8').replaceAll('\r', ''))
+  .map((name) => readFileSync(repoPath(`docs/reference/${name}.md`), 'utf8').replaceAll('\r', ''))
   .join('\n');
 const [binding, notes, visit, bindingInNunjucks, pullSecret, password] = Array.from(
   page.matchAll(/^```(?:gotemplate|jinja)\n(.*?)^```/gms),

@@ -1,4 +1,4 @@
-import { recordOf } from '../../../../enforce/record.ts';
+import { recordOf } from '../../../../enforce/records/record.ts';
 import type { Outcome } from '../../../model/outcome.ts';
 import { QUEUED } from '../../../model/outcome.ts';
 import type { Candidate } from '../../prune/candidate.ts';

@@ -1,4 +1,4 @@
-import { revocation } from '../../../../enforce/access.ts';
+import { revocation } from '../../../../enforce/prune/access.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { holdingsOf, mayDeleteData } from '../../prune/holdings.ts';
 import type { Move } from '../../step.ts';

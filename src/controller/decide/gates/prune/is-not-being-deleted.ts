@@ -1,6 +1,6 @@
-import { whileHeld } from '../../deleted.ts';
+import { isBeingReplaced } from '../../apply/recreate.ts';
 import type { Candidate } from '../../prune/candidate.ts';
-import { isBeingReplaced } from '../../recreate.ts';
+import { whileHeld } from '../../prune/deleted.ts';
 import type { Move } from '../../step.ts';
 
 /** Once a deletion is under way, all that is left to do is to end the access that the object grants. */

@@ -1,4 +1,4 @@
-import { recordOf } from '../../../../enforce/record.ts';
+import { recordOf } from '../../../../enforce/records/record.ts';
 import { isWatched } from '../../../../select/scope.ts';
 import { entriesNamed, INTERVENTIONS_TOPIC } from '../../../model/interventions.ts';
 import { unknown } from '../../../model/known.ts';

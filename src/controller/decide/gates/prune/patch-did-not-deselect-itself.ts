@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../../../api/object.ts';
 import { withoutOwnPatch } from '../../../../enforce/patch/undo.ts';
-import { objectOf } from '../../../../enforce/patches.ts';
+import { objectOf } from '../../../../enforce/requests/requests.ts';
 import { sourceKey } from '../../../../select/source.ts';
 import { namespaceTopic } from '../../../model/known.ts';
 import type { Candidate } from '../../prune/candidate.ts';

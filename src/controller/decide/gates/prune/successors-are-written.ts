@@ -1,9 +1,9 @@
-import { grantsAccess } from '../../../../enforce/access.ts';
 import { patches } from '../../../../enforce/policy.ts';
+import { grantsAccess } from '../../../../enforce/prune/access.ts';
 import { isWritten } from '../../../model/outcome.ts';
 import type { Claim } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
-import { isTaken } from '../../adoption.ts';
+import { isTaken } from '../../apply/adoption.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold, isAccess } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';

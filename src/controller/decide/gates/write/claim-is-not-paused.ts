@@ -1,5 +1,5 @@
 import { patches } from '../../../../enforce/policy.ts';
-import { decodeRecord, encodeRecord, fitsRecord, managerFor, recordOf } from '../../../../enforce/record.ts';
+import { decodeRecord, encodeRecord, fitsRecord, managerFor, recordOf } from '../../../../enforce/records/record.ts';
 import type { Claim } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
 import { describePause, paused, pauseOnClaim, UNTIL_PAUSES_CHANGE } from '../../pauses.ts';

@@ -2,7 +2,7 @@ import { namespaceTopic } from '../../../model/known.ts';
 import { failed, QUEUED } from '../../../model/outcome.ts';
 import type { Claim, Pair } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
-import { isTaken } from '../../adoption.ts';
+import { isTaken } from '../../apply/adoption.ts';
 import { failingTemplates, reaches } from '../../claimants.ts';
 import type { Move } from '../../step.ts';
 import { waitOn } from '../../step.ts';

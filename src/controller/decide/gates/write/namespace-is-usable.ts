@@ -3,7 +3,7 @@ import type { Outcome } from '../../../model/outcome.ts';
 import { failed, NAMESPACE_TERMINATING, QUEUED } from '../../../model/outcome.ts';
 import type { Claim } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
-import { isOwnSource } from '../../identity.ts';
+import { isOwnSource } from '../../depth.ts';
 import type { Move } from '../../step.ts';
 import { waitOn } from '../../step.ts';
 import type { View } from '../../view.ts';

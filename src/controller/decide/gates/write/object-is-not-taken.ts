@@ -2,7 +2,7 @@ import { patches } from '../../../../enforce/policy.ts';
 import { failed } from '../../../model/outcome.ts';
 import type { Claim } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
-import { isTaken } from '../../adoption.ts';
+import { isTaken } from '../../apply/adoption.ts';
 import type { Move } from '../../step.ts';
 import { readFor, SETTLED } from '../../step.ts';
 import type { View } from '../../view.ts';

@@ -2,7 +2,7 @@ import { namespaceTopic } from '../../../model/known.ts';
 import { makesOnce, ONCE_TOPIC } from '../../../model/once.ts';
 import type { Outcome } from '../../../model/outcome.ts';
 import type { Claim } from '../../../model/rows.ts';
-import { isTaken } from '../../adoption.ts';
+import { isTaken } from '../../apply/adoption.ts';
 import type { Move } from '../../step.ts';
 import { readFor, waitOn } from '../../step.ts';
 import type { View } from '../../view.ts';

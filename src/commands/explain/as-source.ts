@@ -1,0 +1,80 @@
+import type { KubeObject } from '../../api/object.ts';
+import { outcomeOfError } from '../../controller/decide/errors.ts';
+import { describePause, pauseOnSource } from '../../controller/decide/pauses.ts';
+import type { Model } from '../../controller/model/model.ts';
+import type { ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
+import { secretsIn } from '../../controller/model/secrets.ts';
+import { failedCollection } from '../../controller/model/sources.ts';
+import { redact, secretValues } from '../../enforce/secrets.ts';
+import { sourceKey } from '../../select/source.ts';
+import { failingOwnClause, failingSurroundings } from '../../select/why-not.ts';
+import { type Named, type Standing, standing } from '../common/reported.ts';
+import type { Examination } from './examine.ts';
+import { asSeenByCaller, type RenderError } from './rights.ts';
+import { nameOf, standingOf } from './standing.ts';
+
+/** What one config makes of a source. */
+export interface Selection {
+  readonly config: string;
+  readonly selected: boolean;
+  /** Why it is not selected. */
+  readonly reason?: string | undefined;
+  /** The pause on the source, if one is in force. */
+  readonly paused?: string | undefined;
+  readonly renderErrors: readonly RenderError[];
+  readonly objects: readonly Rendered[];
+}
+
+export interface Rendered extends Named, Standing {
+  /** The config holds only some fields of the object. */
+  readonly patch?: true | undefined;
+}
+
+export function explainSource(examination: Examination): Selection[] {
+  const { model, target, findings, selectors } = examination;
+  return [...selectors].map(([config, leftovers]) => {
+    const pair = config.pairs.get(sourceKey(target.entry));
+    const pause = pauseOnSource(model, config, sourceKey(target.entry));
+    const row = (entry: Entry, outcome = entry.unwanted?.outcome): Rendered[] => {
+      const finding = findings.get(entry);
+      const patch = entry.kind.patchedBy ? true : undefined;
+      return finding ? [{ ...nameOf(finding), patch, ...standingOf(finding, config, outcome) }] : [];
+    };
+    return {
+      config: config.key,
+      selected: pair !== undefined,
+      reason: pair ? undefined : whyNot(model, config, target.object),
+      paused: pause && describePause(pause),
+      renderErrors: pair?.trouble?.errors.map((error) => asSeenByCaller(error, config)) ?? [],
+      objects: [
+        ...(pair?.claims.flatMap(({ entry, outcome }) => row(entry, outcome)) ?? []),
+        ...(pair ? unplacedOf(pair) : []),
+        ...leftovers.flatMap((entry) => row(entry)),
+      ],
+    };
+  });
+}
+
+/** The objects that were rendered, but are refused or of a kind that is not served. */
+export function unplacedOf({ trouble, inputs }: Pair): (Named & Standing)[] {
+  const secrets = secretsIn(inputs);
+  return (trouble?.rejected ?? []).map(({ type, namespace, name, outcome }) => ({
+    ...type,
+    namespace: redact(namespace, secrets) || undefined,
+    name: redact(name, secrets),
+    ...standing(outcome.reason, redact(outcome.message, secrets)),
+  }));
+}
+
+function whyNot({ sources, settings }: Model, config: ConfigState, source: KubeObject | undefined): string {
+  const { spec, invalid } = config.plan;
+  const error = failedCollection(config.sources)?.watch.error;
+  if (invalid) return `the config is invalid: ${invalid}`;
+  if (config.life !== 'active') return 'the config is being deleted';
+  if (error) return outcomeOfError(error).message;
+  if (!source) return 'it does not exist';
+  const identities = [...sources.identitiesOf(source.metadata.uid ?? '')];
+  const around = { scope: settings.scope, identities, namespaceOf: sources.namespaceOf };
+  const clause = failingOwnClause(spec, source) ?? failingSurroundings(spec, source, around);
+  return clause ? redact(clause, secretValues(source)) : 'its namespace does not exist';
+}

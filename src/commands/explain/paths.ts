@@ -1,0 +1,49 @@
+import { MARKER_PREFIX } from '../../api/markers.ts';
+import { isObject, type Json } from '../../api/object.ts';
+import { targetOf } from '../../controller/decide/apply/target.ts';
+import type { Claim } from '../../controller/model/rows.ts';
+import { type Difference, differences, isVisible } from '../../enforce/compare/compare.ts';
+import { formatPath, type Path } from '../../enforce/compare/paths.ts';
+import type { Rules } from '../../enforce/compare/rules.ts';
+import type { Target } from '../../enforce/target.ts';
+import type { Finding } from './examine.ts';
+import { recordIn } from './focus.ts';
+
+export interface HeldPaths {
+  /** What the template declares, and an edit does not last in. */
+  readonly held: readonly string[];
+  /** What it declares and leaves to others afterwards. */
+  readonly excluded: readonly string[];
+}
+
+/** Paths are named down to this depth, and further only where the rules differ below. */
+const DEPTH = 2;
+
+/** By the same rules that the operator compares with. */
+export function pathsOf(finding: Finding, claim: Claim): HeldPaths {
+  const paths = { held: [] as string[], excluded: [] as string[] };
+  const walk = (value: Json | undefined, rules: Rules, path: Path): void => {
+    if (String(path[2]).startsWith(MARKER_PREFIX)) return;
+    const children = isObject(value) ? Object.entries(value) : Array.isArray(value) ? [...value.entries()] : [];
+    const isMetadata = path[0] === 'metadata' && path.length <= DEPTH && isObject(value);
+    const goesOn = isMetadata || (children.length > 0 && (!rules.uniform || (path.length < DEPTH && isObject(value))));
+    if (!goesOn) paths[rules.verdict === 'excluded' ? 'excluded' : 'held'].push(formatPath(path));
+    else for (const [step, child] of children) walk(child, rules.at(step), [...path, step]);
+  };
+  const { content, rules } = targetFor(finding, claim);
+  walk(content, rules, []);
+  return paths;
+}
+
+/**
+ * What others have changed or removed, for an object that the controller did not get to compare, such as a paused one.
+ * Without a dry run, the rest cannot be told from the server's own defaults.
+ */
+export function editsOf(finding: Finding, claim: Claim): Difference[] {
+  const all = finding.live && finding.ownership ? differences(targetFor(finding, claim), finding.live) : [];
+  return all.filter((each) => isVisible(each) && !each.ours && (each.kind !== 'remove' || each.others.length > 0));
+}
+
+function targetFor(finding: Finding, holder: Claim): Target {
+  return targetOf(finding.entry, { holder, record: recordIn(finding), shared: [], unsure: undefined }, holder);
+}

@@ -1,0 +1,78 @@
+import { readInterventions } from '../../api/interventions.ts';
+import { sameJson } from '../../api/object.ts';
+import type { Outcome } from '../../controller/model/outcome.ts';
+import type { ConfigState } from '../../controller/model/rows.ts';
+import { shownRef } from '../../controller/model/secrets.ts';
+import { contentOf } from '../../enforce/snapshot.ts';
+import { tokenOf } from '../common/marks.ts';
+import { type Named, Reported, type Standing, standing } from '../common/reported.ts';
+import { withoutMarkers } from '../dry-run/masking.ts';
+import type { Change } from '../dry-run/recording-writer.ts';
+import { APPROVED, CONFIG_GONE, waitsForGuards } from '../get/rows.ts';
+import type { Finding } from './examine.ts';
+import { recordIn } from './focus.ts';
+import { lackOfRights, lackToRender } from './rights.ts';
+
+export function nameOf({ entry }: Finding): Named {
+  const { resource, namespace, name } = shownRef(entry);
+  return { apiVersion: resource.apiVersion, kind: resource.kind, namespace, name };
+}
+
+/**
+ * Where an object stands for one config. That is the controller's outcome, but for what only the running operator can
+ * know: what its own rights allow, who keeps undoing its repairs, and how much else waits to be pruned.
+ */
+export function standingOf(finding: Finding, config: ConfigState, outcome: Outcome | undefined): Standing {
+  // To a caller who may not read its source or a lookup, an object only seems to be no longer rendered.
+  const sources = finding.leftovers.map(({ source }) => source);
+  const blindness = outcome?.reason === 'PruneHeld' ? lackToRender(config, sources) : undefined;
+  const own = blindness ? standing('Unknown', blindness) : decided(finding, config, outcome);
+  const reported = new Reported(config.object);
+  const told = reported.isCurrent ? reported.about(nameOf(finding)) : undefined;
+  // The status is from before the approval, or the object would be gone.
+  if (!outcome && finding.change && isApproved(finding, config) && (!told || waitsForGuards(told))) return APPROVED;
+  const isOpen = ['Pending', 'PrunePending', 'Unknown'].includes(own.state);
+  if (told && (told.state === 'Contested' ? isOpen || own.state === 'InSync' : isOpen && told.state !== 'InSync'))
+    return told;
+  const blocked =
+    isOpen && !blindness && finding.pruner && reported.objects.find(({ state }) => state === 'PruneBlocked');
+  if (blocked) return standing(blocked.state, blocked.message);
+  if (own.state !== 'Pending') return own;
+  const { ready, isCurrent } = reported;
+  const hint =
+    isCurrent && ready?.status === 'False'
+      ? `its config's status says ${ready.reason}: ${ready.message}`
+      : 'if this lasts, check that the operator is running';
+  return standing(own.state, [own.message, hint].filter(Boolean).join('; '));
+}
+
+/** The change, unless it is to our markers alone. */
+export function visibleChange(finding: Finding): Change | undefined {
+  const { change, entry } = finding;
+  if (change?.verb !== 'update' || !change.before || !change.after) return change;
+  const [from, to] = [withoutMarkers(contentOf(change.before)), withoutMarkers(change.after)];
+  // A sharer whose source is not known has not been rendered here, so its labels would seem to be unwanted.
+  const lacksSharer = recordIn(finding)?.shared?.some(
+    (key) => !entry.claims.some(({ pair }) => pair.config.key === key),
+  );
+  return sameJson(from, lacksSharer ? { ...to, metadata: from.metadata } : to) ? undefined : change;
+}
+
+function isApproved({ live, leftovers }: Finding, { object }: ConfigState): boolean {
+  const { approved } = readInterventions(object.metadata.annotations);
+  return leftovers.some((mark) => live && approved.has(tokenOf(live.uid, mark) ?? ''));
+}
+
+function decided(finding: Finding, config: ConfigState, outcome: Outcome | undefined): Standing {
+  const isPatch = finding.kind.patchedBy !== undefined;
+  if (isPatch && !outcome && finding.change) return standing('Pending', 'the operator has yet to withdraw the patch');
+  const change = visibleChange(finding);
+  const lack = outcome && lackOfRights(outcome.message, config);
+  if (lack) {
+    const exists = finding.entry.knowledge === 'known' && !finding.object ? 'it does not exist, and ' : '';
+    return standing('Unknown', exists + lack);
+  }
+  if (change && (!outcome || outcome.state === 'inSync' || (!isPatch && change.config === finding.pruner)))
+    return standing('Pending', `the operator has yet to ${isPatch ? 'patch' : change.verb} it`);
+  return outcome ? standing(outcome.reason, outcome.message) : CONFIG_GONE;
+}

@@ -1,0 +1,122 @@
+import { InputError } from '../../api/errors.ts';
+import { USER_API_VERSION } from '../../api/kinds.ts';
+import { groupKind, identityOf, isObject, type JsonObject, type KubeObject, type TypeName } from '../../api/object.ts';
+import type { Manifest } from '../../manifests/manifests.ts';
+import { userUidOf } from '../../select/selection.ts';
+import type { LookupQuery } from '../../template/contract.ts';
+import { describePath } from '../../template/output/manifest-error.ts';
+import type { Catalog } from './catalog.ts';
+
+const PROJECT = { apiVersion: 'project.openshift.io/v1', kind: 'Project' };
+const SELECTED_ON = /^(Namespace|(Group|User|Identity)\.user\.openshift\.io)$/;
+
+/** Objects from files, seen as if they had been applied to a cluster in order. */
+export class Inventory {
+  private readonly objects = new Map<string, KubeObject>();
+  private readonly lists = new Map<string, KubeObject[]>();
+  private readonly identities = new Map<string, KubeObject[]>();
+  private readonly catalog: Catalog;
+
+  /** Throws an InputError on a source that the API server would refuse. */
+  constructor(manifests: readonly Manifest[], catalog: Catalog) {
+    this.catalog = catalog;
+    const named = new Set(manifests.flatMap(({ object }) => sourceTypeIn(object)));
+    const problems = manifests
+      .filter(({ object }) => SELECTED_ON.test(groupKind(object)) || named.has(groupKind(object)))
+      .flatMap(problemsOf);
+    if (problems.length > 0) throw new InputError(problems.join('\n'));
+    for (const manifest of manifests) {
+      const object = asStored(manifest.object, catalog.find(manifest.object)?.namespaced);
+      this.objects.set(identityOf(object, object.metadata.namespace, object.metadata.name), object);
+    }
+    for (const key of [...this.objects.keys()].sort()) {
+      const object = this.objects.get(key) as KubeObject;
+      append(this.lists, `${groupKind(object)}/`, object);
+      if (object.metadata.namespace) append(this.lists, `${groupKind(object)}/${object.metadata.namespace}`, object);
+    }
+    for (const identity of this.list({ apiVersion: USER_API_VERSION, kind: 'Identity' })) {
+      const user = isObject(identity.user) ? identity.user : {};
+      if (user.uid) append(this.identities, `uid/${user.uid}`, identity);
+      if (user.name) append(this.identities, `name/${user.name}`, identity);
+    }
+  }
+
+  sources(type: TypeName): readonly KubeObject[] {
+    return this.list(type);
+  }
+
+  /** One that the input lacks is taken to exist, with no labels of its own. */
+  namespace(name: string): KubeObject {
+    const type = { apiVersion: 'v1', kind: 'Namespace' };
+    const project = this.objects.get(identityOf(PROJECT, undefined, name));
+    return this.objects.get(identityOf(type, undefined, name)) ?? { ...type, metadata: project?.metadata ?? { name } };
+  }
+
+  /** By UID as in a cluster, and by name where a file leaves either UID out. */
+  identitiesOf({ metadata: { uid, name } }: KubeObject): KubeObject[] {
+    const byName = (this.identities.get(`name/${name}`) ?? []).filter((identity) => !uid || !userUidOf(identity));
+    return [...(this.identities.get(`uid/${uid}`) ?? []), ...byName];
+  }
+
+  lookup(query: LookupQuery): JsonObject {
+    const namespaced = this.catalog.find(query)?.namespaced;
+    const namespace = namespaced === false ? '' : query.namespace;
+    if (namespaced === undefined && this.catalog.builtInKinds(query.apiVersion)) {
+      throw new Error(`Kubernetes has no such kind in ${query.apiVersion}`);
+    }
+    if (query.name === '')
+      return { apiVersion: query.apiVersion, kind: `${query.kind}List`, items: this.list(query, namespace) };
+    if (namespaced && namespace === '') throw new Error('the kind is namespaced, so a name needs a namespace');
+    return this.objects.get(identityOf(query, namespace, query.name)) ?? {};
+  }
+
+  private list(type: TypeName, namespace = ''): KubeObject[] {
+    return this.lists.get(`${groupKind(type)}/${namespace}`) ?? [];
+  }
+}
+
+/** The group and kind that an ObjectConfig selects. Its spec has not been checked yet. */
+function sourceTypeIn({ kind, spec }: KubeObject): string[] {
+  const source = kind === 'ObjectConfig' && isObject(spec) ? spec.source : undefined;
+  return isObject(source) ? [groupKind({ apiVersion: String(source.apiVersion), kind: String(source.kind) })] : [];
+}
+
+function append(lists: Map<string, KubeObject[]>, key: string, object: KubeObject): void {
+  const list = lists.get(key) ?? [];
+  list.push(object);
+  lists.set(key, list);
+}
+
+function asStored(object: KubeObject, namespaced: boolean | undefined): KubeObject {
+  const fields = Object.entries(object.metadata).filter(([, value]) => value !== null);
+  const metadata = Object.fromEntries(fields) as KubeObject['metadata'];
+  if (namespaced) metadata.namespace ||= 'default';
+  else if (namespaced === false) delete metadata.namespace;
+  const { stringData, ...rest } = object;
+  if (groupKind(object) !== 'Secret' || !isObject(stringData)) return { ...object, metadata };
+  const folded = Object.entries(stringData).map(([key, text]) => [key, Buffer.from(String(text)).toString('base64')]);
+  return { ...rest, metadata, data: { ...(object.data as JsonObject), ...Object.fromEntries(folded) } };
+}
+
+/** An unquoted `true` in a label would otherwise just fail to match. */
+function problemsOf({ object, where }: Manifest): string[] {
+  const { labels, annotations } = object.metadata;
+  const collections: [path: string[], value: unknown, shape: 'map' | 'list'][] = [
+    [['metadata', 'labels'], labels, 'map'],
+    [['metadata', 'annotations'], annotations, 'map'],
+    [['extra'], object.extra, 'map'],
+    [['users'], object.users, 'list'],
+    [['groups'], object.groups, 'list'],
+    [['identities'], object.identities, 'list'],
+  ];
+  const problem = (path: PropertyKey[], text: string): string =>
+    `${where(...path)}: ${object.kind} ${object.metadata.name}: ${describePath(path)} must be ${text}`;
+  return collections.flatMap(([path, value, shape]) => {
+    if (path[0] !== 'metadata' && !SELECTED_ON.test(groupKind(object))) return [];
+    if (value === undefined || value === null) return [];
+    if (shape === 'map' ? !isObject(value) : !Array.isArray(value)) return [problem(path, `a ${shape}`)];
+    return Object.entries(value)
+      .filter(([, item]) => typeof item !== 'string')
+      .map(([key]) => problem([...path, shape === 'map' ? key : Number(key)], 'a string; quote it'));
+  });
+}

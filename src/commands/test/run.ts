@@ -1,0 +1,68 @@
+import { InputError } from '../../api/errors.ts';
+import { Report } from '../../manifests/report.ts';
+import type { Scope } from '../../select/scope.ts';
+import type { Engines } from '../../template/contract.ts';
+import { type Input, readInput, renderInput } from '../render/input.ts';
+import { failuresOf } from './assertions.ts';
+import type { Suite, TestCase } from './suites.ts';
+
+export interface TestResult {
+  readonly name: string;
+  readonly seconds: number;
+  /** Empty when it passed. */
+  readonly failures: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+export interface SuiteResult {
+  readonly name: string;
+  readonly tests: readonly TestResult[];
+}
+
+export interface RunSettings {
+  readonly engines: Engines;
+  readonly scope: Scope;
+  /** A warning fails the test. */
+  readonly strict: boolean;
+}
+
+/** Throws an InputError. */
+export async function runSuite(suite: Suite, settings: RunSettings): Promise<SuiteResult> {
+  try {
+    const inputWarnings: string[] = [];
+    const input = await readInput(suite.files, reportInto(inputWarnings));
+    const tests: TestResult[] = [];
+    for (const test of suite.tests) tests.push(await runTest(test, input, [...inputWarnings], settings));
+    return { name: suite.name, tests };
+  } catch (error) {
+    if (!(error instanceof InputError) || error.message.startsWith(`${suite.name}:`)) throw error;
+    throw new InputError(`${suite.place}: ${error.message}`, { cause: error });
+  }
+}
+
+async function runTest(test: TestCase, input: Input, messages: string[], settings: RunSettings): Promise<TestResult> {
+  const started = performance.now();
+  const { engines, scope, strict } = settings;
+  const now = test.now ?? Date.now();
+  const manifests = [...input.manifests, ...test.given];
+  // A test may well mean to select nothing, so that is told only to explain a failure.
+  const notes: string[] = [];
+  const reports = { report: reportInto(messages), selectionReport: reportInto(notes) };
+  const objects = await renderInput({ ...input, manifests }, { engines, scope, now, ...reports });
+
+  const errors = messages.filter((message) => message.startsWith('error:'));
+  const warnings = messages.filter((message) => message.startsWith('warning:'));
+  const known = manifests.map(({ object }) => object);
+  const unmet = failuresOf(test, { objects, errors, known });
+  const failures = [...unmet.map((failure) => reports.report.shown(failure)), ...(strict ? warnings : [])];
+  return {
+    name: test.name,
+    seconds: (performance.now() - started) / 1000,
+    failures: failures.length > 0 ? [...failures, ...notes] : [],
+    warnings: strict ? [] : warnings,
+  };
+}
+
+function reportInto(messages: string[]): Report {
+  return new Report({ write: (message) => messages.push(message.trimEnd()) });
+}

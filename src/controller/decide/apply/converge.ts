@@ -1,0 +1,138 @@
+import { beyond, needsDryRun } from '../../../enforce/compare/baseline.ts';
+import { type Difference, differences, isVisible } from '../../../enforce/compare/compare.ts';
+import { needsTakeover, replacement } from '../../../enforce/requests/requests.ts';
+import type { Live } from '../../../enforce/snapshot.ts';
+import type { Target } from '../../../enforce/target.ts';
+import { ApiError } from '../../../kube/errors.ts';
+import { serves } from '../../../kube/resource.ts';
+import { failed, IN_SYNC, isWritten, type Outcome, wasInPlace } from '../../model/outcome.ts';
+import type { Claim } from '../../model/rows.ts';
+import { writePrecondition } from '../config/lifecycle.ts';
+import { depthOf, MAX_DEPTH } from '../depth.ts';
+import { recentFight, slowedFight } from '../fights.ts';
+import { deletionPending } from '../prune/deleted.ts';
+import { type Action, type Job, jobFor, type Move, SETTLED, type Update } from '../step.ts';
+import type { View } from '../view.ts';
+import { blamed, culpritsOf, describeDrift } from './drift.ts';
+import { clashes, type DryRunInput, serverBaseline } from './dry-runs.ts';
+import type { Holding } from './holder.ts';
+import { isBeingReplaced, isImmutable, recreate } from './recreate.ts';
+import type { Wanting } from './sharing.ts';
+import { targetOf } from './target.ts';
+import { lookupMissing, sparing } from './unresolved.ts';
+
+const SELF_SELECTING = failed(
+  'SelfSelecting',
+  `this config's output keeps becoming its next input; stopped after ${MAX_DEPTH} rounds. ` +
+    'Narrow the selector or the lookup, or change the labels that it renders',
+);
+
+/** The next step that brings one object to what its holder and its sharers want. */
+export function converge(view: View, holding: Holding, wanting: Wanting, sharers: readonly Claim[]): Move {
+  const { entry, findings } = view;
+  const { holder } = holding;
+  const newTo = sharers.find(({ pair }) => !pair.config.kinds.has(entry.kind.name));
+  if (newTo) return { step: { do: 'useKind', config: newTo.pair.config, resource: newTo.resource } };
+  const unresolved = sharers.flatMap((claim) => claim.unresolved ?? []);
+  if (entry.live && findings.justWritten && unresolved.length === 0) return settle(view, holder, entry.live);
+  const obstacle = entry.live ? undefined : obstacleToCreating(view, holder);
+  if (obstacle) return obstacle;
+
+  const target = targetOf(entry, holding, unresolved.length > 0 ? sparing(wanting, unresolved) : wanting);
+  const job = jobFor(holder, target.manager);
+  if (!entry.live) return create(view, holder, job, target);
+  const move = update(view, holder, { job, target, live: entry.live, findings });
+  if (move) return move;
+  const kept = unresolved.length > 0 ? lookupMissing(entry, targetOf(entry, holding, wanting), unresolved) : undefined;
+  return settle(view, holder, entry.live, kept);
+}
+
+function obstacleToCreating({ entry }: View, holder: Claim): Move | undefined {
+  if ((depthOf(holder) ?? 0) > MAX_DEPTH && !isWritten(holder.outcome))
+    return { outcome: SELF_SELECTING, step: SETTLED };
+  return writePrecondition(holder.pair.config, entry.kind.name);
+}
+
+function create(view: View, holder: Claim, job: Job, target: Target): Move {
+  const { recreate: replaced, driftAt } = view.entry.activity;
+  if (replaced)
+    return { step: { do: 'create', job, target, ...replacement(target, replaced.old), action: { kind: 'recreated' } } };
+  const isRepair = driftAt !== undefined && wasInPlace(holder.outcome);
+  const action: Action = isRepair ? { kind: 'repaired', summary: 'it was deleted' } : { kind: 'created' };
+  return (
+    (isRepair ? slowedFight(view) : undefined) ?? {
+      step: { do: 'create', job, target, content: target.content, carriesOthers: false, action },
+    }
+  );
+}
+
+/** Undefined when the object is in place. */
+function update(view: View, holder: Claim, input: DryRunInput): Move | undefined {
+  const { entry, findings } = view;
+  const { target, live } = input;
+  const all = differences(target, live);
+  let { baseline } = entry;
+  if (needsDryRun(baseline, all)) {
+    const answer = serverBaseline(input, all);
+    if (typeof answer !== 'string') return { step: answer };
+    baseline = answer;
+  }
+  const found = beyond(baseline, all);
+  if (found.length === 0)
+    return entry.baseline === undefined ? { step: { do: 'learnBaseline', baseline: baseline ?? '' } } : undefined;
+
+  const action = actionOf(view, holder, found);
+  const obstacle =
+    (action.kind === 'repaired' ? slowedFight(view) : undefined) ??
+    writePrecondition(holder.pair.config, entry.kind.name);
+  if (obstacle) return obstacle;
+  const { refusal } = findings;
+  if (isBeingReplaced(entry) || (refusal && isImmutable(refusal))) return recreate(view, holder, input);
+  if (!refusal) return write(input, { target, live, all, found, action });
+
+  const inTheWay = refusal.code === 422 ? clashes(input, found) : [];
+  if (!Array.isArray(inTheWay)) return { step: inTheWay };
+  const move = write(input, { target, live, all, found: [...found, ...inTheWay], action });
+  // Once those fields are ours, they are ordinary leftovers that the next apply removes.
+  if (inTheWay.length > 0 && move.step.do === 'takeOver') return move;
+  return {
+    step: {
+      do: 'giveUp',
+      error: new ApiError(refusal.code, { ...refusal.status, message: blamed(refusal.message, found) }),
+    },
+  };
+}
+
+function write({ job, findings }: DryRunInput, update: Update): Move {
+  const mustTakeOver =
+    serves(job.resource, 'patch') &&
+    (!findings.tookOverFor || findings.refusal) &&
+    needsTakeover(update.target, update.live, update.found);
+  return { step: { do: mustTakeOver ? 'takeOver' : 'apply', job, ...update } };
+}
+
+function actionOf({ entry }: View, holder: Claim, found: readonly Difference[]): Action {
+  const touchedInPlace = entry.activity.driftAt !== undefined && wasInPlace(holder.outcome);
+  const touchedWhileDown =
+    entry.baseline === undefined && entry.ownership !== undefined && culpritsOf(found).length > 0;
+  if ((touchedInPlace || touchedWhileDown) && found.some(({ kind }) => kind !== 'claim'))
+    return { kind: 'repaired', summary: describeDrift(found) };
+  if (!entry.ownership) return { kind: 'adopted' };
+  return { kind: found.some(isVisible) ? 'updated' : 'marked' };
+}
+
+function settle(view: View, holder: Claim, live: Live, kept?: Outcome): Move {
+  const { recreate, driftAt } = view.entry.activity;
+  if (recreate && !isBeingReplaced(view.entry))
+    return {
+      step: { do: 'forgetOld', job: jobFor(holder) },
+    };
+  if (driftAt !== undefined) return { step: { do: 'clearDrift' } };
+  if (kept) return { outcome: kept, step: SETTLED };
+  return (
+    recentFight(view) ?? {
+      outcome: live.terminating ? { state: 'inSync', ...deletionPending(live) } : IN_SYNC,
+      step: SETTLED,
+    }
+  );
+}

@@ -1,0 +1,70 @@
+import { neverUpdates } from '../../../enforce/policy.ts';
+import { grantsSame, isAccessObject, isBinding } from '../../../enforce/prune/access.ts';
+import { dataKeysFor, hasDataKeys } from '../../../enforce/prune/data-keys.ts';
+import { isOurCreation, type Ownership } from '../../../enforce/records/record.ts';
+import type { Live } from '../../../enforce/snapshot.ts';
+import { type Target, targetFor } from '../../../enforce/target.ts';
+import { type Entry, writes } from '../../model/rows.ts';
+import { depthOf, isOwnSource, MAX_DEPTH } from '../depth.ts';
+import type { Holding } from './holder.ts';
+import type { Wanting } from './sharing.ts';
+
+/** The object as it is, or else as it was before it was deleted in order to be recreated. */
+export function existing({
+  live,
+  ownership,
+  activity: { recreate: replaced },
+}: Entry): { live: Live; ownership: Ownership | undefined } | undefined {
+  if (live) return { live, ownership: ownership?.uid === live.uid ? ownership : undefined };
+  return replaced && { live: replaced.old, ownership: replaced.ownership };
+}
+
+/** What the object is to be held to, markers included. */
+export function targetOf(
+  entry: Entry,
+  { holder, record, shared, unsure }: Holding,
+  { desired, policy }: Wanting,
+): Target {
+  const { config, source } = holder.pair;
+  const { identity } = entry;
+  const before = existing(entry);
+  const anyOrphan =
+    entry.claims.some((claim) => claim.policy.deletionPolicy === 'Orphan' && writes(claim)) ||
+    (unsure !== undefined && record?.policy === 'Orphan');
+  const round = depthOf(holder);
+  const adopted =
+    before !== undefined && (before.ownership?.adopted ?? !isOurCreation(before.live, identity, config.takenOver));
+  const isReplacement = before !== undefined && !entry.live;
+  const inherited = isReplacement || !record?.data ? before?.live : undefined;
+  const data = hasDataKeys(entry.kind.name)
+    ? dataKeysFor({ policy: holder.policy, desired, isCopy: holder.isCopy === true, previous: record?.data, inherited })
+    : undefined;
+  const isForeign = adopted && neverUpdates(policy) && isBinding(entry.kind.name) && !grantsSame(desired, before.live);
+  return targetFor({
+    identity,
+    seals: config.seals,
+    desired,
+    policy,
+    live: before?.live,
+    previous: record,
+    adopted,
+    // A failing template holds only its own objects, so access must always say which template that is.
+    tracksTemplate:
+      isAccessObject(entry.kind.name, data) ||
+      config.plan.prunePolicies.some(({ deletionPolicy }) => deletionPolicy !== undefined),
+    isReplacement,
+    keepsKeys: unsure !== undefined,
+    holder: {
+      config: config.key,
+      source,
+      policy: anyOrphan ? 'Orphan' : policy.deletionPolicy,
+      shared: shared.length > 0 ? shared : undefined,
+      self: (config.kind === 'ObjectConfig' && isOwnSource(entry, config, source)) || undefined,
+      round: round && Math.min(round, MAX_DEPTH),
+      data,
+      expires: holder.expires,
+      left: record?.left,
+      foreign: isForeign || undefined,
+    },
+  });
+}

@@ -1,0 +1,121 @@
+import { ApiError, PostponedError } from '../../kube/errors.ts';
+import { decide } from '../decide/decide.ts';
+import { afterFailure } from '../decide/retry.ts';
+import { type Decision, isRest, isWrite, type Rest, SETTLED, type Step, waitFor } from '../decide/step.ts';
+import type { Findings } from '../decide/view.ts';
+import { isFiled } from '../model/kinds.ts';
+import { type Outcome, QUEUED } from '../model/outcome.ts';
+import type { Entry } from '../model/rows.ts';
+import { changeModel } from './change-model.ts';
+import { dryRunPatch } from './patch.ts';
+import { ask } from './read.ts';
+import type { Tools } from './tools.ts';
+import { write } from './write.ts';
+
+export type Result =
+  /** `succeeded`: a write went through on the way. */
+  | { readonly rest: Rest; readonly succeeded: boolean }
+  | { readonly failure: Outcome; readonly retryAfterMs: number | undefined };
+
+/** An object that takes more steps than this at a time counts as failed, so that it is reported and tried less often. */
+const MAX_STEPS = 60;
+const HASTY_RETRIES = 2;
+
+/**
+ * Decides, carries the step out, records the answer, and decides again, until the object is at rest or a step fails.
+ * The result goes to a callback, so that a wait begins in the same turn as its decision and misses nothing.
+ */
+export async function execute(tools: Tools, entry: Entry, end: (result: Result) => void): Promise<void> {
+  const { model, clock, signal } = tools;
+  let findings: Findings = {};
+  let succeeded = false;
+  for (let steps = 0; steps < MAX_STEPS; steps++) {
+    // Once told to stop, only a replacement that is half done goes on.
+    if ((signal.aborted && !entry.activity.recreate) || !isFiled(entry)) return end({ rest: SETTLED, succeeded });
+    let decision: Decision | undefined;
+    let revision = entry.revision;
+    try {
+      decision = decide({ entry, model, findings, now: { wall: clock.now(), elapsed: clock.elapsed() } });
+      for (const [subject, outcome] of decision.outcomes) model.claims.setOutcome(subject, outcome);
+      const { step } = decision;
+      // An outcome can itself change what was decided from, as when it lifts a block.
+      if (isRest(step) && entry.revision !== revision) {
+        findings = {};
+        continue;
+      }
+      if (isRest(step) && entry.live) tools.writer.discardValues?.(entry);
+      if (isRest(step)) return end({ rest: step, succeeded });
+      const throttledMs = (entry.activity.retry?.notBefore ?? 0) - clock.elapsed();
+      if (isWrite(step) && throttledMs > 0) return end({ rest: waitFor(throttledMs), succeeded: false });
+
+      revision = entry.revision;
+      findings = await perform(tools, entry, step, Object.assign({}, findings, { confirmedAt: undefined }));
+      succeeded ||= isWrite(step) && !findings.refusal;
+    } catch (error) {
+      const hasChanged = entry.revision !== revision;
+      const failure = recordFailure(tools, entry, decision, error);
+      // A write whose answer was lost is itself a change, so in an outage a change is no reason to hurry.
+      const isOutage = failure?.transient && (entry.activity.retry?.failures ?? 0) > HASTY_RETRIES;
+      if (failure && (!hasChanged || isOutage))
+        return end({ failure, retryAfterMs: error instanceof ApiError ? error.retryAfterMs : undefined });
+      findings = {};
+    }
+  }
+  const restless = new Error('it changes as fast as it is written, or a webhook undoes each write');
+  end({ failure: recordFailure(tools, entry, undefined, restless) ?? QUEUED, retryAfterMs: undefined });
+}
+
+/** Gives the findings that hold afterwards: none of the earlier ones if the object or its claims have changed. */
+async function perform(tools: Tools, entry: Entry, step: Exclude<Step, Rest>, findings: Findings): Promise<Findings> {
+  const { revision } = entry;
+  const unlessChanged = (news: Findings): Findings =>
+    entry.revision === revision ? Object.assign({}, findings, news) : {};
+  if (step.do === 'giveUp') throw step.error;
+  if (isWrite(step)) {
+    const news = await write(tools, step, findings).catch((error): Findings => {
+      if (error instanceof PostponedError) return {};
+      throw error;
+    });
+    // These two describe the object as the write left it.
+    return news.justWritten || news.tookOverFor ? news : unlessChanged(news);
+  }
+  switch (step.do) {
+    case 'read': {
+      const sentAt = tools.model.objects.tick;
+      const { claims } = entry;
+      tools.model.objects.read(entry, await tools.writer.read(step.job), sentAt);
+      return entry.claims === claims ? { justRead: true } : {};
+    }
+    case 'readVersion':
+    case 'dryRunUpdate':
+    case 'dryRunCreate':
+    case 'checkCrds':
+    case 'lookInside':
+    case 'confirm':
+      return unlessChanged(await ask(tools, entry, step, findings));
+    case 'dryRunPatch':
+      await dryRunPatch(tools, step);
+      return {};
+    case 'follow':
+      await tools.followers.follow(entry);
+      return {};
+    default:
+      changeModel(tools, entry, step);
+      return unlessChanged({});
+  }
+}
+
+/** Gives the outcome, unless the object is simply to be decided again. */
+function recordFailure(
+  { model }: Tools,
+  entry: Entry,
+  decision: Decision | undefined,
+  error: unknown,
+): Outcome | undefined {
+  const { outcome, doubt } = afterFailure(entry, error, decision !== undefined && isWrite(decision.step));
+  model.activities.failed(entry, error instanceof ApiError ? error.retryAfterMs : undefined);
+  if (doubt) model.objects.doubt(entry);
+  const subjects = decision?.subjects ?? (entry.unwanted ? [entry.unwanted] : entry.claims);
+  if (outcome) for (const subject of subjects) model.claims.setOutcome(subject, outcome);
+  return outcome;
+}

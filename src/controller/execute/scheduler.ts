@@ -1,0 +1,111 @@
+import { isOurManager } from '../../enforce/records/record.ts';
+import { retryDelay } from '../../kube/backoff.ts';
+import { type Lane, WorkQueue } from '../../kube/work-queue.ts';
+import { causeOf } from '../decide/retry.ts';
+import { type Rest, waitFor } from '../decide/step.ts';
+import type { Urgency } from '../model/events.ts';
+import { isListing } from '../model/kinds.ts';
+import { namespaceTopic } from '../model/known.ts';
+import { type Outcome, QUEUED } from '../model/outcome.ts';
+import type { Entry } from '../model/rows.ts';
+import { execute } from './executor.ts';
+import { GroupedBackoff } from './grouped-backoff.ts';
+import { Lanes } from './lanes.ts';
+import type { Tools } from './tools.ts';
+import { Waits } from './waits.ts';
+
+/** A failure that tends to pass is tried again by itself this often, before the object takes turns with its like. */
+const OWN_RETRIES = 2;
+const CHARACTERS_PER_JOB = 100_000;
+
+/** A request holds several copies of its object, so large ones go a few at a time. A tenant's additions do not count. */
+function weigh({ claims }: Entry): number {
+  return Math.ceil((claims[0]?.desired.body.length ?? 1) / CHARACTERS_PER_JOB);
+}
+
+/** After a start every object is compared once. Those that someone else has written to are the likeliest to differ. */
+function isSuspect({ baseline, ownership, live, claims, activity, kind }: Entry): boolean {
+  const isUncompared = baseline === undefined && claims.length > 0 && !activity.retry && !kind.patchedBy;
+  if (!isUncompared || !ownership || !live) return false;
+  return live.managers.some(({ manager, subresource }) => !subresource && !isOurManager(manager));
+}
+
+/** Says which object the executor works on next, and when each is looked at again. */
+export class Scheduler {
+  readonly queue: WorkQueue<Entry>;
+  readonly #tools: Tools;
+  readonly #lanes = new Lanes<Entry>();
+  readonly #waits: Waits<Entry>;
+  readonly #groupedBackoff: GroupedBackoff<Entry>;
+  readonly #executing = new Set<Entry>();
+
+  constructor(tools: Tools, concurrency: number, onError: (error: unknown) => void) {
+    const { model, clock, signal } = tools;
+    this.#tools = tools;
+    const work = (entry: Entry, lane: Lane<Entry>): Promise<void> => this.#work(entry, lane.urgent ? 'fresh' : 'bulk');
+    const onIdle = (): void => model.kinds.dropUnused();
+    // No object can be repaired before its kind is listed and its source is rendered.
+    const mustYield = (): boolean =>
+      [...model.kinds.all].some(isListing) || model.configs.all.some(({ rendering }) => rendering.size > 0);
+    this.queue = new WorkQueue({ concurrency, work, weigh, mustYield, onError, onIdle, clock, signal });
+    this.#waits = new Waits(model, clock, (entry, urgency) => this.#add(entry, urgency));
+    this.#groupedBackoff = new GroupedBackoff(clock, (entry) => this.#add(entry, 'bulk'));
+    model.events.on('entry', (entry, urgency) => this.#add(entry, urgency));
+    model.events.on('entryForgotten', (entry) => {
+      this.#waits.cancel(entry);
+      this.#groupedBackoff.leave(entry);
+    });
+  }
+
+  #add(entry: Entry, urgency: Urgency): void {
+    // The executor decides again after every step, and so sees the change by itself.
+    if (this.#executing.has(entry)) return;
+    const { claims, unwanted, kind } = entry;
+    // A deleted config does not wait for what it keeps, so it must wait for this to be decided again.
+    if (unwanted?.config?.life === 'pruning' && unwanted.outcome.state === 'kept')
+      this.#tools.model.claims.setOutcome(unwanted, QUEUED);
+    const sort = unwanted ? `pruning ${kind.name}` : kind.name;
+    const config = unwanted?.config ?? claims[0]?.pair.config;
+    this.queue.add(entry, this.#lanes.of(config, sort, urgency === 'bulk' && isSuspect(entry) ? 'fresh' : urgency));
+  }
+
+  async #work(entry: Entry, urgency: Urgency): Promise<void> {
+    this.#waits.cancel(entry);
+    this.#executing.add(entry);
+    try {
+      await execute(this.#tools, entry, (result) => {
+        this.#executing.delete(entry);
+        if ('rest' in result) this.#rest(entry, result.rest, result.succeeded, urgency);
+        else this.#retry(entry, result.failure, result.retryAfterMs);
+      });
+    } finally {
+      this.#executing.delete(entry);
+    }
+  }
+
+  #rest(entry: Entry, rest: Rest, succeeded: boolean, urgency: Urgency): void {
+    const { model } = this.#tools;
+    this.#groupedBackoff.rested(entry, succeeded);
+    model.activities.rested(entry, rest.do === 'wait' ? rest.barrier : undefined);
+    if (rest.do === 'wait') this.#waits.begin(entry, rest, urgency);
+    model.kinds.forgetIfUnused(entry);
+  }
+
+  #retry(entry: Entry, failure: Outcome, retryAfterMs = 0): void {
+    const failures = entry.activity.retry?.failures ?? 1;
+    const isItsOwnAffair =
+      failure.state !== 'failed' || retryAfterMs > 0 || (failure.transient && failures <= OWN_RETRIES);
+    if (!isItsOwnAffair) {
+      this.#groupedBackoff.failed(entry, causeOf(entry, failure));
+      return;
+    }
+    this.#groupedBackoff.leave(entry);
+    // The namespace watch may or may not have shown a termination already, so it cannot be waited for alone.
+    const afterMs = Math.max(retryDelay(this.#tools.clock, failures), retryAfterMs);
+    this.#waits.begin(
+      entry,
+      waitFor(afterMs, ...(failure.state === 'skipped' ? [namespaceTopic(entry.namespace)] : [])),
+      'bulk',
+    );
+  }
+}

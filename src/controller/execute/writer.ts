@@ -1,0 +1,158 @@
+import type { KubeObject } from '../../api/object.ts';
+import type { Difference } from '../../enforce/compare/compare.ts';
+import { needsApplyToCreate } from '../../enforce/requests/creation.ts';
+import { applyPatch } from '../../enforce/requests/json-patch.ts';
+import {
+  createOnly,
+  manifestOf,
+  marking,
+  objectOf,
+  release,
+  takeover,
+  unchangedSince,
+  undoing,
+  update,
+} from '../../enforce/requests/requests.ts';
+import { redact } from '../../enforce/secrets.ts';
+import type { Content, Live } from '../../enforce/snapshot.ts';
+import { Background } from '../../generated-values/background.ts';
+import { Filling } from '../../generated-values/fill.ts';
+import type { Client, PatchOperation } from '../../kube/client.ts';
+import { ApiError, hasCode, isNamespaceTerminating } from '../../kube/errors.ts';
+import { type ObjectRef, serves } from '../../kube/resource.ts';
+import type { Job, Update } from '../decide/step.ts';
+import type { Entry } from '../model/rows.ts';
+import { secretsAround } from '../model/secrets.ts';
+
+/** Every request about a managed object. No write is sent twice, and none is sent late: see PostponedError. */
+export interface Writer {
+  read(job: Job): Promise<KubeObject | undefined>;
+  /** What the object would be with these differences undone. Changes nothing. */
+  dryRunUpdate(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject>;
+  /** Changes nothing. */
+  dryRunCreate(job: Job, content: Content): Promise<unknown>;
+  /** Fails with a conflict if the object exists. */
+  create(job: Job, content: Content, carriesOthers: boolean): Promise<KubeObject>;
+  takeOver(job: Job, update: Update): Promise<KubeObject>;
+  apply(job: Job, update: Update): Promise<KubeObject>;
+  mark(job: Job, live: Live, record: string): Promise<KubeObject>;
+  /** For a template in mode Patch. A dry run changes nothing. */
+  patch(job: Job, live: Live, operations: PatchOperation[], isDryRun?: boolean): Promise<KubeObject>;
+  revoke(job: Job, live: Live, operations: readonly PatchOperation[]): Promise<KubeObject>;
+  /** Gives the object if a finalizer holds it. */
+  delete(job: Job, live: Live): Promise<KubeObject | undefined>;
+  release(job: Job, live: Live, orphanMark?: string): Promise<KubeObject>;
+  /** Forgets the values that were generated for a write that failed, or whose answer was lost. */
+  discardValues?(entry: Entry): void;
+}
+
+export function refOf({ entry, resource }: Job): ObjectRef {
+  return entry.refAs(resource);
+}
+
+export class ApiWriter implements Writer {
+  readonly #client: Client;
+  readonly #dryRun: boolean;
+  readonly #background = new Background();
+  readonly #fillings = new WeakMap<Entry, Filling>();
+
+  constructor(client: Client, { dryRun = false } = {}) {
+    this.#client = client;
+    this.#dryRun = dryRun;
+  }
+
+  read(job: Job): Promise<KubeObject | undefined> {
+    return this.#client.get(refOf(job));
+  }
+
+  dryRunUpdate(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject> {
+    return this.#patch(job, live, undoing(live, found), true);
+  }
+
+  dryRunCreate(job: Job, content: Content): Promise<KubeObject> {
+    return this.#as(job).create(job.resource, manifestOf(refOf(job), content), { manager: job.manager, dryRun: true });
+  }
+
+  async create(job: Job, content: Content, carriesOthers: boolean): Promise<KubeObject> {
+    const manifest = manifestOf(refOf(job), content);
+    const options = { manager: job.manager, dryRun: this.#dryRun };
+    // An apply would make other people's keys ours to drop.
+    const isApplied = !carriesOthers && serves(job.resource, 'patch') && needsApplyToCreate(manifest);
+    if (isApplied) return this.#as(job).apply(refOf(job), createOnly(manifest), options);
+    try {
+      return await this.#as(job).create(job.resource, manifest, options);
+    } catch (error) {
+      // A POST does not say which key of a map has the wrong type. The refusal of an apply does.
+      if (hasCode(error, 400) && error.message.includes('cannot unmarshal') && serves(job.resource, 'patch'))
+        await this.#as(job).apply(refOf(job), manifest, { ...options, dryRun: true });
+      // The name is checked last, so what is in the way, in a quota or a webhook's eyes, may be the object itself.
+      const mayExist = hasCode(error, 400, 403, 422) && !isNamespaceTerminating(error);
+      if (mayExist && (await this.read(job).catch(() => undefined)))
+        throw new ApiError(409, { reason: 'AlreadyExists', message: 'the object already exists' });
+      throw error;
+    }
+  }
+
+  takeOver(job: Job, { target, live, found }: Update): Promise<KubeObject> {
+    return this.#patch(job, live, takeover(job.resource.apiVersion, target, live, found));
+  }
+
+  apply(job: Job, { target, live, found }: Update): Promise<KubeObject> {
+    if (!serves(job.resource, 'patch')) return this.#patch(job, live, undoing(live, found));
+    return this.#as(job).apply(refOf(job), update(refOf(job), target, live), {
+      manager: job.manager,
+      dryRun: this.#dryRun,
+    });
+  }
+
+  mark(job: Job, live: Live, record: string): Promise<KubeObject> {
+    return this.#patch(job, live, marking(live, record));
+  }
+
+  patch(job: Job, live: Live, operations: PatchOperation[], isDryRun = false): Promise<KubeObject> {
+    return this.#patch(job, live, operations, isDryRun || this.#dryRun);
+  }
+
+  revoke(job: Job, live: Live, operations: readonly PatchOperation[]): Promise<KubeObject> {
+    return this.#patch(job, live, [unchangedSince(live), ...operations]);
+  }
+
+  delete(job: Job, { uid, resourceVersion }: Live): Promise<KubeObject | undefined> {
+    return this.#as(job).delete(refOf(job), { uid, resourceVersion });
+  }
+
+  release(job: Job, live: Live, orphanMark?: string): Promise<KubeObject> {
+    return this.#patch(job, live, release(live, orphanMark));
+  }
+
+  discardValues(entry: Entry): void {
+    this.#fillings.delete(entry);
+  }
+
+  /** A kind that cannot be patched gets the patched object whole. */
+  #patch(job: Job, live: Live, operations: PatchOperation[], dryRun = this.#dryRun): Promise<KubeObject> {
+    const [ref, options] = [refOf(job), { manager: job.manager, dryRun }];
+    if (serves(job.resource, 'patch')) return this.#as(job).jsonPatch(ref, operations, options);
+    return this.#as(job).update(ref, applyPatch(objectOf(ref, live), operations), options);
+  }
+
+  #as(job: Job): Client {
+    const { config, entry } = job;
+    // A webhook that hangs on one config's creates then holds up no other config, no repair and no prune.
+    const purpose = entry.unwanted ? 'prune' : entry.live ? 'update' : 'create';
+    return this.#client.for({
+      user: config?.plan.user,
+      mask: (warning) => redact(warning, secretsAround(entry)),
+      lane: `${config?.key} ${purpose} ${entry.kind.name}`,
+      filling: () => this.#fillingOf(job),
+      postpones: true,
+    });
+  }
+
+  #fillingOf({ config, entry }: Job): Filling {
+    const filling =
+      this.#fillings.get(entry) ?? new Filling((order) => this.#background.make(config?.key ?? '', order));
+    this.#fillings.set(entry, filling);
+    return filling;
+  }
+}

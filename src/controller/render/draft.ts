@@ -1,0 +1,212 @@
+import { identityOf, type JsonObject, type KubeObject } from '../../api/object.ts';
+import type { RenderErrorStatus } from '../../api/status.ts';
+import { type Policy, patches } from '../../enforce/policy.ts';
+import { depthAsOutput } from '../../enforce/records/record.ts';
+import { redact, withMaskedNames } from '../../enforce/secrets.ts';
+import { asStored, placesAsStored } from '../../enforce/stored-form.ts';
+import { isWrittenOnce } from '../../enforce/written-once.ts';
+import { describeRef, type Resource } from '../../kube/resource.ts';
+import { guardsFor } from '../../select/scope.ts';
+import { confinementOf, homeOf, parseSourceKey } from '../../select/source.ts';
+import type { LookupQuery, Rendered, RenderFailure, Source } from '../../template/contract.ts';
+import { MAX_DEPTH } from '../decide/depth.ts';
+import { outcomeOfError } from '../decide/errors.ts';
+import type { Wanted } from '../model/claims.ts';
+import { failed, type Outcome } from '../model/outcome.ts';
+import type { CompiledTemplate } from '../model/plan.ts';
+import type { Input, Pair, RejectedObject, RenderTrouble } from '../model/rows.ts';
+import { derivedInput, secretsIn, sourceInputs } from '../model/secrets.ts';
+import type { Context } from '../observe/context.ts';
+import { type Found, LookupError } from '../observe/lookup-reading.ts';
+import type { Readings } from '../observe/readings.ts';
+import { admit } from './placement.ts';
+import { unpatched } from './unpatched.ts';
+
+/** What one rendering of a pair has come to so far. */
+export class Draft {
+  readonly wanted: Wanted[] = [];
+  readonly inputs: Set<Input>;
+  /** When the result may change although nothing else does, by `Clock.elapsed`. */
+  expiresAt = Number.POSITIVE_INFINITY;
+  /** How many times a lookup was answered with an object that has vanished. */
+  standInsUsed = 0;
+  readonly #context: Context;
+  readonly #readings: Readings;
+  readonly #pair: Pair;
+  readonly #errors: RenderErrorStatus[] = [];
+  readonly #rejected: RejectedObject[] = [];
+  readonly #standIns = new Set<string>();
+  readonly #found = new Set<Found>();
+  #transientErrors = 0;
+  /** The templates that have read a Secret. */
+  readonly #copying = new Set<Policy>();
+
+  constructor(context: Context, readings: Readings, pair: Pair) {
+    this.#context = context;
+    this.#readings = readings;
+    this.#pair = pair;
+    this.inputs = new Set(sourceInputs(pair));
+  }
+
+  get trouble(): RenderTrouble | undefined {
+    const [errors, rejected] = [this.#errors, this.#rejected];
+    if (errors.length + rejected.length + this.#standIns.size === 0) return undefined;
+    return {
+      errors,
+      rejected,
+      transient: this.#transientErrors >= errors.length,
+      standIns: [...this.#standIns].map((name) => this.redact(name)),
+    };
+  }
+
+  /** After a restart, this is all that shows that the output has been feeding itself. */
+  get hasReadDeepestOutput(): boolean {
+    return [...this.#found].some(hasDeepestOutput);
+  }
+
+  /** With `standsIn`, an object that has vanished is still found for as long as `prune.delaySeconds` says. */
+  async render(
+    { template, policy }: CompiledTemplate,
+    source: Source,
+    standsIn: boolean,
+    now?: number,
+  ): Promise<Rendered> {
+    const { clock } = this.#context.client;
+    if (this.#pair.config.sources.type === 'Secret') this.#copying.add(policy);
+    const lookup = (query: LookupQuery): JsonObject | Promise<JsonObject> => {
+      if (query.kind === 'Secret') this.#copying.add(policy);
+      return this.#lookup(query, standsIn);
+    };
+    const rendered = await template.render(source, lookup, {
+      now: now ?? clock.now(),
+      isWrittenOnce: (object, path) => isWrittenOnce(policy, object, path),
+      ...guardsFor(this.#context.model.settings.scope, homeOf(this.#pair.config.sources.type, source.object.metadata)),
+    });
+    if (rendered.secrets) this.inputs.add(derivedInput(rendered.secrets));
+    if (rendered.expiresAt !== undefined)
+      this.expiresAt = Math.min(this.expiresAt, rendered.expiresAt - clock.now() + clock.elapsed());
+    return rendered;
+  }
+
+  fail({ index }: Policy, { line, message }: Pick<RenderFailure, 'line' | 'message'>): void {
+    this.#errors.push({
+      template: index,
+      source: this.#pair.source,
+      ...(line && { line }),
+      message: this.redact(message),
+    });
+  }
+
+  redact(message: string): string {
+    return redact(message, secretsIn(this.inputs));
+  }
+
+  /** Adds a template's objects. Of two renderings, the second adds only the objects that the first lacks. */
+  async add(
+    policy: Policy,
+    rendered: Rendered & { ok: true },
+    further?: Rendered,
+    expiries?: ReadonlyMap<KubeObject, string>,
+  ): Promise<void> {
+    for (const object of rendered.objects) await this.#place(policy, object, rendered, expiries?.get(object));
+    if (!further?.ok) return;
+    const identity = (object: KubeObject): string =>
+      identityOf(object, object.metadata.namespace, object.metadata.name);
+    const known = new Set(rendered.objects.map(identity));
+    for (const object of further.objects) if (!known.has(identity(object))) await this.#place(policy, object, further);
+  }
+
+  #lookup(query: LookupQuery, standsIn: boolean): JsonObject | Promise<JsonObject> {
+    const reading = this.#readings.ofLookup(query, this.#pair.config.plan.user);
+    this.inputs.add(reading);
+    const noteFailure = (error: unknown): never => {
+      if (standsIn && error instanceof LookupError && error.transient) this.#transientErrors++;
+      throw error;
+    };
+    try {
+      const found = reading.get(this.#pair);
+      return found instanceof Promise
+        ? found.then((value) => this.#answer(value, standsIn), noteFailure)
+        : this.#answer(found, standsIn);
+    } catch (error) {
+      return noteFailure(error);
+    }
+  }
+
+  #answer(found: Found, standsIn: boolean): JsonObject {
+    this.#found.add(found);
+    const { answer, vanished } = found;
+    const until = vanished ? vanished.at + this.#pair.config.plan.delayMs : 0;
+    if (!vanished || !standsIn || until <= this.#context.client.clock.elapsed())
+      return unpatched(answer, this.#pair.config);
+    this.expiresAt = Math.min(this.expiresAt, until);
+    this.standInsUsed++;
+    this.#standIns.add(describeRef({ resource: vanished.object, ...vanished.object.metadata }));
+    return unpatched(vanished.object, this.#pair.config);
+  }
+
+  async #place(
+    policy: Policy,
+    rendered: KubeObject,
+    { unresolved, names }: Rendered & { ok: true },
+    expires?: string,
+  ): Promise<void> {
+    const { model, discovery } = this.#context;
+    const stored = asStored(rendered);
+    const resource = discovery.known(stored) ?? (await this.#discover(stored));
+    const { object, refusal } = admit(
+      stored,
+      resource instanceof Error ? undefined : resource,
+      names?.get(rendered)?.isSteered === true,
+      model.settings.scope,
+      confinementOf(this.#pair.config.object, parseSourceKey(this.#pair.source)),
+    );
+    const { name, namespace = '' } = object.metadata;
+    const leaveOut = (outcome: Outcome): void => {
+      this.#rejected.push({
+        template: policy.index,
+        type: { apiVersion: object.apiVersion, kind: object.kind },
+        namespace,
+        name,
+        outcome,
+      });
+    };
+    if (refusal?.reason === 'RenderFailed')
+      this.fail(policy, { message: `${object.kind} "${name}": ${refusal.message}` });
+    else if (refusal) leaveOut(failed(refusal.reason, this.redact(refusal.message)));
+    else if (resource instanceof Error) leaveOut(outcomeOfError(resource, 'DiscoveryFailed'));
+    else
+      this.wanted.push({
+        policy,
+        resource,
+        namespace,
+        name,
+        desired: model.objects.snapshots.desired(
+          patches({ policy }) ? object : withMaskedNames(object, names?.get(rendered)?.secret),
+        ),
+        unresolved: placesAsStored(rendered, unresolved?.get(rendered)),
+        isCopy: object.kind === 'Secret' && this.#copying.has(policy),
+        expires,
+      });
+  }
+
+  async #discover(object: KubeObject): Promise<Resource | Error> {
+    const reading = this.#readings.ofKind(object);
+    this.inputs.add(reading);
+    try {
+      return await reading.get(this.#pair);
+    } catch (error) {
+      return error as Error;
+    }
+  }
+}
+
+/** Thousands of pairs may share one long list. */
+const deepestOutputs = new WeakMap<Found, boolean>();
+
+function hasDeepestOutput(found: Found): boolean {
+  const has =
+    deepestOutputs.get(found) ?? [...found.objects.values()].some((object) => depthAsOutput(object) >= MAX_DEPTH);
+  deepestOutputs.set(found, has);
+  return has;
+}

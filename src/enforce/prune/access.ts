@@ -1,0 +1,71 @@
+import { RETAINED_LABEL } from '../../api/markers.ts';
+import { isObject } from '../../api/object.ts';
+import type { PatchOperation } from '../../kube/client.ts';
+import { toPointer } from '../compare/paths.ts';
+import type { Rule } from '../compare/rules.ts';
+import type { DataKeys } from '../records/record.ts';
+import { contentOf, type Live, type Snapshot } from '../snapshot.ts';
+import { keysWithData, valuesIn } from './data-keys.ts';
+
+// Access is what lets someone do or read something. It has to end even where its object cannot be deleted yet.
+
+/** `{}` in base64. A Secret of a type other than Opaque must keep its keys, and every type takes this value. */
+const BLANK = 'e30=';
+
+export type Revocation = readonly PatchOperation[];
+
+export function isBinding(groupKind: string): boolean {
+  return /^(Cluster)?RoleBinding\.rbac\.authorization\.k8s\.io$/.test(groupKind);
+}
+
+function isRole(groupKind: string): boolean {
+  return /^(Cluster)?Role\.rbac\.authorization\.k8s\.io$/.test(groupKind);
+}
+
+export function grantsAccess(groupKind: string): boolean {
+  return isBinding(groupKind) || isRole(groupKind) || groupKind === 'Secret';
+}
+
+/** A Secret is access if it is a copy, or if its record does not say. */
+export function isAccessObject(groupKind: string, data: DataKeys | undefined): boolean {
+  return grantsAccess(groupKind) && (data === undefined || data.copied === true);
+}
+
+/** Whether two bindings give the same role to the same subjects. The server fills in the API groups. */
+export function grantsSame(a: Snapshot, b: Snapshot): boolean {
+  const grantOf = (binding: Snapshot): string => {
+    const { roleRef, subjects } = contentOf(binding);
+    const parts = [roleRef, ...(Array.isArray(subjects) ? subjects : [])].filter(isObject);
+    return parts
+      .map(({ kind, namespace = '', name }) => JSON.stringify([kind, namespace, name]))
+      .sort()
+      .join();
+  };
+  return grantOf(a) === grantOf(b);
+}
+
+/** The changes after which the object grants nothing. None if that is so already, or cannot be brought about. */
+export function revocation(groupKind: string, live: Live, data: DataKeys | undefined): Revocation {
+  if (!grantsAccess(groupKind)) return [];
+  const content = contentOf(live);
+  if (groupKind !== 'Secret') {
+    const granting = ['subjects', 'aggregationRule', 'rules'].filter((field) => content[field]);
+    return granting.map((field) => ({ op: 'remove', path: `/${field}` }));
+  }
+  if (!data?.copied || content.immutable === true) return [];
+  const staying = new Set(keysWithData(live, data));
+  return [...valuesIn(live)].flatMap(([key, value]): PatchOperation[] => {
+    if (staying.has(key) || value === BLANK) return [];
+    const path = toPointer(['data', key]);
+    return [content.type === 'Opaque' ? { op: 'remove', path } : { op: 'replace', path, value: BLANK }];
+  });
+}
+
+/** Enforces, for one write, the keys that a retained Secret lost, even if its template only writes them once. */
+export function restoration(desired: Snapshot, live: Live, data: DataKeys | undefined): Rule[] {
+  if (!data?.copied || contentOf(live).metadata.labels[RETAINED_LABEL] === undefined) return [];
+  const present = valuesIn(live);
+  return [...valuesIn(desired).keys()]
+    .filter((key) => (present.get(key) ?? BLANK) === BLANK && !data.unique?.includes(key))
+    .map((key) => ({ pattern: ['data', key], verdict: 'enforced' }));
+}

@@ -1,0 +1,75 @@
+import type { Policy, PrunePolicy } from '../policy.ts';
+import type { ObjectRecord } from '../records/record.ts';
+import { contentOf, type Live, type Snapshot } from '../snapshot.ts';
+import { isBinding } from './access.ts';
+import { alwaysHoldsData } from './data.ts';
+
+/** `orphan` is a release that a policy asked for; `leave` is for a template under Audit. */
+export type Disposal = 'delete' | 'release' | 'orphan' | 'leave';
+
+export interface DisposalInput {
+  readonly groupKind: string;
+  readonly record: Pick<ObjectRecord, 'template' | 'text' | 'policy' | 'shared' | 'self' | 'foreign' | 'data'>;
+  readonly adopted: boolean;
+  readonly isOwnSource: boolean;
+  /** The config patches the object for the same source. */
+  readonly isPatched?: boolean;
+  /** The config's templates as they are now. */
+  readonly templates: readonly PrunePolicy[];
+  readonly mayRender?: (template: PrunePolicy) => boolean;
+  /** The config was suspended when it was deleted. */
+  readonly deletesNothing?: boolean | undefined;
+}
+
+/** What becomes of an object that nothing renders any more, unless it is retained. */
+export function disposalOf(input: DisposalInput): Disposal {
+  const { groupKind, record, adopted, isOwnSource, isPatched } = input;
+  const { same, edited } = templatesOf(input);
+  const candidates = same.length > 0 ? same : edited.filter(({ position }) => position === record.template);
+  if (candidates.some(({ mode }) => mode === 'Audit')) return 'leave';
+
+  const policies = same.map(({ deletionPolicy }) => deletionPolicy);
+  if (same.length === 0 || record.shared) policies.push(record.policy);
+  if (policies.includes('Orphan') || edited.some(({ deletionPolicy }) => deletionPolicy === 'Orphan')) return 'orphan';
+  // A template that now only patches the object expects it to stay.
+  const becamePatch = candidates.some(({ mode }) => mode === 'Patch') || (same.length === 0 && isPatched);
+  if (becamePatch || record.self || input.deletesNothing) return 'release';
+  if (policies.includes('Delete')) return 'delete';
+  // Access must end with its reason, even if the binding was there first. A source never goes for being deselected.
+  return (isBinding(groupKind) && !record.foreign) || (!adopted && !isOwnSource) ? 'delete' : 'release';
+}
+
+/** Whether its template says `Delete`, which covers data too. */
+export function deletesData(input: DisposalInput): boolean {
+  const { same, edited } = templatesOf(input);
+  const saysDelete = ({ deletionPolicy }: PrunePolicy): boolean => deletionPolicy === 'Delete';
+  if (same.length > 0) return same.every(saysDelete);
+  return input.record.policy === 'Delete' && edited.every(saysDelete);
+}
+
+/**
+ * The templates with the recorded text, or else those that the object's template may have been edited into: the one in
+ * its place in as long a list, and any that could render the object. Such a guess may only spare.
+ */
+function templatesOf({ record, templates, mayRender }: DisposalInput): Record<'same' | 'edited', PrunePolicy[]> {
+  const same = templates.filter(({ textDigest }) => textDigest === record.text);
+  const mayBeIt = (policy: PrunePolicy): boolean => policy.position === record.template || mayRender?.(policy) === true;
+  return { same, edited: same.length > 0 ? [] : templates.filter(mayBeIt) };
+}
+
+/** Whether to replace an object whose immutable field must change. */
+export function mayRecreate(groupKind: string, policy: Policy, desired: Snapshot, live: Live): boolean {
+  if (isNeverRecreated(groupKind)) return false;
+  const frozenByOthers = contentOf(live).immutable === true && contentOf(desired).immutable !== true;
+  return policy.recreate || isBinding(groupKind) || frozenByOthers;
+}
+
+/** Whether `mayRecreate` could ever be true. Anyone who may edit a ConfigMap or a Secret can make it immutable. */
+export function canBeRecreated(groupKind: string, { recreate }: { readonly recreate?: boolean | undefined }): boolean {
+  if (isNeverRecreated(groupKind)) return false;
+  return recreate === true || isBinding(groupKind) || groupKind === 'ConfigMap' || groupKind === 'Secret';
+}
+
+export function isNeverRecreated(groupKind: string): boolean {
+  return alwaysHoldsData(groupKind) || /^(Namespace|CustomResourceDefinition\.apiextensions\.k8s\.io)$/.test(groupKind);
+}

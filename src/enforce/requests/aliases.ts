@@ -1,0 +1,23 @@
+import type { Difference } from '../compare/compare.ts';
+import { Owners } from '../compare/owners.ts';
+import { isOurManager } from '../records/record.ts';
+import type { Live } from '../snapshot.ts';
+
+/**
+ * The server copies a pod template's `serviceAccountName` to the older `serviceAccount`, and from there back again.
+ * So the copy must go with it, or the pods would keep an account that the template has dropped.
+ */
+export function withAliases(live: Live, found: readonly Difference[]): Difference[] {
+  const root = Owners.of(live.managers, '');
+  let places: ReadonlySet<string> | undefined;
+  return found.flatMap((difference) => {
+    const { kind, path } = difference;
+    const isAccount = path.at(-1) === 'serviceAccountName' && path.at(-2) === 'spec' && path.at(-3) === 'template';
+    if (kind !== 'remove' || !isAccount) return [difference];
+    const fieldPath = difference.fieldPath.with(-1, 'f:serviceAccount');
+    const { others } = fieldPath.reduce((owners, step) => owners.at(step), root);
+    places ??= new Set(found.map((other) => other.fieldPath.join()));
+    if (others.some(isOurManager) || places.has(fieldPath.join())) return [difference];
+    return [difference, { ...difference, path: path.with(-1, 'serviceAccount'), fieldPath, ours: false, others }];
+  });
+}
