@@ -47,12 +47,12 @@ export class AuditLog {
     return Date.now();
   }
 
-  /** Those for a Lease count only when they are asked for, since they go on all the time. */
+  /** Those for the Lease that `operator` holds count only when they are asked for, since they go on all the time. */
   requests({ since = 0, ...fields }: AuditFilter = {}): AuditedRequest[] {
     this.#catchUp();
     const wanted = Object.entries(fields) as [keyof AuditedRequest, unknown][];
-    const counts = ({ resource, time }: AuditedRequest): boolean =>
-      time >= since && (resource !== 'leases' || fields.resource === 'leases');
+    const counts = ({ user, resource, time }: AuditedRequest): boolean =>
+      time >= since && (user !== 'operator' || resource !== 'leases' || fields.resource === 'leases');
     return this.#requests.filter(
       (request) => counts(request) && wanted.every(([field, value]) => request[field] === value),
     );

@@ -154,7 +154,7 @@ function needsLease({
   namespace,
   args = [],
 }: OperatorOptions): boolean {
-  const choosesItsOwn = args.some((arg) => /^--leader-elect($|=|ion-namespace|-lease-duration)/.test(arg));
+  const choosesItsOwn = args.some((arg) => arg.startsWith('--leader-elect'));
   return (
     elect && user === 'operator' && !choosesItsOwn && [token, kubeconfig, namespace].every((each) => each === undefined)
   );

@@ -175,7 +175,7 @@ describe('keys and hashes', () => {
     await applyMany(numbered('keyed', 60).map((name) => namespace(name, { keyed: 'yes' })));
     await useConfigs([namespaceConfig('sixty', { keyed: 'yes' }, [keyOf('{{ .Name }}/key', 'rsa')])]);
     const made = proxy.meter(new RegExp(`(?=.*/keyed-)${writesOf('secrets').source}`));
-    const operator = await start({ args: ['--leader-elect-renew-deadline=10s'] });
+    const operator = await start({ args: ['--leader-elect'] });
     await eventually(() => made.requests > 0);
     await useConfigs([namespaceConfig('single', { home: 'yes' }, [keyOf('home/single', 'ed25519')])]);
     await present(secret('home/single'));
