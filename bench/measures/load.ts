@@ -27,8 +27,7 @@ export async function lookups(session: Session): Promise<void> {
   };
   const isLookup = ({ verb, resource }: Request): boolean => verb === 'get' && resource === 'limitranges';
   await awaitRequests(session, isLookup, sample);
-  await plane.restartApiServer();
-  await awaitRequests(session, isLookup, sample);
+  await Promise.all([awaitRequests(session, isLookup, sample), plane.restartApiServer()]);
   session.record('memoryAgainstRest', peak / atRest);
   session.record('leasesLost', readFileSync(subject.logFile, 'utf8').split('lost the Lease').length - 1);
   session.progress.note(`${workload.namespaces} lookups: ${atRest.toFixed(0)} MiB at rest, ${peak.toFixed(0)} at most`);

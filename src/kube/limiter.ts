@@ -22,8 +22,8 @@ interface Slot {
 const SLOW_MS = 400;
 /** How many slow requests may be set aside, for each slot. */
 const SLOW_PER_SLOT = 1.5;
-/** A lane starts with this share of the slots, so that one whose requests all hang takes no more. */
-const FIRST_SHARE = 0.25;
+/** A lane starts with this many slots at most, so that one whose requests all hang takes no more. */
+const FIRST_WINDOW = 8;
 
 /**
  * Bounds the requests under way. Callers name a lane, and the lanes take turns. A slow request is set aside and frees
@@ -67,8 +67,9 @@ export class Limiter {
     });
   }
 
+  /** Once many requests hang, a lane must show that its own do not. */
   get #firstWindow(): number {
-    return this.#setAside < this.#limit / 2 ? Math.ceil(this.#limit * FIRST_SHARE) : 1;
+    return this.#setAside < this.#limit / 2 ? Math.min(this.#limit, FIRST_WINDOW) : 1;
   }
 
   #open(name: string): Lane {

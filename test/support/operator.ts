@@ -50,7 +50,7 @@ export class Operator {
     readonly process: ChildProcess,
     readonly probeUrl: string,
     readonly metricsUrl: string,
-    /** It has a Lease to itself, and so is only passing through when it stands by. */
+    /** It has a Lease to itself, and is not ready until its log says that it leads. */
     readonly leadsAlone = false,
   ) {
     for (const input of [process.stdout, process.stderr]) {
@@ -186,7 +186,8 @@ export async function startOperator(plane: ControlPlane, options: OperatorOption
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   for (const { release } of [...ports, ...(lease ? [lease] : [])]) child.once('exit', release);
-  const operator = new Operator(child, `http://${probes}`, `http://${metrics}`, lease !== undefined);
+  const isQuiet = options.args?.some((arg) => /^--zap-log-level=(warn|error)/.test(arg));
+  const operator = new Operator(child, `http://${probes}`, `http://${metrics}`, lease !== undefined && !isQuiet);
   if (options.wait !== false) await operator.ready();
   return operator;
 }
