@@ -105,3 +105,10 @@ describe('an orphan saves a Namespace that is under Delete', () => {
     expect((await world.restart().render()).next(home).do).toBe('release');
   });
 });
+
+test('a retained Namespace is still reported so while a config that could render it is being rendered', async () => {
+  const world = (await World.with(team, homes(), configMap('team/theirs'))).remove(team);
+  expect(world.next(home).state).toBe('retained');
+  world.put(group('other', ON), groupConfig('rival', ON, [home]));
+  expect(world.next(home)).toMatchObject({ do: 'wait', state: 'retained', barrier: expect.any(Number) });
+});

@@ -42,7 +42,9 @@ export function prune(view: View, unwanted: Unwanted, config: ConfigState): Move
 
   const named = despiteEdits(entry, live, recordOf(entry.ownership));
   const candidate = candidateFor({ ...view, unwanted, config, job, live: named }, entry.ownership);
-  return objectionToPruning(candidate) ?? dispose(candidate);
+  const move = objectionToPruning(candidate) ?? dispose(candidate);
+  // It is still retained while it is looked at again, so that the status does not flap with each rendering.
+  return move.outcome?.state === 'queued' && unwanted.outcome.state === 'retained' ? { step: move.step } : move;
 }
 
 function candidateFor(
