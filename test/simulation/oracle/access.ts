@@ -37,6 +37,8 @@ function lingersIn(oracle: Oracle, object: Stored): string | undefined {
   }
   const isPatchedIn = valueAt(object, 'subject') !== undefined && slots.subject?.byPatch;
   if (!isPatchedIn || history.present.patches.get(key)?.some((claim) => slotOf(claim) === 'subject')) return undefined;
+  // Only its seal vouches for a patch's record, in format 1 too.
+  if (oracle.keyWasLost) return undefined;
   return isKept(history.pastPatches(key), patchesSpoiltAfter) ? undefined : 'still has its patched subject';
 }
 

@@ -32,6 +32,8 @@ export class Oracle implements Evidence {
   readonly deletesData: boolean;
   /** The term that sent the latest request about configs. */
   term = 0;
+  /** A restore took the operator's key away, and it has made another. */
+  keyWasLost = false;
   readonly inTransit = new DataInTransit(this);
   /** The configs that the operator let go after pruning for them, by UID, and when. */
   readonly pruned = new Map<string, number>();
@@ -98,7 +100,8 @@ export class Oracle implements Evidence {
     this.#replaced.delete(key);
   }
 
-  #storeChanged({ key, call }: Change): void {
+  #storeChanged({ key, before, call }: Change): void {
+    this.keyWasLost ||= !before && this.history.wasRestored && key.endsWith('/nco-key-seal');
     this.madeOnce.storeChanged(this.now);
     const lost = call && this.inTransit.unstored();
     if (lost) this.#object(`wrong ${call.verb} of ${key}: it loses ${lost}`);
