@@ -11,7 +11,7 @@ import { isListing } from './model/kinds.ts';
 import type { Model } from './model/model.ts';
 import { ChangeFeeds } from './observe/change-feeds.ts';
 import { Confirmer } from './observe/confirmer.ts';
-import type { Context } from './observe/context.ts';
+import type { ObserverContext } from './observe/context.ts';
 import { CrdGuard } from './observe/crd-guard.ts';
 import { Followers } from './observe/followers.ts';
 import { Inspector } from './observe/inspector.ts';
@@ -42,7 +42,7 @@ const FIRST_CLAIMS_MS = 1000;
 
 /** From the model's configs to objects: selects, renders, enforces and prunes. Whoever runs it supplies the configs. */
 export class Controller {
-  readonly context: Context;
+  readonly context: ObserverContext;
   readonly #readings: Readings;
   readonly #renderer: Renderer;
   readonly #scheduler: Scheduler;
@@ -50,7 +50,7 @@ export class Controller {
 
   constructor(options: ControllerOptions) {
     const { model, client, writer, memory, observer, signal } = options;
-    const context: Context = { model, client, discovery: new Discovery(client), watches: new Map(), signal };
+    const context: ObserverContext = { model, client, discovery: new Discovery(client), watches: new Map(), signal };
     const feeds = new ChangeFeeds(context);
     const guard = new CrdGuard(context);
     const confirmer = options.confirmer ?? new Confirmer(context);

@@ -11,7 +11,7 @@ import type { Impersonation } from './impersonation.ts';
 export type FullCluster = Cluster & { readonly execConfig?: Json | undefined };
 export type FullUser = User & { readonly tokenFile?: string | undefined; readonly impersonation?: Impersonation };
 
-export interface Context {
+export interface KubeconfigContext {
   readonly cluster: FullCluster;
   readonly user: FullUser;
   readonly namespace: string | undefined;
@@ -25,7 +25,7 @@ interface RawKubeconfig {
 const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
 
 /** The named context, or else the current one. Of two entries with one name the first wins, as in kubectl. */
-export function readContext(files: readonly string[], wanted: string | undefined): Context {
+export function readContext(files: readonly string[], wanted: string | undefined): KubeconfigContext {
   const parts = files.map(readKubeconfig);
   const contexts = parts.flatMap((part) => part.contexts);
   const chosen = wanted || parts.find((part) => part.currentContext)?.currentContext;

@@ -6,7 +6,7 @@ import { bufferFromFileOrString, KubeConfig } from '@kubernetes/client-node/dist
 import { InputError } from '../api/errors.ts';
 import { ExecPlugin } from './exec-plugin.ts';
 import { impersonationHeaders } from './impersonation.ts';
-import { type Context, type FullCluster, type FullUser, readContext } from './kubeconfig-files.ts';
+import { type FullCluster, type FullUser, type KubeconfigContext, readContext } from './kubeconfig-files.ts';
 import { proxyFor, proxyUrlOf } from './proxy.ts';
 
 export interface ClusterAccess {
@@ -40,7 +40,7 @@ function kubeconfigFiles(env: NodeJS.ProcessEnv): string[] {
   throw new InputError(`no cluster to talk to: pass --kubeconfig, set KUBECONFIG, run in a pod, or create ${usual}`);
 }
 
-function podContext(): Context {
+function podContext(): KubeconfigContext {
   const config = new KubeConfig();
   config.loadFromCluster();
   const tokenFile: string = config.getCurrentUser()?.authProvider.config.tokenFile;
@@ -49,7 +49,7 @@ function podContext(): Context {
   return { cluster: config.getCurrentCluster() as FullCluster, user: { name: 'pod', tokenFile }, namespace };
 }
 
-function accessTo({ cluster, user: given, namespace }: Context, env: NodeJS.ProcessEnv): ClusterAccess {
+function accessTo({ cluster, user: given, namespace }: KubeconfigContext, env: NodeJS.ProcessEnv): ClusterAccess {
   if (!URL.canParse(cluster.server) || !/^https?:/.test(cluster.server)) {
     throw new InputError(`the server of the cluster "${cluster.name}" must be an https:// or http:// URL`);
   }

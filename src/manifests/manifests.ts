@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject, type KubeObject } from '../api/ob
 import { isList } from '../template/output/objects.ts';
 import { lineOf, YamlError } from '../template/yaml/error.ts';
 import { offsetOf } from '../template/yaml/locate.ts';
-import { parseTree, type TreeNode } from '../template/yaml/tree.ts';
+import { parseYamlTree, type TreeNode } from '../template/yaml/tree.ts';
 import { jsonOf } from '../template/yaml/value.ts';
 import { type InputFile, readFiles } from './files.ts';
 import type { Report } from './report.ts';
@@ -55,7 +55,7 @@ function isChartTemplate({ found, text }: InputFile): boolean {
 function parse(file: InputFile): ParsedFile {
   const { text } = file;
   // kubectl ends the last line too.
-  const { documents } = parseTree(text.endsWith('\n') ? text : `${text}\n`, { maxTokens: MAX_TOKENS });
+  const { documents } = parseYamlTree(text.endsWith('\n') ? text : `${text}\n`, { maxTokens: MAX_TOKENS });
   return { ...file, documents };
 }
 

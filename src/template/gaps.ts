@@ -45,7 +45,7 @@ export function gapsIn(text: string, query: LookupQuery): Gap[] {
 }
 
 /** The lookup that is to blame for a text with these absences being wanting as a whole, if any. */
-export function blamed(text: string, absences: readonly Absence[]): LookupQuery | undefined {
+export function lookupToBlame(text: string, absences: readonly Absence[]): LookupQuery | undefined {
   const query = absences.every((absence) => absence.query) ? absences[0]?.query : undefined;
   return query && gapsIn(text, query).length > 0 ? query : undefined;
 }

@@ -1,7 +1,7 @@
 import type { Source } from './contract.ts';
 import type { Expiry } from './expiry.ts';
-import { execute, type GoTemplate, parse } from './go/index.ts';
-import { readsOf } from './go/reads.ts';
+import { executeGo, type GoTemplate, parseGo } from './go/index.ts';
+import { readsOfGo } from './go/reads.ts';
 import { Budget, MAX_STEPS, TemplateError } from './limits.ts';
 import { type Lookups, Suspension } from './lookups.ts';
 import type { Printer } from './printer.ts';
@@ -22,8 +22,8 @@ class CountingBudget extends Budget {
 
 /** Throws a TemplateError when the text does not parse. */
 export function compileGo(text: string, definitions: string): Printer {
-  const template = parse(text, definitions);
-  const reads = readsOf(template.tree);
+  const template = parseGo(text, definitions);
+  const reads = readsOfGo(template.tree);
   return {
     print: (source, lookups, expiry, trail) => print(template, source, { lookups, expiry, trail }, 0),
     reads: () => reads,
@@ -39,7 +39,7 @@ function print(
 ): RenderedText | Promise<RenderedText> {
   const budget = new CountingBudget();
   try {
-    return execute(template, source, (query) => render.lookups.get(query), { ...render, budget });
+    return executeGo(template, source, (query) => render.lookups.get(query), { ...render, budget });
   } catch (error) {
     if (!(error instanceof Suspension)) throw error;
     const spent = wasted + budget.total;

@@ -4,7 +4,7 @@ import type { Absence } from './gaps.ts';
 export type Key = string | number;
 
 /** An entry that stems from a lookup which found nothing, or else a map or list that holds one. */
-export interface Entry {
+export interface HeldEntry {
   readonly value: unknown;
   readonly query?: LookupQuery | undefined;
 }
@@ -20,7 +20,7 @@ export interface Values {
 /** Remembers where absent values went in the maps and lists that a template builds. */
 export class Held {
   /** Stays unset, and so costs nothing, until a lookup finds nothing. */
-  private containers: WeakMap<object, Map<Key, Entry>> | undefined;
+  private containers: WeakMap<object, Map<Key, HeldEntry>> | undefined;
   private readonly values: Values;
 
   constructor(values: Values) {
@@ -31,7 +31,7 @@ export class Held {
     return this.containers !== undefined;
   }
 
-  put(container: object, key: Key, entry: Entry): void {
+  put(container: object, key: Key, entry: HeldEntry): void {
     if (!entry.query && !this.entriesOf(entry.value)) {
       this.entriesOf(container)?.delete(key);
       return;
@@ -64,11 +64,11 @@ export class Held {
     });
   }
 
-  private entriesOf(value: unknown): Map<Key, Entry> | undefined {
+  private entriesOf(value: unknown): Map<Key, HeldEntry> | undefined {
     return this.containers?.get(value as object);
   }
 
-  private isCurrent(container: object, key: Key, { value }: Entry): boolean {
+  private isCurrent(container: object, key: Key, { value }: HeldEntry): boolean {
     return this.values.child(container, key) === value;
   }
 }

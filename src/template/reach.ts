@@ -2,11 +2,11 @@ import type { TemplateEngine } from '../api/spec.ts';
 import { goFlow } from './reach/go.ts';
 import { identitiesOf } from './reach/identities.ts';
 import { nunjucksFlow } from './reach/nunjucks.ts';
-import { both, either, matcherOf, type Sources } from './reach/pattern.ts';
+import { both, either, matcherOf, type SourceNames } from './reach/pattern.ts';
 import type { Identity } from './reach/reading.ts';
 
 /** An absent field matches anything. The namespace of what is cluster-scoped is empty, whatever a template writes. */
-export interface Place {
+export interface ObjectFilter {
   readonly kind?: string | undefined;
   readonly namespace?: string | undefined;
   readonly name?: string | undefined;
@@ -16,7 +16,7 @@ export interface Place {
  * The names of the only sources for which a template could render such an object, or `any` when in doubt.
  * Compare them with `name.trim()`: the Group `ops ` renders `name: {{ .Name }}` as `ops`.
  */
-export type Reach = (place: Place) => Sources;
+export type Reach = (place: ObjectFilter) => SourceNames;
 
 /** Reads the template once, and never runs it. */
 export function reachOf(engine: TemplateEngine, text: string): Reach {
@@ -54,7 +54,7 @@ function reachOfObject({ kind, namespace, name }: Identity): Reach {
   };
 }
 
-function fieldMatcher(patterns: readonly string[]): (text: string | undefined) => Sources {
+function fieldMatcher(patterns: readonly string[]): (text: string | undefined) => SourceNames {
   const matchers = patterns.map(matcherOf);
   return (text) => (text ? either(matchers.map((matches) => matches(text))) : 'any');
 }

@@ -2,7 +2,7 @@ import type { TypeName } from '../api/object.ts';
 import type { TemplateEngine } from '../api/spec.ts';
 import { COMPUTED, type Skeleton, STRING, skeletonOf } from './skeleton.ts';
 import { lineOf, YamlError } from './yaml/error.ts';
-import { parseTree, type TreeNode } from './yaml/tree.ts';
+import { parseYamlTree, type TreeNode } from './yaml/tree.ts';
 import { isMergeKey } from './yaml/value.ts';
 
 /** Undefined where the template computes any of them. */
@@ -75,7 +75,7 @@ function surveyObjects({ yaml, insertions }: Skeleton, survey: Survey): void {
       else survey.unknowns.push({ line, cause: 'the kind or apiVersion of an object is computed' });
     }
   };
-  parseTree(yaml).documents.forEach(visit);
+  parseYamlTree(yaml).documents.forEach(visit);
 
   const lines = yaml.split('\n');
   for (const { line, indent } of insertions) {

@@ -4,13 +4,13 @@ import type { Gap } from './gaps.ts';
  * `untrusted` text comes from a source or a looked-up object, and must never act as YAML syntax.
  * `encoded` text is such a value as `toYaml`, `toJson` or `quote` wrote it, perhaps indented since: it may be syntax.
  */
-export type Trust = 'untrusted' | 'encoded';
+export type TextTrust = 'untrusted' | 'encoded';
 
 /** From `start` up to but not including `end`, as indexes into the string. */
 export interface Span {
   readonly start: number;
   readonly end: number;
-  readonly trust: Trust;
+  readonly trust: TextTrust;
   /** Nunjucks distrusts all that it prints as syntax, also a value that the template's author wrote, as this one. */
   readonly isOwn?: boolean | undefined;
 }

@@ -10,7 +10,7 @@ import { isConfigGone } from '../get/orphans.ts';
 import { type Row, Rows } from '../get/rows.ts';
 import { type MarkReader, managedMarks, patchMarks } from './marks.ts';
 
-export interface Query {
+export interface ListingOptions {
   /** All that the cluster has. */
   readonly configs: readonly Config[];
   readonly only: Config | undefined;
@@ -26,7 +26,7 @@ export interface Reader {
 }
 
 /** The managed and the patched objects, a page at a time. It reads only metadata, and the next page only when that is asked for. */
-export async function* listManaged(query: Query, reader: Reader): AsyncGenerator<Row[]> {
+export async function* listManaged(query: ListingOptions, reader: Reader): AsyncGenerator<Row[]> {
   const { configs, only, namespace, orphans } = query;
   const { client, kinds, onGap } = reader;
   const rows = new Rows(configs, only, client.clock.now());
@@ -61,7 +61,7 @@ type List = readonly [TypeName, MarkReader];
  * A status says which kinds its config uses. What a config that is gone managed could be any kind. What it patched has
  * a label of its own, which nothing names any more.
  */
-async function listsFor({ configs, only, orphans }: Query, { client, kinds, onGap }: Reader): Promise<List[]> {
+async function listsFor({ configs, only, orphans }: ListingOptions, { client, kinds, onGap }: Reader): Promise<List[]> {
   const seals = await readSeals(client, configs);
   const served = orphans ? await kinds.all() : undefined;
   for (const apiVersion of served?.undiscovered ?? []) onGap(`the API ${apiVersion} does not say what it serves`);

@@ -9,7 +9,7 @@ export interface Standing {
   readonly message?: string | undefined;
 }
 
-export interface Named extends TypeName {
+export interface ObjectName extends TypeName {
   readonly namespace?: string | undefined;
   readonly name: string;
 }
@@ -20,7 +20,7 @@ export function standing(state: string, message?: string): Standing {
 
 /** What the running operator last wrote in one config's status. */
 export class Reported {
-  readonly objects: readonly (Named & Standing)[];
+  readonly objects: readonly (ObjectName & Standing)[];
   readonly ready: Condition | undefined;
   /** The status describes the present spec. */
   readonly isCurrent: boolean;
@@ -38,7 +38,7 @@ export class Reported {
       const named = apiVersion && { apiVersion, kind, namespace: namespace || undefined, name };
       return named && ready ? { ...named, ...standing(ready.reason, ready.message) } : [];
     });
-    this.#byKey = new Map(this.objects.map((object) => [keyOf(object), standing(object.state, object.message)]));
+    this.#byKey = new Map(this.objects.map((object) => [keyOfObject(object), standing(object.state, object.message)]));
 
     const { objects = 0, inSync = 0, failed = 0, drifted = 0 } = status;
     const troubled = this.objects.filter(({ state }) => state !== 'InSync');
@@ -48,13 +48,13 @@ export class Reported {
     this.namesAllTrouble = this.isCurrent && hadRoom && failed + drifted <= troubled.length && !isAtWork;
   }
 
-  about(object: Named): Standing | undefined {
-    return this.#byKey.get(keyOf(object));
+  about(object: ObjectName): Standing | undefined {
+    return this.#byKey.get(keyOfObject(object));
   }
 }
 
 /** Whatever the version of its kind. */
-export function keyOf({ apiVersion, kind, namespace = '', name }: Named): string {
+export function keyOfObject({ apiVersion, kind, namespace = '', name }: ObjectName): string {
   return `${apiVersion.replace(/[^/]*$/, '')}${kind}/${namespace}/${name}`;
 }
 

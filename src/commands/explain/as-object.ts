@@ -13,13 +13,13 @@ import { contentOf } from '../../enforce/snapshot.ts';
 import type { Client } from '../../kube/client.ts';
 import { ApiError } from '../../kube/errors.ts';
 import type { Resource } from '../../kube/resource.ts';
-import { keyOf, type Standing } from '../common/reported.ts';
+import { keyOfObject, type Standing } from '../common/reported.ts';
 import { diffLines } from '../diff/format.ts';
 import { withoutMarkers } from '../dry-run/masking.ts';
 import { CONFIG_GONE } from '../get/rows.ts';
 import { explainPatch } from './as-patched.ts';
 import { unplacedOf } from './as-source.ts';
-import type { Examination, Finding } from './examine.ts';
+import type { Examination, Examined } from './examine.ts';
 import { recordIn } from './focus.ts';
 import { editsOf, type HeldPaths, pathsOf } from './paths.ts';
 import { whatPruningDoes } from './pruning.ts';
@@ -90,7 +90,7 @@ export async function explainObject(examination: Examination, client: Client): P
   };
 }
 
-function diffOf(finding: Finding): string[] {
+function diffOf(finding: Examined): string[] {
   const { job, before, after } = visibleChange(finding) ?? {};
   if (!job || !before || !after) return [];
   return diffLines(job, withoutMarkers(contentOf(before)), withoutMarkers(after), (_, text) => text);
@@ -103,7 +103,8 @@ function interestsIn({ model, target }: Examination): Interest[] {
   for (const { key: config, failing } of model.configs.all)
     for (const pair of failing)
       for (const { state, message, ...named } of unplacedOf(pair))
-        if (keyOf(named) === keyOf(nameOf(target))) interests.push({ config, source: pair.source, state, message });
+        if (keyOfObject(named) === keyOfObject(nameOf(target)))
+          interests.push({ config, source: pair.source, state, message });
   const isRecorded = ({ config, source }: Interest): boolean => config === record?.config && source === record.source;
   if (record && (pruner || !entry.claims.some(writes)) && !interests.some(isRecorded)) {
     const stands = pruner ? standingOf(target, pruner, entry.unwanted?.outcome) : CONFIG_GONE;
@@ -112,7 +113,7 @@ function interestsIn({ model, target }: Examination): Interest[] {
   return interests.sort((a, b) => Number(isRecorded(b)) - Number(isRecorded(a)));
 }
 
-function interestOf(finding: Finding, claim: Claim): Interest {
+function interestOf(finding: Examined, claim: Claim): Interest {
   const { pair, policy, outcome } = claim;
   const secrets = secretsAround(claim.entry);
   const { held, excluded } = pathsOf(finding, claim);

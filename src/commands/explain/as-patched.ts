@@ -7,7 +7,7 @@ import { describePlace, ownersAt } from '../../enforce/patch/places.ts';
 import { redact } from '../../enforce/secrets.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
 import type { Interest } from './as-object.ts';
-import type { Finding } from './examine.ts';
+import type { Examined } from './examine.ts';
 import { whatWithdrawalDoes } from './pruning.ts';
 import { standingOf, visibleChange } from './standing.ts';
 
@@ -21,7 +21,7 @@ export interface PatchAccount {
   readonly culprits: readonly string[];
 }
 
-export function explainPatch(finding: Finding): PatchAccount {
+export function explainPatch(finding: Examined): PatchAccount {
   const { entry, live, pruner, leftovers } = finding;
   const secrets = secretsAround(entry);
   const content = live ? contentOf(live) : {};

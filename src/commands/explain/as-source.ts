@@ -8,13 +8,13 @@ import { failedCollection } from '../../controller/model/sources.ts';
 import { redact, secretValues } from '../../enforce/secrets.ts';
 import { sourceKey } from '../../select/source.ts';
 import { failingOwnClause, failingSurroundings } from '../../select/why-not.ts';
-import { type Named, type Standing, standing } from '../common/reported.ts';
+import { type ObjectName, type Standing, standing } from '../common/reported.ts';
 import type { Examination } from './examine.ts';
 import { asSeenByCaller, type RenderError } from './rights.ts';
 import { nameOf, standingOf } from './standing.ts';
 
 /** What one config makes of a source. */
-export interface Selection {
+export interface SourceInConfig {
   readonly config: string;
   readonly selected: boolean;
   /** Why it is not selected. */
@@ -22,20 +22,20 @@ export interface Selection {
   /** The pause on the source, if one is in force. */
   readonly paused?: string | undefined;
   readonly renderErrors: readonly RenderError[];
-  readonly objects: readonly Rendered[];
+  readonly objects: readonly RenderedObject[];
 }
 
-export interface Rendered extends Named, Standing {
+export interface RenderedObject extends ObjectName, Standing {
   /** The config holds only some fields of the object. */
   readonly patch?: true | undefined;
 }
 
-export function explainSource(examination: Examination): Selection[] {
+export function explainSource(examination: Examination): SourceInConfig[] {
   const { model, target, findings, selectors } = examination;
   return [...selectors].map(([config, leftovers]) => {
     const pair = config.pairs.get(sourceKey(target.entry));
     const pause = pauseOnSource(model, config, sourceKey(target.entry));
-    const row = (entry: Entry, outcome = entry.unwanted?.outcome): Rendered[] => {
+    const row = (entry: Entry, outcome = entry.unwanted?.outcome): RenderedObject[] => {
       const finding = findings.get(entry);
       const patch = entry.kind.patchedBy ? true : undefined;
       return finding ? [{ ...nameOf(finding), patch, ...standingOf(finding, config, outcome) }] : [];
@@ -56,7 +56,7 @@ export function explainSource(examination: Examination): Selection[] {
 }
 
 /** The objects that were rendered, but are refused or of a kind that is not served. */
-export function unplacedOf({ trouble, inputs }: Pair): (Named & Standing)[] {
+export function unplacedOf({ trouble, inputs }: Pair): (ObjectName & Standing)[] {
   const secrets = secretsIn(inputs);
   return (trouble?.rejected ?? []).map(({ type, namespace, name, outcome }) => ({
     ...type,

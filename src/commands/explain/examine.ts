@@ -22,7 +22,7 @@ export interface ExamineOptions extends PlanSettings {
 }
 
 /** One object: how it was found, and what the controller then did about it. */
-export interface Finding extends Pick<Entry, 'kind' | 'live' | 'ownership'> {
+export interface Examined extends Pick<Entry, 'kind' | 'live' | 'ownership'> {
   readonly entry: Entry;
   readonly object: KubeObject | undefined;
   /** The config that answers for pruning it, if nothing renders it. */
@@ -36,10 +36,10 @@ export interface Finding extends Pick<Entry, 'kind' | 'live' | 'ownership'> {
 
 export interface Examination {
   readonly model: FocusedModel;
-  readonly target: Finding;
+  readonly target: Examined;
   /** The target once more, for each config that patches objects of its kind. */
-  readonly patches: readonly Finding[];
-  readonly findings: ReadonlyMap<Entry, Finding>;
+  readonly patches: readonly Examined[];
+  readonly findings: ReadonlyMap<Entry, Examined>;
   /** The configs that select from the target's kind, each with what it no longer renders for the target. */
   readonly selectors: ReadonlyMap<ConfigState, readonly Entry[]>;
 }
@@ -75,7 +75,7 @@ export async function examine(target: ObjectRef, options: ExamineOptions): Promi
   const object = await feed.get(target);
   while (await focus.widen()) await until(() => model.configs.all.every(({ rendering }) => rendering.size === 0));
   const selectors = new Map(focus.selectors.map((config) => [config, focus.leftovers(config)]));
-  const asFound = (each: Entry): Finding => {
+  const asFound = (each: Entry): Examined => {
     const { kind, live, ownership, unwanted } = each;
     const [object, pruner] = [feed.objects.get(each), unwanted?.config];
     return { entry: each, object, kind, live, ownership, pruner, leftovers: leftoversIn(each) };
@@ -86,7 +86,7 @@ export async function examine(target: ObjectRef, options: ExamineOptions): Promi
 
   feed.closeKinds();
   await until(() => controller.idle);
-  const decided = (finding: Finding): Finding => ({
+  const decided = (finding: Examined): Examined => ({
     ...finding,
     change: writer.changes.get(finding.entry),
     found: writer.found.get(finding.entry),

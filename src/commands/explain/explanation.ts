@@ -1,16 +1,16 @@
 import { InputError } from '../../api/errors.ts';
 import { invalidAnnotation } from '../../controller/report/summary.ts';
 import { describeRef, type ObjectRef } from '../../kube/resource.ts';
-import type { Named } from '../common/reported.ts';
+import type { ObjectName } from '../common/reported.ts';
 import { confirmOrphans } from '../get/orphans.ts';
 import { explainObject, type Management } from './as-object.ts';
-import { explainSource, type Selection } from './as-source.ts';
+import { explainSource, type SourceInConfig } from './as-source.ts';
 import { type ExamineOptions, examine } from './examine.ts';
 
 /** A target can be both, such as a Namespace that one config makes and another selects. */
 export interface Explanation {
-  readonly target: Named & { readonly exists: boolean };
-  readonly asSource: readonly Selection[];
+  readonly target: ObjectName & { readonly exists: boolean };
+  readonly asSource: readonly SourceInConfig[];
   readonly asObject?: Management | undefined;
   /** The malformed pauses and approvals on those configs. */
   readonly warnings: readonly string[];

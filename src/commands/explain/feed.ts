@@ -2,7 +2,7 @@ import { MANAGED_LABEL } from '../../api/markers.ts';
 import type { KubeObject } from '../../api/object.ts';
 import type { WatchState } from '../../controller/model/known.ts';
 import type { Collection, Entry, ManagedKind, SourceSet } from '../../controller/model/rows.ts';
-import type { Context } from '../../controller/observe/context.ts';
+import type { ObserverContext } from '../../controller/observe/context.ts';
 import { patchMarker } from '../../enforce/patch/record.ts';
 import { ApiError, NotServedError } from '../../kube/errors.ts';
 import { isPathSegment, type ObjectRef, objectPath, type Resource, serves } from '../../kube/resource.ts';
@@ -17,11 +17,11 @@ export class Feed {
   readonly objects = new Map<Entry, KubeObject>();
   /** Rises with each request for something new. */
   asked = 0;
-  readonly #context: Context;
+  readonly #context: ObserverContext;
   readonly #done = new Map<string, Promise<unknown>>();
   readonly #failures = new Map<ManagedKind, Error>();
 
-  constructor(context: Context) {
+  constructor(context: ObserverContext) {
     this.#context = context;
   }
 

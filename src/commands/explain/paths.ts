@@ -6,7 +6,7 @@ import { type Difference, differences, isVisible } from '../../enforce/compare/c
 import { formatPath, type Path } from '../../enforce/compare/paths.ts';
 import type { Rules } from '../../enforce/compare/rules.ts';
 import type { Target } from '../../enforce/target.ts';
-import type { Finding } from './examine.ts';
+import type { Examined } from './examine.ts';
 import { recordIn } from './focus.ts';
 
 export interface HeldPaths {
@@ -20,7 +20,7 @@ export interface HeldPaths {
 const DEPTH = 2;
 
 /** By the same rules that the operator compares with. */
-export function pathsOf(finding: Finding, claim: Claim): HeldPaths {
+export function pathsOf(finding: Examined, claim: Claim): HeldPaths {
   const paths = { held: [] as string[], excluded: [] as string[] };
   const walk = (value: Json | undefined, rules: Rules, path: Path): void => {
     if (String(path[2]).startsWith(MARKER_PREFIX)) return;
@@ -39,11 +39,11 @@ export function pathsOf(finding: Finding, claim: Claim): HeldPaths {
  * What others have changed or removed, for an object that the controller did not get to compare, such as a paused one.
  * Without a dry run, the rest cannot be told from the server's own defaults.
  */
-export function editsOf(finding: Finding, claim: Claim): Difference[] {
+export function editsOf(finding: Examined, claim: Claim): Difference[] {
   const all = finding.live && finding.ownership ? differences(targetFor(finding, claim), finding.live) : [];
   return all.filter((each) => isVisible(each) && !each.ours && (each.kind !== 'remove' || each.others.length > 0));
 }
 
-function targetFor(finding: Finding, holder: Claim): Target {
+function targetFor(finding: Examined, holder: Claim): Target {
   return targetOf(finding.entry, { holder, record: recordIn(finding), shared: [], unsure: undefined }, holder);
 }

@@ -5,15 +5,15 @@ import type { ConfigState } from '../../controller/model/rows.ts';
 import { shownRef } from '../../controller/model/secrets.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
 import { tokenOf } from '../common/marks.ts';
-import { type Named, Reported, type Standing, standing } from '../common/reported.ts';
+import { type ObjectName, Reported, type Standing, standing } from '../common/reported.ts';
 import { withoutMarkers } from '../dry-run/masking.ts';
 import type { Change } from '../dry-run/recording-writer.ts';
 import { APPROVED, CONFIG_GONE, waitsForGuards } from '../get/rows.ts';
-import type { Finding } from './examine.ts';
+import type { Examined } from './examine.ts';
 import { recordIn } from './focus.ts';
 import { lackOfRights, lackToRender } from './rights.ts';
 
-export function nameOf({ entry }: Finding): Named {
+export function nameOf({ entry }: Examined): ObjectName {
   const { resource, namespace, name } = shownRef(entry);
   return { apiVersion: resource.apiVersion, kind: resource.kind, namespace, name };
 }
@@ -22,7 +22,7 @@ export function nameOf({ entry }: Finding): Named {
  * Where an object stands for one config. That is the controller's outcome, but for what only the running operator can
  * know: what its own rights allow, who keeps undoing its repairs, and how much else waits to be pruned.
  */
-export function standingOf(finding: Finding, config: ConfigState, outcome: Outcome | undefined): Standing {
+export function standingOf(finding: Examined, config: ConfigState, outcome: Outcome | undefined): Standing {
   // To a caller who may not read its source or a lookup, an object only seems to be no longer rendered.
   const sources = finding.leftovers.map(({ source }) => source);
   const blindness = outcome?.reason === 'PruneHeld' ? lackToRender(config, sources) : undefined;
@@ -47,7 +47,7 @@ export function standingOf(finding: Finding, config: ConfigState, outcome: Outco
 }
 
 /** The change, unless it is to our markers alone. */
-export function visibleChange(finding: Finding): Change | undefined {
+export function visibleChange(finding: Examined): Change | undefined {
   const { change, entry } = finding;
   if (change?.verb !== 'update' || !change.before || !change.after) return change;
   const [from, to] = [withoutMarkers(contentOf(change.before)), withoutMarkers(change.after)];
@@ -58,12 +58,12 @@ export function visibleChange(finding: Finding): Change | undefined {
   return sameJson(from, lacksSharer ? { ...to, metadata: from.metadata } : to) ? undefined : change;
 }
 
-function isApproved({ live, leftovers }: Finding, { object }: ConfigState): boolean {
+function isApproved({ live, leftovers }: Examined, { object }: ConfigState): boolean {
   const { approved } = readInterventions(object.metadata.annotations);
   return leftovers.some((mark) => live && approved.has(tokenOf(live.uid, mark) ?? ''));
 }
 
-function decided(finding: Finding, config: ConfigState, outcome: Outcome | undefined): Standing {
+function decided(finding: Examined, config: ConfigState, outcome: Outcome | undefined): Standing {
   const isPatch = finding.kind.patchedBy !== undefined;
   if (isPatch && !outcome && finding.change) return standing('Pending', 'the operator has yet to withdraw the patch');
   const change = visibleChange(finding);

@@ -1,10 +1,10 @@
 import { isConfigKind } from '../../api/kinds.ts';
 import { describeRenderError } from '../../controller/report/verdict.ts';
 import { describeRef } from '../../kube/resource.ts';
-import type { Named, Standing } from '../common/reported.ts';
+import type { ObjectName, Standing } from '../common/reported.ts';
 import { columns, paint, paintState } from '../common/terminal.ts';
 import type { Interest, Management } from './as-object.ts';
-import type { Selection } from './as-source.ts';
+import type { SourceInConfig } from './as-source.ts';
 import type { Explanation } from './explanation.ts';
 
 type Field = readonly [label: string, value: string | undefined];
@@ -29,8 +29,8 @@ export function explanationLines({ target, asSource, asObject, warnings }: Expla
   return sections.flatMap((lines) => [...lines, '']);
 }
 
-function sourceLines(selections: readonly Selection[]): string[] {
-  const weight = ({ selected, objects }: Selection): number => (selected ? 2 : Math.min(objects.length, 1));
+function sourceLines(selections: readonly SourceInConfig[]): string[] {
+  const weight = ({ selected, objects }: SourceInConfig): number => (selected ? 2 : Math.min(objects.length, 1));
   return selections
     .toSorted((a, b) => weight(b) - weight(a))
     .flatMap(({ config, selected, reason, paused, renderErrors, objects }) => {
@@ -111,7 +111,7 @@ function paintChange(line: string): string {
   return /^ {2}[-+]/.test(line) ? paint(line[2] === '+' ? 'green' : 'red', line) : line;
 }
 
-function nameOf(named: Named): string {
+function nameOf(named: ObjectName): string {
   return describeRef({ ...named, resource: named });
 }
 

@@ -6,9 +6,9 @@ import { SUSPENDED, TARGET_MISSING } from '../../controller/model/outcome.ts';
 import { nameOfConfig } from '../../controller/model/rows.ts';
 import { maskNames } from '../../enforce/secrets.ts';
 import { type Mark, pausesOn, tokenOf } from '../common/marks.ts';
-import { keyOf, type Named, Reported, type Standing, standing } from '../common/reported.ts';
+import { keyOfObject, type ObjectName, Reported, type Standing, standing } from '../common/reported.ts';
 
-export interface Row extends Named, Standing {
+export interface Row extends ObjectName, Standing {
   /** `<kind>/<name>`. */
   readonly config: string;
   /** Absent for an object that only the status names. */
@@ -27,7 +27,7 @@ interface Known {
   readonly pauseOn: ReturnType<typeof pausesOn>;
   readonly approved: ReadonlySet<string>;
   /** What its status names, and no list has shown yet. */
-  readonly unseen: Map<string, Named & Standing>;
+  readonly unseen: Map<string, ObjectName & Standing>;
 }
 
 /** Says whose an object is and where it stands, from its markers and its config's status. Nothing is rendered. */
@@ -39,7 +39,7 @@ export class Rows {
     this.#only = only && nameOfConfig(only);
     for (const config of configs) {
       const reported = new Reported(config);
-      const unseen = new Map(reported.objects.map((object) => [keyOf(object), object]));
+      const unseen = new Map(reported.objects.map((object) => [keyOfObject(object), object]));
       const { approved } = readInterventions(config.metadata.annotations);
       this.#configs.set(nameOfConfig(config), { config, reported, unseen, approved, pauseOn: pausesOn(config, now) });
     }
@@ -58,9 +58,10 @@ export class Rows {
       if (keys.length === 0) return [];
       const known = keys.flatMap((key) => this.#configs.get(key) ?? []);
       const [first] = known;
-      first?.unseen.delete(keyOf(named));
+      first?.unseen.delete(keyOfObject(named));
       // A sharer in trouble gets a row of its own.
-      for (const { unseen } of known) if (unseen.get(keyOf(named))?.state === 'InSync') unseen.delete(keyOf(named));
+      for (const { unseen } of known)
+        if (unseen.get(keyOfObject(named))?.state === 'InSync') unseen.delete(keyOfObject(named));
       const told = first?.reported.isCurrent ? first.reported.about(named) : undefined;
       // The status has one entry for a patch, however many sources have a part in it.
       const mayBeAnothers = marks.length > 1 && /^(Paused|PrunePending|PruneBlocked)$/.test(told?.state ?? '');

@@ -5,7 +5,7 @@ import type { Report } from '../../manifests/report.ts';
 import { suggestion } from '../../manifests/schema/suggest.ts';
 import type { Scope } from '../../select/scope.ts';
 import type { Catalog } from './catalog.ts';
-import type { Rendering } from './template-check.ts';
+import type { TemplateResult } from './template-check.ts';
 
 interface Checks {
   readonly catalog: Catalog;
@@ -17,7 +17,7 @@ interface Checks {
 export function admitOffline(
   rendered: KubeObject,
   isSteered: boolean,
-  { subject, mask, confinement }: Rendering,
+  { subject, mask, confinement }: TemplateResult,
   { catalog, scope, report }: Checks,
 ): KubeObject | undefined {
   const stored = asStored(rendered);

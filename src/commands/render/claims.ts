@@ -15,7 +15,7 @@ interface Claim extends Wanting {
 }
 
 /** Gathers the renderings of each object, and settles between them as the operator would for a new object. */
-export class Claims {
+export class OfflineClaims {
   readonly #byIdentity = new Map<string, Claim[]>();
   readonly #snapshots = new Snapshots();
 

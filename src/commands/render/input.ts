@@ -9,15 +9,15 @@ import { Inventory } from './inventory.ts';
 import { warnOfMistyped } from './mistyped.ts';
 import { type Offline, renderConfigs } from './renderer.ts';
 
-export interface Input {
+export interface RenderInput {
   readonly manifests: readonly Manifest[];
   readonly layout: Layout;
 }
 
-export type Surroundings = Pick<Offline, 'engines' | 'scope' | 'now' | 'report' | 'selectionReport'>;
+export type RenderSetup = Pick<Offline, 'engines' | 'scope' | 'now' | 'report' | 'selectionReport'>;
 
 /** Throws an InputError. */
-export async function readInput(paths: readonly string[], report: Report): Promise<Input> {
+export async function readInput(paths: readonly string[], report: Report): Promise<RenderInput> {
   const files: ParsedFile[] = [];
   const manifests = await readManifests(paths, report, (file) => files.push(file));
   const layout = new Layout(files);
@@ -26,7 +26,7 @@ export async function readInput(paths: readonly string[], report: Report): Promi
 }
 
 /** Renders the configs in the input for the sources in it. Throws an InputError. */
-export function renderInput({ manifests, layout }: Input, surroundings: Surroundings): Promise<KubeObject[]> {
+export function renderInput({ manifests, layout }: RenderInput, surroundings: RenderSetup): Promise<KubeObject[]> {
   const objects = manifests.map(({ object }) => object);
   const catalog = new Catalog(objects);
   const inventory = new Inventory(manifests, catalog);

@@ -1,5 +1,5 @@
 import { parseConfined } from '../../template/output/confine.ts';
-import type { Path } from '../../template/output/manifest-error.ts';
+import type { ManifestPath } from '../../template/output/manifest-error.ts';
 import { manifestsOf } from '../../template/output/objects.ts';
 import type { RenderedText } from '../../template/text.ts';
 import { offsetOf } from '../../template/yaml/locate.ts';
@@ -12,7 +12,7 @@ type Output = Pick<RenderedText, 'text' | 'spans' | 'lineAt'>;
 export class Printed {
   private readonly output: Output;
   private parsed: readonly TreeNode[] | undefined;
-  private objectPaths: readonly Path[] | undefined;
+  private objectPaths: readonly ManifestPath[] | undefined;
 
   constructor(output: Output) {
     this.output = output;
@@ -34,7 +34,7 @@ export class Printed {
   }
 
   /** The template line that wrote this field of the object with this index. */
-  lineOf(index: number, field: Path): number {
+  lineOf(index: number, field: ManifestPath): number {
     this.objectPaths ??= manifestsOf(this.documents.map(jsonOf)).map(({ path }) => path);
     return this.lineAt(offsetOf(this.documents, [...(this.objectPaths[index] ?? []), ...field]));
   }

@@ -8,7 +8,7 @@ import { writeYaml } from '../../template/yaml/write.ts';
 import { print } from '../common/print.ts';
 import { readInput, renderInput } from './input.ts';
 
-export interface RenderOptions {
+export interface RenderCommandOptions {
   readonly files: readonly string[];
   readonly output: 'yaml' | 'json';
   readonly strict: boolean;
@@ -23,7 +23,7 @@ export async function renderCommand({
   strict,
   now: time,
   operatorNamespace,
-}: RenderOptions): Promise<number> {
+}: RenderCommandOptions): Promise<number> {
   const now = time === undefined ? Date.now() : parseRfc3339(time);
   if (now === undefined) throw new InputError(`--now: ${notATime(String(time))}`);
   const scope = scopeFromEnvironment(process.env, operatorNamespace);

@@ -11,11 +11,11 @@ import { compileSelection } from '../../select/selection.ts';
 import { confinementOf, homeOf, sourceKey } from '../../select/source.ts';
 import type { Engines, Lookup, Rendered, RenderFailure, Source, Template } from '../../template/contract.ts';
 import type { Catalog } from './catalog.ts';
-import { Claims } from './claims.ts';
+import { OfflineClaims } from './claims.ts';
 import type { Inventory } from './inventory.ts';
 import { Printed } from './printed.ts';
 import { selectSources } from './sources.ts';
-import { type Rendering, TemplateCheck } from './template-check.ts';
+import { TemplateCheck, type TemplateResult } from './template-check.ts';
 
 export interface Offline {
   readonly engines: Engines;
@@ -32,7 +32,7 @@ export interface Offline {
 
 /** The objects that the operator would keep for these configs, each once. Problems go to the report. */
 export async function renderConfigs(configs: readonly ConfigFile[], offline: Offline): Promise<KubeObject[]> {
-  const claims = new Claims();
+  const claims = new OfflineClaims();
   const nameOf = ({ config }: ConfigFile): string => `${config.metadata.name}\0${config.kind}`;
   for (const file of configs.toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1))) {
     await renderConfig(file, offline, claims);
@@ -40,7 +40,7 @@ export async function renderConfigs(configs: readonly ConfigFile[], offline: Off
   return claims.settle(offline.report);
 }
 
-async function renderConfig(file: ConfigFile, offline: Offline, claims: Claims): Promise<void> {
+async function renderConfig(file: ConfigFile, offline: Offline, claims: OfflineClaims): Promise<void> {
   const { engines, report, scope } = offline;
   const { spec = {} } = file.config;
   const selection = report.attempt(file.subject('spec'), () => compileSelection(file.config, scope));
@@ -86,7 +86,7 @@ async function renderConfig(file: ConfigFile, offline: Offline, claims: Claims):
   }
 }
 
-type Traced = Pick<Rendering, 'printed' | 'mask'> & { readonly rendered: Rendered };
+type Traced = Pick<TemplateResult, 'printed' | 'mask'> & { readonly rendered: Rendered };
 
 /** Errors end up in CI logs, so they must not show what a Secret holds, be it the source or looked up. */
 async function renderTraced(

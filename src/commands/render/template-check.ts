@@ -9,7 +9,7 @@ import type { Printed } from './printed.ts';
 import type { Offline } from './renderer.ts';
 
 /** One template's result for one source. */
-export interface Rendering {
+export interface TemplateResult {
   readonly objects: readonly KubeObject[];
   readonly printed: Printed;
   /** The only namespace that the objects may be in. */
@@ -35,7 +35,7 @@ export class TemplateCheck {
   }
 
   /** Gives the objects that the operator would send to the server. */
-  admit(rendering: Rendering): KubeObject[] {
+  admit(rendering: TemplateResult): KubeObject[] {
     this.checkKeys(rendering);
     return rendering.objects.flatMap((rendered, index) => {
       const word = ({ path, message }: Finding): string => {
@@ -61,7 +61,7 @@ export class TemplateCheck {
     }
   }
 
-  private checkKeys({ printed, subject, mask }: Rendering): void {
+  private checkKeys({ printed, subject, mask }: TemplateResult): void {
     if (!isNew(this.outlines, printed.outline)) return;
     for (const { offset, message } of printed.documents.flatMap((document) => duplicateKeys(document))) {
       const line = printed.lineAt(offset);

@@ -4,9 +4,9 @@ import { redact, secretValues } from '../../enforce/secrets.ts';
 import { writeYaml } from '../../template/yaml/write.ts';
 import { describeObject } from '../render/admit.ts';
 import { asPatternSees, closest, hasFields } from './match.ts';
-import type { Pattern, TestCase } from './suites.ts';
+import type { ObjectPattern, TestCase } from './suites.ts';
 
-export interface Outcome {
+export interface TestOutput {
   readonly objects: readonly KubeObject[];
   readonly errors: readonly string[];
   /** All that `lookup` could find. */
@@ -16,7 +16,7 @@ export interface Outcome {
 const MAX_LISTED = 10;
 
 /** A text for each assertion of the test that does not hold. */
-export function failuresOf(test: TestCase, outcome: Outcome): string[] {
+export function failuresOf(test: TestCase, outcome: TestOutput): string[] {
   return [
     ...errorFailures(test, outcome.errors),
     ...test.expect.flatMap((pattern) => missing(pattern, outcome)),
@@ -31,7 +31,7 @@ function errorFailures({ error, place }: TestCase, errors: readonly string[]): r
   return [errors.length === 0 ? `${expected}, but there was none` : listed(`${expected}, but got:`, errors)];
 }
 
-function missing({ fields, place }: Pattern, { objects, known }: Outcome): string[] {
+function missing({ fields, place }: ObjectPattern, { objects, known }: TestOutput): string[] {
   if (objects.length === 0) return [`${place}: nothing was rendered`];
   if (objects.some((object) => matches(fields, object))) return [];
   const ofKind = objects.filter(({ kind }) => fields.kind === undefined || kind === fields.kind);
@@ -46,7 +46,7 @@ function missing({ fields, place }: Pattern, { objects, known }: Outcome): strin
   return [[heading, ...lines.map((line) => redact(line, secrets))].join('\n  ')];
 }
 
-function unwanted({ fields, place }: Pattern, objects: readonly KubeObject[]): string[] {
+function unwanted({ fields, place }: ObjectPattern, objects: readonly KubeObject[]): string[] {
   const found = objects.filter((object) => matches(fields, object)).map(describeObject);
   return found.length === 0 ? [] : [listed(`${place}: should be absent, but matches:`, found)];
 }

@@ -2,7 +2,7 @@ import { InputError } from '../../api/errors.ts';
 import { Report } from '../../manifests/report.ts';
 import type { Scope } from '../../select/scope.ts';
 import type { Engines } from '../../template/contract.ts';
-import { type Input, readInput, renderInput } from '../render/input.ts';
+import { type RenderInput, readInput, renderInput } from '../render/input.ts';
 import { failuresOf } from './assertions.ts';
 import type { Suite, TestCase } from './suites.ts';
 
@@ -19,7 +19,7 @@ export interface SuiteResult {
   readonly tests: readonly TestResult[];
 }
 
-export interface RunSettings {
+export interface TestSettings {
   readonly engines: Engines;
   readonly scope: Scope;
   /** A warning fails the test. */
@@ -27,7 +27,7 @@ export interface RunSettings {
 }
 
 /** Throws an InputError. */
-export async function runSuite(suite: Suite, settings: RunSettings): Promise<SuiteResult> {
+export async function runSuite(suite: Suite, settings: TestSettings): Promise<SuiteResult> {
   try {
     const inputWarnings: string[] = [];
     const input = await readInput(suite.files, reportInto(inputWarnings));
@@ -40,7 +40,12 @@ export async function runSuite(suite: Suite, settings: RunSettings): Promise<Sui
   }
 }
 
-async function runTest(test: TestCase, input: Input, messages: string[], settings: RunSettings): Promise<TestResult> {
+async function runTest(
+  test: TestCase,
+  input: RenderInput,
+  messages: string[],
+  settings: TestSettings,
+): Promise<TestResult> {
   const started = performance.now();
   const { engines, scope, strict } = settings;
   const now = test.now ?? Date.now();

@@ -10,12 +10,12 @@ import { syntaxProblem } from '../../manifests/syntax.ts';
 import { notATime, parseRfc3339 } from '../../template/expiry.ts';
 import { lineOf, YamlError } from '../../template/yaml/error.ts';
 import { offsetOf } from '../../template/yaml/locate.ts';
-import { parseTree } from '../../template/yaml/tree.ts';
+import { parseYamlTree } from '../../template/yaml/tree.ts';
 import { jsonOf } from '../../template/yaml/value.ts';
 import { TEST_FILE_SCHEMA } from './test-file.ts';
 
 /** A part of an object. */
-export interface Pattern {
+export interface ObjectPattern {
   readonly fields: JsonObject;
   /** `file:line`. */
   readonly place: string;
@@ -25,8 +25,8 @@ export interface TestCase {
   readonly name: string;
   readonly place: string;
   readonly given: readonly Manifest[];
-  readonly expect: readonly Pattern[];
-  readonly absent: readonly Pattern[];
+  readonly expect: readonly ObjectPattern[];
+  readonly absent: readonly ObjectPattern[];
   readonly error: string | undefined;
   /** In milliseconds since 1970. */
   readonly now: number | undefined;
@@ -63,7 +63,7 @@ export async function readSuites(paths: readonly string[]): Promise<Suite[]> {
 
 function suitesIn({ name, text }: InputFile, problems: string[]): Suite[] {
   const placeAt = (offset: number): string => `${name}:${lineOf(text, offset)}`;
-  const tree = parseTree(text.endsWith('\n') ? text : `${text}\n`);
+  const tree = parseYamlTree(text.endsWith('\n') ? text : `${text}\n`);
   const documents = tree.documents.filter((document) => jsonOf(document) !== null);
   if (documents.length === 0) problems.push(`${name}:1: has no tests`);
   return documents.flatMap((document) => {
@@ -105,7 +105,7 @@ function suiteOf(name: string, { files, tests }: TestFile, where: Where): Suite 
 }
 
 function testOf(test: TestFile['tests'][number], where: Where): TestCase {
-  const patterns = (key: 'expect' | 'absent'): Pattern[] =>
+  const patterns = (key: 'expect' | 'absent'): ObjectPattern[] =>
     (test[key] ?? []).map((fields, index) => ({ fields: fields as JsonObject, place: where(key, index) }));
   const given = (test.given ?? []).map(
     (object, index): Manifest => ({ object: object as KubeObject, where: (...path) => where('given', index, ...path) }),

@@ -1,7 +1,7 @@
 import { ConfigError } from '../../api/errors.ts';
 import { patches } from '../../enforce/policy.ts';
 import { NotServedError } from '../../kube/errors.ts';
-import type { Place } from '../../template/reach.ts';
+import type { ObjectFilter } from '../../template/reach.ts';
 import { configTopic, known, type Maybe, renderingsTopic, type Unknown, unknown } from '../model/known.ts';
 import type { ModelView } from '../model/model.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
@@ -15,7 +15,7 @@ import type { Contender } from './step.ts';
 const NONE_MISSING = known(undefined);
 
 /** Patches compete only with patches, and managed objects with managed objects. */
-type Spot = Place & { readonly isPatch?: boolean };
+type Spot = ObjectFilter & { readonly isPatch?: boolean };
 
 /** Whether this pair's errors may be hiding the claim in question. */
 type HidesClaim = (failing: Pair) => boolean;
@@ -31,7 +31,7 @@ export function sourcesReaching(templates: readonly CompiledTemplate[], place: S
   return sources.includes('any') ? 'any' : [...new Set(sources.flat())];
 }
 
-export function reaches({ reach }: CompiledTemplate, place: Place, source: string): boolean {
+export function reaches({ reach }: CompiledTemplate, place: ObjectFilter, source: string): boolean {
   const sources = reach(place);
   return sources === 'any' || sources.includes(source);
 }
@@ -68,7 +68,7 @@ export function claimsOfSource(
  * For a config that a record names as a sharer, with no word of the source. Its errors count for any source.
  * Renderings asked for after `barrier` are not waited for.
  */
-export function claimsOfSharer(model: ModelView, key: string, place: Place, barrier?: number): Maybe<void> {
+export function claimsOfSharer(model: ModelView, key: string, place: ObjectFilter, barrier?: number): Maybe<void> {
   return whenSelected(model, key, (config) => {
     const sources = sourcesReaching(config.plan.templates, place);
     // If no template can render it any more, a failing one may be what became of the one that did.

@@ -4,7 +4,7 @@ import type { Claim, ConfigState, Entry } from '../model/rows.ts';
 const SOURCE_KINDS = new Set(['Namespace', 'Group.user.openshift.io', 'User.user.openshift.io']);
 
 /** How many generations of our own output may lead to another. */
-export const MAX_DEPTH = 5;
+export const MAX_OUTPUT_DEPTH = 5;
 
 export function isOwnSource(entry: Entry, { sources }: ConfigState, source: string): boolean {
   return entry.kind.name === sources.type && sourceKey(entry) === source;

@@ -149,14 +149,14 @@ export interface GiveUp {
 
 export type Step = Rest | Read | Write | ModelChange | GiveUp;
 
-export type Subject = Claim | Unwanted;
+export type StepSubject = Claim | Unwanted;
 
 export interface Decision {
   readonly step: Step;
   /** Where claims, or the unwanted object, now stand. */
-  readonly outcomes: readonly (readonly [Subject, Outcome])[];
+  readonly outcomes: readonly (readonly [StepSubject, Outcome])[];
   /** Who is told if the step fails. */
-  readonly subjects: readonly Subject[];
+  readonly subjects: readonly StepSubject[];
 }
 
 export const SETTLED: Rest = { do: 'settled' };
@@ -209,7 +209,7 @@ export interface Move {
   readonly outcome?: Outcome | undefined;
 }
 
-export function decisionFor(subjects: readonly Subject[], { step, outcome }: Move): Decision {
+export function decisionFor(subjects: readonly StepSubject[], { step, outcome }: Move): Decision {
   return { step, subjects, outcomes: outcome ? subjects.map((subject) => [subject, outcome]) : [] };
 }
 

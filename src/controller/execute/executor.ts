@@ -12,7 +12,7 @@ import { ask } from './read.ts';
 import type { Tools } from './tools.ts';
 import { write } from './write.ts';
 
-export type Result =
+export type ExecutionResult =
   /** `succeeded`: a write went through on the way. */
   | { readonly rest: Rest; readonly succeeded: boolean }
   | { readonly failure: Outcome; readonly retryAfterMs: number | undefined };
@@ -25,7 +25,7 @@ const HASTY_RETRIES = 2;
  * Decides, carries the step out, records the answer, and decides again, until the object is at rest or a step fails.
  * The result goes to a callback, so that a wait begins in the same turn as its decision and misses nothing.
  */
-export async function execute(tools: Tools, entry: Entry, end: (result: Result) => void): Promise<void> {
+export async function execute(tools: Tools, entry: Entry, end: (result: ExecutionResult) => void): Promise<void> {
   const { model, clock, signal } = tools;
   let findings: Findings = {};
   let succeeded = false;

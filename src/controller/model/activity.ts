@@ -12,7 +12,7 @@ export interface PendingWrite {
 }
 
 /** The failures in a row, and the time before which the server asked us not to write again. */
-export interface Retry {
+export interface RetryState {
   readonly failures: number;
   readonly notBefore: number;
 }
@@ -33,7 +33,7 @@ export interface Recreate {
 /** What is going on with an object just now. Each part is independent of the others, and most objects have none. */
 export interface Activity {
   readonly write?: PendingWrite | undefined;
-  readonly retry?: Retry | undefined;
+  readonly retry?: RetryState | undefined;
   readonly recreate?: Recreate | undefined;
   /** When a change by someone else arrived that has not been dealt with. */
   readonly driftAt?: number | undefined;

@@ -7,7 +7,7 @@ import type { Claim, Entry } from './rows.ts';
 // A stored format: see docs/reference/markers.md.
 
 /** That one object has been made for one source. It names no config, so it outlasts one that is renamed. */
-export interface Memory {
+export interface OnceRecord {
   readonly namespace: string;
   /** The digests of the source's UID, of the object's identity and of the source's kind, and a space. */
   readonly word: string;
@@ -34,7 +34,7 @@ export function makesOnce({ policy }: { readonly policy: Policy }): boolean {
 }
 
 /** By the source's UID, so that a new source of the same name starts afresh. */
-export function memoriesOf(claims: readonly Claim[]): Memory[] {
+export function memoriesOf(claims: readonly Claim[]): OnceRecord[] {
   return claims.flatMap(({ entry, pair: { config, source } }) => {
     const uid = config.sources.collections[0].objects.get(source)?.metadata.uid;
     if (uid === undefined) return [];
@@ -122,7 +122,7 @@ export class OnceMemory {
     this.add(memoriesOf(claims));
   }
 
-  add(memories: readonly Memory[]): void {
+  add(memories: readonly OnceRecord[]): void {
     for (const { namespace, word } of memories) {
       const words = this.#wordsIn(namespace);
       const pruned = words ? this.#groups.get(namespace)?.pruned : undefined;

@@ -10,7 +10,7 @@ import { wholeOf } from './source-sets.ts';
 import { isSynced } from './sources.ts';
 
 /** What one pair's templates came to. */
-export interface Rendering {
+export interface PairRendering {
   readonly wanted: readonly Wanted[];
   readonly trouble: RenderTrouble | undefined;
   readonly inputs: readonly Input[];
@@ -71,7 +71,7 @@ export class Pairs {
 
   commit(
     pair: Pair,
-    { wanted, trouble, inputs, sourceDepth, lookupDepth, revision, began }: Rendering,
+    { wanted, trouble, inputs, sourceDepth, lookupDepth, revision, began }: PairRendering,
     urgency: Urgency,
   ): void {
     const { rendering, failing } = edit(pair.config);

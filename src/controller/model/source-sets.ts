@@ -36,7 +36,7 @@ export function queriedSet(query: SourceQuery, namespaces: Collection): SourceSe
   return setOf('Object', collectionOf(guess, query), ...(query.selectsNamespaces ? [namespaces] : []));
 }
 
-export function idOf({ type, labelSelector, user, selectsNamespaces }: SourceQuery): string {
+export function idOfQuery({ type, labelSelector, user, selectsNamespaces }: SourceQuery): string {
   return JSON.stringify([type.apiVersion, type.kind, labelSelector, user, selectsNamespaces]);
 }
 
@@ -46,7 +46,7 @@ export function wholeOf(head: KubeObject, body: string | undefined): KubeObject 
 }
 
 /** What a collection keeps in `objects`, and what in `bodies`. */
-export function partsOf({ query }: Collection, object: KubeObject): [head: KubeObject, body?: string] {
+export function headAndBodyOf({ query }: Collection, object: KubeObject): [head: KubeObject, body?: string] {
   // Often most of the object, and of no use to a template.
   delete object.metadata.managedFields;
   if (!query) return [object];
@@ -59,6 +59,6 @@ function setOf(kind: SourceKind, ...collections: SourceSet['collections']): Sour
 }
 
 function collectionOf(resource: Resource, query?: SourceQuery): Collection {
-  const id = query ? idOf(query) : resource.kind;
+  const id = query ? idOfQuery(query) : resource.kind;
   return { id, query, resource, objects: new Map(), bodies: new Map(), watch: STARTING, heardAt: 0 };
 }

@@ -8,7 +8,7 @@ import { isStarting, known, type Maybe, namespaceTopic, unwatched, type WatchSta
 import type { Model } from './model.ts';
 import type { Plan } from './plan.ts';
 import type { Collection, SourceSet } from './rows.ts';
-import { type FixedKind, fixedSet, idOf, NO_SOURCES, partsOf, queriedSet } from './source-sets.ts';
+import { type FixedKind, fixedSet, headAndBodyOf, idOfQuery, NO_SOURCES, queriedSet } from './source-sets.ts';
 
 export function isSynced({ collections }: SourceSet): boolean {
   return collections.every(({ watch }) => watch.synced);
@@ -66,7 +66,7 @@ export class Sources {
     const { source } = CONFIG_KINDS[kind];
     if (source !== 'Object') return this.setOf(source);
     if (!query) return NO_SOURCES;
-    return this.#sets.get(idOf(query)) ?? this.#add(queriedSet(query, this.namespaces.collections[0]));
+    return this.#sets.get(idOfQuery(query)) ?? this.#add(queriedSet(query, this.namespaces.collections[0]));
   }
 
   /** Ends the watches of the queries that no config has any more. */
@@ -84,7 +84,7 @@ export class Sources {
   put(set: SourceSet, collection: Collection, key: string, object: KubeObject | undefined): void {
     const { objects, bodies } = edit(collection);
     const before = objects.get(key);
-    const [now, body] = object ? partsOf(collection, object) : [];
+    const [now, body] = object ? headAndBodyOf(collection, object) : [];
     const isSame = body === bodies.get(key) && sameButForVersion(now, before);
     if (now) objects.set(key, now);
     else objects.delete(key);

@@ -2,7 +2,7 @@ import { groupKind, type KubeObject, type ObjectMeta } from '../../api/object.ts
 import { every } from '../../kube/clock.ts';
 import type { Resource } from '../../kube/resource.ts';
 import { Watch, type WatchSink } from '../../kube/watch.ts';
-import type { Context } from './context.ts';
+import type { ObserverContext } from './context.ts';
 
 /** Given no metadata when anything may have changed. */
 export type ChangeListener = (changed?: ObjectMeta) => void;
@@ -19,10 +19,10 @@ const POLL_MS = 25_000;
 
 /** Says when objects change, without keeping any: one metadata-only watch for each kind that is followed. */
 export class ChangeFeeds {
-  readonly #context: Context;
+  readonly #context: ObserverContext;
   readonly #feeds = new Map<string, Feed>();
 
-  constructor(context: Context) {
+  constructor(context: ObserverContext) {
     this.#context = context;
     context.signal.addEventListener('abort', () => {
       for (const feed of this.#feeds.values()) feed.stop();
@@ -57,7 +57,7 @@ class Feed {
   readonly watch: Watch;
   readonly #stop = new AbortController();
 
-  constructor({ client, model }: Context, resource: Resource, namespace: string) {
+  constructor({ client, model }: ObserverContext, resource: Resource, namespace: string) {
     let begin = (): void => {};
     this.ready = new Promise((resolve) => {
       begin = resolve;

@@ -4,12 +4,12 @@ import { configResource } from '../../kube/resource.ts';
 import { Watch, type WatchSink } from '../../kube/watch.ts';
 import type { WatchState } from '../model/known.ts';
 import { configKey } from '../model/rows.ts';
-import { type Context, stateOf } from './context.ts';
+import { type ObserverContext, stateOf } from './context.ts';
 
 type Tell = (change: () => void) => void;
 
 /** Keeps the model's configs up to date. Nothing is passed on until every kind has been tried, so that rivals arrive together. */
-export function watchConfigs(context: Context, onState: (kind: ConfigKind, state: WatchState) => void): void {
+export function watchConfigs(context: ObserverContext, onState: (kind: ConfigKind, state: WatchState) => void): void {
   const { model, client, signal } = context;
   const untried = new Set(CONFIG_KIND_NAMES);
   const heldBack: (() => void)[] = [];
@@ -29,7 +29,7 @@ export function watchConfigs(context: Context, onState: (kind: ConfigKind, state
   }
 }
 
-function sinkFor(kind: ConfigKind, { model, client }: Context, tell: Tell): Omit<WatchSink, 'stateChanged'> {
+function sinkFor(kind: ConfigKind, { model, client }: ObserverContext, tell: Tell): Omit<WatchSink, 'stateChanged'> {
   const { configs } = model;
   let list = { began: 0, names: new Set<string>() };
   return {

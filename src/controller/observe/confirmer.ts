@@ -8,7 +8,7 @@ import { isWatched } from '../../select/scope.ts';
 import { homeOf, parseSourceKey, sourceKey } from '../../select/source.ts';
 import type { Contender } from '../decide/step.ts';
 import type { Collection, ConfigState } from '../model/rows.ts';
-import type { Context } from './context.ts';
+import type { ObserverContext } from './context.ts';
 import { LookupReading } from './lookup-reading.ts';
 import { type Answer, SharedReads } from './shared-reads.ts';
 
@@ -28,13 +28,13 @@ const keeps = (agrees: boolean): boolean => agrees;
 
 /** Asks the server, before a prune, whether the model has missed anything that would speak against it. */
 export class Confirmer {
-  readonly #context: Context;
+  readonly #context: ObserverContext;
   readonly #lists: SharedReads<boolean>;
   readonly #singles: SharedReads<boolean>;
   readonly #lookups = new WeakMap<LookupReading, SharedReads<boolean>>();
   readonly #recentChecks: number[] = [];
 
-  constructor(context: Context) {
+  constructor(context: ObserverContext) {
     this.#context = context;
     this.#lists = this.#newReads();
     this.#singles = this.#newReads();

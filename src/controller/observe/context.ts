@@ -5,7 +5,7 @@ import type { WatchState } from '../model/known.ts';
 import type { Model } from '../model/model.ts';
 
 /** What everything that reads the cluster into the model needs. */
-export interface Context {
+export interface ObserverContext {
   readonly model: Model;
   readonly client: Client;
   readonly discovery: Discovery;

@@ -2,19 +2,19 @@ import { mayHaveCrd } from '../../api/object.ts';
 import { CRDS, crdName, type Resource, serves } from '../../kube/resource.ts';
 import type { CrdState } from '../decide/view.ts';
 import type { SourceSet } from '../model/rows.ts';
-import type { Context } from './context.ts';
+import type { ObserverContext } from './context.ts';
 import { SharedReads } from './shared-reads.ts';
 
 const BUILT_IN: CrdState = { present: true, uid: '', created: 0 };
 
 /** Deleting a CRD looks like the deletion of each of its objects. This tells the two apart. */
 export class CrdGuard {
-  readonly #context: Context;
+  readonly #context: ObserverContext;
   readonly #checks: SharedReads<CrdState>;
   /** The UID that each CRD had when it was last seen in good health. */
   readonly #uids = new Map<string, string>();
 
-  constructor(context: Context) {
+  constructor(context: ObserverContext) {
     this.#context = context;
     this.#checks = new SharedReads(context.client.clock, context.signal);
   }

@@ -11,7 +11,7 @@ import { isPathSegment, serves } from '../../kube/resource.ts';
 import type { Read } from '../decide/step.ts';
 import type { Contents, Unlisted } from '../decide/view.ts';
 import type { Entry } from '../model/rows.ts';
-import type { Context } from './context.ts';
+import type { ObserverContext } from './context.ts';
 import { SharedReads } from './shared-reads.ts';
 
 const CLAIMS: Resource = {
@@ -29,12 +29,12 @@ type Found = { objects: KubeObject[]; unlisted: Unlisted[] };
 
 /** Looks at what the deletion of an object would take with it. It reads only metadata. */
 export class Inspector {
-  readonly #context: Context;
+  readonly #context: ObserverContext;
   readonly #kinds: SharedReads<ServedKinds>;
   readonly #owned: SharedReads<KubeObject[]>;
   readonly #owners: SharedReads<KubeObject | undefined>;
 
-  constructor(context: Context) {
+  constructor(context: ObserverContext) {
     const { client, signal } = context;
     this.#context = context;
     this.#kinds = new SharedReads(client.clock, signal);

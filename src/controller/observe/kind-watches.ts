@@ -3,11 +3,11 @@ import type { Resource } from '../../kube/resource.ts';
 import { Watch, type WatchSink } from '../../kube/watch.ts';
 import { STARTING } from '../model/known.ts';
 import type { ManagedKind } from '../model/rows.ts';
-import { type Context, stateOf } from './context.ts';
+import { type ObserverContext, stateOf } from './context.ts';
 import { Stops } from './stops.ts';
 
 /** Watches the objects with our label, for each kind for as long as the model has it. All configs share the watch. */
-export function watchManagedKinds(context: Context): void {
+export function watchManagedKinds(context: ObserverContext): void {
   const { model } = context;
   const stops = new Stops<ManagedKind>(context.signal);
   model.events.on('kindAdded', (kind) => {
@@ -19,7 +19,7 @@ export function watchManagedKinds(context: Context): void {
 }
 
 /** `namespace` is empty for the whole cluster. */
-function watchKind(context: Context, kind: ManagedKind, namespace: string): void {
+function watchKind(context: ObserverContext, kind: ManagedKind, namespace: string): void {
   const { model, client, discovery, signal } = context;
   const { kinds, objects } = model;
   const resolve = async (stale: Resource | undefined): Promise<Resource> => {

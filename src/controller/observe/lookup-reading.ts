@@ -16,7 +16,7 @@ import type { LookupQuery } from '../../template/contract.ts';
 import { isTransient, outcomeOfError } from '../decide/errors.ts';
 import type { Plan } from '../model/plan.ts';
 import type { ChangeFeeds, Subscription } from './change-feeds.ts';
-import type { Context } from './context.ts';
+import type { ObserverContext } from './context.ts';
 import type { CrdGuard } from './crd-guard.ts';
 import { type Effect, Reading } from './reading.ts';
 
@@ -28,7 +28,7 @@ export interface Found {
   readonly vanished?: { readonly object: KubeObject; readonly at: number } | undefined;
 }
 
-export interface LookupContext extends Context {
+export interface LookupContext extends ObserverContext {
   readonly feeds: ChangeFeeds;
   readonly guard: CrdGuard;
   /** Has the lookup read again when its turn comes. */

@@ -9,7 +9,7 @@ import { surveyTemplate } from '../../template/survey.ts';
 import { tableName } from '../model/kinds.ts';
 import type { Plan } from '../model/plan.ts';
 import type { ConfigState } from '../model/rows.ts';
-import type { Context } from './context.ts';
+import type { ObserverContext } from './context.ts';
 
 /** By then a config has claimed the kinds that it renders for any source, and those need no search. */
 const SETTLE_MS = 5000;
@@ -18,7 +18,7 @@ const SETTLE_MS = 5000;
  * A config's status lists the kinds that it has written. Restoring the config loses that list, and the objects of a
  * kind that no source renders any more would then never be pruned. So the other kinds of each spec are searched once.
  */
-export function findLostKinds(context: Context): void {
+export function findLostKinds(context: ObserverContext): void {
   const searched = new WeakSet<Plan>();
   context.model.events.on('config', (config) => {
     if (searched.has(config.plan)) return;
@@ -27,7 +27,7 @@ export function findLostKinds(context: Context): void {
   });
 }
 
-async function searchAll(context: Context, config: ConfigState): Promise<void> {
+async function searchAll(context: ObserverContext, config: ConfigState): Promise<void> {
   const { model, client, signal } = context;
   const { plan } = config;
   const isCurrent = (): boolean => model.configs.has(config) && config.life === 'active' && config.plan === plan;
@@ -51,7 +51,7 @@ export function kindsSpeltOut(spec: ConfigSpec): Iterable<KindInUse> {
   return new Map(types.map((type) => [tableName(type, ''), type])).values();
 }
 
-async function search(context: Context, config: ConfigState, type: KindInUse): Promise<void> {
+async function search(context: ObserverContext, config: ConfigState, type: KindInUse): Promise<void> {
   const { model } = context;
   if (config.kinds.has(tableName(type, config.key))) return;
   try {
@@ -66,7 +66,7 @@ async function search(context: Context, config: ConfigState, type: KindInUse): P
 }
 
 async function hasObjects(
-  { model, client, discovery, signal }: Context,
+  { model, client, discovery, signal }: ObserverContext,
   key: string,
   type: KindInUse,
 ): Promise<boolean> {

@@ -5,11 +5,11 @@ import type { Resource } from '../../kube/resource.ts';
 import { Watch, type WatchSink } from '../../kube/watch.ts';
 import { STARTING } from '../model/known.ts';
 import type { ManagedKind } from '../model/rows.ts';
-import { type Context, stateOf } from './context.ts';
+import { type ObserverContext, stateOf } from './context.ts';
 import { Stops } from './stops.ts';
 
 /** Watches the patched objects, once for each kind however many configs patch it. */
-export function watchPatchedKinds(context: Context): void {
+export function watchPatchedKinds(context: ObserverContext): void {
   const stops = new Stops<PatchWatch>(context.signal);
   const watches = new Map<string, PatchWatch>();
   context.model.events.on('kindAdded', (table) => {
@@ -26,7 +26,7 @@ export function watchPatchedKinds(context: Context): void {
 
 /** Passes each object on to the tables of the configs whose label it has. */
 class PatchWatch {
-  readonly #context: Context;
+  readonly #context: ObserverContext;
   readonly #stops: Stops<PatchWatch>;
   /** Each config's table, with its label. */
   readonly #tables = new Map<ManagedKind, string>();
@@ -37,7 +37,7 @@ class PatchWatch {
   #resource: Resource;
   #hasListed = false;
 
-  constructor(context: Context, resource: Resource, stops: Stops<PatchWatch>) {
+  constructor(context: ObserverContext, resource: Resource, stops: Stops<PatchWatch>) {
     this.#context = context;
     this.#resource = resource;
     this.#stops = stops;

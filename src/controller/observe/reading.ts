@@ -2,14 +2,14 @@ import { messageOf } from '../../api/errors.ts';
 import { retryDelay } from '../../kube/backoff.ts';
 import type { Clock, Timer } from '../../kube/clock.ts';
 import type { Input, Pair } from '../model/rows.ts';
-import type { Context } from './context.ts';
+import type { ObserverContext } from './context.ts';
 
 /** Gives the generation of a change that this reader could notice, and undefined for one that it could not. */
 export type Effect = (reader: Pair) => number | undefined;
 
 /** Something read from the cluster that pairs share. They are rendered again when it changes, fails or recovers. */
 export abstract class Reading<T> implements Input {
-  protected readonly context: Context;
+  protected readonly context: ObserverContext;
   protected readonly clock: Clock;
   protected value: T | undefined;
   readonly #readers = new Set<Pair>();
@@ -22,7 +22,7 @@ export abstract class Reading<T> implements Input {
   #failures = 0;
   #retry: Timer | undefined;
 
-  constructor(context: Context, onClose: () => void) {
+  constructor(context: ObserverContext, onClose: () => void) {
     this.context = context;
     this.clock = context.client.clock;
     this.#onClose = onClose;

@@ -2,7 +2,7 @@ import type { TypeName } from '../../api/object.ts';
 import type { Resource } from '../../kube/resource.ts';
 import { Lane, WorkQueue } from '../../kube/work-queue.ts';
 import type { LookupQuery } from '../../template/contract.ts';
-import type { Context } from './context.ts';
+import type { ObserverContext } from './context.ts';
 import { type LookupContext, LookupReading } from './lookup-reading.ts';
 import { type Effect, Reading } from './reading.ts';
 
@@ -16,7 +16,7 @@ class KindReading extends Reading<Resource> {
   protected readonly maxRetryMs = 5000;
   readonly #type: TypeName;
 
-  constructor(context: Context, type: TypeName, onClose: () => void) {
+  constructor(context: ObserverContext, type: TypeName, onClose: () => void) {
     super(context, onClose);
     this.#type = type;
   }

@@ -5,12 +5,12 @@ import { Watch, type WatchSink } from '../../kube/watch.ts';
 import { checkClusterScoped, sourceKey } from '../../select/source.ts';
 import type { WatchState } from '../model/known.ts';
 import type { Collection, SourceSet } from '../model/rows.ts';
-import type { Context } from './context.ts';
+import type { ObserverContext } from './context.ts';
 import type { CrdGuard } from './crd-guard.ts';
 import { Stops } from './stops.ts';
 
 /** Keeps each set of sources up to date, for as long as the model has it. */
-export function watchSources(context: Context, guard: CrdGuard): void {
+export function watchSources(context: ObserverContext, guard: CrdGuard): void {
   const { model, client } = context;
   const stops = new Stops<SourceSet>(context.signal);
   model.events.on('sourcesAdded', (set) => {
@@ -29,13 +29,13 @@ export function watchSources(context: Context, guard: CrdGuard): void {
 
 /** One watch for the cluster, or one for each namespace of WATCH_NAMESPACE. */
 class CollectionWatch {
-  readonly #context: Context;
+  readonly #context: ObserverContext;
   readonly #set: SourceSet;
   readonly #collection: Collection;
   readonly #onSynced: () => void;
   readonly #watches = new Map<string, Watch>();
 
-  constructor(context: Context, set: SourceSet, collection: Collection, onSynced: () => void) {
+  constructor(context: ObserverContext, set: SourceSet, collection: Collection, onSynced: () => void) {
     this.#context = context;
     this.#set = set;
     this.#collection = collection;

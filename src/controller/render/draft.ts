@@ -9,14 +9,14 @@ import { describeRef, type Resource } from '../../kube/resource.ts';
 import { guardsFor } from '../../select/scope.ts';
 import { confinementOf, homeOf, parseSourceKey } from '../../select/source.ts';
 import type { LookupQuery, Rendered, RenderFailure, Source } from '../../template/contract.ts';
-import { MAX_DEPTH } from '../decide/depth.ts';
+import { MAX_OUTPUT_DEPTH } from '../decide/depth.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 import type { Wanted } from '../model/claims.ts';
 import { failed, type Outcome } from '../model/outcome.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
 import type { Input, Pair, RejectedObject, RenderTrouble } from '../model/rows.ts';
 import { derivedInput, secretsIn, sourceInputs } from '../model/secrets.ts';
-import type { Context } from '../observe/context.ts';
+import type { ObserverContext } from '../observe/context.ts';
 import { type Found, LookupError } from '../observe/lookup-reading.ts';
 import type { Readings } from '../observe/readings.ts';
 import { admit } from './placement.ts';
@@ -30,7 +30,7 @@ export class Draft {
   expiresAt = Number.POSITIVE_INFINITY;
   /** How many times a lookup was answered with an object that has vanished. */
   standInsUsed = 0;
-  readonly #context: Context;
+  readonly #context: ObserverContext;
   readonly #readings: Readings;
   readonly #pair: Pair;
   readonly #errors: RenderErrorStatus[] = [];
@@ -41,7 +41,7 @@ export class Draft {
   /** The templates that have read a Secret. */
   readonly #copying = new Set<Policy>();
 
-  constructor(context: Context, readings: Readings, pair: Pair) {
+  constructor(context: ObserverContext, readings: Readings, pair: Pair) {
     this.#context = context;
     this.#readings = readings;
     this.#pair = pair;
@@ -206,7 +206,8 @@ const deepestOutputs = new WeakMap<Found, boolean>();
 
 function hasDeepestOutput(found: Found): boolean {
   const has =
-    deepestOutputs.get(found) ?? [...found.objects.values()].some((object) => depthAsOutput(object) >= MAX_DEPTH);
+    deepestOutputs.get(found) ??
+    [...found.objects.values()].some((object) => depthAsOutput(object) >= MAX_OUTPUT_DEPTH);
   deepestOutputs.set(found, has);
   return has;
 }

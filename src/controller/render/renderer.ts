@@ -2,12 +2,12 @@ import { messageOf } from '../../api/errors.ts';
 import { depthAsOutput, recordedDepth } from '../../enforce/records/record.ts';
 import type { Clock, Timer } from '../../kube/clock.ts';
 import type { Source } from '../../template/contract.ts';
-import { MAX_DEPTH } from '../decide/depth.ts';
+import { MAX_OUTPUT_DEPTH } from '../decide/depth.ts';
 import type { Observer } from '../execute/observer.ts';
 import { isSelected, sourceOf } from '../model/pairs.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
 import type { Input, Pair } from '../model/rows.ts';
-import type { Context } from '../observe/context.ts';
+import type { ObserverContext } from '../observe/context.ts';
 import { Reading } from '../observe/reading.ts';
 import type { Readings } from '../observe/readings.ts';
 import { Draft } from './draft.ts';
@@ -20,7 +20,7 @@ const SLICE_MS = 8;
 /** Renders pairs, and turns the result into claims. */
 export class Renderer {
   readonly queues: RenderQueues;
-  readonly #context: Context;
+  readonly #context: ObserverContext;
   readonly #clock: Clock;
   readonly #readings: Readings;
   readonly #observer: Observer;
@@ -31,7 +31,12 @@ export class Renderer {
   #sliceEnd = 0;
   #nextSlice: Promise<void> | undefined;
 
-  constructor(context: Context, readings: Readings, observer: Observer, hooks: Pick<RenderWork, 'onIdle' | 'onError'>) {
+  constructor(
+    context: ObserverContext,
+    readings: Readings,
+    observer: Observer,
+    hooks: Pick<RenderWork, 'onIdle' | 'onError'>,
+  ) {
     const { model, client, signal } = context;
     this.#context = context;
     this.#clock = client.clock;
@@ -72,7 +77,7 @@ export class Renderer {
     const replaced = pair.inputs;
     if (isLatest && isSelected(pair) && plan === config.plan) {
       const { wanted, trouble, inputs } = draft;
-      const generation = before.length === 0 && draft.hasReadDeepestOutput ? MAX_DEPTH : lookupDepth;
+      const generation = before.length === 0 && draft.hasReadDeepestOutput ? MAX_OUTPUT_DEPTH : lookupDepth;
       const sourceDepth = config.sources.kind === 'Object' ? depthAsOutput(object) : (recordedDepth(object) ?? 0);
       this.#context.model.pairs.commit(
         pair,

@@ -2,7 +2,7 @@ import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { STATE_NAMES, STATES } from '../model/outcome.ts';
 import type { ConfigState } from '../model/rows.ts';
 import type { Summary } from './summary.ts';
-import type { Verdict } from './verdict.ts';
+import type { ConfigVerdict } from './verdict.ts';
 
 const CONFIG_LABELS = ['config_kind', 'config'] as const;
 const OBJECT_STATES = new Set(STATE_NAMES.flatMap((state) => STATES[state].metric ?? []));
@@ -102,7 +102,7 @@ export class Metrics {
     });
   }
 
-  summarised(config: ConfigState, { counts, failedSources, pauses }: Summary, { phase, reason }: Verdict): void {
+  summarised(config: ConfigState, { counts, failedSources, pauses }: Summary, { phase, reason }: ConfigVerdict): void {
     const labels = labelsOf(config);
     for (const state of OBJECT_STATES) {
       const members = STATE_NAMES.filter((name) => STATES[name].metric === state);

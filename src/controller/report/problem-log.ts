@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Summary } from './summary.ts';
-import { describeRenderError, type Verdict } from './verdict.ts';
+import { type ConfigVerdict, describeRenderError } from './verdict.ts';
 
 /** Logs each of a config's problems once for as long as it lasts, however many objects and retries it affects. */
 export class ProblemLog {
@@ -16,7 +16,7 @@ export class ProblemLog {
     this.#warn(`${what} ${problem}`, { problem }, what);
   }
 
-  follow({ problems, renderErrors, listed, warnings, objects }: Summary, { phase }: Verdict): void {
+  follow({ problems, renderErrors, listed, warnings, objects }: Summary, { phase }: ConfigVerdict): void {
     if (phase === 'ready' && !this.#ready) this.#log.info({ objects }, 'ready');
     if (phase === 'ready' && !this.#ready) this.#standing.clear();
     if (phase !== 'progressing') this.#ready = phase === 'ready';

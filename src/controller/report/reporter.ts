@@ -14,7 +14,7 @@ import type { PruneTally } from './prune-tally.ts';
 import { buildStatus } from './status.ts';
 import { type ProgressBudget, STATUS_INTERVAL_MS, StatusPace } from './status-pace.ts';
 import { type Summary, summarise } from './summary.ts';
-import { PATIENCE_MS, type Verdict, verdictOf } from './verdict.ts';
+import { type ConfigVerdict, PATIENCE_MS, verdictOf } from './verdict.ts';
 
 export interface StatusStore {
   /** Gives how long to wait before another try, or undefined on success. */
@@ -98,7 +98,7 @@ export class Reporter {
     return clock.elapsed() - this.#unrecordedSince < STATUS_INTERVAL_MS / 4 && [...model.kinds.all].some(isListing);
   }
 
-  #verdictOn(summary: Summary): Verdict {
+  #verdictOn(summary: Summary): ConfigVerdict {
     const { clock, prunes } = this.#dependencies;
     const { plan, life, object } = this.#config;
     const pruned = prunes.latestOf(this.#config);
@@ -113,7 +113,7 @@ export class Reporter {
     return clock.elapsed() - this.#retrying.since < PATIENCE_MS ? verdict : { ...verdict, phase: 'stalled' };
   }
 
-  async #write(summary: Summary, verdict: Verdict): Promise<void> {
+  async #write(summary: Summary, verdict: ConfigVerdict): Promise<void> {
     const config = this.#config;
     const { store, clock, prunes, operatorNamespace } = this.#dependencies;
     const { metadata, status: previous } = config.object;

@@ -1,7 +1,7 @@
 import type { Config } from '../../api/spec.ts';
 import type { Clock, Timer } from '../../kube/clock.ts';
 import type { Summary } from './summary.ts';
-import type { Verdict } from './verdict.ts';
+import type { ConfigVerdict } from './verdict.ts';
 
 export const STATUS_INTERVAL_MS = 1000;
 const PROGRESS_INTERVAL_MS = 500;
@@ -51,7 +51,7 @@ export class StatusPace {
   }
 
   /** Work that is over in a moment, or that only rediscovers the cluster after a restart, is not worth a status. */
-  isWorthWriting({ busy, objects }: Summary, { phase }: Verdict, stored: Config, hasWritten: boolean): boolean {
+  isWorthWriting({ busy, objects }: Summary, { phase }: ConfigVerdict, stored: Config, hasWritten: boolean): boolean {
     const now = this.#clock.elapsed();
     // Summing up takes time in proportion to the objects, so a large config does it less often.
     this.#gatherMs = Math.min(busy ? MAX_BUSY_GATHER_MS : STATUS_INTERVAL_MS, GATHER_MS + objects / 40);

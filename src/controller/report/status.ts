@@ -2,12 +2,12 @@ import { formatTime } from '../../api/interventions.ts';
 import type { TypeName } from '../../api/object.ts';
 import type { Condition, ConfigStatus, MassPrune } from '../../api/status.ts';
 import type { ObjectReport, Summary } from './summary.ts';
-import { MAX_MESSAGE, type Verdict } from './verdict.ts';
+import { type ConfigVerdict, MAX_MESSAGE } from './verdict.ts';
 
 export interface StatusInput {
   readonly summary: Summary;
   readonly generation: number;
-  readonly verdict: Verdict;
+  readonly verdict: ConfigVerdict;
   readonly managedKinds: readonly TypeName[];
   readonly operatorNamespace: string;
   readonly takenOver: number | undefined;
@@ -91,7 +91,7 @@ function condition(type: string, holds: boolean, reason: string, message: string
   return { type, status: holds ? 'True' : 'False', reason, message };
 }
 
-function configConditions({ phase, reason, message }: Verdict): Draft[] {
+function configConditions({ phase, reason, message }: ConfigVerdict): Draft[] {
   const failing = phase === 'retrying' || phase === 'stalled';
   const reconciling = phase === 'progressing' || phase === 'retrying';
   const succeeded = phase === 'ready' || phase === 'idle';

@@ -4,7 +4,7 @@ import { andMore, remarksOn } from './remarks.ts';
 import type { Summary } from './summary.ts';
 
 /** Where a config stands, in one word and one sentence. */
-export interface Verdict {
+export interface ConfigVerdict {
   readonly phase: 'ready' | 'progressing' | 'retrying' | 'stalled' | 'idle';
   readonly reason: string;
   readonly message: string;
@@ -28,7 +28,7 @@ export function isTransientFailure({ reason, transient }: Failure): boolean {
 }
 
 /** `pruned` is a prune of many objects that is still news. */
-export function verdictOf(summary: Summary, suspended: boolean, deleting: boolean, pruned?: MassPrune): Verdict {
+export function verdictOf(summary: Summary, suspended: boolean, deleting: boolean, pruned?: MassPrune): ConfigVerdict {
   const verdict = mainPoint(summary, suspended, deleting);
   const remarks = remarksOn(summary, pruned);
   // The status cuts a long message short, and must not cut these off.
@@ -38,7 +38,7 @@ export function verdictOf(summary: Summary, suspended: boolean, deleting: boolea
   return { ...verdict, message: [point, ...remarks].filter((part) => part !== '').join('; ') };
 }
 
-function mainPoint(summary: Summary, suspended: boolean, deleting: boolean): Verdict {
+function mainPoint(summary: Summary, suspended: boolean, deleting: boolean): ConfigVerdict {
   const { counts, problems, busy } = summary;
   if (suspended && !deleting)
     return { phase: 'idle', reason: 'Suspended', message: 'spec.suspend is set, so nothing is written or deleted' };

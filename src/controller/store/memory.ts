@@ -8,7 +8,7 @@ import { hasCode } from '../../kube/errors.ts';
 import { configResource } from '../../kube/resource.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 import type { Model } from '../model/model.ts';
-import type { Context } from '../observe/context.ts';
+import type { ObserverContext } from '../observe/context.ts';
 import { CarriedStore, type StoredCarried } from './carried-store.ts';
 import { KeyStore } from './key.ts';
 import { loadFormat1, OnceStore } from './once-store.ts';
@@ -55,7 +55,7 @@ export class Memory {
   }
 
   /** Keeps the store up to date and small, until the signal aborts. */
-  async maintain({ client, discovery, signal }: Context, log: Logger): Promise<void> {
+  async maintain({ client, discovery, signal }: ObserverContext, log: Logger): Promise<void> {
     const { clock } = client;
     const sweeper = new OnceSweeper(this.#model, client);
     this.once.follow(clock, signal);

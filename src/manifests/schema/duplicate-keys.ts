@@ -1,4 +1,4 @@
-import { describePath, type Path } from '../../template/output/manifest-error.ts';
+import { describePath, type ManifestPath } from '../../template/output/manifest-error.ts';
 import type { TreeNode } from '../../template/yaml/tree.ts';
 import { isMergeKey } from '../../template/yaml/value.ts';
 import type { Finding } from './finding.ts';
@@ -9,7 +9,7 @@ export interface DuplicateKey extends Finding {
 }
 
 /** The keys that stand more than once in a map. Kubernetes keeps the last value without a word. */
-export function duplicateKeys(node: TreeNode, path: Path = []): DuplicateKey[] {
+export function duplicateKeys(node: TreeNode, path: ManifestPath = []): DuplicateKey[] {
   if (node.type === 'scalar') return [];
   if (node.type === 'list') return node.items.flatMap((item, index) => duplicateKeys(item, [...path, index]));
   const counts = new Map<string, number>();

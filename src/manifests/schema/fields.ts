@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, own } from '../../api/object.ts';
-import { describePath, type Path } from '../../template/output/manifest-error.ts';
+import { describePath, type ManifestPath } from '../../template/output/manifest-error.ts';
 import type { Finding } from './finding.ts';
 import { SCALARS } from './scalars.ts';
 import type { MapShape, NamedShapes, Shape } from './shape.ts';
@@ -15,7 +15,7 @@ export class FieldCheck {
     this.shapes = shapes;
   }
 
-  findings(value: Json | undefined, given: Shape, path: Path = [], parent?: MapShape): Finding[] {
+  findings(value: Json | undefined, given: Shape, path: ManifestPath = [], parent?: MapShape): Finding[] {
     const shape = this.resolve(given);
     if (shape === 'any' || value === null || value === undefined) return [];
     if (typeof shape === 'string') {
@@ -30,7 +30,7 @@ export class FieldCheck {
     return isObject(value) ? this.mapFindings(value, shape, path, parent) : [mustBe(path, 'a map')];
   }
 
-  private mapFindings(map: JsonObject, shape: MapShape, path: Path, parent: MapShape | undefined): Finding[] {
+  private mapFindings(map: JsonObject, shape: MapShape, path: ManifestPath, parent: MapShape | undefined): Finding[] {
     return Object.entries(map).flatMap(([key, value]) => {
       const at = [...path, key];
       const field = own(shape.fields, key) ?? shape.rest;
@@ -40,7 +40,7 @@ export class FieldCheck {
   }
 
   /** A key is either indented wrongly by a level, or misspelt. */
-  private advice(key: string, { fields = {} }: MapShape, path: Path, parent: MapShape | undefined): string {
+  private advice(key: string, { fields = {} }: MapShape, path: ManifestPath, parent: MapShape | undefined): string {
     if (own(parent?.fields, key)) return '; it belongs one level up';
     const names = Object.keys(fields);
     const homes = names.filter((name) => name !== 'status' && this.hasField(own(fields, name), key));
@@ -60,7 +60,7 @@ export class FieldCheck {
   }
 }
 
-function choiceFindings(value: Json, choices: readonly Json[], path: Path): Finding[] {
+function choiceFindings(value: Json, choices: readonly Json[], path: ManifestPath): Finding[] {
   const problem = SCALARS.string(value);
   if (problem) return [mustBe(path, problem)];
   // The server takes an empty string for the default, and discards the status of a new object.
@@ -68,6 +68,6 @@ function choiceFindings(value: Json, choices: readonly Json[], path: Path): Find
   return isAccepted ? [] : [mustBe(path, `one of ${choices.filter(Boolean).join(', ')}`)];
 }
 
-function mustBe(path: Path, what: string): Finding {
+function mustBe(path: ManifestPath, what: string): Finding {
   return { path, message: `${describePath(path)} must be ${what}` };
 }

@@ -1,6 +1,6 @@
 import { groupKind, isObject, type Json, type KubeObject } from '../../api/object.ts';
 import { LABEL_KEY, LABEL_VALUE } from '../../select/selector.ts';
-import { describePath, type Path } from '../../template/output/manifest-error.ts';
+import { describePath, type ManifestPath } from '../../template/output/manifest-error.ts';
 import type { Finding } from './finding.ts';
 
 interface Rule {
@@ -74,11 +74,11 @@ export function illegalNames(object: KubeObject, { namespaced, custom }: KindTra
   ];
 }
 
-function illegalKeys(map: Json | undefined, rule: Rule, path: Path): Finding[] {
+function illegalKeys(map: Json | undefined, rule: Rule, path: ManifestPath): Finding[] {
   return Object.keys(isObject(map) ? map : {}).flatMap((key) => breach(key, rule, [...path, key], 'the key of '));
 }
 
-function breach(text: string, { pattern, maxLength, wording }: Rule, path: Path, part = ''): Finding[] {
+function breach(text: string, { pattern, maxLength, wording }: Rule, path: ManifestPath, part = ''): Finding[] {
   if (text.length <= maxLength && pattern.test(text)) return [];
   const problem =
     text.length > maxLength ? `has ${text.length} characters, and may have ${maxLength}` : `must be ${wording}`;

@@ -2,14 +2,14 @@ import type { JsonObject } from '../../api/object.ts';
 import { placeholders } from '../../generated-values/placeholders.ts';
 import type { Asked, LookupQuery } from '../contract.ts';
 import type { Expiry } from '../expiry.ts';
-import { blamed, foundNothing, leavesGap } from '../gaps.ts';
+import { foundNothing, leavesGap, lookupToBlame } from '../gaps.ts';
 import { Generator } from '../generator.ts';
 import { type Budget, checkDepth, TemplateError } from '../limits.ts';
 import type { SecretTrail } from '../secret-trail.ts';
 import type { RenderedText } from '../text.ts';
 import { Expressions, type Frame } from './expression.ts';
 import { stringOf, writeValue } from './format/print.ts';
-import type { Context } from './functions/define.ts';
+import type { CallContext } from './functions/define.ts';
 import type { RegexCache } from './functions/regex-cache.ts';
 import { outlineOf } from './lead.ts';
 import { Output } from './output.ts';
@@ -17,7 +17,7 @@ import { Provenance } from './provenance.ts';
 import type { Body, Node, Tree } from './syntax/ast.ts';
 import { parseTree } from './syntax/parser.ts';
 import type { Literal } from './syntax/pipeline-parser.ts';
-import { plain, queryOf, type Result, stemming, Traced, type Tracked } from './traced.ts';
+import { type MaybeValue, plain, queryOf, stemming, Traced, type Tracked } from './traced.ts';
 import { toUnicode } from './values/bytes.ts';
 import { fromJson } from './values/from-json.ts';
 import { type Str, textOf } from './values/str.ts';
@@ -38,7 +38,7 @@ const PARSE_STEPS_PER_BYTE = 3;
 const LOOKUP_STEPS = 20;
 
 /** One run of a template over one source. */
-export class Execution implements Context {
+export class Execution implements CallContext {
   readonly budget: Budget;
   readonly regexes: RegexCache;
   readonly expiry: Expiry;
@@ -130,7 +130,8 @@ export class Execution implements Context {
     this.invoke(body, expressions.lastArgument ?? undefined);
     const captured = this.out.build();
     const { gaps } = this.out;
-    expressions.returned = gaps.length > 0 ? new Traced(captured, blamed(textOf(captured), gaps), gaps) : captured;
+    expressions.returned =
+      gaps.length > 0 ? new Traced(captured, lookupToBlame(textOf(captured), gaps), gaps) : captured;
     this.out = out;
     Object.assign(expressions, { line, running });
     return captured;
@@ -216,7 +217,7 @@ export class Execution implements Context {
     return isEmpty && this.body(otherwise, dot, frame) === 'continue' ? 'continue' : undefined;
   }
 
-  private *iterate(value: Result, variables: number): Iterable<readonly [Value, Value]> {
+  private *iterate(value: MaybeValue, variables: number): Iterable<readonly [Value, Value]> {
     if (value instanceof List) for (const [i, item] of value.items.entries()) yield [BigInt(i), item];
     else if (value instanceof Dict) yield* value.entries(this.budget);
     else if (value !== undefined) {

@@ -1,11 +1,11 @@
 import { checkDepth, MAX_DEPTH } from '../limits.ts';
-import { type Context, callFunction, type GoFunction } from './functions/define.ts';
+import { type CallContext, callFunction, type GoFunction } from './functions/define.ts';
 import { callAmongGenerated } from './functions/generated.ts';
 import { missingFieldMessage } from './hints.ts';
 import type { Provenance } from './provenance.ts';
-import { type Command, type Operand, type Pipeline, type Slot, UNDECLARED } from './syntax/ast.ts';
+import { type Command, type Operand, type Pipeline, UNDECLARED, type VariableSlot } from './syntax/ast.ts';
 import { plain, queryOf, stemming, Traced, type Tracked } from './traced.ts';
-import { Tracer } from './tracer.ts';
+import { GoTracer } from './tracer.ts';
 import { toUnicode } from './values/bytes.ts';
 import { Dict, fail, isTrue, Struct, type Value } from './values/value.ts';
 
@@ -26,16 +26,16 @@ export class Expressions {
   lastArgument: Tracked;
   /** Set by `lookup`, `include` and `tpl`, which know best what their result stems from. */
   returned: Tracked;
-  private readonly tracer: Tracer;
+  private readonly tracer: GoTracer;
   private nesting = 0;
-  private readonly context: Context;
+  private readonly context: CallContext;
 
   private readonly provenance: Provenance;
 
-  constructor(context: Context, provenance: Provenance) {
+  constructor(context: CallContext, provenance: Provenance) {
     this.provenance = provenance;
     this.context = context;
-    this.tracer = new Tracer(context.budget);
+    this.tracer = new GoTracer(context.budget);
   }
 
   enter(): void {
@@ -54,7 +54,7 @@ export class Expressions {
     return result;
   }
 
-  assign(frame: Frame, slot: Slot, value: Tracked): void {
+  assign(frame: Frame, slot: VariableSlot, value: Tracked): void {
     if (slot === UNDECLARED) fail('undefined variable: declare it with := before assigning it with =');
     // Growing the frame is work too.
     if (slot > frame.length) this.context.budget.scan((slot - frame.length) * 8);

@@ -22,7 +22,7 @@ export interface GoTemplate {
 }
 
 /** Throws a TemplateError that has the line. */
-export function parse(text: string, definitions = ''): GoTemplate {
+export function parseGo(text: string, definitions = ''): GoTemplate {
   const shared = treeOf(definitions);
   for (const node of shared.body) {
     refuseStray(node.kind === 'text' ? toUnicode(textOf(node.text)) : ANY_TEXT, node.line, 'define blocks');
@@ -42,7 +42,7 @@ function treeOf(text: string): Tree {
 }
 
 /** Throws a TemplateError that has the line. Anything else that `lookup` throws passes through untouched. */
-export function execute(
+export function executeGo(
   { tree, regexes }: GoTemplate,
   source: Source,
   lookup: SyncLookup,

@@ -11,7 +11,7 @@ interface Argument {
 }
 
 /** What the template can read of the objects that it looks up. Nothing when there is no telling. */
-export function readsOf({ body, definitions }: Tree): LookupReads | undefined {
+export function readsOfGo({ body, definitions }: Tree): LookupReads | undefined {
   return Flow.readsOf((flow) => {
     new Walk(flow, '').body(body, []);
     for (const [name, defined] of definitions) {

@@ -3,15 +3,15 @@ import { type Gap, gapsIn } from '../gaps.ts';
 import type { Value } from './values/value.ts';
 
 /** `undefined` is a missing map key. Unlike `nil`, it has fields, which are all missing too. */
-export type Result = Value | undefined;
+export type MaybeValue = Value | undefined;
 
 /** A value that stems from a lookup which found nothing, or a text with gaps. Functions never see the wrapper. */
 export class Traced {
-  readonly value: Result;
+  readonly value: MaybeValue;
   readonly query: LookupQuery | undefined;
   readonly gaps: readonly Gap[];
 
-  constructor(value: Result, query: LookupQuery | undefined, gaps: readonly Gap[] = []) {
+  constructor(value: MaybeValue, query: LookupQuery | undefined, gaps: readonly Gap[] = []) {
     this.value = value ?? undefined;
     this.query = query;
     this.gaps = gaps;
@@ -22,9 +22,9 @@ export class Traced {
   }
 }
 
-export type Tracked = Result | Traced;
+export type Tracked = MaybeValue | Traced;
 
-export function plain(value: Tracked): Result {
+export function plain(value: Tracked): MaybeValue {
   return value instanceof Traced ? value.value : value;
 }
 
@@ -32,7 +32,7 @@ export function queryOf(value: Tracked): LookupQuery | undefined {
   return value instanceof Traced ? value.query : undefined;
 }
 
-export function stemming(value: Result, query: LookupQuery | undefined): Tracked {
+export function stemming(value: MaybeValue, query: LookupQuery | undefined): Tracked {
   return query ? new Traced(value, query) : value;
 }
 

@@ -23,7 +23,7 @@ const STEPS_PER_GAP = 4;
 const ENCODER = /^(to|mustTo)(Yaml|(Pretty|Raw)?Json)$/;
 
 /** Follows what a lookup did not find through the functions of one run. */
-export class Tracer {
+export class GoTracer {
   readonly held: Held;
   private readonly budget: Budget;
 

@@ -4,9 +4,9 @@ import type { RenderFailure } from '../contract.ts';
 import { Expiry } from '../expiry.ts';
 import { TemplateError } from '../limits.ts';
 import { SecretTrail } from '../secret-trail.ts';
-import { asSyntax, parse } from './parse.ts';
+import { asSyntax, parseNunjucks } from './parse.ts';
 import { Program } from './program.ts';
-import { DEADLINE_MESSAGE, type Job, type Message, type Outcome, type Texts } from './protocol.ts';
+import { DEADLINE_MESSAGE, type Message, type NunjucksJob, type RenderReply, type Texts } from './protocol.ts';
 import { Unanswered } from './variables.ts';
 
 // The entry point of the child process. It is no sandbox: it keeps a template's mistakes from ending the operator.
@@ -18,10 +18,10 @@ class Worker {
   private readonly scope = createContext({});
   private readonly script = new Script('task()');
 
-  work(job: Job, expiry: Expiry, trail: SecretTrail): Outcome {
+  work(job: NunjucksJob, expiry: Expiry, trail: SecretTrail): RenderReply {
     const started = process.cpuUsage();
     // A deadline kept here spares the process a restart, and ends a loop even when the operator is gone.
-    this.scope.task = (): Outcome => ({ type: 'printed', pieces: this.programFor(job).run(job, expiry, trail) });
+    this.scope.task = (): RenderReply => ({ type: 'printed', pieces: this.programFor(job).run(job, expiry, trail) });
     try {
       return this.script.runInContext(this.scope, { timeout: job.timeoutMs, displayErrors: false });
     } catch (error) {
@@ -35,7 +35,7 @@ class Worker {
 
   private programFor(texts: Texts): Program {
     const key = keyOf(texts);
-    const program = this.programs.get(key) ?? asSyntax(texts.template, () => new Program(parse(texts)));
+    const program = this.programs.get(key) ?? asSyntax(texts.template, () => new Program(parseNunjucks(texts)));
     if (this.programs.size === MAX_PROGRAMS) this.programs.clear();
     this.programs.set(key, program);
     return program;
@@ -62,7 +62,7 @@ function send(message: Message): void {
 }
 
 const worker = new Worker();
-process.on('message', (job: Job) => {
+process.on('message', (job: NunjucksJob) => {
   const expiry = new Expiry(job.now);
   const trail = new SecretTrail();
   const outcome = worker.work(job, expiry, trail);

@@ -14,9 +14,9 @@ import { NunjucksProcess } from './process.ts';
 import {
   DEADLINE_MESSAGE,
   DEADLINE_MS,
-  type Job,
-  type Outcome,
+  type NunjucksJob,
   type Piece,
+  type RenderReply,
   type Texts,
   type TimedOutcome,
 } from './protocol.ts';
@@ -41,14 +41,14 @@ export class NunjucksEngine {
     let runner = this.shared;
     let reads: LookupReads | undefined;
     let turn: Promise<unknown> = Promise.resolve();
-    const runNow = async (job: Job): Promise<Outcome> => {
+    const runNow = async (job: NunjucksJob): Promise<RenderReply> => {
       const outcome = await runner.run(job);
       if (outcome.type === 'asked') reads = outcome.reads;
       if (outcome.type === 'failed' && outcome.failure.cause === 'limit') runner = this.quarantine;
       return outcome;
     };
     // One job per template is queued at a time, so templates take turns.
-    const run = (job: Job): Promise<Outcome> => {
+    const run = (job: NunjucksJob): Promise<RenderReply> => {
       const outcome = turn.then(() => runNow(job));
       turn = outcome.catch(() => undefined);
       return outcome;
@@ -69,7 +69,7 @@ async function print(
   texts: Texts,
   source: Source,
   { lookups, expiry, trail }: { readonly lookups: Lookups; readonly expiry: Expiry; readonly trail: SecretTrail },
-  run: (job: Job) => Promise<TimedOutcome>,
+  run: (job: NunjucksJob) => Promise<TimedOutcome>,
 ): Promise<RenderedText> {
   const answers: Record<string, JsonObject> = {};
   for (let left = DEADLINE_MS; left > 0; ) {

@@ -1,7 +1,7 @@
 import { messageOf } from '../../api/errors.ts';
 import { type Generator, RANDOM_TEXTS } from '../generator.ts';
 import { toBytes } from '../go/values/bytes.ts';
-import { textOf } from './filters.ts';
+import { printedText } from './filters.ts';
 import type { Callable } from './internals.ts';
 
 /** They pass a word on whole, whatever its characters. Those that start with `$` do too. */
@@ -38,9 +38,9 @@ export class Generated {
       ...RANDOM_TEXTS.map((name): (typeof makers)[0] => [name, (length) => generator.text(name, length as number)]),
       ['randInt', (min, max) => generator.randInt(min as number, max as number)],
       ['uuidv4', () => generator.uuidv4()],
-      ['genPrivateKey', (type) => generator.genPrivateKey(textOf(type))],
+      ['genPrivateKey', (type) => generator.genPrivateKey(printedText(type))],
       ['bcrypt', (password) => generator.bcrypt(bytesOf(password))],
-      ['htpasswd', (user, password) => generator.htpasswd(textOf(user), bytesOf(password))],
+      ['htpasswd', (user, password) => generator.htpasswd(printedText(user), bytesOf(password))],
     ];
     this.functions = Object.fromEntries(
       makers.map(([name, make]) => [name, (...args) => named(name, () => new Opaque(make(...args), generator))]),
@@ -73,7 +73,7 @@ export class Generated {
 }
 
 function bytesOf(value: unknown): string {
-  return toBytes(textOf(value));
+  return toBytes(printedText(value));
 }
 
 function named<T>(name: string, work: () => T): T {

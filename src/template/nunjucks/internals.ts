@@ -2,14 +2,14 @@ import nunjucks from 'nunjucks';
 
 // Nunjucks exports its parser, nodes, compiler and runtime, but its typings leave them out.
 
-export interface Node {
+export interface NunjucksNode {
   readonly typename: string;
   readonly lineno: number;
   readonly fields: readonly string[];
   [field: string]: unknown;
 }
 
-type NodeClass = new (line: number, column: number, ...fields: unknown[]) => Node;
+type NodeClass = new (line: number, column: number, ...fields: unknown[]) => NunjucksNode;
 export type Callable = (...args: unknown[]) => unknown;
 
 export interface Runtime {
@@ -24,14 +24,14 @@ export interface Runtime {
 }
 
 export interface Compiler {
-  compile(root: Node): void;
-  compileSymbol(node: Node, frame: unknown): void;
+  compile(root: NunjucksNode): void;
+  compileSymbol(node: NunjucksNode, frame: unknown): void;
   _emit(code: string): void;
   getCode(): string;
 }
 
 interface Internals {
-  readonly parser: { parse(text: string): Node };
+  readonly parser: { parse(text: string): NunjucksNode };
   readonly nodes: Record<'Node' | 'Filter' | 'Symbol' | 'Literal' | 'NodeList' | 'Output', NodeClass>;
   readonly compiler: { Compiler: new () => Compiler };
   readonly runtime: Runtime;

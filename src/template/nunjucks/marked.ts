@@ -3,7 +3,7 @@ import { checkSize } from '../limits.ts';
 import type { Piece } from './protocol.ts';
 
 /** A piece whose line is not known until it is printed has line 0. */
-export class Marked extends nunjucks.runtime.SafeString {
+export class MarkedString extends nunjucks.runtime.SafeString {
   readonly pieces: readonly Piece[];
 
   /** Text that remembers who wrote each piece. Any filter but ours gives plain, and so untrusted, text back. */
@@ -24,14 +24,14 @@ export class Marked extends nunjucks.runtime.SafeString {
 }
 
 export function piecesOf(value: unknown): readonly Piece[] {
-  return value instanceof Marked ? value.pieces : [{ text: String(value), trust: 'untrusted', line: 0 }];
+  return value instanceof MarkedString ? value.pieces : [{ text: String(value), trust: 'untrusted', line: 0 }];
 }
 
-export function encoded(text: string): Marked {
-  return new Marked([{ text, trust: 'encoded', line: 0 }]);
+export function encoded(text: string): MarkedString {
+  return new MarkedString([{ text, trust: 'encoded', line: 0 }]);
 }
 
-export function indent(value: unknown, width?: number, first?: boolean): Marked | '' {
+export function indent(value: unknown, width?: number, first?: boolean): MarkedString | '' {
   if (String(value ?? '') === '') return '';
   checkSize(width ?? 0);
   const spaces = ' '.repeat(width || 4);
@@ -41,11 +41,11 @@ export function indent(value: unknown, width?: number, first?: boolean): Marked 
     text: pad(piece.text),
     absences: piece.absences?.map((absence) => ({ ...absence, lead: absence.lead && pad(absence.lead) })),
   }));
-  return new Marked(first ? [{ text: spaces, line: 0 }, ...pieces] : pieces);
+  return new MarkedString(first ? [{ text: spaces, line: 0 }, ...pieces] : pieces);
 }
 
-export function trim(value: unknown): Marked | string {
-  if (!(value instanceof Marked)) return String(value ?? '').trim();
+export function trim(value: unknown): MarkedString | string {
+  if (!(value instanceof MarkedString)) return String(value ?? '').trim();
   const isSolid = ({ text }: Piece): boolean => text.trim() !== '';
   const [first, last] = [value.pieces.findIndex(isSolid), value.pieces.findLastIndex(isSolid)];
   return markedOrPlain(
@@ -57,7 +57,7 @@ export function trim(value: unknown): Marked | string {
 }
 
 /** With a separator that the template spells out. */
-export function join(items: Record<string, unknown>[], separator: string, field?: string): Marked | string {
+export function join(items: Record<string, unknown>[], separator: string, field?: string): MarkedString | string {
   const pieces = items.flatMap((item) => [
     { text: separator, line: 0 },
     ...piecesOf((field ? item[field] : item) ?? ''),
@@ -66,7 +66,7 @@ export function join(items: Record<string, unknown>[], separator: string, field?
 }
 
 /** A name needs no marks, and as a real string it compares and tests as the template's author expects. */
-export function markedOrPlain(pieces: readonly Piece[]): Marked | string {
-  const marked = new Marked(pieces);
+export function markedOrPlain(pieces: readonly Piece[]): MarkedString | string {
+  const marked = new MarkedString(pieces);
   return /^[\w.@/-]*$/.test(marked.val) ? marked.val : marked;
 }

@@ -1,6 +1,6 @@
-import type { Node } from './internals.ts';
+import type { NunjucksNode } from './internals.ts';
 import { boundBy } from './reads.ts';
-import { childrenOf, filter, filterName, isNode, partsOf } from './tree.ts';
+import { childrenOf, filter, filterName, isNode, nodesBelow } from './tree.ts';
 
 // A JavaScript string carries no mark, so the syntax tree must tell which values hold only the author's own text.
 
@@ -8,7 +8,7 @@ const LOOKUPS: ReadonlySet<unknown> = new Set(['lookup', 'mustLookup', 'lookupAl
 const MUTATORS: ReadonlySet<unknown> = new Set(['push', 'unshift', 'splice', 'fill']);
 
 /** Puts printed values that are the author's own through `$own`, and gives `$ownCall` to a lookup of such values. */
-export function markOwn(root: Node): Node {
+export function markOwn(root: NunjucksNode): NunjucksNode {
   const flow = new OwnFlow(root);
   const all = descendantsOf(root);
   const lookups = all.filter(
@@ -21,17 +21,18 @@ export function markOwn(root: Node): Node {
 }
 
 /** Of a choice, only the branch that is taken counts. */
-function marked(node: Node, flow: OwnFlow): Node {
+function marked(node: NunjucksNode, flow: OwnFlow): NunjucksNode {
   if (flow.isOwn(node)) return filter('$own', node, node);
   const fields = { InlineIf: ['body', 'else_'], Or: ['right'] }[node.typename as 'InlineIf' | 'Or'] ?? [];
   for (const field of fields) if (isNode(node[field])) node[field] = marked(node[field], flow);
   const name = String(filterName(node));
-  const holder = node.typename === 'Group' ? node : /^(default|d|quote|toJson)$/.test(name) && (node.args as Node);
+  const holder =
+    node.typename === 'Group' ? node : /^(default|d|quote|toJson)$/.test(name) && (node.args as NunjucksNode);
   if (holder) holder.children = childrenOf(holder).map((child) => marked(child, flow));
   return node;
 }
 
-function isText(node: Node): boolean {
+function isText(node: NunjucksNode): boolean {
   if (node.typename !== 'InlineIf') return node.typename === 'TemplateData' || node.typename === 'Literal';
   return [node.body, node.else_].filter(isNode).every(isText);
 }
@@ -39,10 +40,10 @@ function isText(node: Node): boolean {
 /** Variables of one name count as one, whatever their scope. */
 class OwnFlow {
   /** Reads of a variable that the template has surely set by then. Any other may find a field of the source. */
-  readonly #bound = new Set<Node>();
+  readonly #bound = new Set<NunjucksNode>();
   readonly #foreign = new Set<string>();
 
-  constructor(root: Node) {
+  constructor(root: NunjucksNode) {
     this.#bind(root, new Set());
     const all = descendantsOf(root);
     const assignments = all.flatMap((node) => assignmentsOf(node, all));
@@ -58,33 +59,33 @@ class OwnFlow {
     }
   }
 
-  isOwn(node: Node): boolean {
+  isOwn(node: NunjucksNode): boolean {
     switch (node.typename) {
       case 'Symbol':
         return this.#bound.has(node) && !this.#foreign.has(String(node.value));
       // A choice among the author's values is one of them, whoever chooses.
       case 'LookupVal':
-        return this.isOwn(node.target as Node);
+        return this.isOwn(node.target as NunjucksNode);
       case 'InlineIf':
       case 'If':
         return [node.body, node.else_].filter(isNode).every((part) => this.isOwn(part));
       case 'Filter':
-        return this.isOwn(node.args as Node);
+        return this.isOwn(node.args as NunjucksNode);
       case 'Pair':
-        return this.isOwn(node.value as Node);
+        return this.isOwn(node.value as NunjucksNode);
       default:
-        return partsOf(node).every((part) => this.isOwn(part));
+        return nodesBelow(node).every((part) => this.isOwn(part));
     }
   }
 
   /** Adds the variables that the node surely sets to `names`. */
-  #bind(node: Node, names: Set<string>): void {
+  #bind(node: NunjucksNode, names: Set<string>): void {
     if (node.typename === 'Symbol' && names.has(String(node.value))) this.#bound.add(node);
     if (node.typename === 'NodeList' || node.typename === 'Root') {
       for (const child of childrenOf(node)) this.#bind(child, names);
       return;
     }
-    const branches = partsOf(node).map((part) => {
+    const branches = nodesBelow(node).map((part) => {
       const isBody = part === node.body && node.typename !== 'Set';
       const outer = isBody && node.typename === 'Macro' ? [] : names;
       const inner = new Set([...outer, ...(isBody ? boundBy(node) : [])]);
@@ -100,42 +101,47 @@ class OwnFlow {
 interface Assignment {
   readonly name: string;
   /** Undefined when there is no telling. */
-  readonly value: Node | undefined;
+  readonly value: NunjucksNode | undefined;
   /** The variable gets an item of the value. */
   readonly isItem?: boolean;
 }
 
-function assignmentsOf(node: Node, all: readonly Node[]): Assignment[] {
+function assignmentsOf(node: NunjucksNode, all: readonly NunjucksNode[]): Assignment[] {
   const names = boundBy(node);
-  if (node.typename === 'Set') return names.map((name) => ({ name, value: (node.value ?? node.body) as Node }));
-  if (node.typename === 'For') return names.map((name) => ({ name, value: node.arr as Node, isItem: true }));
+  if (node.typename === 'Set') return names.map((name) => ({ name, value: (node.value ?? node.body) as NunjucksNode }));
+  if (node.typename === 'For') return names.map((name) => ({ name, value: node.arr as NunjucksNode, isItem: true }));
   if (node.typename !== 'Macro') return names.map((name) => ({ name, value: undefined }));
-  const macro = (node.name as Node).value;
+  const macro = (node.name as NunjucksNode).value;
   const calls = all.filter((each) => calleeOf(each) === macro);
   const mentions = all.filter(({ typename, value }) => typename === 'Symbol' && value === macro);
   if (mentions.length > calls.length + 1) return names.map((name) => ({ name, value: undefined }));
-  const given = (args: readonly Node[]): Assignment[] =>
+  const given = (args: readonly NunjucksNode[]): Assignment[] =>
     args.flatMap((arg, i) =>
       arg.typename === 'KeywordArgs'
-        ? childrenOf(arg).map(({ key, value }) => ({ name: String((key as Node).value), value: value as Node }))
+        ? childrenOf(arg).map(({ key, value }) => ({
+            name: String((key as NunjucksNode).value),
+            value: value as NunjucksNode,
+          }))
         : { name: names[i] ?? '', value: arg },
     );
   const defaults = argumentsOf(node).filter(({ typename }) => typename === 'KeywordArgs');
   return [defaults, ...calls.map(argumentsOf)].flatMap(given);
 }
 
-function descendantsOf(node: Node): Node[] {
-  return [node, ...partsOf(node).flatMap(descendantsOf)];
+function descendantsOf(node: NunjucksNode): NunjucksNode[] {
+  return [node, ...nodesBelow(node).flatMap(descendantsOf)];
 }
 
-function argumentsOf({ args }: Node): Node[] {
-  return childrenOf(args as Node);
+function argumentsOf({ args }: NunjucksNode): NunjucksNode[] {
+  return childrenOf(args as NunjucksNode);
 }
 
-function calleeOf({ typename, name }: Node): unknown {
-  return typename === 'FunCall' && (name as Node).typename === 'Symbol' ? (name as Node).value : undefined;
+function calleeOf({ typename, name }: NunjucksNode): unknown {
+  return typename === 'FunCall' && (name as NunjucksNode).typename === 'Symbol'
+    ? (name as NunjucksNode).value
+    : undefined;
 }
 
-function methodOf({ name }: Node): unknown {
-  return ((name as Node).val as Node | undefined)?.value;
+function methodOf({ name }: NunjucksNode): unknown {
+  return ((name as NunjucksNode).val as NunjucksNode | undefined)?.value;
 }

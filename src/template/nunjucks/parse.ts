@@ -2,12 +2,12 @@ import { messageOf } from '../../api/errors.ts';
 import { refuseStray } from '../definitions.ts';
 import { ANY_TEXT } from '../gaps.ts';
 import { TemplateError } from '../limits.ts';
-import { type Node, parser } from './internals.ts';
+import { type NunjucksNode, parser } from './internals.ts';
 import type { Texts } from './protocol.ts';
 import { childrenOf } from './tree.ts';
 
 /** One tree, in which the shared macros come first, so that the template's own replace them. */
-export function parse({ template, definitions }: Texts): Node {
+export function parseNunjucks({ template, definitions }: Texts): NunjucksNode {
   const shared = childrenOf(asSyntax(definitions, () => parser.parse(definitions)));
   for (const node of shared.filter(({ typename }) => typename !== 'Macro')) {
     const [first] = node.typename === 'Output' ? childrenOf(node) : [];

@@ -1,5 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import { DEADLINE_MESSAGE, type Job, type Message, type Outcome } from './protocol.ts';
+import { DEADLINE_MESSAGE, type Message, type NunjucksJob, type RenderReply } from './protocol.ts';
 
 const HEAP_MIB = 128;
 const START_MS = 30_000;
@@ -24,7 +24,7 @@ export class NunjucksProcess {
     this.script = script;
   }
 
-  run(job: Job): Promise<Outcome> {
+  run(job: NunjucksJob): Promise<RenderReply> {
     const outcome = this.queue.then(() => this.runFairly(job));
     this.queue = outcome.catch(() => undefined);
     return outcome;
@@ -35,7 +35,7 @@ export class NunjucksProcess {
     this.stop();
   }
 
-  private async runFairly(job: Job): Promise<Outcome> {
+  private async runFairly(job: NunjucksJob): Promise<RenderReply> {
     let outcome = await this.attempt(job);
     for (const stretch of STRETCHES) {
       if (!wasStarved(outcome, job)) break;
@@ -44,7 +44,7 @@ export class NunjucksProcess {
     return outcome;
   }
 
-  private async attempt(job: Job): Promise<Outcome> {
+  private async attempt(job: NunjucksJob): Promise<RenderReply> {
     clearTimeout(this.idle);
     const fresh = this.child === undefined;
     if (fresh && !(await this.start())) return failed('evaluation', 'the Nunjucks process could not be started');
@@ -101,11 +101,11 @@ export class NunjucksProcess {
   }
 }
 
-function wasStarved(outcome: Outcome, { timeoutMs }: Job): boolean {
+function wasStarved(outcome: RenderReply, { timeoutMs }: NunjucksJob): boolean {
   if (outcome.type !== 'failed' || outcome.failure.message !== DEADLINE_MESSAGE) return false;
   return outcome.tookMs !== undefined && outcome.tookMs < timeoutMs / 3;
 }
 
-function failed(cause: 'limit' | 'evaluation', message: string): Outcome {
+function failed(cause: 'limit' | 'evaluation', message: string): RenderReply {
   return { type: 'failed', failure: { cause, message } };
 }

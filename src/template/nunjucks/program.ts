@@ -7,16 +7,16 @@ import { Generator } from '../generator.ts';
 import { checkDepth, checkSize } from '../limits.ts';
 import type { LookupReads } from '../reads/reads.ts';
 import { SecretTrail } from '../secret-trail.ts';
-import { defined, ENCODERS, FILTERS, textOf } from './filters.ts';
+import { defined, ENCODERS, FILTERS, printedText } from './filters.ts';
 import { Generated, Opaque } from './generated.ts';
 import { instrument } from './instrument.ts';
-import { type Callable, compiler, type Node, type Runtime, runtime } from './internals.ts';
-import { join, Marked, markedOrPlain, piecesOf } from './marked.ts';
+import { type Callable, compiler, type NunjucksNode, type Runtime, runtime } from './internals.ts';
+import { join, MarkedString, markedOrPlain, piecesOf } from './marked.ts';
 import { markOwn } from './own.ts';
-import type { Job, Piece } from './protocol.ts';
-import { readsOf } from './reads.ts';
+import type { NunjucksJob, Piece } from './protocol.ts';
+import { readsOfNunjucks } from './reads.ts';
 import { followSecrets } from './secrets.ts';
-import { type Stem, Tracer } from './tracer.ts';
+import { NunjucksTracer, type Stem } from './tracer.ts';
 import { OWN_CALL, variablesOf } from './variables.ts';
 
 /**
@@ -32,15 +32,15 @@ export class Program {
   private size = 0;
   private depth = 0;
   private thrown: unknown;
-  private tracer = new Tracer();
+  private tracer = new NunjucksTracer();
   private trail = new SecretTrail();
   /** The value of the template's own that the expression being printed has come to, if any. */
   private own: { readonly value: unknown } | undefined;
   private generated = new Generated(new Generator(new Placeholders('')));
   private readonly macros = new WeakSet<object>();
 
-  constructor(tree: Node) {
-    this.reads = readsOf(tree);
+  constructor(tree: NunjucksNode) {
+    this.reads = readsOfNunjucks(tree);
     const blocks = new Function(codeOf(tree))() as { root: Callable };
     const ours = this.runtime();
     const root: Callable = (env, context, frame, _, done) => blocks.root(env, context, frame, ours, done);
@@ -48,14 +48,14 @@ export class Program {
     this.template = new nunjucks.Template(code as unknown as string, this.environment());
   }
 
-  run(job: Job, expiry: Expiry, trail: SecretTrail): readonly Piece[] {
+  run(job: NunjucksJob, expiry: Expiry, trail: SecretTrail): readonly Piece[] {
     this.trail = trail;
     this.own = undefined;
     this.line = 1;
     this.size = 0;
     this.depth = 0;
     this.thrown = undefined;
-    this.tracer = new Tracer();
+    this.tracer = new NunjucksTracer();
     this.generated = new Generated(new Generator(new Placeholders(job.seal)));
     const variables = { ...variablesOf(job, this.tracer, expiry, trail), ...this.generated.functions };
     try {
@@ -95,7 +95,9 @@ export class Program {
         followSecrets(trail, name, args, result);
         // A built-in filter hands Marked text back as an object that only looks like a string.
         return sized(
-          result instanceof String && !(result instanceof Marked || result instanceof Opaque) ? String(result) : result,
+          result instanceof String && !(result instanceof MarkedString || result instanceof Opaque)
+            ? String(result)
+            : result,
         );
       };
     };
@@ -104,11 +106,11 @@ export class Program {
 
   private tracingFilters(): Record<string, (...args: never[]) => unknown> {
     const encoder =
-      (encode: (value: unknown) => Marked) =>
-      (value: unknown): Marked => {
+      (encode: (value: unknown) => MarkedString) =>
+      (value: unknown): MarkedString => {
         const text = encode(value);
         const absences = this.tracer.held.absencesIn(value);
-        return absences.length === 0 ? text : new Marked(text.pieces.map((piece) => ({ ...piece, absences })));
+        return absences.length === 0 ? text : new MarkedString(text.pieces.map((piece) => ({ ...piece, absences })));
       };
     return {
       ...Object.fromEntries(Object.entries(ENCODERS).map(([name, encode]) => [name, encoder(encode)])),
@@ -120,14 +122,14 @@ export class Program {
       $carry: (outer: Stem, value: unknown): unknown => this.tracer.carry(outer, value),
       $plain: (value: unknown): unknown => this.tracer.plain(value),
       $hold: (container: Record<string, unknown>): unknown => this.tracer.hold(container),
-      $test: (...args: Parameters<Tracer['test']>): unknown => this.tracer.test(...args),
+      $test: (...args: Parameters<NunjucksTracer['test']>): unknown => this.tracer.test(...args),
       $skipped: (): string => this.print(this.line, this.tracer.takeSkipped()),
       $printed: (outer: Stem, value: unknown): readonly Piece[] =>
-        this.tracer.printed(outer, this.piecesToPrint(value instanceof Marked ? value : textOf(value))),
+        this.tracer.printed(outer, this.piecesToPrint(value instanceof MarkedString ? value : printedText(value))),
     };
   }
 
-  private piecesToPrint(value: Marked | string): readonly Piece[] {
+  private piecesToPrint(value: MarkedString | string): readonly Piece[] {
     const spellings = this.own ? [String(this.own.value), JSON.stringify(String(this.own.value))] : [];
     this.own = undefined;
     const pieces = piecesOf(value);
@@ -146,11 +148,11 @@ export class Program {
   }
 
   private runtime(): Runtime {
-    const released = (buffer: unknown): Marked => new Marked(this.released(String(buffer)));
+    const released = (buffer: unknown): MarkedString => new MarkedString(this.released(String(buffer)));
     return {
       ...runtime,
       // Compiled code wraps a macro's buffer in `new SafeString`, and that of super() in markSafe.
-      SafeString: new Proxy(Marked, { construct: (_, [buffer]): object => released(buffer) }),
+      SafeString: new Proxy(MarkedString, { construct: (_, [buffer]): object => released(buffer) }),
       markSafe: released,
       makeMacro: (names, keywords, body) => {
         const macro = runtime.makeMacro(names, keywords, this.limitingDepth(body));
@@ -214,7 +216,7 @@ export class Program {
   }
 }
 
-function codeOf(tree: Node): string {
+function codeOf(tree: NunjucksNode): string {
   const generator = new compiler.Compiler();
   const compileSymbol = generator.compileSymbol.bind(generator);
   generator.compileSymbol = (node, frame): void => {

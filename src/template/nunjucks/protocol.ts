@@ -2,7 +2,7 @@ import type { JsonObject } from '../../api/object.ts';
 import type { Asked, RenderFailure, Source } from '../contract.ts';
 import type { Absence } from '../gaps.ts';
 import type { LookupReads } from '../reads/reads.ts';
-import type { Trust } from '../text.ts';
+import type { TextTrust } from '../text.ts';
 
 // What the operator and its Nunjucks child process tell each other.
 
@@ -13,7 +13,7 @@ export const DEADLINE_MESSAGE = `the template ran past its deadline of ${DEADLIN
 export interface Piece {
   readonly text: string;
   /** Absent on the template's own text. */
-  readonly trust?: Trust;
+  readonly trust?: TextTrust;
   /** It is the value of an expression that holds nothing from the source or a lookup. */
   readonly isOwn?: boolean;
   readonly line: number;
@@ -27,7 +27,7 @@ export interface Texts {
   readonly definitions: string;
 }
 
-export interface Job extends Texts {
+export interface NunjucksJob extends Texts {
   readonly source: Source;
   /** By `askedKey`. */
   readonly answers: Readonly<Record<string, JsonObject>>;
@@ -38,7 +38,7 @@ export interface Job extends Texts {
 }
 
 /** `tookMs` is processor time. */
-export type Outcome =
+export type RenderReply =
   | { readonly type: 'printed'; readonly pieces: readonly Piece[] }
   | { readonly type: 'failed'; readonly failure: RenderFailure; readonly tookMs?: number }
   | {
@@ -50,6 +50,9 @@ export type Outcome =
     };
 
 /** As far as the run got. */
-export type TimedOutcome = Outcome & { readonly expiresAt?: number | undefined; readonly secrets?: readonly string[] };
+export type TimedOutcome = RenderReply & {
+  readonly expiresAt?: number | undefined;
+  readonly secrets?: readonly string[];
+};
 
 export type Message = TimedOutcome | { readonly type: 'ready' };

@@ -1,42 +1,42 @@
 import { Flow, type Places } from '../reads/flow.ts';
 import type { LookupReads } from '../reads/reads.ts';
-import type { Node } from './internals.ts';
-import { childrenOf, filterName, isNode, partsOf } from './tree.ts';
+import type { NunjucksNode } from './internals.ts';
+import { childrenOf, filterName, isNode, nodesBelow } from './tree.ts';
 
 const LOOKUPS: ReadonlySet<unknown> = new Set(['lookup', 'mustLookup', 'lookupAll']);
 
 /** What the template can read of the objects that it looks up. Nothing when there is no telling. */
-export function readsOf(root: Node): LookupReads | undefined {
+export function readsOfNunjucks(root: NunjucksNode): LookupReads | undefined {
   const macros = macrosIn(root);
   return Flow.readsOf((flow) => new Walk(flow, macros).value(root));
 }
 
 /** The parameters of each macro whose name can mean nothing else. */
-function macrosIn(root: Node): Map<unknown, string[]> {
+function macrosIn(root: NunjucksNode): Map<unknown, string[]> {
   const macros = new Map<unknown, string[]>();
   const otherNames = new Set<unknown>(['cycler', 'joiner', 'range', 'caller']);
-  const visit = (node: Node): void => {
+  const visit = (node: NunjucksNode): void => {
     if (node.typename === 'Macro') {
-      const name = (node.name as Node).value;
+      const name = (node.name as NunjucksNode).value;
       if (macros.has(name)) otherNames.add(name);
       macros.set(name, boundBy(node));
     }
     for (const name of boundBy(node)) otherNames.add(name);
-    partsOf(node).forEach(visit);
+    nodesBelow(node).forEach(visit);
   };
   visit(root);
   return new Map([...macros].filter(([name]) => !otherNames.has(name)));
 }
 
 /** The variables that a statement sets. */
-export function boundBy(node: Node): string[] {
-  const namesIn = (part: Node): string[] => {
-    if (part.typename === 'Pair') return namesIn(part.key as Node);
+export function boundBy(node: NunjucksNode): string[] {
+  const namesIn = (part: NunjucksNode): string[] => {
+    if (part.typename === 'Pair') return namesIn(part.key as NunjucksNode);
     return 'children' in part ? childrenOf(part).flatMap(namesIn) : [String(part.value)];
   };
-  if (node.typename === 'Set') return (node.targets as Node[]).flatMap(namesIn);
-  if (node.typename === 'For') return namesIn(node.name as Node);
-  return node.typename === 'Macro' || node.typename === 'Caller' ? namesIn(node.args as Node) : [];
+  if (node.typename === 'Set') return (node.targets as NunjucksNode[]).flatMap(namesIn);
+  if (node.typename === 'For') return namesIn(node.name as NunjucksNode);
+  return node.typename === 'Macro' || node.typename === 'Caller' ? namesIn(node.args as NunjucksNode) : [];
 }
 
 /** Variables of one name count as one, whatever their scope. */
@@ -56,11 +56,11 @@ class Walk {
         return /^(must)?lookup/i.test(String(node.value)) ? this.flow.giveUp() : this.flow.read(String(node.value));
       case 'LookupVal':
         this.consume([node.val]);
-        return this.flow.child(this.value(node.target), textIn(node.val as Node));
+        return this.flow.child(this.value(node.target), textIn(node.val as NunjucksNode));
       case 'Group':
       case 'And':
       case 'Or':
-        return this.either(partsOf(node));
+        return this.either(nodesBelow(node));
       case 'If':
       case 'InlineIf':
         this.value(node.cond);
@@ -74,20 +74,23 @@ class Walk {
       case 'For':
         return this.loop(node);
       case 'FunCall':
-        return this.call(node.name as Node, childrenOf(node.args as Node));
+        return this.call(node.name as NunjucksNode, childrenOf(node.args as NunjucksNode));
       case 'Filter':
-        return this.filter(filterName(node), childrenOf(node.args as Node));
+        return this.filter(filterName(node), childrenOf(node.args as NunjucksNode));
       case 'Is':
-        if (!/^(un)?defined$/.test(String((node.right as Node).value))) return this.consume(partsOf(node));
+        if (!/^(un)?defined$/.test(String((node.right as NunjucksNode).value))) return this.consume(nodesBelow(node));
         this.value(node.left);
         return [];
       case 'Macro':
       case 'Caller':
-        return this.consume([...childrenOf(node.args as Node).filter((arg) => arg.typename !== 'Symbol'), node.body]);
+        return this.consume([
+          ...childrenOf(node.args as NunjucksNode).filter((arg) => arg.typename !== 'Symbol'),
+          node.body,
+        ]);
       case 'Pair':
         return this.consume([node.value]);
       default:
-        return this.consume(partsOf(node));
+        return this.consume(nodesBelow(node));
     }
   }
 
@@ -99,17 +102,17 @@ class Walk {
     return this.flow.consume(this.either(nodes));
   }
 
-  private loop(node: Node): Places {
+  private loop(node: NunjucksNode): Places {
     const items = this.flow.child(this.value(node.arr));
     // Several names take a map's key and value, or take a list's item apart.
-    const isPair = (node.name as Node).typename === 'Array';
+    const isPair = (node.name as NunjucksNode).typename === 'Array';
     const parts = isPair ? this.flow.child(items) : [];
     for (const [i, name] of boundBy(node).entries())
       this.flow.assign(name, isPair && i === 0 ? parts : [...items, ...parts]);
     return this.consume([node.body, node.else_]);
   }
 
-  private call(callee: Node, args: readonly Node[]): Places {
+  private call(callee: NunjucksNode, args: readonly NunjucksNode[]): Places {
     const name = callee.typename === 'Symbol' ? callee.value : undefined;
     if (LOOKUPS.has(name)) {
       this.consume(args);
@@ -121,12 +124,12 @@ class Walk {
       return this.consume([callee, ...(callee.typename === 'LookupVal' ? [callee.target] : []), ...args]);
     for (const [i, arg] of args.entries()) {
       const pairs = arg.typename === 'KeywordArgs' ? childrenOf(arg) : [{ key: { value: parameters[i] }, value: arg }];
-      for (const { key, value } of pairs) this.flow.assign(String((key as Node).value), this.value(value));
+      for (const { key, value } of pairs) this.flow.assign(String((key as NunjucksNode).value), this.value(value));
     }
     return [];
   }
 
-  private filter(name: unknown, args: readonly Node[]): Places {
+  private filter(name: unknown, args: readonly NunjucksNode[]): Places {
     if (name === 'default' || name === 'd') return this.either(args);
     if (name !== 'length' && name !== 'first' && name !== 'last') return this.consume(args);
     const items = this.flow.child(this.either(args));
@@ -134,6 +137,6 @@ class Walk {
   }
 }
 
-function textIn(node: Node | undefined): string | undefined {
+function textIn(node: NunjucksNode | undefined): string | undefined {
   return node?.typename === 'Literal' && typeof node.value === 'string' ? node.value : undefined;
 }

@@ -1,6 +1,6 @@
 import { isObject } from '../../api/object.ts';
 import type { LookupQuery } from '../contract.ts';
-import { type Absence, ANY_TEXT, type Block, blamed, gapsIn, leavesGap } from '../gaps.ts';
+import { type Absence, ANY_TEXT, type Block, gapsIn, leavesGap, lookupToBlame } from '../gaps.ts';
 import { Held, type Key } from '../held.ts';
 import type { Piece } from './protocol.ts';
 
@@ -21,7 +21,7 @@ export type Stem = LookupQuery | undefined;
  * Follows what a lookup did not find through one run. `undefined` can carry no mark, so the tracer notes what the
  * expression in hand has read: `enter` opens an expression, and `leave` or one of its callers closes it.
  */
-export class Tracer {
+export class NunjucksTracer {
   readonly held = new Held({ child: (container, key) => (container as Record<Key, unknown>)[key], isHollow });
   private stem: Stem;
   private skipped: Absence | undefined;
@@ -86,7 +86,7 @@ export class Tracer {
   /** A blank block often ends up as the plain empty string, which has no pieces. */
   noteBlank(pieces: readonly Piece[]): void {
     const absences = pieces.flatMap((piece) => piece.absences ?? []);
-    if (absences.length > 0) this.note(blamed(textIn(pieces), absences));
+    if (absences.length > 0) this.note(lookupToBlame(textIn(pieces), absences));
   }
 
   /** Closes an expression that is printed. */

@@ -7,11 +7,11 @@ import { MAX_STEPS, TemplateError } from '../limits.ts';
 import { askedKey, notFound } from '../lookups.ts';
 import type { SecretTrail } from '../secret-trail.ts';
 import { slug } from '../slug.ts';
-import { textOf } from './filters.ts';
+import { printedText } from './filters.ts';
 import type { Callable } from './internals.ts';
-import type { Job } from './protocol.ts';
+import type { NunjucksJob } from './protocol.ts';
 import { followSecrets } from './secrets.ts';
-import type { Tracer } from './tracer.ts';
+import type { NunjucksTracer } from './tracer.ts';
 
 /** The template needs an answer that its job does not hold. */
 export class Unanswered {
@@ -27,7 +27,7 @@ export const OWN_CALL = Symbol('own call');
 
 type Answers = (query: Asked) => JsonObject;
 
-export function variablesOf(job: Job, tracer: Tracer, expiry: Expiry, trail: SecretTrail): object {
+export function variablesOf(job: NunjucksJob, tracer: NunjucksTracer, expiry: Expiry, trail: SecretTrail): object {
   const { object } = job.source;
   if (object.kind === 'Secret') trail.read(object.kind, object);
   const answers: Answers = (query) => {
@@ -48,7 +48,7 @@ export function variablesOf(job: Job, tracer: Tracer, expiry: Expiry, trail: Sec
     lookupAll: lookupAllIn(answers),
     before: (time: unknown): boolean => expiry.before(timeOf(time)),
     slug: (max: unknown, text: unknown): string => {
-      const result = slug(max, textOf(text));
+      const result = slug(max, printedText(text));
       followSecrets(trail, 'slug', [text], result);
       return result;
     },
@@ -60,7 +60,7 @@ function lookupIn(answers: Answers, onMissing: (query: LookupQuery) => void): Ca
   return (...given) => {
     const args = given.filter((arg) => arg !== OWN_CALL);
     if (args.length !== 4) throw new Error('lookup takes an apiVersion, a kind, a namespace and a name');
-    const [apiVersion = '', kind = '', namespace = '', name = ''] = args.map(textOf);
+    const [apiVersion = '', kind = '', namespace = '', name = ''] = args.map(printedText);
     const query = { apiVersion, kind, namespace, name };
     const answer = answers({ ...query, isSteered: !given.includes(OWN_CALL) });
     if (foundNothing(query, answer)) onMissing(query);
@@ -72,7 +72,7 @@ function lookupAllIn(answers: Answers): Callable {
   return (...given) => {
     const args = given.filter((arg) => arg !== OWN_CALL);
     if (args.length !== 4) throw new Error('lookupAll takes an apiVersion, a kind, a namespace and a selector');
-    const [apiVersion = '', kind = '', namespace = ''] = args.slice(0, 3).map(textOf);
+    const [apiVersion = '', kind = '', namespace = ''] = args.slice(0, 3).map(printedText);
     const isSteered = !given.includes(OWN_CALL);
     return answers({ apiVersion, kind, namespace, name: '', selector: selectorOf(args[3]), isSteered }).items ?? [];
   };
@@ -85,8 +85,8 @@ function selectorOf(selector: unknown): string {
 }
 
 function timeOf(value: unknown): number {
-  const time = parseRfc3339(textOf(value));
-  if (time === undefined) throw new Error(`before: ${notATime(textOf(value))}`);
+  const time = parseRfc3339(printedText(value));
+  if (time === undefined) throw new Error(`before: ${notATime(printedText(value))}`);
   return time;
 }
 

@@ -1,6 +1,6 @@
 import type { Span } from '../text.ts';
 import { YamlError } from '../yaml/error.ts';
-import { parseTree, type ScalarNode, type TreeNode } from '../yaml/tree.ts';
+import { parseYamlTree, type ScalarNode, type TreeNode } from '../yaml/tree.ts';
 import { isMergeKey } from '../yaml/value.ts';
 import { type Range, textRanges } from './text-ranges.ts';
 
@@ -27,7 +27,7 @@ export interface Confined {
 export function parseConfined(text: string, spans: readonly Span[]): Confined {
   const comments: Range[] = [];
   const onComment = (start: number, end: number): void => void comments.push({ start, end });
-  const { documents, scalars } = parseTree(text, { maxTokens: MAX_TOKENS, onComment });
+  const { documents, scalars } = parseYamlTree(text, { maxTokens: MAX_TOKENS, onComment });
   const ranges = spans.length === 0 ? [] : textRanges(text, scalars, comments);
   for (const span of spans) {
     if (overlapping(ranges, span).some(({ start, end }) => start <= span.start && span.end <= end)) continue;
@@ -52,7 +52,7 @@ function readsAsAlone(text: string, span: Span, scalars: readonly ScalarNode[]):
   if (isQuotedScalar(span, scalars)) return true;
   const indent = ' '.repeat(indentAt(text, span.start));
   const alone = indent + text.slice(span.start, span.end);
-  const meant = unlessUnreadable(() => parseTree(alone, { maxTokens: MAX_TOKENS }).scalars);
+  const meant = unlessUnreadable(() => parseYamlTree(alone, { maxTokens: MAX_TOKENS }).scalars);
   return meant !== undefined && outline(alone, meant, indent.length) === outline(text, scalars, span.start);
 }
 

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, type KubeObject } from '../../api/object.ts';
 import type { Unresolved } from '../contract.ts';
-import type { Path } from './manifest-error.ts';
+import type { ManifestPath } from './manifest-error.ts';
 import type { Origins } from './origins.ts';
 
 // In a rule of a Role or a NetworkPolicy, the server reads an empty list as "all". Whoever computes a list means
@@ -30,7 +30,7 @@ function ruleListsOf({ apiVersion, kind }: JsonObject): readonly RuleList[] {
 }
 
 /** Whether this is the path of a list that allows more when it is absent. */
-export function isLimit(manifest: JsonObject, path: Path): boolean {
+export function isLimit(manifest: JsonObject, path: ManifestPath): boolean {
   const lists = ruleListsOf(manifest);
   if (lists === NETWORK_POLICY && path.join('.') === 'spec.egress') return true;
   return lists.some(
@@ -62,7 +62,7 @@ export function withoutEmptyRules(given: Narrowed, index: number, origins: Origi
 function narrowed(
   rule: Json,
   limits: readonly string[],
-  emptiness: (path: Path) => ReturnType<Origins['emptiness']>,
+  emptiness: (path: ManifestPath) => ReturnType<Origins['emptiness']>,
 ): Json | undefined {
   if (!isObject(rule)) return rule;
   let result = rule;

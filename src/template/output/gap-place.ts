@@ -1,12 +1,12 @@
 import { contentLine, type Gap, isMapEntry } from '../gaps.ts';
-import type { Path } from './manifest-error.ts';
+import type { ManifestPath } from './manifest-error.ts';
 import { countBefore, type Slot } from './slots.ts';
 
 /** A colon, an opening bracket or a block's header, then blanks and comments. */
 const OPENING = /\s*:?\s*(?:[[{"']|[|>][-+\d]*)?(?:\s|#.*)*/y;
 
 /** The path of the value that this gap leaves wanting, if any. */
-export function placeOf(gap: Gap, text: string, slots: readonly Slot[]): Path | undefined {
+export function pathOfGap(gap: Gap, text: string, slots: readonly Slot[]): ManifestPath | undefined {
   if (gap.path) return placeInEncoded(gap, gap.path, slots);
   if (gap.lead === undefined) {
     const slot = slots[countBefore(slots, gap.start + 1) - 1];
@@ -40,7 +40,7 @@ function wouldFill(slot: Slot, text: string, offset: number, lead: string): bool
 }
 
 /** The first slot inside an encoded map or list shows where all of it went. Without one, it is part of a string. */
-function placeInEncoded({ start, end }: Gap, path: Path, slots: readonly Slot[]): Path | undefined {
+function placeInEncoded({ start, end }: Gap, path: ManifestPath, slots: readonly Slot[]): ManifestPath | undefined {
   let index = countBefore(slots, start);
   while (slots[index]?.keyEnd === start) index++;
   const first = slots[index];

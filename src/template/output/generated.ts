@@ -3,7 +3,7 @@ import { placeholders, type Recipe } from '../../generated-values/placeholders.t
 import type { RenderOptions } from '../contract.ts';
 import { TemplateError } from '../limits.ts';
 import type { RenderedText } from '../text.ts';
-import { describePath, type Path } from './manifest-error.ts';
+import { describePath, type ManifestPath } from './manifest-error.ts';
 
 const IDENTITY = /^(apiVersion|kind|metadata\.(name|generateName|namespace))$/;
 
@@ -16,12 +16,12 @@ export function withGeneratedChecked(
   if (!placeholders.areIn(output.text)) return objects;
   const holders = new Map<number, KubeObject>();
 
-  const refuse = (object: KubeObject, path: Path, recipe: Recipe | undefined, problem: string): never => {
+  const refuse = (object: KubeObject, path: ManifestPath, recipe: Recipe | undefined, problem: string): never => {
     const offset = recipe ? output.text.indexOf(placeholders.of(recipe)) : -1;
     const message = `${object.kind} ${object.metadata.name}: ${describePath(path)} ${problem}`;
     throw new TemplateError('output', message, offset < 0 ? undefined : output.lineAt(offset));
   };
-  const problemAt = (object: KubeObject, path: Path, text: string): string | undefined => {
+  const problemAt = (object: KubeObject, path: ManifestPath, text: string): string | undefined => {
     if (IDENTITY.test(describePath(path))) return 'holds a generated value, so the object could never be found again';
     if (!isWrittenOnce?.(object, path)) {
       return 'holds a generated value, which cannot be enforced or patched; in a template that makes the object, add the path to excludedPaths, or set mode: CreateOnly';
@@ -39,7 +39,7 @@ export function withGeneratedChecked(
     }
     return undefined;
   };
-  const checked = (object: KubeObject, value: Json, path: Path): Json => {
+  const checked = (object: KubeObject, value: Json, path: ManifestPath): Json => {
     if (Array.isArray(value)) return value.map((item, index) => checked(object, item, [...path, index]));
     if (isObject(value)) {
       const key = Object.keys(value).find((each) => placeholders.areIn(each));
@@ -68,7 +68,7 @@ function* valuesIn(text: string): Generator<{ recipe: Recipe; isWhole: boolean }
   }
 }
 
-function isText([field]: Path, placeholder: string, { text }: RenderedText): boolean {
+function isText([field]: ManifestPath, placeholder: string, { text }: RenderedText): boolean {
   const takesOnlyText = field === 'metadata' || field === 'data' || field === 'stringData';
   return takesOnlyText || text.includes(`"${placeholder}"`) || text.includes(`'${placeholder}'`);
 }

@@ -1,15 +1,15 @@
-export type Path = readonly (string | number)[];
+export type ManifestPath = readonly (string | number)[];
 
 /** Valid YAML that is no usable object. The message names the field, and never its value. */
 export class ManifestError extends Error {
-  readonly path: Path;
+  readonly path: ManifestPath;
 
-  constructor(message: string, path: Path) {
+  constructor(message: string, path: ManifestPath) {
     super(message);
     this.path = path;
   }
 
-  static at(path: Path, problem: string): ManifestError {
+  static at(path: ManifestPath, problem: string): ManifestError {
     return new ManifestError(`${describePath(path)} ${problem}`, [...path]);
   }
 }

@@ -1,7 +1,7 @@
 import { MARKER_PREFIX } from '../../api/markers.ts';
 import { isObject, type Json, type JsonObject, type KubeObject } from '../../api/object.ts';
 import { MAX_OBJECTS, TemplateError } from '../limits.ts';
-import { ManifestError, type Path } from './manifest-error.ts';
+import { ManifestError, type ManifestPath } from './manifest-error.ts';
 import { withoutNulls } from './nulls.ts';
 
 /** Whether this manifest is a copy of an object that the template looked up. */
@@ -18,7 +18,7 @@ const SERVER_SET: ReadonlySet<string> = new Set([
   'deletionGracePeriodSeconds',
 ]);
 
-export function isServerSet([parent, field]: Path): boolean {
+export function isServerSet([parent, field]: ManifestPath): boolean {
   return parent === 'metadata' && SERVER_SET.has(String(field));
 }
 
@@ -34,9 +34,9 @@ export function objectsOf(documents: readonly Json[], isCopy: IsCopy): KubeObjec
 }
 
 /** What is to become each object, with its path in the documents. */
-export function manifestsOf(documents: readonly Json[]): { value: Json; path: Path }[] {
-  const manifests: { value: Json; path: Path }[] = [];
-  const collect = (value: Json, path: Path): void => {
+export function manifestsOf(documents: readonly Json[]): { value: Json; path: ManifestPath }[] {
+  const manifests: { value: Json; path: ManifestPath }[] = [];
+  const collect = (value: Json, path: ManifestPath): void => {
     if (Array.isArray(value)) {
       for (let i = 0; i < value.length; i++) collect(value[i] ?? null, [...path, i]);
     } else if (isObject(value) && isList(value)) {
@@ -99,16 +99,16 @@ function withoutMarkers(map: Json | undefined): Json | undefined {
   return others.length === 0 ? undefined : Object.fromEntries(others);
 }
 
-function requireName(value: Json | undefined, path: Path): void {
+function requireName(value: Json | undefined, path: ManifestPath): void {
   if ((value ?? '') === '') throw ManifestError.at(path, 'is missing or empty');
   requireString(value, path);
 }
 
-function requireString(value: Json | undefined, path: Path): void {
+function requireString(value: Json | undefined, path: ManifestPath): void {
   if (typeof value !== 'string') throw ManifestError.at(path, `must be a string, not ${typeOf(value)}; quote it`);
 }
 
-function requireStrings(map: Json | undefined, path: Path): void {
+function requireStrings(map: Json | undefined, path: ManifestPath): void {
   if (map === undefined) return;
   if (!isObject(map)) throw ManifestError.at(path, `must be a map, not ${typeOf(map)}`);
   for (const key in map) if (typeof map[key] !== 'string') requireString(map[key], [...path, key]);

@@ -4,7 +4,7 @@ import type { TreeNode } from '../yaml/tree.ts';
 import { jsonOf } from '../yaml/value.ts';
 import { overlapping, parseConfined } from './confine.ts';
 import { isHarmless } from './holes.ts';
-import type { Path } from './manifest-error.ts';
+import type { ManifestPath } from './manifest-error.ts';
 import { manifestsOf } from './objects.ts';
 
 const EMPTY_LIST = /\[(?:\s|#.*)*\]/y;
@@ -15,7 +15,7 @@ const UP_TO_NEXT = /[^:]*:(?:\s|#.*)*[^\s#]?/y;
 export class Origins {
   readonly #output: RenderedText;
   readonly #template: string;
-  #parsed: { readonly documents: readonly TreeNode[]; readonly roots: readonly Path[] } | undefined;
+  #parsed: { readonly documents: readonly TreeNode[]; readonly roots: readonly ManifestPath[] } | undefined;
 
   constructor(output: RenderedText, template: string) {
     this.#output = output;
@@ -23,7 +23,7 @@ export class Origins {
   }
 
   /** Of an empty list or string in the object with this index: how the template spelt it out, or else `computed`. */
-  emptiness(index: number, path: Path): 'empty' | 'null' | 'computed' {
+  emptiness(index: number, path: ManifestPath): 'empty' | 'null' | 'computed' {
     const { key, node } = this.#entryAt(index, path) ?? {};
     if (node?.type === 'list') return this.#isLiteral(node.start, this.#endOf(EMPTY_LIST, node)) ? 'empty' : 'computed';
     if (node?.type !== 'scalar') return 'computed';
@@ -56,7 +56,7 @@ export class Origins {
     );
   }
 
-  #entryAt(index: number, path: Path): ReturnType<typeof entryAt> {
+  #entryAt(index: number, path: ManifestPath): ReturnType<typeof entryAt> {
     if (!this.#parsed) {
       const { documents } = parseConfined(this.#output.text, []);
       this.#parsed = { documents, roots: manifestsOf(documents.map(jsonOf)).map((manifest) => manifest.path) };

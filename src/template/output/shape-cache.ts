@@ -2,7 +2,7 @@ import type { Json } from '../../api/object.ts';
 import type { RenderedText } from '../text.ts';
 import { unlessUnreadable } from './confine.ts';
 import { HOLE, type Punched, punchHoles } from './holes.ts';
-import { compileShape, type Shape } from './shape.ts';
+import { compileShape, type OutputShape } from './shape.ts';
 
 const MAX_SHAPES = 64;
 const MAX_CHARACTERS = 128 * 1024;
@@ -14,7 +14,7 @@ const MAX_LENGTH = 1024 * 1024;
  * So it remembers the shapes that one template's output has lately had.
  */
 export class ShapeCache {
-  private readonly shapes = new Map<string, Shape | undefined>();
+  private readonly shapes = new Map<string, OutputShape | undefined>();
   private characters = 0;
 
   /** Gives undefined when the text needs a full parse, which is also how an error gets its place and message. */

@@ -9,12 +9,12 @@ import type { Range } from './text-ranges.ts';
 type Fill<T> = (values: readonly string[]) => T;
 
 /** Gives the documents of a text whose holes hold these values. */
-export type Shape = Fill<Json[]>;
+export type OutputShape = Fill<Json[]>;
 
 type Texts = ReadonlyMap<TreeNode, Fill<string>>;
 
 /** Throws when the text cannot be read, and gives undefined when its holes cannot be told apart. */
-export function compileShape({ text, spans, needQuotes }: Punched): Shape | undefined {
+export function compileShape({ text, spans, needQuotes }: Punched): OutputShape | undefined {
   const { documents, scalars } = parseConfined(text, spans);
   const misplaced = (span: Span | undefined): boolean => !span || !isQuotedScalar(span, overlapping(scalars, span));
   if (needQuotes.some((index) => misplaced(spans[index]))) return undefined;

@@ -1,11 +1,11 @@
 import type { TreeNode } from '../yaml/tree.ts';
 import { isMergeKey, keyOf, scalarKey } from '../yaml/value.ts';
-import type { Path } from './manifest-error.ts';
+import type { ManifestPath } from './manifest-error.ts';
 
 /** A map's entry or a list's item. */
 export interface Slot {
   /** Starts with the document's index. */
-  readonly path: Path;
+  readonly path: ManifestPath;
   readonly node: TreeNode;
   /** Where its key is. An item has none, so both are where it starts. */
   readonly start: number;
@@ -20,7 +20,7 @@ export function slotsOf(documents: readonly TreeNode[]): Slot[] {
     slots.push(slot);
     visit(slot.node, slot.path);
   };
-  const visit = (node: TreeNode, path: Path): void => {
+  const visit = (node: TreeNode, path: ManifestPath): void => {
     if (node.type === 'list') {
       for (const [i, item] of node.items.entries()) {
         add({ path: [...path, i], node: item, start: item.start, keyEnd: item.start });

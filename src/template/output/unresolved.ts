@@ -4,8 +4,8 @@ import type { Gap } from '../gaps.ts';
 import type { RenderedText } from '../text.ts';
 import { jsonOf } from '../yaml/value.ts';
 import { parseConfined } from './confine.ts';
-import { placeOf } from './gap-place.ts';
-import type { Path } from './manifest-error.ts';
+import { pathOfGap } from './gap-place.ts';
+import type { ManifestPath } from './manifest-error.ts';
 import { isServerSet, manifestsOf } from './objects.ts';
 import { countBefore, type Slot, slotsOf } from './slots.ts';
 
@@ -20,7 +20,7 @@ export function unresolvedIn(
   const places = new Map<string, Unresolved>();
   const meant: string[] = [];
   for (const gap of withoutRepeats(gaps, slots)) {
-    const path = placeOf(gap, text, slots);
+    const path = pathOfGap(gap, text, slots);
     if (path && gap.query) places.set(keyOf(path), { path, query: gap.query });
     else if (path) meant.push(keyOf(path));
   }
@@ -48,6 +48,6 @@ function withoutRepeats(gaps: readonly Gap[], slots: readonly Slot[]): Gap[] {
   });
 }
 
-function keyOf(path: Path): string {
+function keyOf(path: ManifestPath): string {
   return JSON.stringify(path);
 }

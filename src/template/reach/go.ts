@@ -1,9 +1,9 @@
-import type { Body, Command, Node, Operand, Pipeline, Slot } from '../go/syntax/ast.ts';
+import type { Body, Command, Node, Operand, Pipeline, VariableSlot } from '../go/syntax/ast.ts';
 import { parseTree } from '../go/syntax/parser.ts';
 import { toUnicode } from '../go/values/bytes.ts';
 import { textOf } from '../go/values/str.ts';
 import { sketchCall } from './go-functions.ts';
-import { ANYTHING, blur, DATA, type Flow, literal, NAME, repeated, type Step, WORD } from './sketch.ts';
+import { ANYTHING, blur, DATA, NAME, repeated, type Sketch, type SketchPart, sketchOfText, WORD } from './sketch.ts';
 
 /** The source itself, whose name is known. */
 const SOURCE = Symbol('source');
@@ -15,18 +15,18 @@ const CHANGES_MAPS = /^(set|(must)?merge(Overwrite)?|include|tpl)$/i;
 const MAX_LENGTH = 1000;
 const NAME_FIELD = /^(ObjectMeta\.)?Name$/;
 
-export function goFlow(text: string): Flow {
+export function goFlow(text: string): Sketch {
   return new GoSketcher().flow(parseTree(text).body);
 }
 
 class GoSketcher {
   /** Everything that each may hold, at any point of the template. */
-  private readonly variables = new Map<Slot, Known>([[0, SOURCE]]);
+  private readonly variables = new Map<VariableSlot, Known>([[0, SOURCE]]);
   private changesMaps = false;
   private hasLearnt = false;
 
-  flow(body: Body): Flow {
-    let flow: Flow;
+  flow(body: Body): Sketch {
+    let flow: Sketch;
     do {
       this.hasLearnt = false;
       flow = this.body(body, SOURCE, false);
@@ -34,14 +34,14 @@ class GoSketcher {
     return flow;
   }
 
-  private body(body: Body, dot: Known, inLoop: boolean): Flow {
+  private body(body: Body, dot: Known, inLoop: boolean): Sketch {
     return body.map((node) => this.step(node, dot, inLoop));
   }
 
-  private step(node: Node, dot: Known, inLoop: boolean): Step {
+  private step(node: Node, dot: Known, inLoop: boolean): SketchPart {
     switch (node.kind) {
       case 'text':
-        return literal(toUnicode(textOf(node.text)));
+        return sketchOfText(toUnicode(textOf(node.text)));
       case 'action': {
         const value = this.pipeline(node.pipeline, dot);
         return node.pipeline.targets.length === 0 ? this.sketchOf(value) : '';
@@ -74,7 +74,7 @@ class GoSketcher {
     return result;
   }
 
-  private assign(slot: Slot, value: Known): void {
+  private assign(slot: VariableSlot, value: Known): void {
     const old = this.variables.get(slot);
     const isExact = (old ?? value) === value && this.sketchOf(value).length < MAX_LENGTH;
     const merged = isExact ? value : blur(this.sketchOf(old ?? ''), this.sketchOf(value));
@@ -98,7 +98,7 @@ class GoSketcher {
   private operand(operand: Operand, dot: Known): Known {
     switch (operand.kind) {
       case 'constant':
-        if (typeof operand.value === 'string') return literal(toUnicode(operand.value));
+        if (typeof operand.value === 'string') return sketchOfText(toUnicode(operand.value));
         return typeof operand.value === 'bigint' ? String(operand.value) : WORD;
       case 'dot':
         return this.current(dot);

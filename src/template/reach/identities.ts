@@ -1,9 +1,9 @@
-import { type Identity, type Reading, readLine, START, Unreadable } from './reading.ts';
-import { ANYTHING, type Flow, type Step, YAML } from './sketch.ts';
+import { type DocumentState, type Identity, readLine, START, Unreadable } from './reading.ts';
+import { ANYTHING, type Sketch, type SketchPart, YAML } from './sketch.ts';
 
 /** One way through a template, up to some point. */
 interface Path {
-  readonly reading: Reading;
+  readonly reading: DocumentState;
   /** The line that is not finished yet. */
   readonly line: string;
 }
@@ -13,7 +13,7 @@ const MAX_WORK = 1_000_000;
 const PATH_WORK = 100;
 
 /** Every object that any way through the template may write. Throws Unreadable. */
-export function identitiesOf(flow: Flow): Identity[] {
+export function identitiesOf(flow: Sketch): Identity[] {
   const walk = new Walk();
   walk.flow([...flow, '\n---\n'], [{ reading: START, line: '' }], []);
   return distinct(walk.identities);
@@ -28,11 +28,11 @@ class Walk {
   private work = 0;
 
   /** Paths that leave the enclosing loop's turn early are added to `jumped`. */
-  flow(flow: Flow, paths: readonly Path[], jumped: Path[]): readonly Path[] {
+  flow(flow: Sketch, paths: readonly Path[], jumped: Path[]): readonly Path[] {
     return flow.reduce((current, step) => distinct(this.step(step, current, jumped)), paths);
   }
 
-  private step(step: Step, paths: readonly Path[], jumped: Path[]): readonly Path[] {
+  private step(step: SketchPart, paths: readonly Path[], jumped: Path[]): readonly Path[] {
     for (const { line } of paths) this.spend(PATH_WORK + line.length);
     if (typeof step === 'string') return paths.map((path) => this.write(path, step));
     if ('oneOf' in step) return step.oneOf.flatMap((branch) => this.flow(branch, paths, jumped));
@@ -42,7 +42,7 @@ class Walk {
   }
 
   /** Turns until a turn leads nowhere new. */
-  private loop(body: Flow, start: readonly Path[]): readonly Path[] {
+  private loop(body: Sketch, start: readonly Path[]): readonly Path[] {
     let paths = start;
     for (let done = 0; done < paths.length; ) {
       const jumped: Path[] = [];

@@ -2,7 +2,7 @@ import { DATA, HOLES, LINE, VALUE, WORD } from './sketch.ts';
 
 // What can be told from one line of a sketch, without its indentation.
 
-export interface Entry {
+export interface KeyLine {
   readonly key: string;
   /** Without its comment. */
   readonly value: string;
@@ -21,16 +21,16 @@ const CLOSED_VALUES = [
 const CLOSED = new RegExp(`^(?:- +)*(?:${KEY}(?:\\w.*|${CLOSED_VALUES})|${CLOSED_VALUES})$`);
 
 /** Undefined unless its key is a literal word. */
-export function entryOf(line: string): Entry | undefined {
+export function entryOf(line: string): KeyLine | undefined {
   const [, , key, rest = ''] = ENTRY.exec(line) ?? [];
   return key === undefined ? undefined : { key, value: rest.replace(/(^| )#.*/s, '').trimEnd() };
 }
 
 /** The entries of `{a: b, c: d}`, if all are scalars. */
-export function flowEntriesOf(value: string): Entry[] | undefined {
+export function flowEntriesOf(value: string): KeyLine[] | undefined {
   const items = /^\{(.*)\}$/.exec(value)?.[1]?.split(',') ?? [''];
   const entries = items.map((item) => entryOf(item.trim()));
-  return entries.every((entry): entry is Entry => SCALAR.test(entry?.value ?? '')) ? entries : undefined;
+  return entries.every((entry): entry is KeyLine => SCALAR.test(entry?.value ?? '')) ? entries : undefined;
 }
 
 /** The text of a scalar, with NAME and WORD as its only marks. */

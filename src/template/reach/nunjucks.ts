@@ -1,6 +1,6 @@
 import { parse } from 'nunjucks/src/parser.js';
 import { RANDOM_TEXTS } from '../generator.ts';
-import type { Node } from '../nunjucks/internals.ts';
+import type { NunjucksNode } from '../nunjucks/internals.ts';
 import * as sketch from './sketch.ts';
 
 /** Whatever else an expression prints is confined like a source's text, even if the author wrote it. */
@@ -15,34 +15,39 @@ const STRING_METHOD = /^(split|replace|trim|slice|substring|to\w+Case|\w+With|in
 const OPERAND = /^(Literal|Symbol|LookupVal|Filter|Group)$/;
 
 /** Only parses: no code of the template's runs in this process. */
-export function nunjucksFlow(text: string): sketch.Flow {
+export function nunjucksFlow(text: string): sketch.Sketch {
   const root = parse(text);
   return new NunjucksSketcher(descendants(root)).flow(root);
 }
 
-function nodesIn(...values: unknown[]): Node[] {
-  return values.flat().filter((value): value is Node => typeof (value as Node | null)?.typename === 'string');
+function nodesIn(...values: unknown[]): NunjucksNode[] {
+  return values
+    .flat()
+    .filter((value): value is NunjucksNode => typeof (value as NunjucksNode | null)?.typename === 'string');
 }
 
-function descendants(node: Node): Node[] {
+function descendants(node: NunjucksNode): NunjucksNode[] {
   return [node, ...nodesIn(...Object.values(node)).flatMap(descendants)];
 }
 
 function symbolOf(node: unknown): unknown {
-  return (node as Node).typename === 'Symbol' ? (node as Node).value : undefined;
+  return (node as NunjucksNode).typename === 'Symbol' ? (node as NunjucksNode).value : undefined;
 }
 
-function makesSyntax(node: Node): boolean {
+function makesSyntax(node: NunjucksNode): boolean {
   if (node.typename === 'Filter') return KEEPS_SYNTAX.has(symbolOf(node.name));
   if (node.typename !== 'FunCall') return node.typename === 'Capture';
-  return !DATA_FUNCTIONS.has(symbolOf(node.name)) && !isStringMethod(nodesIn((node.name as Node).val).filter(isString));
+  return (
+    !DATA_FUNCTIONS.has(symbolOf(node.name)) &&
+    !isStringMethod(nodesIn((node.name as NunjucksNode).val).filter(isString))
+  );
 }
 
 function isStringMethod(key: unknown): boolean {
   return nodesIn(key).some(({ value }) => STRING_METHOD.test(String(value)));
 }
 
-function isString(node: Node): node is Node & { value: string } {
+function isString(node: NunjucksNode): node is NunjucksNode & { value: string } {
   return node.typename === 'TemplateData' || (node.typename === 'Literal' && typeof node.value === 'string');
 }
 
@@ -52,7 +57,7 @@ class NunjucksSketcher {
   /** Whether syntax may be stored, so that any variable could hold it. */
   private readonly storesSyntax: boolean;
 
-  constructor(all: readonly Node[]) {
+  constructor(all: readonly NunjucksNode[]) {
     const binders = all.filter(({ typename }) => /^(Set|For|Async\w+|Macro)$/.test(typename));
     const names = binders.flatMap((node) => nodesIn(node.targets, node.name)).flatMap(descendants);
     this.bound = new Set(names.map(symbolOf));
@@ -66,11 +71,11 @@ class NunjucksSketcher {
     this.storesSyntax = isShadowed || stored.flatMap(descendants).some(makesSyntax);
   }
 
-  flow(node: unknown): sketch.Flow {
+  flow(node: unknown): sketch.Sketch {
     return nodesIn(node).flatMap((statement) => this.steps(statement));
   }
 
-  private steps(node: Node): sketch.Flow {
+  private steps(node: NunjucksNode): sketch.Sketch {
     switch (node.typename) {
       case 'Root':
       case 'NodeList':
@@ -89,25 +94,25 @@ class NunjucksSketcher {
     }
   }
 
-  private printed(node: Node): sketch.Step {
-    if (isString(node)) return sketch.literal(node.value);
+  private printed(node: NunjucksNode): sketch.SketchPart {
+    if (isString(node)) return sketch.sketchOfText(node.value);
     // It does not indent the empty text.
     if (node.typename === 'Filter' && symbolOf(node.name) === 'indent') return { oneOf: [[], [this.value(node)]] };
     if (node.typename !== 'InlineIf') return this.value(node);
     return { oneOf: [node.body, node.else_].map((branch) => nodesIn(branch).map((child) => this.printed(child))) };
   }
 
-  private value(node: Node): string {
+  private value(node: NunjucksNode): string {
     if (this.isName(node)) return sketch.NAME;
-    if (isString(node) && sketch.isWords(sketch.literal(node.value))) return node.value;
+    if (isString(node) && sketch.isWords(sketch.sketchOfText(node.value))) return node.value;
     if (node.typename === 'Filter' && makesSyntax(node)) return this.filter(node);
     const parts = partsOf(node).map((part) => this.value(part));
     if (parts.length > 0 && sketch.isWords(parts.join(''))) return parts.join('');
     return this.storesSyntax || descendants(node).some(makesSyntax) ? sketch.ANYTHING : sketch.DATA;
   }
 
-  private filter({ name, args }: Node): string {
-    const [input, option] = nodesIn((args as Node).children) as [Node, Node?];
+  private filter({ name, args }: NunjucksNode): string {
+    const [input, option] = nodesIn((args as NunjucksNode).children) as [NunjucksNode, NunjucksNode?];
     const value = this.value(input);
     const setting = option?.typename === 'Literal' ? option.value : undefined;
     switch (symbolOf(name)) {
@@ -118,27 +123,31 @@ class NunjucksSketcher {
       case 'toYaml':
         return sketch.YAML;
       case 'join':
-        return typeof setting === 'string' ? sketch.blur(value, sketch.literal(setting)) : sketch.ANYTHING;
+        return typeof setting === 'string' ? sketch.blur(value, sketch.sketchOfText(setting)) : sketch.ANYTHING;
       default:
-        return typeof setting === 'number' ? indented(setting, value, (args as Node).children) : sketch.ANYTHING;
+        return typeof setting === 'number'
+          ? indented(setting, value, (args as NunjucksNode).children)
+          : sketch.ANYTHING;
     }
   }
 
-  private isName(node: Node): boolean {
-    const isMember = node.typename === 'LookupVal' && (node.val as Node).typename === 'Literal';
+  private isName(node: NunjucksNode): boolean {
+    const isMember = node.typename === 'LookupVal' && (node.val as NunjucksNode).typename === 'Literal';
     const [variable, expected] = isMember ? [symbolOf(node.target), 'metadata'] : [symbolOf(node), 'name'];
-    return variable === expected && !this.bound.has(variable) && (!isMember || (node.val as Node).value === 'name');
+    return (
+      variable === expected && !this.bound.has(variable) && (!isMember || (node.val as NunjucksNode).value === 'name')
+    );
   }
 }
 
 /** Of `a ~ b` and `(a)`. */
-function partsOf(node: Node): Node[] {
+function partsOf(node: NunjucksNode): NunjucksNode[] {
   if (node.typename === 'Group') return nodesIn(node.children).slice(-1);
   const parts = node.typename === 'Concat' ? operandsOf(node) : [];
   return parts.every(({ typename }) => OPERAND.test(typename)) ? parts : [];
 }
 
-function operandsOf(node: Node): Node[] {
+function operandsOf(node: NunjucksNode): NunjucksNode[] {
   return node.typename === 'Concat' ? nodesIn(node.left, node.right).flatMap(operandsOf) : [node];
 }
 

@@ -1,16 +1,16 @@
 import { NAME, WORD } from './sketch.ts';
 
 /** The names of the only sources for which something holds. They are trimmed, as YAML trims an unquoted value. */
-export type Sources = 'any' | readonly string[];
+export type SourceNames = 'any' | readonly string[];
 
-export type Matcher = (text: string) => Sources;
+export type TextMatcher = (text: string) => SourceNames;
 
 const HOLE = new RegExp(`[${NAME}${WORD}]`);
 /** YAML folds line breaks and unescapes quotes, so a value with these may have been written in another way. */
 const RESPELT = /[\s']/;
 
 /** Tells for which sources a pattern may give a text. */
-export function matcherOf(pattern: string): Matcher {
+export function matcherOf(pattern: string): TextMatcher {
   const literals = pattern.split(HOLE);
   const holes = literals.length - 1;
   const prefix = literals[0] ?? '';
@@ -27,11 +27,11 @@ export function matcherOf(pattern: string): Matcher {
   };
 }
 
-export function either(all: readonly Sources[]): Sources {
+export function either(all: readonly SourceNames[]): SourceNames {
   return all.includes('any') ? 'any' : [...new Set(all.flat())];
 }
 
-export function both(a: Sources, b: Sources): Sources {
+export function both(a: SourceNames, b: SourceNames): SourceNames {
   if (a === 'any') return b;
   return b === 'any' ? a : a.filter((name) => b.includes(name));
 }

@@ -1,4 +1,4 @@
-import { type Entry, entryOf, flowEntriesOf, mayStayOpen, patternOf } from './lines.ts';
+import { entryOf, flowEntriesOf, type KeyLine, mayStayOpen, patternOf } from './lines.ts';
 import { WORD } from './sketch.ts';
 
 /** The patterns that may identify one object. A key may repeat, or only seem to be one, so each is a candidate. */
@@ -9,7 +9,7 @@ export interface Identity {
 }
 
 /** How far one document has been read. */
-export interface Reading extends Identity {
+export interface DocumentState extends Identity {
   /** The columns of a list's dashes, of the object's keys and of its metadata's keys, once they are known. */
   readonly dashes?: number;
   readonly keys?: number;
@@ -18,13 +18,13 @@ export interface Reading extends Identity {
   readonly inDoubt?: boolean;
 }
 
-export const START: Reading = { kind: [], namespace: [], name: [] };
+export const START: DocumentState = { kind: [], namespace: [], name: [] };
 
 /** The output may have a form that is not followed here. */
 export class Unreadable extends Error {}
 
 /** Passes each object that the line ends to `onObject`. */
-export function readLine(before: Reading, line: string, onObject: (object: Identity) => void): Reading {
+export function readLine(before: DocumentState, line: string, onObject: (object: Identity) => void): DocumentState {
   const column = line.search(/[^ ]|$/);
   const text = line.slice(column).replace(/(?<![ \t\r])[ \t\r]+$/, '');
   if (/^[ \t]*(#|$)/.test(text)) return before;
@@ -40,13 +40,13 @@ export function readLine(before: Reading, line: string, onObject: (object: Ident
   return mayStayOpen(text) ? { ...after, inDoubt: true } : after;
 }
 
-function nextItem(reading: Reading, dashes: number, onObject: (object: Identity) => void): Reading {
+function nextItem(reading: DocumentState, dashes: number, onObject: (object: Identity) => void): DocumentState {
   if (reading.inDoubt) return { ...reading, dashes };
   onObject(reading);
   return { ...START, dashes };
 }
 
-function readText(reading: Reading, column: number, text: string, startsItem: boolean): Reading {
+function readText(reading: DocumentState, column: number, text: string, startsItem: boolean): DocumentState {
   const { keys = column, metadata } = reading;
   if (column < keys || (startsItem && column > keys)) throw new Unreadable();
   if (column === keys) return readObjectKey({ ...reading, keys }, text);
@@ -55,7 +55,7 @@ function readText(reading: Reading, column: number, text: string, startsItem: bo
   return readMetadata({ ...reading, metadata: metadata === 'next line' ? column : metadata }, entry && [entry]);
 }
 
-function readObjectKey(reading: Reading, text: string): Reading {
+function readObjectKey(reading: DocumentState, text: string): DocumentState {
   // A list may stand in the column of its key.
   if (/^-( |$)/.test(text)) return reading;
   const entry = entryOf(text);
@@ -69,14 +69,14 @@ function readObjectKey(reading: Reading, text: string): Reading {
 }
 
 /** The items of a `kind: List` are read as a document of their own. */
-function readItems({ name, namespace, kind, inDoubt, dashes }: Reading, { value }: Entry): Reading {
+function readItems({ name, namespace, kind, inDoubt, dashes }: DocumentState, { value }: KeyLine): DocumentState {
   const isList = kind.join() === 'List' && name.length + namespace.length === 0;
   if (!isList || inDoubt || dashes !== undefined || value !== '') throw new Unreadable();
   return START;
 }
 
 /** Entries that cannot be read may be any. */
-function readMetadata(reading: Reading, entries: readonly Entry[] | undefined): Reading {
+function readMetadata(reading: DocumentState, entries: readonly KeyLine[] | undefined): DocumentState {
   if (entries === undefined) return { ...reading, name: [WORD], namespace: [WORD] };
   return entries.reduce(
     (sum, { key, value }) => (key === 'name' || key === 'namespace' ? withCandidate(sum, key, value) : sum),
@@ -84,6 +84,6 @@ function readMetadata(reading: Reading, entries: readonly Entry[] | undefined): 
   );
 }
 
-function withCandidate(reading: Reading, field: keyof Identity, value: string): Reading {
+function withCandidate(reading: DocumentState, field: keyof Identity, value: string): DocumentState {
   return { ...reading, [field]: [...new Set([...reading[field], patternOf(value)])].sort() };
 }

@@ -19,8 +19,9 @@ export const ANYTHING = '\x07';
 export const HOLES = `${NAME}${DATA}${WORD}`;
 
 /** Every way through a template. A `jump` ends one turn of the loop around it. */
-export type Flow = readonly Step[];
-export type Step = string | { readonly oneOf: readonly Flow[] } | { readonly loop: Flow } | { readonly jump: true };
+export type Sketch = readonly SketchPart[];
+export type SketchPart =
+  string | { readonly oneOf: readonly Sketch[] } | { readonly loop: Sketch } | { readonly jump: true };
 
 const MARK = new RegExp(`[${NAME}-${ANYTHING}]`);
 const ONLY_DATA = new RegExp(`^[${NAME}${DATA}]*$`);
@@ -31,7 +32,7 @@ export function hasMarks(sketch: string): boolean {
   return MARK.test(sketch);
 }
 
-export function literal(text: string): string {
+export function sketchOfText(text: string): string {
   return hasMarks(text) ? ANYTHING : text;
 }
 
@@ -63,13 +64,13 @@ export function indentedLine(width: number, sketch: string): string {
 }
 
 /** A loop within one line is a hole in it, since the line would otherwise grow without end. */
-export function repeated(body: Flow): Step {
+export function repeated(body: Sketch): SketchPart {
   const text = textsOf(body).join('');
   if (text === '') return '';
   return MULTILINE.test(text) ? { loop: body } : blur(text);
 }
 
-function textsOf(flow: Flow): string[] {
+function textsOf(flow: Sketch): string[] {
   return flow.flatMap((step) => {
     if (typeof step === 'string') return step;
     return 'jump' in step ? [] : textsOf('loop' in step ? step.loop : step.oneOf.flat());

@@ -30,7 +30,7 @@ export interface ListNode {
 
 export type TreeNode = ScalarNode | MapNode | ListNode;
 
-export interface Tree {
+export interface YamlTree {
   /** An alias is the very node that it names. */
   readonly documents: readonly TreeNode[];
   /** In the order of the text. */
@@ -49,7 +49,7 @@ const STYLES: Readonly<Record<Scalar.Type, ScalarStyle>> = {
 const MAX_ALIASED_WEIGHT = 4 * 1024 * 1024;
 const NODE_WEIGHT = 16;
 
-export function parseTree(text: string, options: ParseOptions = {}): Tree {
+export function parseYamlTree(text: string, options: ParseOptions = {}): YamlTree {
   const builder = new TreeBuilder(text);
   const documents: TreeNode[] = [];
   for (const { contents, range } of documentsOf(text, options)) documents.push(builder.document(contents, range[0]));

@@ -8,7 +8,7 @@ import { serves } from '../../../kube/resource.ts';
 import { failed, IN_SYNC, isWritten, type Outcome, wasInPlace } from '../../model/outcome.ts';
 import type { Claim } from '../../model/rows.ts';
 import { writePrecondition } from '../config/lifecycle.ts';
-import { depthOf, MAX_DEPTH } from '../depth.ts';
+import { depthOf, MAX_OUTPUT_DEPTH } from '../depth.ts';
 import { recentFight, slowedFight } from '../fights.ts';
 import { deletionPending } from '../prune/deleted.ts';
 import { type Action, type Job, jobFor, type Move, SETTLED, type Update } from '../step.ts';
@@ -23,7 +23,7 @@ import { lookupMissing, sparing } from './unresolved.ts';
 
 const SELF_SELECTING = failed(
   'SelfSelecting',
-  `this config's output keeps becoming its next input; stopped after ${MAX_DEPTH} rounds. ` +
+  `this config's output keeps becoming its next input; stopped after ${MAX_OUTPUT_DEPTH} rounds. ` +
     'Narrow the selector or the lookup, or change the labels that it renders',
 );
 
@@ -48,7 +48,7 @@ export function converge(view: View, holding: Holding, wanting: Wanting, sharers
 }
 
 function obstacleToCreating({ entry }: View, holder: Claim): Move | undefined {
-  if ((depthOf(holder) ?? 0) > MAX_DEPTH && !isWritten(holder.outcome))
+  if ((depthOf(holder) ?? 0) > MAX_OUTPUT_DEPTH && !isWritten(holder.outcome))
     return { outcome: SELF_SELECTING, step: SETTLED };
   return writePrecondition(holder.pair.config, entry.kind.name);
 }

@@ -5,7 +5,7 @@ import { isOurCreation, type Ownership } from '../../../enforce/records/record.t
 import type { Live } from '../../../enforce/snapshot.ts';
 import { type Target, targetFor } from '../../../enforce/target.ts';
 import { type Entry, writes } from '../../model/rows.ts';
-import { depthOf, isOwnSource, MAX_DEPTH } from '../depth.ts';
+import { depthOf, isOwnSource, MAX_OUTPUT_DEPTH } from '../depth.ts';
 import type { Holding } from './holder.ts';
 import type { Wanting } from './sharing.ts';
 
@@ -60,7 +60,7 @@ export function targetOf(
       policy: anyOrphan ? 'Orphan' : policy.deletionPolicy,
       shared: shared.length > 0 ? shared : undefined,
       self: (config.kind === 'ObjectConfig' && isOwnSource(entry, config, source)) || undefined,
-      round: round && Math.min(round, MAX_DEPTH),
+      round: round && Math.min(round, MAX_OUTPUT_DEPTH),
       data,
       expires: holder.expires,
       left: record?.left,

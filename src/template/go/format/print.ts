@@ -1,6 +1,16 @@
 import { type Budget, checkDepth } from '../../limits.ts';
 import { isStr, type Str, StrBuilder } from '../values/str.ts';
-import { ANY, Dict, kindOf, List, NamedInt, SizedInt, Struct, typeOf, type Value } from '../values/value.ts';
+import {
+  Dict,
+  EMPTY_INTERFACE,
+  kindOf,
+  List,
+  NamedInt,
+  SizedInt,
+  Struct,
+  typeOf,
+  type Value,
+} from '../values/value.ts';
 import { type Directive, writeFloat, writeInteger, writePadded, writeString } from './scalar.ts';
 
 const PLAIN: Directive = { verb: 'v', flags: '' };
@@ -31,7 +41,7 @@ function write(out: StrBuilder, value: Value, directive: Directive, depth: numbe
   const goSyntax = verb === 'v' && flags.includes('#');
   out.budget.spend(2);
   if (verb === 'T' && value !== null) return writeString(out, typeOf(value), { ...directive, verb: 's' });
-  if (value === null && depth > 0) return writePadded(out, goSyntax ? `${ANY}(nil)` : '<nil>', PLAIN);
+  if (value === null && depth > 0) return writePadded(out, goSyntax ? `${EMPTY_INTERFACE}(nil)` : '<nil>', PLAIN);
   if (value === null) return (verb === 'v' || verb === 'T') && writePadded(out, '<nil>', directive);
   if (isStr(value)) return writeString(out, value, directive);
   if (typeof value === 'boolean') return (verb === 'v' || verb === 't') && writePadded(out, String(value), directive);

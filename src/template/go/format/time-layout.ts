@@ -78,7 +78,7 @@ const FIELDS: Readonly<Record<string, (date: Date) => string | number | undefine
   pm: (date) => (date.getUTCHours() < 12 ? 'am' : 'pm'),
 };
 
-export function formatTime(layout: string, moment: Moment): string {
+export function formatByLayout(layout: string, moment: Moment): string {
   const date = utcDate(moment);
   return layout.replace(LAYOUT_ELEMENT, (element) => {
     if (element === 'MST') return moment.zone.name || offset('-0700', moment.zone);

@@ -2,7 +2,7 @@ import type { Budget } from '../../limits.ts';
 import { resolvePlain } from '../../yaml/scalar.ts';
 import { escapeEach, hex } from './quote.ts';
 
-export interface Place {
+export interface ScalarPosition {
   /** Of any further lines. */
   readonly indent: number;
   /** Where the first line starts. */
@@ -30,7 +30,7 @@ function escaped(character: string): string {
 }
 
 /** Breaks a long line at spaces. Only inside double quotes can the next line start with another space. */
-function fold(scalar: string, quote: string, place: Place | undefined, budget: Budget): string {
+function fold(scalar: string, quote: string, place: ScalarPosition | undefined, budget: Budget): string {
   const text = quote + scalar + quote;
   if (place === undefined || place.column + text.length <= FOLD_AFTER_COLUMN) return text;
   let lineStart = -place.column;
@@ -45,7 +45,7 @@ function fold(scalar: string, quote: string, place: Place | undefined, budget: B
   });
 }
 
-function literalBlock(text: string, { indent }: Place, budget: Budget): string {
+function literalBlock(text: string, { indent }: ScalarPosition, budget: Budget): string {
   const indentHint = /^[ \n]/.test(text) ? '2' : '';
   const keepsBreaks = text === '\n' || text.endsWith('\n\n') ? '+' : '';
   const body = `\n${text}`.replace(/\n(?=[^\n])/g, () => {
@@ -56,7 +56,7 @@ function literalBlock(text: string, { indent }: Place, budget: Budget): string {
 }
 
 /** A string in the style that Helm picks for it. A key has no place, since it must stay on one line. */
-export function yamlString(text: string, place: Place | undefined, budget: Budget): string {
+export function yamlString(text: string, place: ScalarPosition | undefined, budget: Budget): string {
   budget.spend(4 + text.length / 8);
   const isMultiline = text.includes('\n');
   if (!HAS_UNPRINTABLE.test(text)) {

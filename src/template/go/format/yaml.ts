@@ -30,7 +30,7 @@ function numberText(number: number): string {
 }
 
 /** As Helm's `toYaml` writes it: sorted keys, lists level with their key, and no last line break. */
-export function writeYaml(root: Data, budget: Budget): string {
+export function writeHelmYaml(root: Data, budget: Budget): string {
   const out = new StrBuilder(budget);
   let atLineStart = false;
   const add = (text: string): void => {

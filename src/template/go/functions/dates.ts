@@ -1,6 +1,6 @@
 import { notATime, parseRfc3339 } from '../../expiry.ts';
 import type { Budget } from '../../limits.ts';
-import { formatTime, type Moment, UTC, utcDate, ZERO_TIME, type Zone } from '../format/time-layout.ts';
+import { formatByLayout, type Moment, UTC, utcDate, ZERO_TIME, type Zone } from '../format/time-layout.ts';
 import { parseTime } from '../format/time-parse.ts';
 import { fitsInt64 } from '../syntax/literals.ts';
 import { isStr, mark, type Str, textOf } from '../values/str.ts';
@@ -68,7 +68,7 @@ function zoneAt(timeZone: string, { nanos }: Moment, budget: Budget): Zone {
 function format(layout: string, value: Value, zone: string, budget: Budget): Str {
   const { moment } = timeOf(value);
   budget.spend(10 + layout.length * 3);
-  return mark(formatTime(layout, { nanos: moment.nanos, zone: zoneAt(zone, moment, budget) }));
+  return mark(formatByLayout(layout, { nanos: moment.nanos, zone: zoneAt(zone, moment, budget) }));
 }
 
 function modifier(strict: boolean): GoFunction {

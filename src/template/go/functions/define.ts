@@ -8,7 +8,7 @@ import { Dict, fail, integerOf, List, typeOf, type Value } from '../values/value
 import type { RegexCache } from './regex-cache.ts';
 
 /** What a function may ask of the render that calls it. */
-export interface Context {
+export interface CallContext {
   readonly budget: Budget;
   readonly regexes: RegexCache;
   readonly expiry: Expiry;
@@ -50,7 +50,7 @@ export type Functions = Readonly<Record<string, GoFunction>>;
 
 export function define<const P extends readonly Param[]>(
   params: P,
-  run: (...args: [...Args<P>, Context]) => Value,
+  run: (...args: [...Args<P>, CallContext]) => Value,
 ): GoFunction {
   return { params, rest: undefined, run: run as unknown as GoFunction['run'] };
 }
@@ -58,7 +58,7 @@ export function define<const P extends readonly Param[]>(
 export function variadic<const P extends readonly Param[], R extends Param>(
   params: P,
   rest: R,
-  run: (...args: [...Args<P>, ParamTypes[R][], Context]) => Value,
+  run: (...args: [...Args<P>, ParamTypes[R][], CallContext]) => Value,
 ): GoFunction {
   return { params, rest, run: run as unknown as GoFunction['run'] };
 }
@@ -69,7 +69,7 @@ export function withMust(functions: Functions): Functions {
   return { ...functions, ...Object.fromEntries(twins) };
 }
 
-export function callFunction({ params, rest, run }: GoFunction, values: readonly Value[], context: Context): Value {
+export function callFunction({ params, rest, run }: GoFunction, values: readonly Value[], context: CallContext): Value {
   if (rest === undefined ? values.length !== params.length : values.length < params.length) {
     fail(`wrong number of arguments: want ${rest ? 'at least ' : ''}${params.length}, got ${values.length}`);
   }

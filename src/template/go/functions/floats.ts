@@ -2,7 +2,7 @@ import { shortestDecimal } from '../format/float.ts';
 import { readFloat } from '../syntax/literals.ts';
 import { isStr, textOf } from '../values/str.ts';
 import { fail, integerOf, type Value } from '../values/value.ts';
-import { type Context, define, type Functions, type GoFunction, variadic } from './define.ts';
+import { type CallContext, define, type Functions, type GoFunction, variadic } from './define.ts';
 
 /** Longer text is no number that anyone means, and would be slow to read. */
 const MAX_NUMBER_BYTES = 400;
@@ -49,7 +49,7 @@ function divide(a: Decimal, b: Decimal): Decimal {
 
 type Operation = (a: Decimal, b: Decimal) => Decimal;
 
-function compute(operation: Operation, values: readonly Value[], { budget }: Context): number {
+function compute(operation: Operation, values: readonly Value[], { budget }: CallContext): number {
   const { units, exponent } = values
     .map(castToFloat)
     .map(decimalOf)

@@ -2,7 +2,7 @@ import { RANDOM_TEXTS } from '../../generator.ts';
 import { checkDepth } from '../../limits.ts';
 import { isStr, textOf } from '../values/str.ts';
 import { Dict, List, type Value } from '../values/value.ts';
-import { type Context, callFunction, define, type Functions, type GoFunction } from './define.ts';
+import { type CallContext, callFunction, define, type Functions, type GoFunction } from './define.ts';
 
 export const GENERATED: Functions = {
   ...Object.fromEntries(
@@ -25,7 +25,12 @@ const CARRIERS: ReadonlySet<string> = new Set(
 const PLAIN_VERB = /%(?:%|(?:\[\d+\])?[svqd])/g;
 
 /** Calls a function in a run that has generated values, which may be among its arguments. */
-export function callAmongGenerated(name: string, fn: GoFunction, values: readonly Value[], context: Context): Value {
+export function callAmongGenerated(
+  name: string,
+  fn: GoFunction,
+  values: readonly Value[],
+  context: CallContext,
+): Value {
   const { generator, budget } = context;
   const isGenerated = (value: Value): boolean => isStr(value) && generator.madePartOf(textOf(value));
   const holdsGenerated = (value: Value, depth: number): boolean => {

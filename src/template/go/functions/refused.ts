@@ -13,7 +13,7 @@ export function dependsOn(cause: string): string {
 }
 
 /** Why Sprig's function of this name is not offered, if it is one of those. */
-export function refusalOf(name: string): string | undefined {
+export function whyNotOffered(name: string): string | undefined {
   const cause = Object.keys(REFUSED).find((key) => REFUSED[key]?.includes(name));
   return cause && `function "${name}" is refused: ${dependsOn(cause)}`;
 }

@@ -3,7 +3,7 @@ import type { Budget } from '../../limits.ts';
 import { escapeEach } from '../format/quote.ts';
 import { type Str, StrBuilder, sliceOf, textOf } from '../values/str.ts';
 import { List } from '../values/value.ts';
-import { type Context, define, type Functions, type GoFunction, withMust } from './define.ts';
+import { type CallContext, define, type Functions, type GoFunction, withMust } from './define.ts';
 
 /** The start and end of the whole match, then of each group; -1 for a group that took no part. */
 type Match = readonly [number, number, ...number[]];
@@ -26,7 +26,7 @@ function metered(text: string, stepsPerRead: number, budget: Budget): number[] {
 }
 
 /** All matches, or the first `limit` of them unless it is negative. */
-function search(pattern: string, str: Str, limit: number, { regexes, budget }: Context): Match[] {
+function search(pattern: string, str: Str, limit: number, { regexes, budget }: CallContext): Match[] {
   const regex = regexes.get(pattern, budget);
   const stepsPerRead = 0.5 + (regex.programSize() * (1 + regex.groupCount() / 8)) / 16;
   budget.spend(10);
@@ -74,7 +74,7 @@ function replacer(expands: boolean): GoFunction {
   });
 }
 
-function split(pattern: string, str: Str, limit: number, context: Context): Str[] | null {
+function split(pattern: string, str: Str, limit: number, context: CallContext): Str[] | null {
   const matches = search(pattern, str, limit, context);
   if (limit === 0) return null;
   if (pattern !== '' && str === '') return [''];

@@ -4,7 +4,7 @@ import { type Budget, TemplateError } from '../../limits.ts';
 import { YamlError } from '../../yaml/error.ts';
 import { readYaml } from '../../yaml/read.ts';
 import { type JsonStyle, writeJson } from '../format/json.ts';
-import { writeYaml } from '../format/yaml.ts';
+import { writeHelmYaml } from '../format/yaml.ts';
 import { toBytes, toUnicode } from '../values/bytes.ts';
 import { type Data, dataOf } from '../values/data.ts';
 import { fromJson } from '../values/from-json.ts';
@@ -91,7 +91,7 @@ export const SERIALIZERS: Functions = {
     toPrettyJson: jsonEncoder({ pretty: true }),
     toRawJson: jsonEncoder({ raw: true }),
   }),
-  toYaml: encoder(writeYaml),
+  toYaml: encoder(writeHelmYaml),
   toToml: define(['any'], (value, { budget }) => {
     const { data, untrusted } = dataOf(value, budget);
     if (!(data instanceof Map)) return data === null ? '' : fail('only a map can be written as TOML');

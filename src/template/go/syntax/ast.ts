@@ -3,15 +3,15 @@ import type { Str } from '../values/str.ts';
 import type { Value } from '../values/value.ts';
 
 /** A variable's index in the frame of its template. `$` is 0. */
-export type Slot = number;
+export type VariableSlot = number;
 
 /** Go only objects to `$x = 1` without a declaration when it runs. */
-export const UNDECLARED: Slot = -1;
+export const UNDECLARED: VariableSlot = -1;
 
 export type Operand =
   | { readonly kind: 'constant'; readonly value: Value }
   | { readonly kind: 'dot' }
-  | { readonly kind: 'variable'; readonly name: string; readonly slot: Slot }
+  | { readonly kind: 'variable'; readonly name: string; readonly slot: VariableSlot }
   | { readonly kind: 'function'; readonly name: string; readonly fn: GoFunction }
   | { readonly kind: 'group'; readonly pipeline: Pipeline }
   | { readonly kind: 'fields'; readonly of: Operand; readonly names: readonly string[] };
@@ -24,7 +24,7 @@ export interface Command {
 
 export interface Pipeline {
   /** The variables that it declares or assigns. */
-  readonly targets: readonly Slot[];
+  readonly targets: readonly VariableSlot[];
   readonly commands: readonly Command[];
 }
 

@@ -3,7 +3,7 @@ import { textOf } from '../values/str.ts';
 import type { Body, Branch, Node, Tree } from './ast.ts';
 import type { Token } from './lexer.ts';
 import { type Literal, PipelineParser } from './pipeline-parser.ts';
-import { Scope } from './scope.ts';
+import { VariableScope } from './scope.ts';
 
 /** Throws a TemplateError with the line. */
 export function parseTree(source: string, literal: Literal = String): Tree {
@@ -120,7 +120,7 @@ class Parser extends PipelineParser {
 
   private definition(name: string, opener: Token): void {
     const outer = this.scope;
-    this.scope = new Scope();
+    this.scope = new VariableScope();
     const body = this.body(opener);
     this.end(opener);
     this.scope = outer;

@@ -1,12 +1,12 @@
 import { checkDepth, TemplateError } from '../../limits.ts';
 import { FUNCTIONS } from '../functions/library.ts';
-import { refusalOf } from '../functions/refused.ts';
+import { whyNotOffered } from '../functions/refused.ts';
 import { toBytes } from '../values/bytes.ts';
 import type { Str } from '../values/str.ts';
-import type { Command, Operand, Pipeline, Slot } from './ast.ts';
+import type { Command, Operand, Pipeline, VariableSlot } from './ast.ts';
 import { Lexer, type Token } from './lexer.ts';
 import { readCharacter, readFloat, readInteger, readQuoted } from './literals.ts';
-import { Scope } from './scope.ts';
+import { VariableScope } from './scope.ts';
 
 const KEYWORDS = new Set(['block', 'break', 'continue', 'define', 'else', 'end', 'if', 'range', 'template', 'with']);
 const CONSTANTS = new Map([
@@ -20,7 +20,7 @@ export type Literal = (bytes: string) => Str;
 
 /** Parses what stands inside an action. */
 export class PipelineParser {
-  protected scope = new Scope();
+  protected scope = new VariableScope();
   protected readonly literal: Literal;
   private depth = 0;
   private readonly lexer: Lexer;
@@ -80,7 +80,7 @@ export class PipelineParser {
       this.fail(end.kind === 'close' ? 'unclosed left paren' : 'unexpected right paren', end);
     }
     if (commands.length === 0) this.fail(`missing value for ${context}`, end);
-    const targets = names.map((name): Slot => (declares ? this.scope.declare(name) : this.scope.assign(name)));
+    const targets = names.map((name): VariableSlot => (declares ? this.scope.declare(name) : this.scope.assign(name)));
     return { targets, commands };
   }
 
@@ -160,7 +160,7 @@ export class PipelineParser {
     const name = token.text;
     const value = CONSTANTS.get(name);
     if (value !== undefined) return { kind: 'constant', value };
-    const fn = FUNCTIONS.get(name) ?? this.fail(refusalOf(name) ?? `function "${name}" not defined`, token);
+    const fn = FUNCTIONS.get(name) ?? this.fail(whyNotOffered(name) ?? `function "${name}" not defined`, token);
     return { kind: 'function', name, fn };
   }
 }

@@ -2,7 +2,7 @@ import { type Json, type JsonObject, own } from '../../../api/object.ts';
 import { type Budget, checkDepth } from '../../limits.ts';
 import { toBytes, toUnicode } from './bytes.ts';
 import { mark } from './str.ts';
-import { ANY, Dict, List, SizedInt, type Value } from './value.ts';
+import { Dict, EMPTY_INTERFACE, List, SizedInt, type Value } from './value.ts';
 
 export interface Origin {
   readonly budget: Budget;
@@ -37,7 +37,7 @@ export class JsonDict extends Dict {
   private firstKey: string | undefined;
   private first: Value = null;
 
-  constructor(json: JsonObject, origin: Origin, itemType: string = ANY) {
+  constructor(json: JsonObject, origin: Origin, itemType: string = EMPTY_INTERFACE) {
     super(itemType);
     this.json = json;
     this.unread = json;

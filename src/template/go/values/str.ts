@@ -1,5 +1,5 @@
 import { type Budget, checkSize } from '../../limits.ts';
-import type { Span, Trust } from '../../text.ts';
+import type { Span, TextTrust } from '../../text.ts';
 
 /** A string with at least one part that is not the template's own. */
 export class Marked {
@@ -23,12 +23,12 @@ export function textOf(str: Str): string {
   return typeof str === 'string' ? str : str.text;
 }
 
-export function mark(text: string, trust: Trust = 'untrusted'): Str {
+export function mark(text: string, trust: TextTrust = 'untrusted'): Str {
   return text === '' ? text : new Marked(text, [{ start: 0, end: text.length, trust }]);
 }
 
 /** Text that was made from `origin` without tracking its parts. */
-export function derived(origin: Str, text: string, trust: Trust = 'untrusted'): Str {
+export function derived(origin: Str, text: string, trust: TextTrust = 'untrusted'): Str {
   return typeof origin === 'string' ? text : mark(text, trust);
 }
 

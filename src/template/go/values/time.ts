@@ -1,5 +1,5 @@
 import type { Json } from '../../../api/object.ts';
-import { formatTime, type Moment, UTC, utcDate, yearDay, ZERO_TIME } from '../format/time-layout.ts';
+import { formatByLayout, type Moment, UTC, utcDate, yearDay, ZERO_TIME } from '../format/time-layout.ts';
 import { define, type GoFunction } from '../functions/define.ts';
 import { mark, type Str } from './str.ts';
 import { fail, NamedInt, SizedInt, Struct, typeOf, type Value } from './value.ts';
@@ -52,9 +52,9 @@ export class Time extends Struct {
       case 'Year':
         return BigInt(date.getUTCFullYear());
       case 'Month':
-        return new NamedInt(date.getUTCMonth() + 1, formatTime('January', this.moment));
+        return new NamedInt(date.getUTCMonth() + 1, formatByLayout('January', this.moment));
       case 'Weekday':
-        return new NamedInt(date.getUTCDay(), formatTime('Monday', this.moment));
+        return new NamedInt(date.getUTCDay(), formatByLayout('Monday', this.moment));
       case 'YearDay':
         return BigInt(yearDay(date));
       case 'Day':
@@ -78,7 +78,7 @@ export class Time extends Struct {
     if (name !== 'Format') return undefined;
     return define(['string'], (layout, { budget }) => {
       budget.spend(10 + layout.length * 3);
-      return mark(formatTime(layout, this.moment));
+      return mark(formatByLayout(layout, this.moment));
     });
   }
 
@@ -100,11 +100,11 @@ export class Time extends Struct {
   }
 
   override describe(): Str {
-    return mark(formatTime('2006-01-02 15:04:05.999999999 -0700 MST', this.moment));
+    return mark(formatByLayout('2006-01-02 15:04:05.999999999 -0700 MST', this.moment));
   }
 
   marshal(): Value {
     if (this.type === 'v1.Time' && this.moment.nanos === ZERO_TIME.nanos) return null;
-    return mark(formatTime('2006-01-02T15:04:05.999999999Z07:00', this.moment));
+    return mark(formatByLayout('2006-01-02T15:04:05.999999999Z07:00', this.moment));
   }
 }

@@ -30,7 +30,7 @@ export class NamedInt extends SizedInt {
   }
 }
 
-export const ANY = 'interface {}';
+export const EMPTY_INTERFACE = 'interface {}';
 
 export class List {
   private readonly given: readonly Value[];
@@ -38,7 +38,7 @@ export class List {
   /** Go's nil slice: empty, but `null` in JSON. */
   readonly isNil: boolean;
 
-  constructor(items: readonly Value[] | null, itemType: string = ANY) {
+  constructor(items: readonly Value[] | null, itemType: string = EMPTY_INTERFACE) {
     this.given = items ?? [];
     this.itemType = itemType;
     this.isNil = items === null;
@@ -73,17 +73,17 @@ export class Dict {
   protected untrustedKeys = false;
   private map: Map<string, Value> | undefined;
 
-  constructor(itemType: string = ANY) {
+  constructor(itemType: string = EMPTY_INTERFACE) {
     this.itemType = itemType;
   }
 
-  static of(entries: Iterable<readonly [Str, Value]>, itemType: string = ANY): Dict {
+  static of(entries: Iterable<readonly [Str, Value]>, itemType: string = EMPTY_INTERFACE): Dict {
     const dict = new Dict(itemType);
     for (const [key, value] of entries) dict.set(key, value);
     return dict;
   }
 
-  static nil(itemType: string = ANY): Dict {
+  static nil(itemType: string = EMPTY_INTERFACE): Dict {
     return Object.assign(new Dict(itemType), { isNil: true });
   }
 

@@ -1,4 +1,4 @@
-import { execute, parse } from '../../../../src/template/go/index.ts';
+import { executeGo, parseGo } from '../../../../src/template/go/index.ts';
 import { TemplateError } from '../../../../src/template/limits.ts';
 
 export const GROUP = {
@@ -16,7 +16,7 @@ export function annotated(annotations) {
 }
 
 export function run(text, { source = GROUP, lookup = () => ({}), budget = undefined } = {}) {
-  return execute(parse(text), source, lookup, { budget });
+  return executeGo(parseGo(text), source, lookup, { budget });
 }
 
 /** The text, or the failure. Any other exception is a bug, and is thrown. */
