@@ -13,7 +13,7 @@ import { Events } from './report/events.ts';
 import { Journal } from './report/journal.ts';
 import type { Metrics } from './report/metrics.ts';
 import { PruneTally } from './report/prune-tally.ts';
-import { Reporter } from './report/reporter.ts';
+import { StatusPublisher } from './status/publisher.ts';
 import { resumeRecreates } from './store/carried-store.ts';
 import { checkCrds, checkStore, InstallError } from './store/install.ts';
 import { Memory } from './store/memory.ts';
@@ -74,7 +74,7 @@ export class Operator {
     this.#memory = memory;
     void memory.maintain(controller.context, log);
 
-    const reporters = new WeakMap<ConfigState, Reporter>();
+    const publishers = new WeakMap<ConfigState, StatusPublisher>();
     const reporting = {
       model,
       store: configClient,
@@ -88,8 +88,8 @@ export class Operator {
       signal,
     };
     model.events.on('config', (config) => {
-      if (!reporters.has(config)) reporters.set(config, new Reporter(config, reporting));
-      reporters.get(config)?.changed();
+      if (!publishers.has(config)) publishers.set(config, new StatusPublisher(config, reporting));
+      publishers.get(config)?.changed();
     });
     model.events.on('configRemoved', (config) => metrics.forget(config));
     watchConfigs(controller.context, (kind, { error, healthy }) => {

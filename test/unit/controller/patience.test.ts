@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { PruneTally } from '../../../src/controller/report/prune-tally.ts';
-import { Reporter } from '../../../src/controller/report/reporter.ts';
+import { StatusPublisher } from '../../../src/controller/status/publisher.ts';
 import { group, groupConfig, namespace } from '../../support/manifests.ts';
 import { BROKEN, HEALTHY, ON, World } from './world.ts';
 
@@ -13,7 +13,7 @@ test('an outage is Reconciling for five minutes and Stalled after, and the next 
   const { model, clock } = world;
   const statuses = [];
   const keepStatus = (_, status) => void statuses.push(status);
-  const reporter = new Reporter(world.config(config), {
+  const publisher = new StatusPublisher(world.config(config), {
     model,
     clock,
     store: { keepStatus, writeStatus: keepStatus },
@@ -27,7 +27,7 @@ test('an outage is Reconciling for five minutes and Stalled after, and the next 
   async function watchIs(state) {
     await world.watchSources('Group', state).settle();
     world.next(namespace('red'));
-    reporter.changed();
+    publisher.changed();
   }
   async function after(minutes) {
     await clock.advance(minutes * MINUTE);

@@ -1,7 +1,7 @@
 import type { Config } from '../../api/spec.ts';
 import type { Clock, Timer } from '../../kube/clock.ts';
-import type { Summary } from './summary.ts';
-import type { ConfigVerdict } from './verdict.ts';
+import type { Summary } from '../report/summary.ts';
+import type { ConfigVerdict } from '../report/verdict.ts';
 
 export const STATUS_INTERVAL_MS = 1000;
 const PROGRESS_INTERVAL_MS = 500;
