@@ -1,8 +1,8 @@
 const MAX_RECENT = 256;
 
 /**
- * What was last worked out from values that many objects share, such as pooled managedFields. It forgets all now and
- * then, so that objects that share nothing cost no memory.
+ * Caches what is worked out from a value that many objects share, such as pooled managedFields. It starts afresh after
+ * a number of misses, so that objects that share nothing cost no memory. An LRU cache would keep its keys alive.
  */
 export class Recent<K extends object, V> {
   #values = new WeakMap<K, V>();

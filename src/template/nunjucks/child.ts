@@ -1,4 +1,5 @@
 import { createContext, Script } from 'node:vm';
+import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../api/errors.ts';
 import type { RenderFailure } from '../contract.ts';
 import { Expiry } from '../expiry.ts';
@@ -14,7 +15,7 @@ import { Unanswered } from './variables.ts';
 const MAX_PROGRAMS = 1000;
 
 class Worker {
-  private readonly programs = new Map<string, Program>();
+  private readonly programs = new LRUCache<string, Program>({ max: MAX_PROGRAMS });
   private readonly scope = createContext({});
   private readonly script = new Script('task()');
 
@@ -36,7 +37,6 @@ class Worker {
   private programFor(texts: Texts): Program {
     const key = keyOf(texts);
     const program = this.programs.get(key) ?? asSyntax(texts.template, () => new Program(parseNunjucks(texts)));
-    if (this.programs.size === MAX_PROGRAMS) this.programs.clear();
     this.programs.set(key, program);
     return program;
   }

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Json } from '../../api/object.ts';
 import type { RenderedText } from '../text.ts';
 import { unlessUnreadable } from './confine.ts';
@@ -14,8 +15,11 @@ const MAX_LENGTH = 1024 * 1024;
  * So it remembers the shapes that one template's output has lately had.
  */
 export class ShapeCache {
-  private readonly shapes = new Map<string, OutputShape | undefined>();
-  private characters = 0;
+  private readonly shapes = new LRUCache<string, { readonly fill: OutputShape | undefined }>({
+    max: MAX_SHAPES,
+    maxSize: MAX_CHARACTERS,
+    sizeCalculation: (_shape, key): number => Math.min(key.length, MAX_CHARACTERS),
+  });
 
   /** Gives undefined when the text needs a full parse, which is also how an error gets its place and message. */
   documentsOf({ text, spans }: RenderedText): Json[] | undefined {
@@ -24,20 +28,14 @@ export class ShapeCache {
     let key = '';
     for (const { start, end, trust } of punched.spans) key += `${start}${trust[0]}${end},`;
     key += `${punched.needQuotes}\n${punched.text}`;
-    if (!this.shapes.has(key)) this.remember(key, punched);
-    return unlessUnreadable(() => this.shapes.get(key)?.(punched.values));
+    const { fill } = this.shapes.get(key) ?? this.remember(key, punched);
+    return unlessUnreadable(() => fill?.(punched.values));
   }
 
-  private remember(key: string, punched: Punched): void {
-    for (const oldest of this.shapes.keys()) {
-      if (this.shapes.size < MAX_SHAPES && this.characters + key.length <= MAX_CHARACTERS) break;
-      this.shapes.delete(oldest);
-      this.characters -= oldest.length;
-    }
-    this.shapes.set(
-      key,
-      unlessUnreadable(() => compileShape(punched)),
-    );
-    this.characters += key.length;
+  /** A text that cannot be compiled is remembered too, so that it is tried only once. */
+  private remember(key: string, punched: Punched): { readonly fill: OutputShape | undefined } {
+    const shape = { fill: unlessUnreadable(() => compileShape(punched)) };
+    this.shapes.set(key, shape);
+    return shape;
   }
 }

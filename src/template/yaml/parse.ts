@@ -10,7 +10,10 @@ interface LexerState {
   parseFlowCollection: LexerStep;
 }
 
-/** Kubernetes ignores indentation inside quotes and brackets. `yaml` has no option for that, so its state is set. */
+/**
+ * Kubernetes ignores indentation inside quotes and brackets. `yaml` has no option for that, so this sets the lexer's
+ * private state. Any release may change that state, which is why package.json pins the exact version.
+ */
 function lenientLexer(): Lexer {
   const lexer = new Lexer();
   const state = lexer as unknown as LexerState;

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { RE2JS, RE2JSSyntaxException } from 're2js';
 import type { Budget } from '../../limits.ts';
 import { toUnicode } from '../values/bytes.ts';
@@ -20,7 +21,7 @@ function compileSteps(pattern: string): number {
 
 /** The compiled patterns of one template, shared by all its sources. */
 export class RegexCache {
-  private readonly compiled = new Map<string, RE2JS>();
+  private readonly compiled = new LRUCache<string, RE2JS>({ max: MAX_CACHED });
   /** Each render pays once for a pattern, cached or not, so that no render depends on an earlier one. */
   private readonly paid = new WeakMap<Budget, Map<string, RE2JS>>();
 
@@ -31,15 +32,11 @@ export class RegexCache {
     if (known !== undefined) return known;
     budget.spend(200 + compileSteps(pattern));
     const regex = this.compiled.get(pattern) ?? compile(pattern);
-    remember(paid, pattern, regex);
-    if (regex.programSize() <= MAX_CACHED_INSTRUCTIONS) remember(this.compiled, pattern, regex);
+    if (paid.size >= MAX_CACHED) paid.clear();
+    paid.set(pattern, regex);
+    if (regex.programSize() <= MAX_CACHED_INSTRUCTIONS) this.compiled.set(pattern, regex);
     return regex;
   }
-}
-
-function remember(regexes: Map<string, RE2JS>, pattern: string, regex: RE2JS): void {
-  if (regexes.size >= MAX_CACHED && !regexes.has(pattern)) regexes.clear();
-  regexes.set(pattern, regex);
 }
 
 function compile(pattern: string): RE2JS {
