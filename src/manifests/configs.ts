@@ -25,32 +25,39 @@ export function requireConfigs(
 ): ConfigFile[] {
   const configs = new Map<string, ConfigFile>();
   for (const { object, where } of manifests) {
-    const { kind, apiVersion } = object;
+    const { kind } = object;
     // The API server ignores the namespace of a cluster-scoped object.
     const { namespace: _, ...metadata } = object.metadata;
     const id = `${kind} ${metadata.name}`;
     const subject = (...path: readonly PropertyKey[]): string => `${where(...path)}: ${id}`;
-    if (!isConfigKind(kind)) {
-      const meant = groupOf(apiVersion) === API_GROUP && suggestion(kind.normalize('NFKC'), CONFIG_KIND_NAMES);
-      if (meant) report.error(`${subject('kind')}: unknown kind; did you mean ${meant}?`);
-    } else if (apiVersion !== API_VERSION) {
-      const message = `${subject('apiVersion')}: the apiVersion of a ${kind} is ${API_VERSION}`;
-      if (apiVersion.includes('redhat')) report.error(message);
-      else report.warn(`${message}; skipped`);
-    } else {
-      const config = withoutNullFields({ ...object, metadata }) as JsonObject;
-      const problems = problemsAgainst(schemaOf(kind), config, (parent, key) => adviceOn(kind, parent, key));
-      for (const { path, message } of problems) report.error(`${subject(...path)}: ${message}`);
-      const earlier = configs.get(id);
-      if (earlier) report.warn(`${subject()}: replaces ${earlier.subject()}`);
-      if (problems.length === 0)
-        configs.set(id, { config: config as Config, subject, templateSubject: templateSubjects(id, where, layout) });
+    if (!isConfigKind(kind) || object.apiVersion !== API_VERSION) {
+      reportNearMiss(object, subject, report);
+      continue;
     }
+    const config = withoutNullFields({ ...object, metadata }) as JsonObject;
+    const problems = problemsAgainst(schemaOf(kind), config, (parent, key) => adviceOn(kind, parent, key));
+    for (const { path, message } of problems) report.error(`${subject(...path)}: ${message}`);
+    const earlier = configs.get(id);
+    if (earlier) report.warn(`${subject()}: replaces ${earlier.subject()}`);
+    if (problems.length === 0)
+      configs.set(id, { config: config as Config, subject, templateSubject: templateSubjects(id, where, layout) });
   }
   if (configs.size === 0 && !report.failed) {
     throw new InputError('the input holds no NamespaceConfig, GroupConfig, UserConfig or ObjectConfig');
   }
   return [...configs.values()];
+}
+
+/** Reports an object that is no config but was probably meant to be one. */
+function reportNearMiss({ kind, apiVersion }: Manifest['object'], subject: ConfigFile['subject'], report: Report): void {
+  if (isConfigKind(kind)) {
+    const message = `${subject('apiVersion')}: the apiVersion of a ${kind} is ${API_VERSION}`;
+    if (apiVersion.includes('redhat')) report.error(message);
+    else report.warn(`${message}; skipped`);
+    return;
+  }
+  const meant = groupOf(apiVersion) === API_GROUP && suggestion(kind.normalize('NFKC'), CONFIG_KIND_NAMES);
+  if (meant) report.error(`${subject('kind')}: unknown kind; did you mean ${meant}?`);
 }
 
 /** Finding a line takes a pass over the file, and each source asks again, so the answers are kept. */

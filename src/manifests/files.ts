@@ -25,30 +25,33 @@ const texts = new Map<string, string>();
 export async function readFiles(paths: readonly string[], wanted: RegExp = MANIFEST_FILES): Promise<InputFile[]> {
   const files: InputFile[] = [];
   const seen = new Set<string>();
-  const visit = async (path: string, found: boolean): Promise<void> => {
-    const name = path === '-' ? '(standard input)' : path;
-    try {
-      const isFolder = path !== '-' && (await stat(path)).isDirectory();
-      if (found && !isFolder && !wanted.test(path)) return;
-      // A pipe, as from the shell's <(...), has no real path.
-      const real = await realpath(path).catch(() => path);
-      if (seen.has(real)) return;
-      seen.add(real);
-      if (isFolder) {
-        const entries = (await readdir(path)).filter((entry) => !entry.startsWith('.') && entry !== 'node_modules');
-        for (const entry of entries.sort()) await visit(join(path, entry), true);
-      } else {
-        files.push({ name, found, text: texts.get(path) ?? (await readText(path)) });
-      }
-    } catch (error) {
+  const read = async (path: string, found: boolean): Promise<void> => {
+    const isFolder = path !== '-' && (await stat(path)).isDirectory();
+    if (found && !isFolder && !wanted.test(path)) return;
+    // A pipe, as from the shell's <(...), has no real path.
+    const real = await realpath(path).catch(() => path);
+    if (seen.has(real)) return;
+    seen.add(real);
+    if (isFolder) for (const entry of await entriesOf(path)) await visit(join(path, entry), true);
+    else files.push({ name: nameOf(path), found, text: texts.get(path) ?? (await readText(path)) });
+  };
+  const visit = (path: string, found: boolean): Promise<void> =>
+    read(path, found).catch((error) => {
       if (error instanceof InputError) throw error;
       const { code = '', message } = error as NodeJS.ErrnoException;
       const isDanglingLink = found && code === 'ENOENT' && !wanted.test(path);
-      if (!isDanglingLink) throw new InputError(`${name}: ${CAUSES[code] ?? message}`, { cause: error });
-    }
-  };
+      if (!isDanglingLink) throw new InputError(`${nameOf(path)}: ${CAUSES[code] ?? message}`, { cause: error });
+    });
   for (const path of paths) await visit(path, false);
   return files;
+}
+
+function nameOf(path: string): string {
+  return path === '-' ? '(standard input)' : path;
+}
+
+async function entriesOf(folder: string): Promise<string[]> {
+  return (await readdir(folder)).filter((entry) => !entry.startsWith('.') && entry !== 'node_modules').sort();
 }
 
 async function readText(path: string): Promise<string> {

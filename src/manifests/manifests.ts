@@ -62,30 +62,29 @@ function parse(file: InputFile): ParsedFile {
 function manifestsIn({ name, text, found, documents }: ParsedFile, problems: string[], report: Report): Manifest[] {
   let remarks = 0;
   // Finding a line takes a pass over the text, so a list of a million strays must not ask for each.
-  const hasRoom = (): boolean => {
-    if (++remarks === MAX_REMARKS + 1) report.warn(`${name}: skipped more documents, which are not listed`);
-    return remarks <= MAX_REMARKS;
+  const skip = (where: () => string, why: string): void => {
+    if (found) return;
+    if (++remarks <= MAX_REMARKS) report.warn(`${where()}: skipped a document ${why}`);
+    else if (remarks === MAX_REMARKS + 1) report.warn(`${name}: skipped more documents, which are not listed`);
   };
   const manifests: Manifest[] = [];
-  const collect = (value: Json | undefined, at: readonly PropertyKey[]): void => {
+  for (const { value, at } of flatten(documents.map(jsonOf), [])) {
     const where = (...path: readonly PropertyKey[]): string =>
       `${name}:${lineOf(text, offsetOf(documents, [...at, ...path]))}`;
-    if (Array.isArray(value)) {
-      for (const [index, item] of value.entries()) collect(item, [...at, index]);
-    } else if (!isObject(value)) {
-      if (value && !found && hasRoom()) report.warn(`${where()}: skipped a document that is not a Kubernetes object`);
-    } else if (isList(value)) {
-      collect(itemsOf(value), [...at, 'items']);
-    } else {
-      const missing = missingField(value);
-      if (missing === undefined) manifests.push({ object: value as KubeObject, where });
-      else if (isNeeded(value, at)) {
-        if (problems.length < MAX_REMARKS) problems.push(`${where()}: ${missing} is missing, empty or not a string`);
-      } else if (!found && hasRoom()) report.warn(`${where()}: skipped a document without ${missing}`);
-    }
-  };
-  collect(documents.map(jsonOf), []);
+    const missing = isObject(value) ? missingField(value) : undefined;
+    if (!isObject(value)) skip(where, 'that is not a Kubernetes object');
+    else if (missing === undefined) manifests.push({ object: value as KubeObject, where });
+    else if (!isNeeded(value, at)) skip(where, `without ${missing}`);
+    else if (problems.length < MAX_REMARKS) problems.push(`${where()}: ${missing} is missing, empty or not a string`);
+  }
   return manifests;
+}
+
+/** Each value with its path. Arrays and Kubernetes lists give their items, and empty values give nothing. */
+function* flatten(value: Json | undefined, at: readonly PropertyKey[]): Generator<{ value: Json; at: typeof at }> {
+  if (Array.isArray(value)) for (const [index, item] of value.entries()) yield* flatten(item, [...at, index]);
+  else if (isObject(value) && isList(value)) yield* flatten(itemsOf(value), [...at, 'items']);
+  else if (value) yield { value, at };
 }
 
 /** The items of a typed list, as the API server sends it, do not repeat their type. */

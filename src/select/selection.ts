@@ -26,16 +26,19 @@ export function compileSelection(config: Config, scope: Scope): Selection {
     (!spec.providerName || identity.providerName === spec.providerName) &&
     extra(isObject(identity.extra) ? (identity.extra as StringMap) : undefined);
 
+  const selectsWithin = (home: string, namespaceOf: NamespaceOf): boolean => {
+    if (!isWatched(scope, home) || isProtected(scope, home)) return false;
+    if (!spec.namespaceSelector) return true;
+    const namespace = namespaceOf(home);
+    return namespace !== undefined && namespaceLabels(namespace.metadata.labels);
+  };
+
   return ({ metadata }, identitiesOf, namespaceOf) => {
     if (!labels(metadata.labels) || !annotations(metadata.annotations)) return false;
     if (failingNameClause(spec.nameSelector, metadata.name)) return false;
     if (kind === 'UserConfig') return [...identitiesOf(metadata.uid ?? '')].some(qualifies);
     const home = homeOf(type, metadata);
-    if (home === undefined) return true;
-    if (!isWatched(scope, home) || isProtected(scope, home)) return false;
-    if (!spec.namespaceSelector) return true;
-    const namespace = namespaceOf(home);
-    return namespace !== undefined && namespaceLabels(namespace.metadata.labels);
+    return home === undefined || selectsWithin(home, namespaceOf);
   };
 }
 

@@ -7,7 +7,7 @@ import { patchMarker } from '../../enforce/patch/record.ts';
 import { ApiError, NotServedError } from '../../kube/errors.ts';
 import { isPathSegment, type ObjectRef, objectPath, type Resource, serves } from '../../kube/resource.ts';
 import { userUidOf } from '../../select/selection.ts';
-import { homeOf, parseSourceKey } from '../../select/source.ts';
+import { homeOf, type Named, parseSourceKey } from '../../select/source.ts';
 
 const WHOLE: WatchState = { synced: true, healthy: true, error: undefined };
 
@@ -51,15 +51,12 @@ export class Feed {
     const [collection] = set.collections;
     return this.#once(`source ${collection.id} ${key}`, async () => {
       const { resource, watch } = collection;
-      const named = resource.namespaced ? parseSourceKey(key) : { name: key };
-      const isPlaced = !resource.namespaced || isPathSegment(named.namespace ?? '');
-      if (!resource.plural || !watch.healthy || !isPlaced || !isPathSegment(named.name)) return;
+      const named = nameOfSource(resource, key);
+      if (!resource.plural || !watch.healthy || !named) return;
       try {
         const object = await this.get({ resource, ...named });
         if (!object) return;
-        const home = collection.query?.selectsNamespaces ? homeOf(set.type, named) : undefined;
-        if (home) await this.source(sources.namespaces, home);
-        if (set.kind === 'User' && set.collections[1]) await this.#identities(set, set.collections[1], object);
+        await this.#surroundings(set, named, object);
         sources.put(set, collection, key, object);
       } catch (error) {
         // Little can be said without the Namespaces.
@@ -67,6 +64,14 @@ export class Feed {
         sources.setWatch(collection, { ...failing(error), synced: true });
       }
     });
+  }
+
+  /** Reads what else the selectors ask about a source: its Namespace, or a User's Identities. */
+  async #surroundings(set: SourceSet, named: Named, object: KubeObject): Promise<void> {
+    const [collection, identities] = set.collections;
+    const home = collection.query?.selectsNamespaces ? homeOf(set.type, named) : undefined;
+    if (home) await this.source(this.#context.model.sources.namespaces, home);
+    if (set.kind === 'User' && identities) await this.#identities(set, identities, object);
   }
 
   /** Reads every object with one of our labels in one namespace. */
@@ -147,4 +152,10 @@ export class Feed {
 function failing(error: unknown): WatchState & { readonly error: Error } {
   if (!(error instanceof ApiError || error instanceof NotServedError)) throw error;
   return { synced: false, healthy: false, error };
+}
+
+/** Undefined if no object of this kind could have that key. */
+function nameOfSource({ namespaced }: Resource, key: string): Named | undefined {
+  const named: Named = namespaced ? parseSourceKey(key) : { name: key };
+  return isPathSegment(named.name) && (!namespaced || isPathSegment(named.namespace ?? '')) ? named : undefined;
 }

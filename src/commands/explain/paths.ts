@@ -24,15 +24,22 @@ export function pathsOf(finding: Examined, claim: Claim): HeldPaths {
   const paths = { held: [] as string[], excluded: [] as string[] };
   const walk = (value: Json | undefined, rules: Rules, path: Path): void => {
     if (String(path[2]).startsWith(MARKER_PREFIX)) return;
-    const children = isObject(value) ? Object.entries(value) : Array.isArray(value) ? [...value.entries()] : [];
-    const isMetadata = path[0] === 'metadata' && path.length <= DEPTH && isObject(value);
-    const goesOn = isMetadata || (children.length > 0 && (!rules.uniform || (path.length < DEPTH && isObject(value))));
-    if (!goesOn) paths[rules.verdict === 'excluded' ? 'excluded' : 'held'].push(formatPath(path));
-    else for (const [step, child] of children) walk(child, rules.at(step), [...path, step]);
+    const parts = partsToName(value, rules, path);
+    if (parts) for (const [step, child] of parts) walk(child, rules.at(step), [...path, step]);
+    else paths[rules.verdict === 'excluded' ? 'excluded' : 'held'].push(formatPath(path));
   };
   const { content, rules } = targetFor(finding, claim);
   walk(content, rules, []);
   return paths;
+}
+
+/** The members that get a path each. Undefined if the value is named as a whole. */
+function partsToName(value: Json | undefined, rules: Rules, path: Path): [Path[number], Json | undefined][] | undefined {
+  if (Array.isArray(value)) return value.length > 0 && !rules.uniform ? [...value.entries()] : undefined;
+  if (!isObject(value)) return undefined;
+  const entries = Object.entries(value);
+  if (path[0] === 'metadata' && path.length <= DEPTH) return entries;
+  return entries.length > 0 && (!rules.uniform || path.length < DEPTH) ? entries : undefined;
 }
 
 /**

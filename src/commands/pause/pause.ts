@@ -41,11 +41,7 @@ export function pauseCommand(options: PauseOptions): Promise<number> {
     const ref = await resolveTarget(cluster, options.target);
     const possible = await candidates(cluster, options);
     const configs = await concerned(cluster, ref, possible);
-    if (configs.length === 0) {
-      if (isConfigKind(ref.resource.kind)) throw new InputError('to stop a whole config, set its spec.suspend to true');
-      const nobody = options.config ? `${options.config} neither manages` : 'no config manages';
-      throw new InputError(`${nobody} ${describeRef(ref)}, ${options.config ? 'nor' : 'or'} selects from its kind`);
-    }
+    if (configs.length === 0) throw new InputError(whyNothingToPause(ref, options.config));
     const from = cluster.client.clock.now();
     const pause: Pause = { target: targetOf(ref), from, until: from + durationMs, reason: reason || undefined };
     for (const config of configs) {
@@ -64,6 +60,13 @@ export function pauseCommand(options: PauseOptions): Promise<number> {
     );
     return 1;
   });
+}
+
+function whyNothingToPause(ref: ObjectRef, config: string | undefined): string {
+  if (isConfigKind(ref.resource.kind)) return 'to stop a whole config, set its spec.suspend to true';
+  return config
+    ? `${config} neither manages ${describeRef(ref)}, nor selects from its kind`
+    : `no config manages ${describeRef(ref)}, or selects from its kind`;
 }
 
 export function resumeCommand(options: ResumeOptions): Promise<void> {

@@ -36,40 +36,35 @@ export function outcomeOfError(error: unknown, otherwise = 'WriteFailed'): Outco
   return isInvalid ? failed('Invalid', plainTypeError(message) ?? message) : failed(otherwise, message);
 }
 
-function outcomeOfForbidden({ message, status }: ApiError): Outcome {
+function outcomeOfForbidden(error: ApiError): Outcome {
+  const advice = adviceOnForbidden(error);
+  return failed('Forbidden', advice ? `Forbidden: ${advice}` : error.message);
+}
+
+/** Which right to grant, if the server's message shows it. */
+function adviceOnForbidden({ message, status }: ApiError): string | undefined {
   const denied = DENIED.exec(message);
-  if (denied) {
-    const [, user, verb, resource, group, namespace] = denied;
-    // Newer servers try constrained impersonation first, and name only the right that this would have needed.
-    if (verb?.startsWith('impersonate-on:') || verb?.startsWith('impersonate:'))
-      return failed(
-        'Forbidden',
-        `Forbidden: grant ${user} the verb impersonate on the resource ${verb.includes(':serviceaccount') ? 'serviceaccounts' : 'users'} in the API group ""`,
-      );
-    const verbs = verb === 'list' || verb === 'watch' ? 'the verbs list and watch' : `the verb ${verb}`;
-    const where = namespace ? ` in the namespace ${namespace}` : '';
-    return failed(
-      'Forbidden',
-      `Forbidden: grant ${user} ${verbs} on the resource ${resource} in the API group "${group}"${where}`,
-    );
-  }
-  const kind = status.details?.kind ?? '';
-  if (
-    message.includes('attempting to grant RBAC permissions not currently held') ||
-    message.includes('to use the aggregationRule')
-  ) {
+  if (denied) return adviceOnDenial(denied);
+  const { kind = '', group = '' } = status.details ?? {};
+  if (/attempting to grant RBAC permissions not currently held|to use the aggregationRule/.test(message)) {
     const right = kind.endsWith('bindings')
       ? 'bind on the role that this binding refers to (roles or clusterroles)'
       : `escalate on ${kind}`;
     const advice = `grant the verb ${right} in the API group "rbac.authorization.k8s.io"`;
-    return failed('Forbidden', `Forbidden: this would grant rights that the writer does not hold; ${advice}`);
+    return `this would grant rights that the writer does not hold; ${advice}`;
   }
   // When an apply may patch but not create, the server gives no reason.
-  if (/is forbidden:\s*$/.test(message)) {
-    return failed(
-      'Forbidden',
-      `Forbidden: grant the verb create on the resource ${kind} in the API group "${status.details?.group ?? ''}"`,
-    );
+  const hasNoReason = /is forbidden:\s*$/.test(message);
+  return hasNoReason ? `grant the verb create on the resource ${kind} in the API group "${group}"` : undefined;
+}
+
+function adviceOnDenial([, user, verb = '', resource, group, namespace]: RegExpExecArray): string {
+  // Newer servers try constrained impersonation first, and name only the right that this would have needed.
+  if (/^impersonate(-on)?:/.test(verb)) {
+    const subjects = verb.includes(':serviceaccount') ? 'serviceaccounts' : 'users';
+    return `grant ${user} the verb impersonate on the resource ${subjects} in the API group ""`;
   }
-  return failed('Forbidden', message);
+  const verbs = verb === 'list' || verb === 'watch' ? 'the verbs list and watch' : `the verb ${verb}`;
+  const where = namespace ? ` in the namespace ${namespace}` : '';
+  return `grant ${user} ${verbs} on the resource ${resource} in the API group "${group}"${where}`;
 }

@@ -178,12 +178,8 @@ export class Configs {
   }
 
   #put(object: Config): ConfigState {
-    const { uid, deletionTimestamp, finalizers = [] } = object.metadata;
-    const before = this.get(nameOfConfig(object));
-    const isUndeleted = before?.object.metadata.deletionTimestamp && !deletionTimestamp;
-    if (before && (before.object.metadata.uid !== uid || isUndeleted)) this.remove(before);
-
-    const existing = before && this.has(before) ? before : undefined;
+    const { deletionTimestamp, finalizers = [] } = object.metadata;
+    const existing = this.#sameAs(object);
     const config = existing ?? this.#add(object);
     const specChanged = !sameJson(config.plan.spec, object.spec ?? {});
     const finalizersChanged = !sameJson(config.object.metadata.finalizers ?? [], finalizers);
@@ -191,10 +187,7 @@ export class Configs {
     if (specChanged) this.#replan(config);
     this.#model.interventions.read(config);
 
-    if (deletionTimestamp && config.life !== 'done') {
-      if (leavesItsObjects(config, finalizers)) this.setLife(config, 'abandoning');
-      else if (config.life === 'active') this.setLife(config, 'leaving');
-    }
+    if (deletionTimestamp) this.#beginDeletion(config, finalizers);
     if (!existing || specChanged) {
       this.#model.pairs.selectAll(config);
       this.#model.claims.reconsider(config);
@@ -203,6 +196,23 @@ export class Configs {
     if (finalizersChanged) this.#model.announce(recordedTopic(config.key));
     this.#model.events.emit('config', config);
     return config;
+  }
+
+  /** The state of this very config. That of an earlier one, which was replaced or restored from a backup, is removed. */
+  #sameAs(object: Config): ConfigState | undefined {
+    const { uid, deletionTimestamp } = object.metadata;
+    const before = this.get(nameOfConfig(object));
+    if (!before) return undefined;
+    const isUndeleted = before.object.metadata.deletionTimestamp && !deletionTimestamp;
+    if (before.object.metadata.uid === uid && !isUndeleted) return before;
+    this.remove(before);
+    return undefined;
+  }
+
+  #beginDeletion(config: ConfigState, finalizers: readonly string[]): void {
+    if (config.life === 'done') return;
+    if (leavesItsObjects(config, finalizers)) this.setLife(config, 'abandoning');
+    else if (config.life === 'active') this.setLife(config, 'leaving');
   }
 
   /** With another query it has no sources until their list is whole, and nothing is pruned while that is so. */

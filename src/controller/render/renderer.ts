@@ -64,10 +64,11 @@ export class Renderer {
     const began = this.#clock.elapsed();
     const draft = new Draft(this.#context, this.#readings, pair);
     this.#drafts.set(pair, draft);
+    const source: Source = { kind: config.sources.kind, object };
     let lostMs = 0;
     for (const compiled of plan.templates) {
       try {
-        lostMs += await this.#renderTemplate(pair, { kind: config.sources.kind, object }, compiled, job, draft);
+        lostMs += await this.#renderTemplate(compiled, { pair, source, job, draft });
       } catch (error) {
         draft.fail(compiled.policy, { message: messageOf(error) });
       }
@@ -78,7 +79,7 @@ export class Renderer {
     if (isLatest && isSelected(pair) && plan === config.plan) {
       const { wanted, trouble, inputs } = draft;
       const generation = before.length === 0 && draft.hasReadDeepestOutput ? MAX_OUTPUT_DEPTH : lookupDepth;
-      const sourceDepth = config.sources.kind === 'Object' ? depthAsOutput(object) : (recordedDepth(object) ?? 0);
+      const sourceDepth = depthOfSource(source);
       this.#context.model.pairs.commit(
         pair,
         { wanted, trouble, inputs: [...inputs], sourceDepth, lookupDepth: generation, revision, began },
@@ -92,13 +93,7 @@ export class Renderer {
   }
 
   /** Gives the time lost, if the template ran away. */
-  async #renderTemplate(
-    pair: Pair,
-    source: Source,
-    compiled: CompiledTemplate,
-    job: RenderJob,
-    draft: Draft,
-  ): Promise<number> {
+  async #renderTemplate(compiled: CompiledTemplate, { pair, source, job, draft }: PairInProgress): Promise<number> {
     const { policy } = compiled;
     // Evaluating blocks the process, so sockets get a turn between slices.
     while (this.#clock.elapsed() > this.#sliceEnd) await this.#waitForSlice();
@@ -157,4 +152,16 @@ export class Renderer {
     });
     return this.#nextSlice;
   }
+}
+
+interface PairInProgress {
+  readonly pair: Pair;
+  readonly source: Source;
+  readonly job: RenderJob;
+  readonly draft: Draft;
+}
+
+/** How many generations of the operator's own output led to this source. */
+function depthOfSource({ kind, object }: Source): number {
+  return kind === 'Object' ? depthAsOutput(object) : (recordedDepth(object) ?? 0);
 }

@@ -39,31 +39,34 @@ export function verdictOf(summary: Summary, suspended: boolean, deleting: boolea
 }
 
 function mainPoint(summary: Summary, suspended: boolean, deleting: boolean): ConfigVerdict {
-  const { counts, problems, busy } = summary;
   if (suspended && !deleting)
     return { phase: 'idle', reason: 'Suspended', message: 'spec.suspend is set, so nothing is written or deleted' };
-  const first = (state: Outcome['state']): Outcome | undefined => firstIn(summary, state);
-  const failures = [...problems, renderFailureIn(summary), first('failed'), first('pruneBlocked')].filter(
-    (each) => each !== undefined,
-  );
-  const lasting = failures.find((failure) => !isTransientFailure(failure));
-  const failure = lasting ?? failures[0];
-  if (failure) return { phase: lasting ? 'stalled' : 'retrying', reason: failure.reason, message: failure.message };
-
-  const waiting = first('waiting');
-  const differing = first('contested') ?? first('drifted');
-  if (busy || deleting || waiting || (counts.held > 0 && !differing)) {
-    const awaited = busy ? first('queued') : (waiting ?? first('held'));
-    return {
-      phase: 'progressing',
-      reason: 'Progressing',
-      message: awaited?.message ?? (deleting ? 'pruning its objects' : 'applying objects'),
-    };
-  }
+  const differing = firstIn(summary, 'contested') ?? firstIn(summary, 'drifted');
+  const unfinished = failureIn(summary) ?? progressIn(summary, deleting, differing !== undefined);
+  if (unfinished) return unfinished;
   if (differing) return { phase: 'idle', reason: differing.reason, message: differing.message };
-  const inPlace = summary.unselected ? [] : [`all ${counts.paused > 0 ? 'unpaused ' : ''}objects are in place`];
+  const inPlace = summary.unselected ? [] : [`all ${summary.counts.paused > 0 ? 'unpaused ' : ''}objects are in place`];
   const notes = [...inPlace, ...summary.warnings, ...describeMissing(summary.missingTargets)];
   return { phase: 'ready', reason: 'Reconciled', message: notes.join('; ') };
+}
+
+/** A failure that needs a person comes before one that may end by itself. */
+function failureIn(summary: Summary): ConfigVerdict | undefined {
+  const ofObjects = [firstIn(summary, 'failed'), firstIn(summary, 'pruneBlocked')];
+  const failures = [...summary.problems, renderFailureIn(summary), ...ofObjects].filter((each) => each !== undefined);
+  const lasting = failures.find((failure) => !isTransientFailure(failure));
+  const failure = lasting ?? failures[0];
+  return failure && { phase: lasting ? 'stalled' : 'retrying', reason: failure.reason, message: failure.message };
+}
+
+/** A held prune counts as progress only while no object differs, which is the more useful thing to report. */
+function progressIn(summary: Summary, deleting: boolean, differs: boolean): ConfigVerdict | undefined {
+  const { busy, counts } = summary;
+  const waiting = firstIn(summary, 'waiting');
+  if (!(busy || deleting || waiting || (counts.held > 0 && !differs))) return undefined;
+  const awaited = busy ? firstIn(summary, 'queued') : (waiting ?? firstIn(summary, 'held'));
+  const message = awaited?.message ?? (deleting ? 'pruning its objects' : 'applying objects');
+  return { phase: 'progressing', reason: 'Progressing', message };
 }
 
 function describeMissing(count: number): string[] {

@@ -25,20 +25,24 @@ export function writeJson(root: Data, { pretty, raw }: JsonStyle, budget: Budget
   const write = (data: Data, margin: string): void => {
     if (typeof data === 'string') out.add(`"${escapeEach(data, NOTABLE, budget, escaped)}"`);
     else if (data === null || typeof data !== 'object') out.add(Object.is(data, -0) ? '-0' : String(data));
-    else {
-      const inner = pretty ? `${margin}  ` : '';
-      let count = 0;
-      out.add(data instanceof Map ? '{' : '[');
-      for (const [key, item] of data.entries()) {
-        out.add(count++ === 0 ? inner : `,${inner}`);
-        if (typeof key === 'string') {
-          write(key, inner);
-          out.add(pretty ? ': ' : ':');
-        }
-        write(item, inner);
+    else writeCollection(data, margin);
+  };
+  const colon = pretty ? ': ' : ':';
+  const writeCollection = (data: Extract<Data, object>, margin: string): void => {
+    const [open, close] = data instanceof Map ? ['{', '}'] : ['[', ']'];
+    const inner = pretty ? `${margin}  ` : '';
+    let separator = '';
+    out.add(open);
+    for (const [key, item] of data.entries()) {
+      out.add(separator + inner);
+      separator = ',';
+      if (typeof key === 'string') {
+        write(key, inner);
+        out.add(colon);
       }
-      out.add((count === 0 ? '' : margin) + (data instanceof Map ? '}' : ']'));
+      write(item, inner);
     }
+    out.add(separator ? margin + close : close);
   };
   write(root, pretty ? '\n' : '');
   return out.text;

@@ -36,21 +36,22 @@ export function writeValue(out: StrBuilder, value: Value, directive = PLAIN, dep
   }
 }
 
+/** Whether this is `%#v`, which writes a value as Go source. */
+function isGoSyntax({ verb, flags }: Directive): boolean {
+  return verb === 'v' && flags.includes('#');
+}
+
+/** False if the verb does not suit the value. */
 function write(out: StrBuilder, value: Value, directive: Directive, depth: number): boolean {
-  const { verb, flags } = directive;
-  const goSyntax = verb === 'v' && flags.includes('#');
+  const { verb } = directive;
   out.budget.spend(2);
-  if (verb === 'T' && value !== null) return writeString(out, typeOf(value), { ...directive, verb: 's' });
-  if (value === null && depth > 0) return writePadded(out, goSyntax ? `${EMPTY_INTERFACE}(nil)` : '<nil>', PLAIN);
-  if (value === null) return (verb === 'v' || verb === 'T') && writePadded(out, '<nil>', directive);
+  if (value === null) return writeNil(out, directive, depth);
+  if (verb === 'T') return writeString(out, typeOf(value), { ...directive, verb: 's' });
   if (isStr(value)) return writeString(out, value, directive);
   if (typeof value === 'boolean') return (verb === 'v' || verb === 't') && writePadded(out, String(value), directive);
   if (typeof value === 'number') return writeFloat(out, value, directive);
   if (typeof value === 'bigint') return writeInteger(out, value, directive);
-  if (value instanceof NamedInt && 'vsq'.includes(verb)) return writeString(out, value.name, directive);
-  if (value instanceof SizedInt) {
-    return writeInteger(out, value.value, goSyntax && value.type !== 'int64' ? { ...directive, verb: 'x' } : directive);
-  }
+  if (value instanceof SizedInt) return writeSizedInt(out, value, directive);
   const described = value instanceof Struct ? value.describe() : undefined;
   if (described !== undefined) {
     out.budget.spend(20);
@@ -61,18 +62,37 @@ function write(out: StrBuilder, value: Value, directive: Directive, depth: numbe
   return true;
 }
 
+function writeNil(out: StrBuilder, directive: Directive, depth: number): boolean {
+  if (depth > 0) return writePadded(out, isGoSyntax(directive) ? `${EMPTY_INTERFACE}(nil)` : '<nil>', PLAIN);
+  return (directive.verb === 'v' || directive.verb === 'T') && writePadded(out, '<nil>', directive);
+}
+
+function writeSizedInt(out: StrBuilder, value: SizedInt, directive: Directive): boolean {
+  if (value instanceof NamedInt && 'vsq'.includes(directive.verb)) return writeString(out, value.name, directive);
+  const isHex = isGoSyntax(directive) && value.type !== 'int64';
+  return writeInteger(out, value.value, isHex ? { ...directive, verb: 'x' } : directive);
+}
+
 function writeComposite(out: StrBuilder, value: List | Dict | Struct, directive: Directive, depth: number): void {
-  const { verb, flags } = directive;
-  const goSyntax = verb === 'v' && flags.includes('#');
+  const goSyntax = isGoSyntax(directive);
   if (goSyntax && !(value instanceof Struct) && value.isNil) {
     out.add(`${typeOf(value)}(nil)`);
     return;
   }
-  const braces = goSyntax || value instanceof Struct;
-  if (braces) out.add(goSyntax ? `${typeOf(value)}{` : '{');
-  else out.add(value instanceof Dict ? 'map[' : '[');
-  const separate = (index: number): StrBuilder => (index === 0 ? out : out.add(goSyntax ? ', ' : ' '));
+  const [open, close] = bracketsOf(value, goSyntax);
+  writeMembers(out.add(open), value, directive, depth);
+  out.add(close);
+}
 
+function bracketsOf(value: List | Dict | Struct, goSyntax: boolean): [open: string, close: string] {
+  if (goSyntax) return [`${typeOf(value)}{`, '}'];
+  if (value instanceof Struct) return ['{', '}'];
+  return [value instanceof Dict ? 'map[' : '[', ']'];
+}
+
+function writeMembers(out: StrBuilder, value: List | Dict | Struct, directive: Directive, depth: number): void {
+  const separator = isGoSyntax(directive) ? ', ' : ' ';
+  const separate = (index: number): StrBuilder => (index === 0 ? out : out.add(separator));
   if (value instanceof List) {
     for (const [i, item] of value.items.entries()) writeValue(separate(i), item, directive, depth);
   } else if (value instanceof Dict) {
@@ -81,12 +101,11 @@ function writeComposite(out: StrBuilder, value: List | Dict | Struct, directive:
       writeValue(out.add(':'), item, directive, depth);
     }
   } else {
-    const named = goSyntax || (verb === 'v' && flags.includes('+'));
+    const named = directive.verb === 'v' && /[#+]/.test(directive.flags);
     for (const [i, name] of value.fieldNames().entries()) {
       writeValue(separate(i).add(named ? `${name}:` : ''), value.field(name) ?? null, directive, depth);
     }
   }
-  out.add(braces ? '}' : ']');
 }
 
 /** Go's `Sprint`: a space goes between two operands when neither is a string. */

@@ -46,23 +46,27 @@ function readParts(layout: string, text: string): Parts | undefined {
     at += found?.length ?? 0;
     return found;
   };
+  /** A run of spaces matches any run of spaces, or the end of the text. */
+  const takeLiteral = (literal: string): boolean => {
+    if (literal.startsWith(' ')) return take(' +|$') !== undefined;
+    const isThere = text.startsWith(literal, at);
+    at += literal.length;
+    return isThere;
+  };
+  const takeElement = (element: string, next = ''): boolean => {
+    const [part, pattern] = patternOf(element);
+    parts[part] = take(pattern);
+    if (parts[part] === undefined) return false;
+    // Seconds may carry a fraction that the layout does not mention.
+    if (part === 'second' && !/^[.,]/.test(next)) parts.fraction = take('[.,]\\d+');
+    return true;
+  };
   // Every odd piece is an element, and the others are literal text.
   const pieces = layout.split(new RegExp(`(${LAYOUT_ELEMENT.source})`));
-  for (const [i, piece] of pieces.entries()) {
-    if (i % 2 === 0) {
-      for (const literal of piece.match(/ +|[^ ]+/g) ?? []) {
-        if (literal.startsWith(' ') ? take(' +|$') === undefined : !text.startsWith(literal, at)) return undefined;
-        if (!literal.startsWith(' ')) at += literal.length;
-      }
-      continue;
-    }
-    const [part, pattern] = patternOf(piece);
-    parts[part] = take(pattern);
-    if (parts[part] === undefined) return undefined;
-    // Seconds may carry a fraction that the layout does not mention.
-    if (part === 'second' && !/^[.,]/.test(pieces[i + 2] ?? '')) parts.fraction = take('[.,]\\d+');
-  }
-  return at === text.length ? parts : undefined;
+  const fits = pieces.every((piece, i) =>
+    i % 2 === 1 ? takeElement(piece, pieces[i + 2]) : (piece.match(/ +|[^ ]+/g) ?? []).every(takeLiteral),
+  );
+  return fits && at === text.length ? parts : undefined;
 }
 
 function zoneOf({ offset, zone }: Parts): Zone {

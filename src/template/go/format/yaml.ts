@@ -3,7 +3,7 @@ import { toBytes, toUnicode } from '../values/bytes.ts';
 import type { Data } from '../values/data.ts';
 import { StrBuilder } from '../values/str.ts';
 import { formatFloat } from './float.ts';
-import { yamlString } from './yaml-string.ts';
+import { type ScalarPosition, yamlString } from './yaml-string.ts';
 
 /** YAML allows no longer key in front of a colon. */
 const MAX_SIMPLE_KEY_BYTES = 128;
@@ -41,26 +41,27 @@ export function writeHelmYaml(root: Data, budget: Budget): string {
 
   /** `indent` is that of the enclosing collection, and `keyWidth` is set for the value of a simple key. */
   const write = (data: Data, indent: number, keyWidth?: number): void => {
-    const space = keyWidth === undefined ? '' : ' ';
+    const isAfterKey = keyWidth !== undefined;
     const inner = indent + 2;
-    if (typeof data === 'string') {
-      const place = { indent: Math.max(inner, 2), column: inner + (keyWidth ?? 0) };
-      add(space + toBytes(yamlString(toUnicode(data), place, budget)));
-    } else if (data === null || typeof data !== 'object') {
-      add(space + (typeof data === 'number' ? numberText(data) : String(data)));
-    } else if (Array.isArray(data)) {
-      const level = keyWidth === undefined ? inner : indent;
-      if (data.length === 0) add(`${space}[]`);
-      for (const [i, item] of data.entries()) {
-        add(`${i > 0 || space ? lineBreak(level) : ''}- `);
-        write(item, level);
-      }
-    } else {
-      if (data.size === 0) add(`${space}{}`);
-      for (const [i, [key, item]] of sortedEntries(data, budget).entries()) {
-        if (i > 0 || space) add(lineBreak(inner));
-        writeEntry(key, item, inner);
-      }
+    if (Array.isArray(data) && data.length > 0) writeList(data, isAfterKey ? indent : inner, isAfterKey);
+    else if (data instanceof Map && data.size > 0) writeMap(data, inner, isAfterKey);
+    else {
+      const position = { indent: Math.max(inner, 2), column: inner + (keyWidth ?? 0) };
+      add((isAfterKey ? ' ' : '') + inlineText(data, position, budget));
+    }
+  };
+
+  const writeList = (items: readonly Data[], indent: number, isAfterKey: boolean): void => {
+    for (const [i, item] of items.entries()) {
+      add(`${i > 0 || isAfterKey ? lineBreak(indent) : ''}- `);
+      write(item, indent);
+    }
+  };
+
+  const writeMap = (map: Map<string, Data>, indent: number, isAfterKey: boolean): void => {
+    for (const [i, [key, item]] of sortedEntries(map, budget).entries()) {
+      if (i > 0 || isAfterKey) add(lineBreak(indent));
+      writeEntry(key, item, indent);
     }
   };
 
@@ -79,6 +80,14 @@ export function writeHelmYaml(root: Data, budget: Budget): string {
 
   write(root, -2);
   return out.text.replace(/\n$/, '');
+}
+
+/** A scalar, or an empty list or map. */
+function inlineText(data: Data, position: ScalarPosition, budget: Budget): string {
+  if (typeof data === 'string') return toBytes(yamlString(toUnicode(data), position, budget));
+  if (typeof data === 'number') return numberText(data);
+  if (Array.isArray(data)) return '[]';
+  return data instanceof Map ? '{}' : String(data);
 }
 
 function sortedEntries(map: Map<string, Data>, budget: Budget): (readonly [string, Data])[] {
