@@ -21,6 +21,10 @@ const { admin, audit, ready, objectReports, present, gone } = cluster;
 const { matches } = scenariosOn(cluster);
 const operator = await cluster.startOperator();
 
+/** Waits for a config's final status. Status is paced, and one still on its way would disturb the test of rest. */
+const settled = (config, objects) =>
+  eventually(async () => expect(await ready(config)).toMatchObject({ objects, inSync: objects, pendingPrune: 0 }));
+
 test.concurrent('a GroupConfig follows its Group and its templates while someone else keeps editing it', async () => {
   const teamBinding = binding('{{ .Name }}-build/admin', 'admin', group('{{ .Name }}'));
   const onboarding = (annotations) =>
@@ -64,6 +68,7 @@ test.concurrent('a GroupConfig follows its Group and its templates while someone
   }
   await gone(namespace('team-build'));
   await matches(config, { status: { sources: 0, objects: 0, failed: 0, pendingPrune: 0 } });
+  await settled(config, 0);
   expect(await admin.find(namespace('other-build'))).toBeUndefined();
   expect(operator.errors).toEqual([]);
 });
@@ -75,6 +80,8 @@ test.concurrent('a NamespaceConfig acts on the namespaces that a GroupConfig mad
     group('physics', { type: 'lab' }),
   );
   expect((await present(configMap('physics-lab/size'))).data).toEqual({ team: 'physics' });
+  await settled(namespaceConfig('sizes'), 1);
+  await settled(groupConfig('labs'), 1);
 });
 
 test.concurrent('a UserConfig needs one Identity that has both the provider and the extra field', async () => {
@@ -107,6 +114,7 @@ test.concurrent('a UserConfig needs one Identity that has both the provider and 
   await present(configMap('homes/split'));
   await gone(configMap('homes/ann'));
   await objectReports(config, configMap('homes/split'), 'InSync');
+  await settled(config, 2);
   expect(audit.writes({ verb: 'delete', name: 'twice' })).toEqual([]);
 });
 
@@ -117,14 +125,10 @@ test('the config stays as its author wrote it, and at rest nothing is written or
   );
   await ready(written);
 
-  // The other configs' last status may still be on its way, since status is paced.
   const since = audit.mark();
-  await eventually(async () => {
-    const [rested, logged] = [audit.mark(), operator.lines.length];
-    await consistently(() => expect(audit.writes({ since: rested })).toEqual([]), 3000);
-    expect(operator.lines.slice(logged)).toEqual([]);
-  });
-  expect(audit.writes({ since }).filter(({ name, subresource }) => name === 'quiet' || !subresource)).toEqual([]);
+  const logged = operator.lines.length;
+  await consistently(() => expect(audit.writes({ since })).toEqual([]), 3000);
+  expect(operator.lines.slice(logged)).toEqual([]);
 
   const { metadata, spec } = await admin.get(written);
   expect(spec).toEqual(written.spec);
