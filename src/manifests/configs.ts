@@ -49,7 +49,11 @@ export function requireConfigs(
 }
 
 /** Reports an object that is no config but was probably meant to be one. */
-function reportNearMiss({ kind, apiVersion }: Manifest['object'], subject: ConfigFile['subject'], report: Report): void {
+function reportNearMiss(
+  { kind, apiVersion }: Manifest['object'],
+  subject: ConfigFile['subject'],
+  report: Report,
+): void {
   if (isConfigKind(kind)) {
     const message = `${subject('apiVersion')}: the apiVersion of a ${kind} is ${API_VERSION}`;
     if (apiVersion.includes('redhat')) report.error(message);

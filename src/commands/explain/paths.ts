@@ -34,7 +34,11 @@ export function pathsOf(finding: Examined, claim: Claim): HeldPaths {
 }
 
 /** The members that get a path each. Undefined if the value is named as a whole. */
-function partsToName(value: Json | undefined, rules: Rules, path: Path): [Path[number], Json | undefined][] | undefined {
+function partsToName(
+  value: Json | undefined,
+  rules: Rules,
+  path: Path,
+): [Path[number], Json | undefined][] | undefined {
   if (Array.isArray(value)) return value.length > 0 && !rules.uniform ? [...value.entries()] : undefined;
   if (!isObject(value)) return undefined;
   const entries = Object.entries(value);
