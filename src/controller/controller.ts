@@ -29,7 +29,7 @@ export interface ControllerOptions {
   readonly finalizers: Finalizers;
   /** A preview has its own, since its configs are not the server's. */
   readonly confirmer?: Tools['confirmer'];
-  /** Whoever runs it also supplies the sources and the managed objects, so those are not watched. */
+  /** The caller supplies the sources and the managed objects, so the controller does not watch them. */
   readonly isFed?: boolean;
   readonly observer: Observer;
   readonly concurrency: number;

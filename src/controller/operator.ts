@@ -112,7 +112,8 @@ export class Operator {
   async drain(deadline: AbortSignal): Promise<void> {
     const { client } = this.#controller.context;
     while (this.#controller.running > 0 && !deadline.aborted) await sleep(client.clock, 10, deadline);
-    // A Job that has just been made may be gone before the next process looks.
+    // Saves what mode Once has made. A Job may finish and go before the next process sees it, and would then be made
+    // again.
     await Promise.race([this.#memory.once.save().catch(() => {}), sleep(client.clock, SAVE_MS, deadline)]);
   }
 }

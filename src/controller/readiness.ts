@@ -18,8 +18,8 @@ const DRY_RUN = { dryRun: 'All' };
 const SILENCE_MS = 5000;
 
 /**
- * Rejects unless this replica could lead. A standby counts as ready, and so lets a rolling upgrade remove the replica
- * that works. It changes no config and no Lease.
+ * Rejects unless this replica could lead. A standby must check this before it reports ready, because a rolling upgrade
+ * then removes the replica that works. The check changes no config and no Lease.
  */
 export async function checkCouldLead(client: Client, home: Home): Promise<void> {
   await checkCrds(client);

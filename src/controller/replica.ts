@@ -39,7 +39,9 @@ const DRAIN_MS = 3000;
 /** How often a standby makes sure that it still could lead. */
 const RECHECK_MS = 30_000;
 
-/** One process of the operator, and its terms as the one that writes. */
+/**
+ * One process of the operator. It waits as a standby, and runs an Operator for each term in which it holds the Lease.
+ */
 export class Replica {
   readonly #options: ReplicaOptions;
   readonly #startup: Startup;
@@ -77,7 +79,7 @@ export class Replica {
     await election.release();
   }
 
-  /** Without an election. */
+  /** Runs one term without an election. */
   async runTerm(): Promise<void> {
     while (!this.#options.stop.aborted) await this.#runTerm();
   }

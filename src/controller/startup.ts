@@ -6,7 +6,9 @@ import { InstallError } from './store/install.ts';
 
 const MAX_RETRY_MS = 5000;
 
-/** What stands between a replica and its work. */
+/**
+ * Retries the checks that a replica must pass before it works, and keeps the latest failure for the readiness probe.
+ */
 export class Startup {
   /** Why the latest attempt failed. */
   problem: string | undefined;

@@ -107,8 +107,9 @@ export function metadataOnly(as: 'PartialObjectMetadata' | 'PartialObjectMetadat
 }
 
 /**
- * Plain JSON in and out: the typed client of @kubernetes/client-node drops fields such as a NetworkPolicy's `from`.
- * Every request takes a slot of the limiter, so only a client that is made anew, as the Lease's is, has its own.
+ * The API client. It sends and receives plain JSON, because the typed client of @kubernetes/client-node drops fields
+ * such as a NetworkPolicy's `from`. Clients that are derived from one share its limiter. The Lease has a separate
+ * client, so that it never waits for a slot.
  */
 export class Client {
   readonly #transport: Transport;

@@ -5,7 +5,10 @@ const TOGETHER_MS = 30_000;
 /** A kind whose watches are cut this often, with none running its time, is worth a warning. */
 const FLAKY_CUTS = 3;
 
-/** The watches that ended before their time. One kind's may be cut for a reason of its own, but not those of several. */
+/**
+ * Counts watches that ended before their time. One kind's watches may be cut for a reason of their own. When those of
+ * several kinds are cut together, that counts as an outage of the server.
+ */
 export class Cuts {
   /** How often watches of different kinds were cut together, which says that something has happened to the server. */
   outages = 0;

@@ -51,7 +51,7 @@ export class ExecPlugin {
     return this.#running;
   }
 
-  /** A late refusal of an older credential says nothing about the present one. */
+  /** Drops the credential that the server refused, unless a newer one has replaced it already. */
   forget(refused: ExecCredential | undefined): void {
     if (this.#known === refused) this.#known = undefined;
   }
@@ -71,7 +71,8 @@ export class ExecPlugin {
     const interactive = interactiveMode !== 'Never' && isatty(0);
     if (interactiveMode === 'Always' && !interactive) throw new Error('it needs a terminal on standard input');
     const spec = { interactive, ...(provideClusterInfo && { cluster: this.#clusterInfo() }) };
-    // By the user's PATH. One that the kubeconfig sets must not swap the plugin that the policy allowed.
+    // The plugin is found on the user's PATH. A PATH that the kubeconfig sets must not swap the plugin that the policy
+    // allowed.
     const child = spawn(locate(command, this.#env), args ?? [], {
       stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
       env: {

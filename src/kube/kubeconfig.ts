@@ -23,7 +23,8 @@ export interface ClusterAccess {
 
 /** Takes the flag, else KUBECONFIG, else the pod's service account, else ~/.kube/config. */
 export function findClusterAccess(flag: string | undefined, env: NodeJS.ProcessEnv, context?: string): ClusterAccess {
-  // A pod has no contexts, and must not stand in for the cluster that was asked for.
+  // A pod's service account has no contexts. So when a context is asked for, the pod's own cluster must not be used
+  // instead.
   const inPod = !flag && !env.KUBECONFIG && !context && env.KUBERNETES_SERVICE_HOST;
   if (inPod) return { ...accessTo(podContext(), env), inPod: true };
   return accessTo(readContext(flag ? [flag] : kubeconfigFiles(env), context), env);
@@ -55,7 +56,7 @@ function accessTo({ cluster, user: given, namespace }: KubeconfigContext, env: N
   }
   const server = new URL(cluster.server);
   const isPlain = server.protocol === 'http:';
-  // Credentials do not travel in the clear, unless the kubeconfig says that it does not care.
+  // Credentials are not sent over plain HTTP, unless the kubeconfig turns TLS verification off.
   const user: FullUser = isPlain && !cluster.skipTLSVerify ? { name: given.name } : given;
   const config = new KubeConfig();
   config.loadFromClusterAndUser(

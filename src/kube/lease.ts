@@ -36,13 +36,16 @@ export interface ElectionOptions {
 }
 
 const POLLS_PER_PERIOD = 4;
-/** Of the renew deadline, so that a request that is lost leaves time for another. */
+/** A request's timeout as a share of the renew deadline, so that a request that is lost leaves time for another. */
 const SILENCE_SHARE = 0.3;
 /** In retry periods: a holder that has not renewed for this long has missed its turn. */
 const OVERDUE_PERIODS = 1.5;
 const POD_IDENTITY = /^(?<pod>[a-z0-9][-.a-z0-9]*)_[-0-9a-f]+@(?<namespace>[-a-z0-9]+)$/;
 
-/** Only an identity of this form promises that its holder ends with the pod. A host's name would not. */
+/**
+ * An identity that names the pod, so that others can take the Lease once that pod is gone. A host's name would not show
+ * when its holder has ended.
+ */
 export function podIdentity(namespace: string, pod: string, uuid: string): string {
   return `${pod}_${uuid}@${namespace}`;
 }

@@ -67,7 +67,10 @@ export class Limiter {
     });
   }
 
-  /** Once many requests hang, a lane must show that its own do not. */
+  /**
+   * The slots that a lane starts with. Once many requests hang, a lane starts small and earns more by getting prompt
+   * answers.
+   */
   get #firstWindow(): number {
     return this.#setAside < this.#limit / 2 ? Math.min(this.#limit, FIRST_WINDOW) : 1;
   }

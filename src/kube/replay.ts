@@ -20,11 +20,10 @@ const SLACK_MS = 100;
 
 /**
  * Names the objects in which a watch's knowledge may differ from the server's, at a cost that does not depend on how
- * many objects there are. Gives undefined if the server cannot tell, and only a list will do.
- *
- * It asks for the present version, which from Kubernetes 1.31 on brings the server's cache up to date. A new watch then
- * replays what has changed since the position. The object that was heard of last is named too, since a restore that
- * undid anything has undone that.
+ * many objects there are. Gives undefined if the server cannot tell, and only a list will do. It first asks for the
+ * present version, which from Kubernetes 1.31 on brings the server's cache up to date. A new watch then replays what
+ * has changed since the position. The object that changed last is always named, because a restore of etcd that undid
+ * any change has undone that one.
  */
 export async function possiblyMissed(client: Client, position: Position): Promise<ObjectMeta[] | undefined> {
   const { resource, namespace, version, last } = position;

@@ -87,7 +87,7 @@ export class HttpTransport implements Transport {
       outgoing.on('close', () => this.#open.delete(outgoing));
       outgoing.on('error', reject);
       outgoing.on('timeout', () => {
-        // Whatever swallowed this connection has probably swallowed the idle ones too.
+        // Whatever made this connection fall silent has probably broken the idle ones too.
         this.#dropIdleConnections();
         outgoing.destroy(new Error(`the API server was silent for ${request.silenceMs / 1000} s`));
       });
@@ -124,7 +124,7 @@ export class HttpTransport implements Transport {
     const headers: OutgoingHttpHeaders = credential?.token ? { Authorization: `Bearer ${credential.token}` } : {};
     const given: RequestOptions = { headers, cert: credential?.clientCertificateData, key: credential?.clientKeyData };
     await config.applyToHTTPSOptions(given);
-    // Not through Node's thread pool, where the Lease would wait behind whatever else runs there.
+    // Read synchronously, since in Node's thread pool the Lease's renewal would wait behind whatever else runs there.
     if (tokenFile) headers.Authorization = `Bearer ${readFileSync(tokenFile, 'utf8').trim()}`;
 
     const tlsIdentity = `${given.ca}${given.cert}`;
@@ -167,7 +167,7 @@ export async function readText({ body }: HttpResponse): Promise<string> {
   return text;
 }
 
-/** A credential plugin may take minutes. */
+/** Stops waiting when the signal aborts. A credential plugin may take minutes. */
 function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return promise;
   return new Promise((resolve, reject) => {

@@ -37,9 +37,12 @@ export const POLL_MS = 10_000;
 const REST_FACTOR = 4;
 /** The server's clock may run a little faster than ours. */
 const TIMEOUT_SLACK_MS = 100;
-/** An end that is heard this late leaves time for a restore that no watch was open to see. */
+/** A watch whose end arrives this late is not resumed, because etcd may have been restored while no watch was open. */
 const LATE_MS = 4000;
-/** This many events explain a late end, and a new list would only add to the load. */
+/**
+ * A watch that carried this many events may end late from load alone. It is resumed, since a new list would only add to
+ * the load.
+ */
 const BUSY_EVENTS = 100;
 
 /**
@@ -63,7 +66,7 @@ export class Watch {
   #last: ObjectMeta | undefined;
   #stale: Resource | undefined;
   #interrupted = false;
-  /** Why the latest watch could not be opened. A list that works does not mend that. */
+  /** Why the latest watch could not be opened. A successful list does not clear it; only an open watch does. */
   #refusal: Error | undefined;
 
   constructor(client: Client, target: WatchTarget, sink: WatchSink, signal: AbortSignal) {

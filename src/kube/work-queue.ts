@@ -49,13 +49,16 @@ export interface WorkQueueOptions<K> {
 
 /** Work that never waits still lets sockets, probes and the Lease have their turn this often. */
 const SLICE_MS = 8;
-/** Leaves nearly all the time to whatever else takes turns. */
+/** The shorter slice that bulk work gets while `mustYield` holds. */
 const YIELDING_SLICE_MS = 1;
 /** A job that takes longer gives up its slot, so that whatever hangs holds up only its own lane. */
 const SLOW_MS = 400;
 /** A lane starts nothing while this many of its jobs are slow. */
 const MAX_SLOW = 8;
-/** When this many are slow in all, it is the server that is, and one slow job stops a lane. */
+/**
+ * With this many slow jobs in all, the server itself is slow. A lane then starts nothing while even one of its jobs is
+ * slow.
+ */
 const OVERLOADED = 128;
 /** Every so many turns go to bulk work, so that a flood of urgent work does not stop it. */
 const BULK_EVERY = 4;
@@ -148,7 +151,7 @@ export class WorkQueue<K> {
     const lane = lanes.values().next().value as Lane<K>;
     const slowInAll = this.#running.size - this.#slots.size;
     if (lane.running >= this.#options.concurrency || lane.slow >= (slowInAll < OVERLOADED ? MAX_SLOW : 1)) {
-      // It gets its turns back when one of its jobs ends.
+      // The lane leaves the rotation, and comes back when one of its jobs ends.
       lanes.delete(lane);
       return;
     }

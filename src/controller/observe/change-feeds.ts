@@ -4,7 +4,7 @@ import type { Resource } from '../../kube/resource.ts';
 import { Watch, type WatchSink } from '../../kube/watch.ts';
 import type { ObserverContext } from './context.ts';
 
-/** Given no metadata when anything may have changed. */
+/** Gets the metadata of the object that changed, or nothing when any object may have changed. */
 export type ChangeListener = (changed?: ObjectMeta) => void;
 
 export interface Subscription {

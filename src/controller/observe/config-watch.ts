@@ -8,7 +8,10 @@ import { type ObserverContext, stateOf } from './context.ts';
 
 type Tell = (change: () => void) => void;
 
-/** Keeps the model's configs up to date. Nothing is passed on until every kind has been tried, so that rivals arrive together. */
+/**
+ * Keeps the model's configs up to date. No config is passed on until every kind of config has been listed or has
+ * failed, so that two configs that want one object are known together.
+ */
 export function watchConfigs(context: ObserverContext, onState: (kind: ConfigKind, state: WatchState) => void): void {
   const { model, client, signal } = context;
   const untried = new Set(CONFIG_KIND_NAMES);

@@ -14,15 +14,20 @@ import { type Answer, SharedReads } from './shared-reads.ts';
 
 type Check = Promise<Answer<boolean>>;
 
-/** No check counts for longer than this after its answer. */
+/** How long the server's answer to a check stays good enough to prune on. */
 const VALID_MS = 4000;
 /** Past this many recent reads by name, one list of all sources is cheaper. */
 const MAX_BY_NAME = 24;
-/** A config that could render the object for any source has its lookups read again only if it has this few. */
+/**
+ * When a config could render the object for any source, its lookups are read again only if it has at most this many.
+ */
 const MAX_LOOKUPS = 20;
 /** More objects than this are not listed for one prune. The server replays their recent changes instead. */
 const MAX_LISTED = 100;
-/** So many checks within so long are a mass prune. It shares each list, and a replay's second would slow it. */
+/**
+ * This many checks within this time are a mass prune. Its checks list instead of replaying, because they can share one
+ * list, whereas each replay takes a second.
+ */
 const MASS_PRUNE = { checks: 100, ms: 5000 };
 const keeps = (agrees: boolean): boolean => agrees;
 
@@ -40,7 +45,10 @@ export class Confirmer {
     this.#singles = this.#newReads();
   }
 
-  /** Gives a time by which the model knew all that the server held at `since`; false if it does not yet. */
+  /**
+   * Compares the model with the server, by reads that begin at `since` or later. Gives the time at which they agreed,
+   * or false if the model is behind, in which case nothing may be pruned yet.
+   */
   async confirm(contenders: readonly Contender[], since: number): Promise<number | false> {
     const { configs } = this.#context.model;
     const plans = new Set(configs.all.map(({ plan }) => plan));
@@ -54,7 +62,7 @@ export class Confirmer {
           ...this.#checkLookups(contender, since),
         ]),
       ]);
-      // A new plan may have contenders that were not asked about.
+      // A config that was added or edited meanwhile may render the object too, and its sources were not checked.
       if (configs.all.some(({ plan }) => !plans.has(plan)) || !answers.every(({ value }) => value)) return false;
       const times = answers.map(({ endedAt }) => endedAt);
       if (this.#context.client.clock.elapsed() - Math.min(...times) <= VALID_MS) return Math.max(...times);
@@ -87,7 +95,7 @@ export class Confirmer {
           sameJson(interventionsIn(theirs.annotations), interventionsIn(metadata.annotations));
         return theirs.uid === metadata.uid && (isSame || (heardAt > began && isNewer(metadata, theirs)));
       };
-      // A config that has just been let go of may be in the list still. It can claim nothing.
+      // The list may still show a config that is being deleted and that the model has dropped. It can claim nothing.
       return known.every(agrees) && [...stored.values()].every(({ deletionTimestamp }) => deletionTimestamp);
     });
   }
@@ -95,7 +103,8 @@ export class Confirmer {
   #checkSources({ config, sources }: Contender, since: number): Check[] {
     const { kind, type, collections } = config.sources;
     const [own, ...others] = collections;
-    // A source that is there but not selected may only lack an Identity, or a Namespace's label, that is on its way.
+    // A known source may be unselected only because the model has yet to hear of an Identity or of a Namespace's label.
+    // So those are checked too.
     const unselected =
       sources === 'any' ? sources : sources.filter((key) => own.objects.has(key) && !config.pairs.has(key));
     const ofOthers = (other: Collection): Check[] => {
@@ -113,7 +122,10 @@ export class Confirmer {
     return keys.filter((key) => this.#couldHold(collection, key)).map((key) => this.#checkOne(collection, key, since));
   }
 
-  /** A key may come from a template, or from a record that was written for another kind of source. */
+  /**
+   * Whether the collection could have an object with this key. A key may come from a template, or from a record that
+   * was written for another kind of source.
+   */
   #couldHold({ resource }: Collection, key: string): boolean {
     const { namespace } = parseSourceKey(key);
     if (namespace === undefined) return !resource.namespaced;
@@ -149,7 +161,8 @@ export class Confirmer {
     const note = (stored: ObjectMeta): unknown => isKnown(collection, stored, began) || unknown.push(stored);
     const within = collection.resource.namespaced && namespaces.length > 0 ? namespaces : [''];
     await Promise.all(within.map((namespace) => this.#list(collection, { namespace }, note)));
-    // In a busy cluster, some source has always changed a moment ago.
+    // Compared again now that the list has ended, since the watch has meanwhile brought the changes that it was late
+    // with.
     return unknown.filter((stored) => !isKnown(collection, stored, began));
   }
 
@@ -168,7 +181,10 @@ export class Confirmer {
     return missed.length > 0 && !missed.includes(undefined) && objects.length <= MAX_BY_NAME ? objects : undefined;
   }
 
-  /** A change reaches the lookup's readers before the check ends, and the prune then waits for their renderings. */
+  /**
+   * Reads the contender's lookups again. One that has changed has its pairs rendered anew before the check ends, and
+   * the prune then waits for those renderings.
+   */
   #checkLookups({ config, sources }: Contender, since: number): Check[] {
     const readings = new Set<LookupReading>();
     for (const pair of sources === 'any'
@@ -194,7 +210,10 @@ export class Confirmer {
   }
 }
 
-/** A higher version proves nothing by itself, since a restore takes the server's back. It must have come meanwhile. */
+/**
+ * Whether the model has this version of the object, or a later one. A higher resourceVersion counts as later only if
+ * the model heard of it after the read began, because restoring etcd sets the server's versions back.
+ */
 function isKnown({ objects, heardAt }: Collection, stored: ObjectMeta, began: number): boolean {
   const known = objects.get(sourceKey(stored))?.metadata;
   if (!known || known.uid !== stored.uid) return false;

@@ -41,7 +41,7 @@ export class CrdGuard {
     const { client } = this.#context;
     const crd = await client.get({ resource: CRDS, name });
     if (crd?.metadata.deletionTimestamp || (!crd && this.#uids.get(name))) return { present: false };
-    // Without a CRD, the kind is built in or aggregated, or else it is gone and this fails.
+    // A kind without a CRD is built in, aggregated or gone. The list fails if it is gone.
     if (!crd && !resource.namespaced && serves(resource, 'list'))
       await client.as(user).list(resource, { firstOnly: true, metadataOnly: true }, () => {});
     const uid = crd?.metadata.uid ?? '';

@@ -26,7 +26,7 @@ export class Followers {
     this.#subscriptions.set(entry, subscription);
     await subscription.ready;
     model.activities.followed(entry);
-    // It may have changed before the feed began.
+    // The object may have changed before the feed began, so it is read again.
     model.objects.doubt(entry);
   }
 

@@ -21,7 +21,10 @@ const CLAIMS: Resource = {
   namespaced: true,
 };
 const LISTS_AT_ONCE = 4;
-/** Claims are seldom owned through more than a StatefulSet and one or two custom resources. Longer chains count as data. */
+/**
+ * A PersistentVolumeClaim is seldom owned through more than a StatefulSet and one or two custom resources. A longer
+ * chain of owners counts as data.
+ */
 const MAX_OWNER_DEPTH = 8;
 
 type Look = Extract<Read, { do: 'lookInside' }>;
@@ -52,12 +55,15 @@ export class Inspector {
     return { ...found, at: this.#context.client.clock.elapsed() };
   }
 
-  /** Claims come first, since one is answer enough, and again last, since they are what is worst to miss. */
+  /**
+   * PersistentVolumeClaims are listed first, because finding one ends the search. They are listed again last, because
+   * missing a new one would lose data.
+   */
   async #inNamespace(namespace: string, since: number, { isEnough }: Look, found: Found): Promise<void> {
     await this.#list(CLAIMS, namespace, found);
     if (found.objects.some(isEnough)) return;
     Object.assign(found, { objects: [], unlisted: [] });
-    // A new one, which has no earlier answer to give.
+    // A new Discovery has no cached answers, so it shows kinds that were added a moment ago.
     const discover = (): Promise<ServedKinds> => new Discovery(this.#context.client).all();
     const { resources, undiscovered } = (await this.#kinds.get('', { since }, discover)).value;
     for (const apiVersion of undiscovered)
@@ -68,7 +74,7 @@ export class Inspector {
     };
     await Promise.all(Array.from({ length: LISTS_AT_ONCE }, work));
     await this.#list(CLAIMS, namespace, found);
-    // One order, so that the status names the same object each time.
+    // Sorted, so that the status names the same object each time.
     found.objects.sort((a, b) => (groupKind(a) < groupKind(b) ? -1 : Number(groupKind(a) > groupKind(b))));
     found.unlisted.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
@@ -144,7 +150,10 @@ interface CrdSpec {
   readonly versions: readonly { readonly name: string; readonly served: boolean }[];
 }
 
-/** The kinds that the namespace controller empties, but for Events, views of other kinds, and claims. */
+/**
+ * Whether to search this kind for a Namespace's contents: any that the namespace controller empties, except Events,
+ * views of other kinds, and PersistentVolumeClaims, which are listed apart.
+ */
 function goesWithNamespace(resource: Resource): boolean {
   const isDeleted = resource.namespaced && serves(resource, 'list') && serves(resource, 'delete');
   const isLeftOut = ['Event', 'Event.events.k8s.io', CLAIMS.kind].includes(groupKind(resource));

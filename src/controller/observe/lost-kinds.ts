@@ -11,7 +11,9 @@ import type { Plan } from '../model/plan.ts';
 import type { ConfigState } from '../model/rows.ts';
 import type { ObserverContext } from './context.ts';
 
-/** By then a config has claimed the kinds that it renders for any source, and those need no search. */
+/**
+ * The search waits this long. By then a config has claimed the kinds that it still renders, and those need no search.
+ */
 const SETTLE_MS = 5000;
 
 /**
@@ -57,7 +59,7 @@ async function search(context: ObserverContext, config: ConfigState, type: KindI
   try {
     if (!(await hasObjects(context, config.key, type)) || !model.configs.has(config)) return;
   } catch (error) {
-    // Then the operator cannot have managed any.
+    // The operator cannot have managed objects of a kind that is not served or that it may not list.
     if (error instanceof NotServedError || hasCode(error, 403, 404, 405)) return;
     throw error;
   }

@@ -49,7 +49,7 @@ class PatchWatch {
     else if (this.#hasListed) void this.#admit(table, label);
   }
 
-  /** True if it was the last, which ends the watch. */
+  /** Takes a config's table out. Gives true if it was the last one, which ends the watch. */
   leave(table: ManagedKind): boolean {
     this.#latecomers.delete(table);
     if (!this.#tables.delete(table) || this.#tables.size > 0) return false;
@@ -57,7 +57,10 @@ class PatchWatch {
     return true;
   }
 
-  /** A new config has patched nothing yet, and so needs no list. */
+  /**
+   * Adds a table to a watch that has already listed. A new config has patched nothing yet, so it usually needs no new
+   * list.
+   */
   async #admit(table: ManagedKind, label: string): Promise<void> {
     const { client, model } = this.#context;
     this.#latecomers.add(table);

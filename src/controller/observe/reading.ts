@@ -4,7 +4,10 @@ import type { Clock, Timer } from '../../kube/clock.ts';
 import type { Input, Pair } from '../model/rows.ts';
 import type { ObserverContext } from './context.ts';
 
-/** Gives the generation of a change that this reader could notice, and undefined for one that it could not. */
+/**
+ * What a change means for one reader: undefined if the reader could not notice it, and else how many generations of the
+ * operator's own output led to it.
+ */
 export type Effect = (reader: Pair) => number | undefined;
 
 /** Something read from the cluster that pairs share. They are rendered again when it changes, fails or recovers. */
@@ -60,7 +63,7 @@ export abstract class Reading<T> implements Input {
     this.#onClose();
   }
 
-  /** When the pause after a failure is over. */
+  /** Called when the backoff after a failure is over. */
   protected retry(): void {
     this.refresh();
   }

@@ -15,7 +15,10 @@ export interface ReadOptions<T> {
 }
 
 interface Read<T> {
-  /** Infinite until it begins, and so late enough for anyone. Negative once it is of no more use. */
+  /**
+   * When the read began. It is infinite while the read waits to begin, so that any caller may share it, and negative
+   * once nobody may.
+   */
   began: number;
   readonly answer: Promise<Answer<T>>;
   readonly rested: Promise<void>;

@@ -42,7 +42,8 @@ class CollectionWatch {
     this.#onSynced = onSynced;
     context.watches.set(collection.id, this.#watches);
     context.signal.addEventListener('abort', () => context.watches.delete(collection.id));
-    // The first has to exist before the kind's scope is known. On a cluster-scoped kind its namespace is ignored.
+    // The kind's scope is learnt from the first watch, so that one starts alone. If the kind is cluster-scoped, the
+    // watch ignores its namespace.
     this.#start(context.model.settings.scope.namespaces[0] ?? '');
   }
 

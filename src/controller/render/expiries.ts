@@ -2,7 +2,9 @@ import { identityOf, type KubeObject } from '../../api/object.ts';
 import { spelling } from '../../enforce/compare/list-items.ts';
 import type { Rendered } from '../../template/contract.ts';
 
-/** Each expiry that passes has the template rendered again, which moves this horizon on. */
+/**
+ * How many expiries to look ahead. Each one that passes has the template rendered again, which finds the later ones.
+ */
 const MAX_TIMES = 16;
 
 /**

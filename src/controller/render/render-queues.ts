@@ -19,7 +19,7 @@ export interface RenderWork {
   readonly signal: AbortSignal;
 }
 
-/** Runaway templates get a fifth of the time. */
+/** After templates have run away, the slow queue rests this many times as long. They thus get a fifth of the time. */
 const REST_FACTOR = 4;
 
 /** Orders rendering. Nunjucks has a queue of its own, since waiting for its child process must not hold up Go. */

@@ -92,7 +92,7 @@ export class Renderer {
     return lostMs;
   }
 
-  /** Gives the time lost, if the template ran away. */
+  /** Adds one template's objects to the draft. Gives the milliseconds that it took if it hit a limit, and else 0. */
   async #renderTemplate(compiled: CompiledTemplate, { pair, source, job, draft }: PairInProgress): Promise<number> {
     const { policy } = compiled;
     // Evaluating blocks the process, so sockets get a turn between slices.
@@ -114,7 +114,8 @@ export class Renderer {
       draft.fail(policy, rendered.failure);
       return ranAway ? this.#clock.elapsed() - began : 0;
     }
-    // Only losses wait for the delay. What the template renders without the vanished object is added at once.
+    // A stand-in for a vanished object delays only removals. So the template is rendered without it too, and what is
+    // new in that result is added at once.
     const without = draft.standInsUsed > standInsUsed ? await draft.render(compiled, source, false) : undefined;
     const expiries =
       rendered.expiresAt === undefined

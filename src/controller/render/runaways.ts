@@ -12,7 +12,10 @@ interface Runaway {
 export class Runaways {
   readonly #byTemplate = new WeakMap<CompiledTemplate, Runaway>();
 
-  /** If the pair has to wait its turn, gives what to report meanwhile. */
+  /**
+   * Undefined if the pair may try the template now. Otherwise the pair waits for the slow queue, and this gives the
+   * failure to report meanwhile.
+   */
   defer(compiled: CompiledTemplate, pair: Pair): RenderFailure | undefined {
     const runaway = this.#byTemplate.get(compiled);
     if (!runaway || runaway.strikes < 2) return undefined;

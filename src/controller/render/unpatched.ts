@@ -3,7 +3,7 @@ import { withoutOwnPatch } from '../../enforce/patch/undo.ts';
 import { patches } from '../../enforce/policy.ts';
 import type { ConfigState } from '../model/rows.ts';
 
-/** Thousands of pairs may share one long list. */
+/** Cached, since thousands of pairs may share one long list. */
 const views = new WeakMap<ConfigState, WeakMap<JsonObject, JsonObject>>();
 
 /** A looked-up object or list without the config's own patches, so that a patch cannot feed on itself. */

@@ -23,7 +23,7 @@ export class StatusPace {
   #wanted: 'no' | 'soon' | 'urgently' = 'no';
   #running = false;
   #notBefore = 0;
-  /** After a failure, which holds even an urgent status back. */
+  /** No status is written before this time, not even an urgent one. Set after a failure. */
   #retryAt = 0;
   #gatherMs = GATHER_MS;
   #busySince: number | undefined;
@@ -66,7 +66,8 @@ export class StatusPace {
     const wasReady = status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
     if (busy && !hasWritten && (phase === 'progressing' || !wasReady)) return false;
     if (phase !== 'progressing' || wasReady) return true;
-    // Sixty configs that each count aloud once a second would be a tenth of a rollout's requests.
+    // All configs share one budget for progress. If sixty wrote theirs once a second, that would be a tenth of a
+    // rollout's requests.
     if (now >= this.#progress.notBefore) {
       this.#progress.notBefore = now + PROGRESS_INTERVAL_MS;
       return true;

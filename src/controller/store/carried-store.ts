@@ -24,7 +24,7 @@ export class CarriedStore {
     this.#documents = store.documents('carried');
   }
 
-  /** What an earlier process left. */
+  /** The recreates that an earlier process left unfinished. */
   async read(onDamaged: (name: string) => void): Promise<StoredCarried[]> {
     return [...(await this.#documents.read(onDamaged)).values()];
   }
@@ -33,7 +33,7 @@ export class CarriedStore {
     const stored: StoredCarried = { v: 1, object: objectOf(entry.refAs(), old), ownership };
     await this.#documents.put(idOf(entry, old), stored).catch((error) => {
       if (isTransient(error)) throw error;
-      // Under its own code, a 404 or a 409 would be taken for news about the object.
+      // The error is wrapped, since callers would take a 404 or a 409 to be about the object and not about the store.
       const message = `the values that its recreate must carry over cannot be stored, so it is not deleted: ${error.message}`;
       throw new ApiError(424, { message });
     });

@@ -14,7 +14,7 @@ const DRY_RUN = { manager: FIELD_MANAGER, dryRun: true };
 /** No Secret has this name. */
 const PROBE = 'nco-rights-check';
 
-/** Slow to work out, and needed again for each term and each retry. */
+/** Cached, since the CRDs are slow to build and are needed again for each term and each retry. */
 let ownCrds: readonly KubeObject[] | undefined;
 
 /** Rejects if an installed CRD would drop a field of ours. One that is absent has no configs to get wrong. */
@@ -30,7 +30,7 @@ export async function checkCrds(client: Client): Promise<void> {
       );
   };
   ownCrds ??= CONFIG_KIND_NAMES.map((kind) => crdFor(kind));
-  // The first in order, and not the first to answer, so that the message stays the same.
+  // Reports the first CRD in order that fails, not the first to answer, so that the message stays the same.
   const results = await Promise.allSettled(ownCrds.map(check));
   for (const result of results) if (result.status === 'rejected') throw result.reason;
 }

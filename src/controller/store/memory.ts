@@ -38,14 +38,17 @@ export class Memory {
     this.carried = new CarriedStore(store);
   }
 
-  /** For the operator. Makes the key if there is none. Gives the recreates that an earlier process left. */
+  /**
+   * Loads the store for the operator, and makes the key if there is none. Gives the recreates that an earlier process
+   * left unfinished.
+   */
   async open(onDamaged: (name: string) => void): Promise<StoredCarried[]> {
     const [key] = await Promise.all([this.#key.read(), this.once.load(onDamaged)]);
     this.#model.seals.useKey(key ?? (await this.#begin()));
     return (await Promise.all([this.carried.read(onDamaged), this.#trust.load(onDamaged)]))[0];
   }
 
-  /** For a command. False if there is no key. */
+  /** Loads the store for a command, without writing. Gives false if there is no key. */
   async read(): Promise<boolean> {
     const key = await this.#key.read();
     if (!key) return false;
@@ -68,12 +71,15 @@ export class Memory {
       if (failures === 3) log.warn({ problem: outcomeOfError(failure).message }, 'cannot list the records to seal');
       await sleep(clock, retryDelay(clock, failures, MAX_RETRY_MS), signal);
     }
-    // By then, nearly all of them have been sealed.
+    // The next review waits until nearly all trusted records have been sealed.
     await sleep(clock, SWEEP_MS, signal);
     if (!signal.aborted) await this.#trust.review(lister, 'all');
   }
 
-  /** The key comes last. So a process that is killed before that has changed nothing that the next one relies on. */
+  /**
+   * Sets up a new store. The key is written last, so a process that is killed midway leaves a store that the next one
+   * sets up again.
+   */
   async #begin(): Promise<Buffer> {
     const configs: Config[] = [];
     for (const kind of CONFIG_KIND_NAMES)

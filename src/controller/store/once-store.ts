@@ -17,7 +17,7 @@ interface StoredPage {
 }
 
 const GROUPS_PER_PAGE = 500;
-/** For each page that was written, so that a rollout stores many objects at a time. */
+/** The pause after a save, for each page that it wrote. A rollout thus stores many objects with each write. */
 const REST_MS = 250;
 const MAX_RETRY_MS = 5000;
 
@@ -47,7 +47,10 @@ export class OnceStore {
     }
   }
 
-  /** For an object that is about to be deleted. Undefined if the store does not remember it, and nothing need wait. */
+  /**
+   * Forgets an object that is about to be deleted, and gives the save to wait for. Gives undefined if the store does
+   * not remember the object.
+   */
   forgetPruned(entry: Entry, uid: string): Promise<unknown> | undefined {
     if (this.#memory.forgetPruned(entry, uid)) this.#forgetting.add(entry);
     return this.#forgetting.has(entry) ? this.save().then(() => this.#forgetting.delete(entry)) : undefined;
@@ -80,7 +83,8 @@ export class OnceStore {
   async #savePages(): Promise<number> {
     for (const namespace of this.#memory.unsaved) this.#unsaved.add(this.#place(namespace));
     this.#memory.unsaved.clear();
-    // Words move from page 0 to the others. So all pages are of one moment, and that one is written last.
+    // Entries move from page 0 to other pages. So all pages are taken at one moment and page 0 is written last, or a
+    // crash could lose an entry.
     const pages = [...this.#unsaved].sort((a, b) => Number(b) - Number(a)).map((id) => [id, this.#page(id)] as const);
     try {
       for (const [id, page] of pages) {

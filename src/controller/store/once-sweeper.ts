@@ -11,7 +11,7 @@ const LIST_AFTER = 100;
 export class OnceSweeper {
   readonly #model: Model;
   readonly #client: Client;
-  /** How many unseen sources the latest list accounted for. */
+  /** How many remembered sources the latest list showed to exist, although the watch does not see them. */
   readonly #deselected = new WeakMap<SourceSet, number>();
 
   constructor(model: Model, client: Client) {

@@ -22,7 +22,10 @@ export class Documents<T> {
   readonly #namespace: string;
   readonly #label: string;
   readonly #prefix: string;
-  /** By the Secret's name. A write of ours that arrives late then fails, and cannot undo a later one. */
+  /**
+   * The last known resourceVersion of each Secret, by name. Writes are conditional on it, so one that arrives late
+   * fails and cannot undo a later one.
+   */
   readonly #versions = new Map<string, string | undefined>();
   readonly #parts = new Map<string, readonly string[]>();
 
@@ -51,7 +54,7 @@ export class Documents<T> {
         const bytes = Buffer.concat([name, ...parts].map((each) => bytesOf(each)));
         documents.set(name.slice(this.#prefix.length), JSON.parse(gunzipSync(bytes).toString()));
       } catch {
-        // The cause could quote the Secret.
+        // The error is dropped, because its message could quote the Secret.
         onDamaged(name);
       }
     }

@@ -23,7 +23,7 @@ interface StoredTrust {
   /** Whose patches they are. Empty for managed objects. */
   readonly config: string;
   readonly patchKey?: string | undefined;
-  /** Joined. Absent until the kind has been listed. */
+  /** The tokens of the trusted records, joined into one string. Absent until the kind has been listed. */
   readonly tokens?: string;
 }
 
@@ -37,8 +37,9 @@ export interface Lister {
 const TOKENS = new RegExp(`.{${TOKEN_LENGTH}}`, 'g');
 
 /**
- * The records that were there when the key was made. They are noted by one list of each kind, and sealed later by
- * ordinary writes. So an object that is paused, or that refuses writes, loses nothing and keeps no door open.
+ * Remembers the records that existed when the key was made, and so have no seal. One list of each kind notes them, and
+ * ordinary writes seal them later. An object that is paused or refuses writes thus keeps its record, while a record
+ * that is forged after the list is not trusted.
  */
 export class TrustStore {
   readonly #documents: Documents<StoredTrust>;
@@ -106,7 +107,10 @@ function trust(seals: Seals, { type, config, patchKey, tokens }: StoredTrust): v
   seals.setTrust(config, groupKind(type), entry);
 }
 
-/** By id. A Namespace can outlast the config that made it, and its record can be all that saves what is in it. */
+/**
+ * The kinds to list for unsealed records, by id. Namespaces are always among them: one can outlast the config that made
+ * it, and its record may be all that keeps its contents from being pruned.
+ */
 function kindsOf(configs: readonly Config[]): Map<string, StoredTrust> {
   const all: StoredTrust[] = [{ v: 2, type: { apiVersion: 'v1', kind: 'Namespace' }, config: '' }];
   for (const config of configs) {
