@@ -17,7 +17,10 @@ export function describePause({ target, until, reason }: Pause): string {
   return `${target.replace('//', '/')} is paused until ${formatTime(until)}${reason ? ` (${reason})` : ''}`;
 }
 
-/** It counts only on a config that renders or patches the object, or that its record names. No other can stop those. */
+/**
+ * The pause on the object itself. A pause counts only if it is set on a config that renders or patches the object, or
+ * that the object's record names.
+ */
 export function pauseOnObject(model: ModelView, entry: Entry): Pause | undefined {
   if (!model.interventions.hasPauses || isHalfReplaced(entry)) return undefined;
   const { kind, key } = entry;
@@ -33,7 +36,7 @@ function writersOf(model: ModelView, entry: Entry): (ConfigState | undefined)[] 
   return [...claims.filter(writes).map(({ pair }) => pair.config), unwanted?.config, ...named];
 }
 
-/** Thousands of claims may ask about one object in one decision. */
+/** Cached for one decision, in which thousands of claims may ask about one object. */
 const pausesByView = new WeakMap<View, Pause | undefined>();
 
 /** The pause that keeps this claim from being written: its object's or its source's. */
@@ -44,7 +47,10 @@ export function pauseOnClaim(view: View, claim: Claim): Pause | undefined {
   return lastToEnd([pausesByView.get(view), pauseOnSource(model, claim.pair.config, claim.pair.source)]);
 }
 
-/** Any pause that speaks against the object's going: its own, or that of a source that it is, or was, rendered for. */
+/**
+ * Any pause that keeps the object from being pruned: one on the object, or one on a source that it is or was rendered
+ * for.
+ */
 export function pauseOnEntry(model: ModelView, entry: Entry): Pause | undefined {
   if (!model.interventions.hasPauses) return undefined;
   const { record } = entry;
@@ -70,7 +76,10 @@ function pausesOfSharer(model: ModelView, config: ConfigState | undefined, entry
   });
 }
 
-/** We have deleted it in order to recreate it. Stopping here would leave it missing for the whole pause. */
+/**
+ * Whether the object has been deleted for a recreate and not yet made again. A pause must not stop that, or the object
+ * would be missing for the whole pause.
+ */
 function isHalfReplaced({ activity, live }: Entry): boolean {
   return activity.recreate !== undefined && !live;
 }

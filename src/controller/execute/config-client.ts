@@ -9,7 +9,7 @@ import { outcomeOfError } from '../decide/errors.ts';
 import type { Model } from '../model/model.ts';
 import type { ConfigState } from '../model/rows.ts';
 
-/** A config that changed or went under us is no news until it has happened this often in a row. */
+/** A write that fails because the config changed or went is retried in silence this many times in a row. */
 const QUIET_RACES = 3;
 const MAX_RETRY_MS = 5000;
 
@@ -33,13 +33,13 @@ export class ConfigClient {
   async writeStatus(config: ConfigState, status: ConfigStatus): Promise<number | undefined> {
     const retryMs = await this.#patch(config, 'status', [{ op: 'add', path: '/status', value: status }]);
     if (retryMs !== undefined) return retryMs;
-    // Someone may have put an older CRD back.
+    // The server has dropped a field of the status, so someone may have put an older CRD back.
     if (Object.keys(status).some((field) => !(field in (config.object.status ?? {})))) this.#onFieldDropped();
     this.keepStatus(config, status);
     return undefined;
   }
 
-  /** The stored status is as it should be. */
+  /** Notes that the cluster has this status. Objects of the kinds that it lists may then be written. */
   keepStatus(config: ConfigState, { managedKinds = [] }: ConfigStatus): void {
     this.#model.configs.setFailure(config, 'status', undefined);
     this.#model.configs.recorded(config, managedKinds);

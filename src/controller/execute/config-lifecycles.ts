@@ -9,7 +9,7 @@ import { Waits } from './waits.ts';
 
 export type Finalizers = Pick<ConfigClient, 'setFinalizers'>;
 
-/** A config changes with each of its objects, so its changes are gathered. */
+/** A config gets a change event for each of its objects, so the events are gathered for this long. */
 const GATHER_MS = 15;
 const RECHECK_MS = 2000;
 
@@ -86,7 +86,10 @@ export class ConfigLifecycles {
     }
   }
 
-  /** Deleting the CRD deletes every config. Uninstalling must not cost anyone a namespace. */
+  /**
+   * Checks whether the config is going only because its CRD is being deleted. Its objects must then stay, or
+   * uninstalling the operator would delete namespaces.
+   */
   async #checkCrd(config: ConfigState): Promise<number | undefined> {
     const { model, guard, clock, observer } = this.#tools;
     try {

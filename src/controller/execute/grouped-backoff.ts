@@ -14,7 +14,10 @@ const MAX_PAUSE_MS = 10_000;
 /** However large a group is, each member is tried within this many rounds. */
 const MAX_ROUNDS_FOR_ALL = 100;
 
-/** Groups what fails for one cause. A few are tried again at a time, and when one succeeds, all follow. */
+/**
+ * One backoff for all that fail for one cause. After each pause a few members are tried again as probes. When a probe
+ * succeeds, all the others are tried.
+ */
 export class GroupedBackoff<K> {
   readonly #byCause = new Map<string, Group<K>>();
   readonly #byMember = new Map<K, Group<K>>();
@@ -38,7 +41,10 @@ export class GroupedBackoff<K> {
     group.timer ??= this.#clock.after(retryDelay(this.#clock, ++group.rounds, MAX_PAUSE_MS), () => this.#probe(group));
   }
 
-  /** A probe may succeed with no write, if it was a read or a dry run that failed. Another may only have changed. */
+  /**
+   * Takes a member out because it no longer fails. That shows the cause to be gone if it was a probe, or if it has
+   * written. Any other member may merely have changed.
+   */
   rested(key: K, hasWritten: boolean): void {
     const group = hasWritten || this.#probes.has(key) ? this.#byMember.get(key) : undefined;
     this.leave(key);

@@ -2,7 +2,10 @@ import { Lane } from '../../kube/work-queue.ts';
 import type { Urgency } from '../model/events.ts';
 import type { ConfigState } from '../model/rows.ts';
 
-/** A lane for each config, sort of work and urgency, so that what is slow or plentiful holds up only its own like. */
+/**
+ * A lane of the work queue for each config, sort of work and urgency. Slow or plentiful work then holds up only its own
+ * lane.
+ */
 export class Lanes<K> {
   readonly #byConfig = new WeakMap<object, Map<string, Record<Urgency, Lane<K>>>>();
 

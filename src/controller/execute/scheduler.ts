@@ -14,16 +14,24 @@ import { Lanes } from './lanes.ts';
 import type { Tools } from './tools.ts';
 import { Waits } from './waits.ts';
 
-/** A failure that tends to pass is tried again by itself this often, before the object takes turns with its like. */
+/**
+ * An object with a transient failure is retried on its own this many times. After that it joins the grouped backoff.
+ */
 const OWN_RETRIES = 2;
 const CHARACTERS_PER_JOB = 100_000;
 
-/** A request holds several copies of its object, so large ones go a few at a time. A tenant's additions do not count. */
+/**
+ * How many jobs an object counts as. A request holds several copies of its object, so large ones go a few at a time.
+ * Only the rendered size counts, so a tenant cannot change the weight.
+ */
 function weigh({ claims }: Entry): number {
   return Math.ceil((claims[0]?.desired.body.length ?? 1) / CHARACTERS_PER_JOB);
 }
 
-/** After a start every object is compared once. Those that someone else has written to are the likeliest to differ. */
+/**
+ * Whether to compare the object early after a start. Those that someone else has written to are the likeliest to
+ * differ.
+ */
 function isSuspect({ baseline, ownership, live, claims, activity, kind }: Entry): boolean {
   const isUncompared = baseline === undefined && claims.length > 0 && !activity.retry && !kind.patchedBy;
   if (!isUncompared || !ownership || !live) return false;
@@ -61,7 +69,8 @@ export class Scheduler {
     // The executor decides again after every step, and so sees the change by itself.
     if (this.#executing.has(entry)) return;
     const { claims, unwanted, kind } = entry;
-    // A deleted config does not wait for what it keeps, so it must wait for this to be decided again.
+    // A deleted config does not wait for objects that it keeps. This one has changed and may not be kept any more, so
+    // it counts as undecided again.
     if (unwanted?.config?.life === 'pruning' && unwanted.outcome.state === 'kept')
       this.#tools.model.claims.setOutcome(unwanted, QUEUED);
     const sort = unwanted ? `pruning ${kind.name}` : kind.name;
@@ -100,7 +109,8 @@ export class Scheduler {
       return;
     }
     this.#groupedBackoff.leave(entry);
-    // The namespace watch may or may not have shown a termination already, so it cannot be waited for alone.
+    // The wait also ends by time, because the Namespace's watch may have shown the termination already and then brings
+    // nothing more.
     const afterMs = Math.max(retryDelay(this.#tools.clock, failures), retryAfterMs);
     this.#waits.begin(
       entry,

@@ -27,7 +27,10 @@ import { takenOverAt } from './upstream.ts';
 /** `kubectl delete --cascade=orphan` adds this, and the garbage collector takes it off again at once. */
 const ORPHAN_FINALIZER = 'orphan';
 
-/** Without our finalizer, an earlier process has finished with the config, or someone has told us to keep out. */
+/**
+ * Whether a deleted config's objects stay. They do if it lacks our finalizer: either an earlier process has finished
+ * with it, or someone removed the finalizer to prevent the pruning.
+ */
 function leavesItsObjects({ kind, plan }: ConfigState, finalizers: readonly string[]): boolean {
   const isOursToPrune = finalizers.includes(CONFIG_KINDS[kind].finalizer) || finalizers.includes(LEGACY_FINALIZER);
   return plan.keepOnDelete || finalizers.includes(ORPHAN_FINALIZER) || !isOursToPrune;
@@ -86,17 +89,18 @@ export class Configs {
     this.#model.announce(CONFIGS_TOPIC);
   }
 
-  /** Something has changed that any config's status may mention. */
+  /** Has every config's status worked out again, after a change that any of them may mention. */
   touchAll(): void {
     for (const config of this.all) this.#model.events.emit('config', config);
   }
 
-  /** From a watch or a write's answer, either of which may be behind the other. */
+  /** Takes in a config from a watch or from a write's answer. Either may be behind the other. */
   observe(object: Config): void {
     const config = this.get(nameOfConfig(object));
     if (!isOlder(object.metadata.resourceVersion ?? '', config?.object.metadata.resourceVersion ?? ''))
       this.#put(object);
-    // The mark of `--cascade=orphan` is soon taken off, so an answer that came first need not have shown it.
+    // The finalizer of `--cascade=orphan` is soon removed, so a newer version may lack it. An older version that shows
+    // it still counts.
     else if (config && config.life !== 'done' && asksToOrphan(config, object)) this.setLife(config, 'abandoning');
   }
 
@@ -104,12 +108,18 @@ export class Configs {
     this.#listBeganAt.set(kind, this.#model.clock.elapsed());
   }
 
-  /** A new list may follow a restore, and then the answer to an earlier request belongs to another history. */
+  /**
+   * Whether the config's kind has been listed since this time. If so, etcd may have been restored, and the answer to a
+   * request from before must not be believed.
+   */
   isListedSince({ kind }: ConfigState, time: number): boolean {
     return (this.#listBeganAt.get(kind) ?? time) > time;
   }
 
-  /** A deletion is left for the watch to bring, since only its first event may show that orphaning was asked for. */
+  /**
+   * Takes in the answer to a write. One that shows a deletion is ignored: only the watch is sure to show whether
+   * `--cascade=orphan` was asked for.
+   */
   answered(config: ConfigState, object: Config): void {
     if (this.has(config) && !(config.life === 'active' && object.metadata.deletionTimestamp)) this.observe(object);
   }
@@ -215,7 +225,10 @@ export class Configs {
     else if (config.life === 'active') this.setLife(config, 'leaving');
   }
 
-  /** With another query it has no sources until their list is whole, and nothing is pruned while that is so. */
+  /**
+   * Compiles a changed spec. If its query for sources has changed, the config has no sources until the new list is
+   * whole, and prunes nothing meanwhile.
+   */
   #replan(config: ConfigState): void {
     const { sources, pairs, settings } = this.#model;
     const before = config.sources;

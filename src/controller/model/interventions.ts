@@ -80,7 +80,7 @@ export class InterventionTable {
     return Math.min(...times);
   }
 
-  /** The config's object is new. */
+  /** Reads the config's pauses and approvals again, after the config has changed. */
   read(config: ConfigState): void {
     const annotations = interventionsIn(config.object.metadata.annotations);
     if (sameJson(annotations, this.#rows.get(config)?.annotations ?? {})) return;

@@ -58,7 +58,10 @@ export class Objects {
     }
   }
 
-  /** The answer to a read that was sent at this tick. With nothing heard meanwhile, it is the newest word. */
+  /**
+   * Takes in the answer to a read that was sent at this tick. If nothing has been heard of the object since, the answer
+   * overrules what the model has.
+   */
   read(entry: Entry, object: KubeObject | undefined, sentAt: number): void {
     if (entry.kind.listedAt > sentAt) return;
     const undisturbed = entry.observedAt <= sentAt;
@@ -71,7 +74,7 @@ export class Objects {
   /** The answer to a write of ours. Gives its snapshot, which `entry.live` may already be past. */
   written(entry: Entry, answer: KubeObject, sentAt: number, ownership?: Omit<Ownership, 'uid'>): Live {
     const { uid = '', resourceVersion } = answer.metadata;
-    // Set first, which spares reading it back from the answer.
+    // The ownership is set before the answer is taken in, which spares parsing it from the answer.
     if (ownership && (!entry.live || entry.live.uid === uid || entry.observedAt <= sentAt))
       edit(entry).ownership = { uid, ...ownership };
     // An answer from before the latest list may belong to a history that a restore has undone.
@@ -79,7 +82,8 @@ export class Objects {
     else this.#observe(entry, answer, entry.observedAt <= sentAt);
     const { live } = entry;
     const isCurrent = live && live.resourceVersion === resourceVersion && live.apiVersion === answer.apiVersion;
-    // Once more, to share the snapshot's strings. A spread here would give each object a hidden class of its own.
+    // Set again, so that the ownership shares the snapshot's strings. The fields are spelt out because V8 would give
+    // each spread object a hidden class of its own.
     if (isCurrent && ownership && live.record === ownership.record)
       edit(entry).ownership = { uid: live.uid, adopted: ownership.adopted, record: live.record };
     this.#model.activities.writeAccountedFor(entry);
@@ -87,7 +91,7 @@ export class Objects {
     return isCurrent ? live : this.snapshots.live(answer);
   }
 
-  /** The answer to another config's patch on the entry's object, which spares this one a read or a conflict. */
+  /** Takes in the answer to another config's patch on the same object. That spares this entry a read or a conflict. */
   writtenBeside(entry: Entry, answer: KubeObject, sentAt: number): void {
     if (entry.kind.listedAt <= sentAt && this.#observe(entry, answer, false)) this.#model.entryChanged(entry, 'bulk');
   }

@@ -33,7 +33,7 @@ class DerivedSecrets implements Input {
   }
 }
 
-/** Most sources make the same of a Secret that they share. */
+/** Pooled, since most sources derive the same values from a Secret that they share. */
 const derivedPool = new Pool((json) => new DerivedSecrets(JSON.parse(json)));
 
 export function derivedInput(derived: readonly string[]): Input {
@@ -44,7 +44,7 @@ export function derivedInput(derived: readonly string[]): Input {
 export function shownRef(entry: Entry, resource?: Resource, live: Live | undefined = entry.live): ObjectRef {
   const ref = entry.refAs(resource);
   if (entry.kind.patchedBy) {
-    // A patch leaves no note of this on its target.
+    // A patch does not mark its target as having names that stem from a Secret, so the claims are asked.
     const derived = entry.claims.flatMap(({ pair }) => pair.inputs.filter((input) => input instanceof DerivedSecrets));
     const secrets = secretsIn(derived);
     return { ...ref, name: redact(entry.name, secrets), namespace: ref.namespace && redact(ref.namespace, secrets) };

@@ -47,7 +47,7 @@ export function wholeOf(head: KubeObject, body: string | undefined): KubeObject 
 
 /** What a collection keeps in `objects`, and what in `bodies`. */
 export function headAndBodyOf({ query }: Collection, object: KubeObject): [head: KubeObject, body?: string] {
-  // Often most of the object, and of no use to a template.
+  // managedFields are often most of the object, and of no use to a template.
   delete object.metadata.managedFields;
   if (!query) return [object];
   const { apiVersion, kind, metadata, ...rest } = object;

@@ -16,7 +16,7 @@ type Failure = Pick<Outcome, 'reason' | 'message' | 'transient'>;
 export const PATIENCE_MS = 5 * 60_000;
 export const MAX_MESSAGE = 700;
 const MIN_POINT = 300;
-/** These tend to pass, whatever the request's answer was. */
+/** Failures with these reasons count as transient, whatever the server answered. */
 const TRANSIENT = new Set(['WriteFailed', 'WatchFailed', 'DiscoveryFailed', 'NamespaceMissing']);
 
 export function describeRenderError({ template, line, source, message }: RenderErrorStatus): string {
@@ -27,7 +27,7 @@ export function isTransientFailure({ reason, transient }: Failure): boolean {
   return transient === true || TRANSIENT.has(reason);
 }
 
-/** `pruned` is a prune of many objects that is still news. */
+/** `pruned` is the config's latest mass prune, if it happened under the present generation. */
 export function verdictOf(summary: Summary, suspended: boolean, deleting: boolean, pruned?: MassPrune): ConfigVerdict {
   const verdict = mainPoint(summary, suspended, deleting);
   const remarks = remarksOn(summary, pruned);

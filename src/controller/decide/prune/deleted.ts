@@ -4,10 +4,14 @@ import { contentOf, type Live } from '../../../enforce/snapshot.ts';
 import type { Outcome } from '../../model/outcome.ts';
 import { type Job, type Move, SETTLED } from '../step.ts';
 
-/** For an object that we have deleted and a finalizer holds. Access would go on, unless the object is emptied. */
+/**
+ * The step for an object that has been deleted and that a finalizer holds. If it grants access, it is emptied, since it
+ * would go on granting it.
+ */
 export function whileHeld(job: Job, live: Live, state: 'deleting' | 'waiting'): Move {
   const { kind, ownership } = job.entry;
-  // What is only being replaced is still wanted, but for a binding's former role.
+  // An object that is being recreated is still wanted and keeps its contents. A binding is the exception, since it
+  // still grants its former role.
   const isUnwanted = state === 'deleting' || isBinding(kind.name);
   const operations = isUnwanted ? revocation(kind.name, live, ownership && recordOf(ownership).data) : [];
   if (operations.length > 0) return { step: { do: 'revoke', job, live, operations } };

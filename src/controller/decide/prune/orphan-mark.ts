@@ -29,7 +29,7 @@ export function orphanMarkOn(
   const annotation = annotations[ORPHANED_ANNOTATION];
   if (annotation === undefined) return undefined;
   const { seal, text } = splitSeal(annotation);
-  // A command that may not read the key takes any seal to fit, so the text may still be anyone's.
+  // A command that may not read the key accepts any seal, so the text may be forged and must be parsed with care.
   return seals.verify(`orphan ${identity} ${text}`, seal) && WELL_FORMED.test(text) ? JSON.parse(text) : undefined;
 }
 

@@ -14,7 +14,8 @@ export function delayHasPassed(candidate: Candidate): Move | undefined {
   const { config, record, now } = candidate;
   const delayMs = delayOf(candidate);
   if (delayMs === 0 || isApproved(candidate)) return undefined;
-  // Sources come back one by one. When enough have to lift a block, the rest get the whole delay to follow.
+  // Lost sources come back one by one. When enough are back to lift a block, the delay starts again, so that the others
+  // have time to follow.
   const block = config.pruneBlock?.plan === config.plan ? config.pruneBlock : undefined;
   const start = Math.max(record.unwantedSince ? Date.parse(record.unwantedSince) : now.wall, block?.liftedAt ?? 0);
   const isUnlifted = block !== undefined && block.liftedAt === undefined;

@@ -20,7 +20,7 @@ export function doesNotStayWithNamespace(candidate: Candidate): Move | undefined
   const { entry, model, disposal } = candidate;
   const namespace = entry.namespace ? model.kinds.namespaceEntry(entry.namespace) : undefined;
   if (!namespace?.unwanted || disposal !== 'delete' || isAccess(candidate)) return undefined;
-  // Data that has come this far was let go by a policy or an approval.
+  // An object with data has passed the earlier gates only if a policy or an approval let it go, so it need not wait.
   if (ownDataIn(candidate) !== undefined || disposalFor(namespace) !== 'delete') return undefined;
   const step = waitOn(namespace);
   const { config, outcome } = namespace.unwanted;

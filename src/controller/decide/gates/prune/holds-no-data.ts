@@ -18,7 +18,10 @@ export function holdsNoData(candidate: Candidate): Move | undefined {
   return held === undefined || mayDeleteData(candidate) ? undefined : retain(candidate, held);
 }
 
-/** The same, before a delay begins, so that data never counts towards a limit. During the delay nobody looks. */
+/**
+ * Looks for data once before the prune delay begins, so that an object with data never counts towards `maxPending`. It
+ * is not looked at again until the delay ends.
+ */
 export function heldNoDataAtFirst(candidate: Candidate): Move | undefined {
   const { unwantedSince, retained } = candidate.record;
   const isWaiting = unwantedSince !== undefined && retained === undefined;
@@ -36,7 +39,7 @@ function retain(candidate: Candidate, held: string): Move {
   if (storing) return storing;
   const operations = entry.kind.name === 'Secret' ? revocation(entry.kind.name, live, record.data) : [];
   const retainedMs = now.wall - Date.parse(unwantedSince);
-  // What a Secret copied is access, and lasts as long as a binding would.
+  // Values that were copied from a Secret count as access, so they are removed after the same delay as a binding.
   const graceMs = operations.length > 0 ? delayOf(candidate) - retainedMs : 0;
   if (operations.length > 0 && graceMs <= 0) return { step: { do: 'revoke', job, live, operations } };
 

@@ -12,7 +12,10 @@ import type { Candidate } from '../../prune/candidate.ts';
 import { hold } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';
 
-/** A pause on the object or on its source holds it, and so does a malformed one, which may be meant to. */
+/**
+ * A pause on the object or on its source holds the prune. So does a malformed pause, since it may have been meant for
+ * this object.
+ */
 export function isNotPaused({ model, entry, config, record }: Candidate): Move | undefined {
   const pause = entry.kind.patchedBy
     ? lastToEnd([pauseOnObject(model, entry), pauseOnSource(model, config, record.source)])

@@ -8,7 +8,10 @@ import { hold } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';
 import { waitOn } from '../../step.ts';
 
-/** The server filters an ObjectConfig's sources by their labels as patched. Withdrawing would select this one again. */
+/**
+ * Holds a patch whose own labels have deselected its source. The server filters an ObjectConfig's sources by their
+ * patched labels, so withdrawing the patch would select the source again, without end.
+ */
 export function patchDidNotDeselectItself({
   entry,
   model,

@@ -20,7 +20,10 @@ export function successorsAreWritten(candidate: Candidate): Move | undefined {
   );
 }
 
-/** It has never been written, and is no older than the change. After a restart, only the first can be told. */
+/**
+ * Whether the claim may be the object under a new name: it has never been written, and it appeared no earlier than the
+ * old claim went. After a restart, only the first of these is known.
+ */
 function isSuccessor({ entry, unwanted }: Candidate, claim: Claim): boolean {
   if (patches(claim) || isWritten(claim.outcome) || claim.since < (unwanted.lastClaim?.rendering ?? 0)) return false;
   return writes(claim) ? claim.entry.ownership === undefined : claim.entry.kind === entry.kind;

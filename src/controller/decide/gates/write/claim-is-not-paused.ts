@@ -16,8 +16,8 @@ export function claimIsNotPaused(view: View, claim: Claim): Move | undefined {
 }
 
 /**
- * After a restart only the record says how to prune an object. So even a paused one is told of a stricter policy, and
- * that its wait for pruning is over, which ends any approval of it.
+ * The one write that a pause allows: an update of the record. After a restart only the record says how to prune the
+ * object. So it must show a stricter policy, and that the object is wanted again, which ends any approval to prune it.
  */
 function updateOfRecord({ entry }: View, claim: Claim): Step | undefined {
   const { live, ownership, knowledge, claims } = entry;

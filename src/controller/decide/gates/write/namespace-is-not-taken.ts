@@ -32,7 +32,7 @@ function objectionFrom({ entry, model }: View, pair: Pair, name: string): Move |
     const message = `the Namespace ${name} is someone else's, and its template sets adopt: false, so nothing is written in it`;
     return { outcome: failed('Conflict', message), step };
   }
-  // What is there already was let in before, and its repair must not wait.
+  // An object that is already ours passed this gate when it was made, and its repair must not wait.
   if (entry.ownership || !model.sources.namespaceOf(name) || (claim && namespace?.ownership)) return undefined;
   const waiting = {
     state: 'waiting',

@@ -19,18 +19,19 @@ export function wasNotMadeOnce(view: View, claim: Claim): Move | undefined {
 /** An object that exists counts as made, whoever made it. So a crash just after the create loses nothing. */
 function remember({ entry, model, findings }: View, claim: Claim): Move | undefined {
   if (model.once.hasMade(claim) || isTaken(model, claim) || entry.live?.terminating) return undefined;
-  // What a late watch shows may have gone with an earlier source of the same name.
+  // The object is read first. A late watch could still show one that went with an earlier source of the same name.
   return findings.justRead ? { step: { do: 'remember', claims: [claim] } } : { step: readFor(claim) };
 }
 
 function obstacleToMaking({ entry, model }: View, claim: Claim): Move | undefined {
   const { pair } = claim;
-  // It may only have lost our label, or have been made by a request whose answer was lost.
+  // Before it counts as gone it is read: it may only have lost our label, or have been made by a request whose answer
+  // was lost.
   if (entry.knowledge !== 'known' && (entry.ownership || entry.activity.write)) return { step: readFor(claim) };
   // A new source of the same name can render the very same claim, and a Namespace can be made anew.
   if (model.once.hasMade(claim)) return { outcome: MADE_ONCE, step: waitOn(namespaceTopic(entry.namespace), pair) };
   if (pair.config.rendering.has(pair)) return { step: waitOn(pair) };
-  // What cannot be remembered is not made.
+  // If the memory cannot be stored, the object is not made, since it could then be made twice.
   const { failure } = model.once;
   return failure && { outcome: failure, step: waitOn(ONCE_TOPIC) };
 }
