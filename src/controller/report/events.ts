@@ -6,12 +6,12 @@ import { hasCode, isNamespaceTerminating } from '../../kube/errors.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 
 /** A config, or a managed object. */
-interface Subject extends TypeName {
+interface InvolvedObject extends TypeName {
   readonly metadata: Pick<ObjectMeta, 'name' | 'namespace' | 'uid'>;
 }
 
 interface PendingEvent {
-  readonly subject: Subject;
+  readonly subject: InvolvedObject;
   readonly type: 'Normal' | 'Warning';
   readonly reason: string;
   readonly message: string;
@@ -35,7 +35,7 @@ export class Events {
     this.#signal = signal;
   }
 
-  raise(subject: Subject, type: PendingEvent['type'], reason: string, message: string): void {
+  raise(subject: InvolvedObject, type: PendingEvent['type'], reason: string, message: string): void {
     if (this.#backlog.length >= MAX_BACKLOG[type]) return;
     if (this.#backlog.push({ subject, type, reason, message }) === 1) void this.#drain();
   }

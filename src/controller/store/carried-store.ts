@@ -31,7 +31,7 @@ export class CarriedStore {
 
   async store(entry: Entry, { old, ownership }: Recreate): Promise<void> {
     const stored: StoredCarried = { v: 1, object: objectOf(entry.refAs(), old), ownership };
-    await this.#documents.put(idOf(entry, old), stored).catch((error) => {
+    await this.#documents.put(documentName(entry, old), stored).catch((error) => {
       if (isTransient(error)) throw error;
       // The error is wrapped, since callers would take a 404 or a 409 to be about the object and not about the store.
       const message = `the values that its recreate must carry over cannot be stored, so it is not deleted: ${error.message}`;
@@ -40,7 +40,7 @@ export class CarriedStore {
   }
 
   async discard(entry: Entry, { old, phase }: Recreate): Promise<void> {
-    if (phase !== 'nothingToStore') await this.#documents.remove(idOf(entry, old));
+    if (phase !== 'nothingToStore') await this.#documents.remove(documentName(entry, old));
   }
 }
 
@@ -53,6 +53,6 @@ export function resumeRecreates(model: Model, stored: readonly StoredCarried[]):
   }
 }
 
-function idOf({ identity }: Entry, { uid, resourceVersion }: Recreate['old']): string {
+function documentName({ identity }: Entry, { uid, resourceVersion }: Recreate['old']): string {
   return hash('sha256', `${identity} ${uid} ${resourceVersion}`).slice(0, 32);
 }

@@ -189,8 +189,8 @@ export function undoing(live: Live, found: readonly Difference[]): PatchOperatio
 
 /** Removed items leave holes, so that the indexes of later differences still hold. */
 function undo(content: Content, difference: Difference): void {
-  type Place = Record<string, Json | undefined>;
-  const parent = difference.path.slice(0, -1).reduce((place: Place, step) => place[step] as Place, content);
+  type Container = Record<string, Json | undefined>;
+  const parent = difference.path.slice(0, -1).reduce((place: Container, step) => place[step] as Container, content);
   const key = String(difference.path.at(-1));
   if (difference.kind === 'set') put(parent, key, difference.value);
   if (difference.kind === 'remove') delete parent[key];

@@ -44,12 +44,12 @@ export class Provenance {
       const text = unicodeOf(str);
       this.#trail.made(name, text, inputs);
       // `include` keeps only the spans.
-      if (this.#trail.derived.has(text)) for (const part of partsOf(str)) this.#trail.follow(part);
+      if (this.#trail.derived.has(text)) for (const part of markedTexts(str)) this.#trail.follow(part);
     }
   }
 
   #isSecret(str: Str): boolean {
-    return str instanceof Marked && [unicodeOf(str), ...partsOf(str)].some((text) => this.#trail.is(text));
+    return str instanceof Marked && [unicodeOf(str), ...markedTexts(str)].some((text) => this.#trail.is(text));
   }
 }
 
@@ -57,7 +57,7 @@ function unicodeOf(str: Str): string {
   return toUnicode(textOf(str));
 }
 
-function partsOf({ text, spans }: Marked): string[] {
+function markedTexts({ text, spans }: Marked): string[] {
   return spans.map(({ start, end }) => toUnicode(text.slice(start, end)));
 }
 

@@ -106,7 +106,7 @@ class NunjucksSketcher {
     if (this.isName(node)) return sketch.NAME;
     if (isString(node) && sketch.isWords(sketch.sketchOfText(node.value))) return node.value;
     if (node.typename === 'Filter' && makesSyntax(node)) return this.filter(node);
-    const parts = partsOf(node).map((part) => this.value(part));
+    const parts = joinedOperands(node).map((part) => this.value(part));
     if (parts.length > 0 && sketch.isWords(parts.join(''))) return parts.join('');
     return this.storesSyntax || descendants(node).some(makesSyntax) ? sketch.ANYTHING : sketch.DATA;
   }
@@ -141,7 +141,7 @@ class NunjucksSketcher {
 }
 
 /** Of `a ~ b` and `(a)`. */
-function partsOf(node: NunjucksNode): NunjucksNode[] {
+function joinedOperands(node: NunjucksNode): NunjucksNode[] {
   if (node.typename === 'Group') return nodesIn(node.children).slice(-1);
   const parts = node.typename === 'Concat' ? operandsOf(node) : [];
   return parts.every(({ typename }) => OPERAND.test(typename)) ? parts : [];

@@ -36,10 +36,10 @@ export interface ParseOptions {
   readonly onComment?: (start: number, end: number) => void;
 }
 
-type Place = number | [number, number] | { offset: number };
+type SourceRange = number | [number, number] | { offset: number };
 
 interface ComposerState {
-  onError(place: Place, code: ErrorCode, message: string, isWarning?: boolean): void;
+  onError(place: SourceRange, code: ErrorCode, message: string, isWarning?: boolean): void;
 }
 
 /** Throws at the first error. Left alone, `yaml` collects them all, and a tenant's text can hold 100,000. */
