@@ -99,7 +99,7 @@ export class Execution implements CallContext {
   lookup(query: LookupQuery, isSteered: boolean): Value {
     this.budget.spend(LOOKUP_STEPS);
     this.hasReadSecret ||= query.kind.toLowerCase() === 'secret';
-    const answer = this.find({ ...query, isSteered });
+    const answer = this.find({ ...query, isSteered: isSteered || this.expressions.hasComputedEmptyArgument });
     this.trail.read(query.kind, answer);
     const value = fromJson(answer, { budget: this.budget, untrusted: true, integers: true });
     if (foundNothing(query, answer)) this.expressions.returned = new Traced(value, query);

@@ -22,12 +22,13 @@ export class Expressions {
   line = 1;
   /** The function that is running, if any. */
   running: string | undefined;
-  /** Of the running function, for `include` and `tpl` to take their dot from. */
-  lastArgument: Tracked;
   /** Set by `lookup`, `include` and `tpl`, which know best what their result stems from. */
   returned: Tracked;
   private readonly tracer: GoTracer;
   private nesting = 0;
+  /** Of the running function: its arguments as the template spells them, and their values with the piped one last. */
+  private operands = NO_ARGS;
+  private given: readonly Tracked[] = [];
   private readonly context: CallContext;
 
   private readonly provenance: Provenance;
@@ -36,6 +37,16 @@ export class Expressions {
     this.provenance = provenance;
     this.context = context;
     this.tracer = new GoTracer(context.budget);
+  }
+
+  /** Of the running function, for `include` and `tpl` to take their dot from. */
+  get lastArgument(): Tracked {
+    return this.given.at(-1);
+  }
+
+  /** Empty text carries no mark of its origin, so an empty argument is the template's own only as a constant. */
+  get hasComputedEmptyArgument(): boolean {
+    return this.given.some((value, i) => !isTrue(plain(value)) && this.operands[i]?.kind !== 'constant');
   }
 
   enter(): void {
@@ -142,7 +153,8 @@ export class Expressions {
     this.line = line;
     this.running = name;
     this.context.budget.spend(2);
-    this.lastArgument = given.at(-1);
+    this.operands = args;
+    this.given = given;
     const isTraced = given.some((value) => value instanceof Traced);
     const values = isTraced ? given.map((value) => plain(value) ?? null) : (given as Value[]);
     const result = this.context.generator.isInUse
