@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject, type KubeObject } from '../../api/object.ts';
 import type { Unresolved } from '../contract.ts';
+import { type Emptiness, narrowedItem, narrowsItem, without } from './empty-items.ts';
 import type { ManifestPath } from './manifest-error.ts';
 import type { Origins } from './origins.ts';
 
@@ -29,15 +30,15 @@ function ruleListsOf({ apiVersion, kind }: JsonObject): readonly RuleList[] {
   return isRole && /^(rbac\.authorization\.k8s|authorization\.openshift)\.io\//.test(String(apiVersion)) ? ROLE : [];
 }
 
-/** Whether this is the path of a list that allows more when it is absent. */
+/** Whether this is the path of a field that allows more when it is absent. */
 export function isLimit(manifest: JsonObject, path: ManifestPath): boolean {
   const lists = ruleListsOf(manifest);
   if (lists === NETWORK_POLICY && path.join('.') === 'spec.egress') return true;
   return lists.some(
     (list) =>
-      path.length === list.path.length + 2 &&
+      (path.length === list.path.length + 2 || narrowsItem(path.slice(list.path.length + 3))) &&
       list.path.every((step, i) => step === path[i]) &&
-      list.limits.includes(String(path.at(-1))),
+      list.limits.includes(String(path[list.path.length + 1])),
   );
 }
 
@@ -53,28 +54,26 @@ export function withoutEmptyRules(given: Narrowed, index: number, origins: Origi
     const kept = next.filter((rule) => rule !== undefined);
     return {
       object: withRules(current.object, path, kept),
-      unresolved: current.unresolved.flatMap((place) => renumbered(place, path, next)),
+      unresolved: current.unresolved.flatMap((place) => renumbered(place, path, rules, next)),
     };
   }, given);
 }
 
 /** Undefined for a rule that is to allow nothing. */
-function narrowed(
-  rule: Json,
-  limits: readonly string[],
-  emptiness: (path: ManifestPath) => ReturnType<Origins['emptiness']>,
-): Json | undefined {
+function narrowed(rule: Json, limits: readonly string[], emptiness: Emptiness): Json | undefined {
   if (!isObject(rule)) return rule;
   let result = rule;
   for (const key of limits) {
     const list = rule[key];
     if (!Array.isArray(list)) continue;
     // A request for a whole collection has the empty name, so that name grants `list` and `watch` on all of it.
-    const items = list.filter((item, i) => item !== '' || emptiness([key, i]) !== 'computed');
+    const items = list
+      .map((item, i) => narrowedItem(item, (path) => emptiness([key, i, ...path])))
+      .filter((item) => item !== undefined);
     const origin = list.length === 0 ? emptiness([key]) : 'computed';
     if (items.length === 0 && origin === 'computed') return undefined;
-    if (items.length < list.length) result = { ...result, [key]: items };
-    else if (origin === 'null') result = Object.fromEntries(Object.entries(result).filter(([name]) => name !== key));
+    if (list.some((item, i) => item !== items[i])) result = { ...result, [key]: items };
+    else if (origin === 'null') result = without(result, [key]);
   }
   return result;
 }
@@ -94,11 +93,20 @@ function withRules(object: KubeObject, [first = '', second]: readonly string[], 
   return { ...object, spec };
 }
 
-/** A place in a rule moves up with it. One in a rule that is left out must not keep its live value. */
-function renumbered(place: Unresolved, list: readonly string[], rules: readonly (Json | undefined)[]): Unresolved[] {
+/** A place in a rule moves up with it. One in a rule, or a list, that loses something must not keep its live value. */
+function renumbered(
+  place: Unresolved,
+  list: readonly string[],
+  before: readonly Json[],
+  rules: readonly (Json | undefined)[],
+): Unresolved[] {
   const index = place.path[list.length];
   if (typeof index !== 'number' || list.some((step, i) => step !== place.path[i])) return [place];
-  if (rules[index] === undefined) return [];
+  const lengthIn = (rule: Json | undefined): number | undefined => {
+    const items = isObject(rule) ? rule[String(place.path[list.length + 1])] : undefined;
+    return Array.isArray(items) ? items.length : undefined;
+  };
+  if (rules[index] === undefined || lengthIn(rules[index]) !== lengthIn(before[index])) return [];
   const position = rules.slice(0, index).filter((rule) => rule !== undefined).length;
   return [{ ...place, path: place.path.with(list.length, position) }];
 }

@@ -7,7 +7,7 @@ import { isHarmless } from './holes.ts';
 import type { ManifestPath } from './manifest-error.ts';
 import { manifestsOf } from './objects.ts';
 
-const EMPTY_LIST = /\[(?:\s|#.*)*\]/y;
+const EMPTY = /[[{](?:\s|#.*)*[\]}]/y;
 /** A key's colon, then blanks and comments up to the first character of whatever follows. */
 const UP_TO_NEXT = /[^:]*:(?:\s|#.*)*[^\s#]?/y;
 
@@ -22,11 +22,11 @@ export class Origins {
     this.#template = template;
   }
 
-  /** Of an empty list or string in the object with this index: how the template spelt it out, or else `computed`. */
+  /** Of an empty list, map or string in the object with this index: how the template spelt it out, or else `computed`. */
   emptiness(index: number, path: ManifestPath): 'empty' | 'null' | 'computed' {
     const { key, node } = this.#entryAt(index, path) ?? {};
-    if (node?.type === 'list') return this.#isLiteral(node.start, this.#endOf(EMPTY_LIST, node)) ? 'empty' : 'computed';
-    if (node?.type !== 'scalar') return 'computed';
+    if (!node) return 'computed';
+    if (node.type !== 'scalar') return this.#isLiteral(node.start, this.#endOf(EMPTY, node)) ? 'empty' : 'computed';
     if (node.end > node.start) {
       if (!this.#isLiteral(node.start, node.end)) return 'computed';
       return jsonOf(node) === null ? 'null' : 'empty';

@@ -48,6 +48,35 @@ describe('an empty list in a rule', () => {
     expect((await engines.Go.objects(`${POLICY}  ${text}`, NOBODY))[0].spec).toEqual(spec);
   });
 
+  test.each([
+    ['Go', 'ports', 'port: {{ index .Labels "none" }}\n      protocol: TCP'],
+    ['Go', 'ports', 'port: {{ index .Labels "none" | quote }}'],
+    ['Go', 'from', 'namespaceSelector:\n        matchLabels:{{ range .Users }}\n          a: b{{ end }}'],
+    ['Go', 'from', 'podSelector: {matchLabels: {{ pick .Labels "none" | toJson }}, matchExpressions: []}'],
+    ['Go', 'from', 'podSelector: {{ toJson .Labels.none }}\n      namespaceSelector: {}'],
+    ['Nunjucks', 'from', 'podSelector: {matchExpressions: {{ users | toJson }}}'],
+  ])('is also one whose items would all allow anything: %s %s %j', async (engine, key, item) => {
+    const other = key === 'ports' ? { port: 80 } : { ipBlock: { cidr: '10.0.0.0/8' } };
+    const rule = `  - ${key}:\n    - ${item}\n`;
+    const text = `${POLICY}  ingress:\n${rule}${rule}    - ${JSON.stringify(other)}\n`;
+    expect((await engines[engine].objects(text, NOBODY))[0].spec.ingress).toEqual([{ [key]: [other] }]);
+  });
+
+  test.each([
+    ['podSelector: {}', { podSelector: {} }],
+    ['podSelector: {{ dict | toJson }}', { podSelector: {} }],
+    ['podSelector: {matchLabels: {}}', { podSelector: { matchLabels: {} } }],
+    ['podSelector: {matchLabels: null}', { podSelector: {} }],
+    ['podSelector:\n      namespaceSelector: {}', { namespaceSelector: {} }],
+    [
+      'podSelector: {matchLabels: {a: b}, matchExpressions: {{ toJson .Users }}}',
+      { podSelector: { matchLabels: { a: 'b' } } },
+    ],
+  ])('keeps a peer that means what it says: %j', async (text, peer) => {
+    const [{ spec }] = await engines.Go.objects(`${POLICY}  ingress:\n  - from:\n    - ${text}`, NOBODY);
+    expect(spec.ingress).toEqual([{ from: [peer] }]);
+  });
+
   test('does not keep its live value for a missing lookup, while a later rule still does', async () => {
     const missing = '(lookup "v1" "ConfigMap" "a" "b").data';
     const text = `${POLICY}  ingress:\n  - ports: {{ toJson ${missing} }}\n  - from: [{ipBlock: {cidr: {{ ${missing} }}}}]`;
@@ -105,6 +134,10 @@ test.each([
   ['Go', 'len (lookup "v1" "ConfigMap" .Name "key")', 1],
   ['Go', 'len (lookupAll "v1" "Secret" "" "")', 2],
   ['Go', 'len (lookupAll "v1" "Secret" "" (printf "!%s" .Name))', 1],
+  ['Go', 'len (lookupAll "v1" "Secret" (index .Labels "none") "")', 1],
+  ['Go', 'len (lookupAll "v1" "Secret" "" (pick .Labels "none"))', 1],
+  ['Go', 'len (index .Labels "none" | lookup "v1" "Secret" "nco").items', 0],
+  ['Nunjucks', 'lookupAll("v1", "Secret", labels.unset | default(""), "") | length', 1],
   ['Nunjucks', 'lookup("v1", "Secret", "nco", "key") | length', 1],
   ['Nunjucks', 'lookup("v1", "Secret", name, "key") | length', 0],
   ['Nunjucks', 'lookupAll("v1", "Secret", name, "") | length', 0],
