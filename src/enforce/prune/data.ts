@@ -15,6 +15,8 @@ const MADE_BY_CLUSTER: Readonly<Record<string, readonly string[]>> = {
   ConfigMap: ['kube-root-ca.crt', 'openshift-service-ca.crt'],
 };
 const OPENSHIFT_BINDINGS = ['system:image-pullers', 'system:image-builders', 'system:deployers'];
+/** The cluster ends a generated name with five of these characters. */
+const ACCOUNT_SECRET = /^(\w+)-(?:token|dockercfg)-[bcdfghj-np-tv-xz24-9]{5}$/;
 const ACCOUNT_ANNOTATIONS = [
   'kubernetes.io/service-account.name',
   'openshift.io/internal-registry-auth-token.service-account',
@@ -61,8 +63,13 @@ export function isInEveryNamespace(object: KubeObject): boolean {
   const { name, labels = {}, annotations = {} } = object.metadata;
   const kind = groupKind(object);
   if (isBinding(kind)) return OPENSHIFT_BINDINGS.includes(name);
-  if (kind === 'Secret')
-    return ACCOUNT_ANNOTATIONS.some((key) => isMadeByCluster('ServiceAccount', annotations[key] ?? ''));
+  if (kind === 'Secret') {
+    // A token that a person asked for has the same annotation, and whatever uses it would be locked out.
+    const [, account = ''] = ACCOUNT_SECRET.exec(name) ?? [];
+    return (
+      isMadeByCluster('ServiceAccount', account) && ACCOUNT_ANNOTATIONS.some((key) => annotations[key] === account)
+    );
+  }
   if (kind === 'ClusterServiceVersion.operators.coreos.com') return 'olm.copiedFrom' in labels;
   return isMadeByCluster(kind, name);
 }

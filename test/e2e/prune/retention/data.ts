@@ -24,6 +24,9 @@ const ownedBy = (object, { apiVersion, kind, metadata: { name, uid } }) =>
 
 const statefulSet = (path) => ({ ...deployment(path, { replicas: 0, serviceName: 'web' }), kind: 'StatefulSet' });
 
+const tokenOf = (path) =>
+  withMetadata(secret(path), { annotations: { 'kubernetes.io/service-account.name': 'default' } });
+
 export function testNamespaces(kit) {
   const { admin, team, ready, present, gone, matches, objectReports, retained, inUseAgain, deleted, survive } = kit;
 
@@ -49,6 +52,7 @@ export function testNamespaces(kit) {
   test.for([
     ['config-map', (name) => configMap(`${name}/notes`), 'the ConfigMap notes'],
     ['secret', (name) => secret(`${name}/login`, { a: '1' }), 'the Secret login'],
+    ['token', (name) => tokenOf(`${name}/default-token`), 'the Secret default-token'],
     ['deployment', (name) => deployment(`${name}/web`, { replicas: 0 }), 'the Deployment web'],
     ['binding', (name) => binding(`${name}/own`), 'the RoleBinding own'],
   ])("is retained for a tenant's %s", async ([kind, make, holds]) => {
@@ -82,6 +86,7 @@ export function testNamespaces(kit) {
       configMap('unused/kube-root-ca.crt'),
       configMap('unused/openshift-service-ca.crt'),
       serviceAccount('unused/builder'),
+      tokenOf('unused/default-token-x7k2p'),
       binding('unused/system:image-pullers'),
       ownedBy(secret('unused/derived'), await admin.get(deployment('unused/web'))),
     );
@@ -242,6 +247,24 @@ export function testOtherKinds(kit) {
     expect((await objectReports(config, store, 'Retained')).message).toContain('of-store');
     expect((await objectReports(config, set, 'Retained')).message).toContain('of-set');
     await Promise.all([gone(bareStore), gone(bareSet), survive(...claims)]);
+  });
+
+  test('a StatefulSet is not recreated while a claim would go with it, unless its template says Delete', async () => {
+    const sets = (serviceName, fields) =>
+      ['owning', 'lone'].map((name) => {
+        const set = statefulSet(`home/${name}`);
+        return template({ ...set, spec: { ...set.spec, serviceName } }, { recreate: true, ...fields });
+      });
+    const { config, configure } = await team('recreated-set', sets('old'));
+    const owning = await admin.get(statefulSet('home/owning'));
+    const claim = await admin.create(ownedBy(volumeClaim('home/of-owning'), owning));
+    await configure(sets('new'));
+    const { message } = await objectReports(config, owning, 'Immutable');
+    expect(message).toContain('would delete the PersistentVolumeClaim of-owning');
+    await kit.holds(statefulSet('home/lone'), 'spec.serviceName', 'new');
+    await survive(owning, claim);
+    await configure(sets('new', DELETE));
+    await kit.holds(owning, 'spec.serviceName', 'new');
   });
 
   test('a StatefulSet does if it got a claim during its delay', async () => {
