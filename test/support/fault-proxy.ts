@@ -89,6 +89,7 @@ export class FaultProxy {
   readonly #rules = new Set<Rule>();
   readonly #open = new Map<ServerResponse, { line: string; answer?: IncomingMessage }>();
   readonly #discoveryEdits = new Map<string, DiscoveryEdit>();
+  readonly #rivals = new Map<RegExp, () => Promise<unknown>>();
   readonly #target: Target;
   readonly #agent: Agent;
   readonly #listener: Server;
@@ -123,6 +124,11 @@ export class FaultProxy {
     const rule = { pattern, fault, hits: [], bodies: [], times, every, when, spare: after };
     this.#rules.add(rule);
     return { hits: rule.hits, bodies: rule.bodies, lift: () => void this.#rules.delete(rule) };
+  }
+
+  /** Holds each matching request back until the action is done, so that the action wins every race with it. */
+  precede(pattern: RegExp, action: () => Promise<unknown>): void {
+    this.#rivals.set(pattern, action);
   }
 
   meter(pattern: RegExp): Readonly<Traffic> {
@@ -190,7 +196,10 @@ export class FaultProxy {
         (body) => bodies?.push(body),
         () => {},
       );
-    if (fault === undefined || fault === 'lose answer') this.#forward(incoming, response, fault === undefined);
+    const [, rival] = [...this.#rivals].find(([pattern]) => pattern.test(line)) ?? [];
+    const forward = (): void => this.#forward(incoming, response, fault === undefined);
+    if (fault === undefined && rival) rival().then(forward, forward);
+    else if (fault === undefined || fault === 'lose answer') forward();
     else if (fault === 'drop') response.destroy();
     else if (fault === 'silence') incoming.resume();
     else if (fault === 'expire') reply(response, 200, { type: 'ERROR', object: failure(410, 'Expired') });

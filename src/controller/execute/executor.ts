@@ -1,4 +1,4 @@
-import { ApiError, PostponedError } from '../../kube/errors.ts';
+import { ApiError, hasCode, PostponedError } from '../../kube/errors.ts';
 import { decide } from '../decide/decide.ts';
 import { afterFailure } from '../decide/retry.ts';
 import { type Decision, isRest, isWrite, type Rest, SETTLED, type Step, waitFor } from '../decide/step.ts';
@@ -113,7 +113,7 @@ function recordFailure(
   error: unknown,
 ): Outcome | undefined {
   const { outcome, doubt } = afterFailure(entry, error, decision !== undefined && isWrite(decision.step));
-  model.activities.failed(entry, error instanceof ApiError ? error.retryAfterMs : undefined);
+  model.activities.failed(entry, error instanceof ApiError ? error.retryAfterMs : undefined, hasCode(error, 409));
   if (doubt) model.objects.doubt(entry);
   const subjects = decision?.subjects ?? (entry.unwanted ? [entry.unwanted] : entry.claims);
   if (outcome) for (const subject of subjects) model.claims.setOutcome(subject, outcome);

@@ -21,8 +21,10 @@ import type { Client, PatchOperation } from '../../kube/client.ts';
 import { ApiError, hasCode, isNamespaceTerminating } from '../../kube/errors.ts';
 import { type ObjectRef, serves } from '../../kube/resource.ts';
 import type { Job, Update } from '../decide/step.ts';
+import { isStarvedAccess } from '../model/activity.ts';
 import type { Entry } from '../model/rows.ts';
 import { secretsAround } from '../model/secrets.ts';
+import { asNamed, withTestsForVersion } from './preconditions.ts';
 
 /** Every request about a managed object. No write is sent twice, and none is sent late: see PostponedError. */
 export interface Writer {
@@ -99,25 +101,32 @@ export class ApiWriter implements Writer {
 
   apply(job: Job, { target, live, found }: Update): Promise<KubeObject> {
     if (!serves(job.resource, 'patch')) return this.#patch(job, live, undoing(live, found));
-    return this.#as(job).apply(refOf(job), update(refOf(job), target, live), {
+    return this.#as(job).apply(refOf(job), update(refOf(job), target, asNamed(job.entry, live)), {
       manager: job.manager,
       dryRun: this.#dryRun,
     });
   }
 
   mark(job: Job, live: Live, record: string): Promise<KubeObject> {
-    return this.#patch(job, live, marking(live, record));
+    return this.#patch(job, live, marking(asNamed(job.entry, live), record));
   }
 
   patch(job: Job, live: Live, operations: PatchOperation[], isDryRun = false): Promise<KubeObject> {
-    return this.#patch(job, live, operations, isDryRun || this.#dryRun);
+    const dryRun = isDryRun || this.#dryRun;
+    if (!isStarvedAccess(job.entry)) return this.#patch(job, live, operations, dryRun);
+    return this.#patch(job, live, withTestsForVersion(live, operations), dryRun).catch((error) => {
+      // The server answers a failed test as it does an invalid object, but names no field.
+      if (!hasCode(error, 422) || error.status.details?.causes?.length) throw error;
+      throw new ApiError(409, { reason: 'Conflict', message: 'someone keeps changing what the patch changes' });
+    });
   }
 
   revoke(job: Job, live: Live, operations: readonly PatchOperation[]): Promise<KubeObject> {
-    return this.#patch(job, live, [unchangedSince(live), ...operations]);
+    return this.#patch(job, live, [unchangedSince(asNamed(job.entry, live)), ...operations]);
   }
 
-  delete(job: Job, { uid, resourceVersion }: Live): Promise<KubeObject | undefined> {
+  delete(job: Job, live: Live): Promise<KubeObject | undefined> {
+    const { uid, resourceVersion } = asNamed(job.entry, live);
     return this.#as(job).delete(refOf(job), { uid, resourceVersion });
   }
 

@@ -1,3 +1,4 @@
+import { grantsAccess } from '../../enforce/prune/access.ts';
 import type { Ownership } from '../../enforce/records/record.ts';
 import type { Live } from '../../enforce/snapshot.ts';
 import { edit } from './edit.ts';
@@ -14,6 +15,8 @@ export interface PendingWrite {
 /** The failures in a row, and the time before which the server asked us not to write again. */
 export interface RetryState {
   readonly failures: number;
+  /** Those of them in which someone else had changed the object first. */
+  readonly lostRaces: number;
   readonly notBefore: number;
 }
 
@@ -49,6 +52,13 @@ export interface Activity {
 
 export const AT_REST: Activity = Object.freeze({});
 
+const FAIR_RACES = 3;
+
+/** A write names the version that it was decided from, so a tenant who edits access without pause would keep it. */
+export function isStarvedAccess({ kind, activity }: Entry): boolean {
+  return (activity.retry?.lostRaces ?? 0) >= FAIR_RACES && grantsAccess(kind.type);
+}
+
 /** The transitions of each entry's activity. Nothing else changes it. */
 export class Activities {
   readonly #model: Model;
@@ -71,9 +81,10 @@ export class Activities {
     this.#set(entry, { write: undefined });
   }
 
-  failed(entry: Entry, retryAfterMs: number | undefined): void {
+  failed(entry: Entry, retryAfterMs: number | undefined, isLostRace: boolean): void {
+    const { failures = 0, lostRaces = 0 } = entry.activity.retry ?? {};
     const notBefore = retryAfterMs === undefined ? 0 : this.#model.clock.elapsed() + retryAfterMs;
-    this.#set(entry, { retry: { failures: (entry.activity.retry?.failures ?? 0) + 1, notBefore } });
+    this.#set(entry, { retry: { failures: failures + 1, lostRaces: lostRaces + Number(isLostRace), notBefore } });
   }
 
   /** It needs no step for now. That ends a run of failures, unless the server's pause is what it waits out. */

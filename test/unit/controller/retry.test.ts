@@ -35,7 +35,7 @@ test('a failed read casts no doubt on the object', () => {
 });
 
 test('a race that is lost again and again is reported', () => {
-  for (let i = 0; i < 6; i++) world.model.activities.failed(beta, undefined);
+  for (let i = 0; i < 6; i++) world.model.activities.failed(beta, undefined, true);
   expect(afterFailure(beta, error(409), true)).toMatchObject({ outcome: { reason: 'WriteFailed' }, doubt: true });
 });
 

@@ -5,8 +5,9 @@ import type { Live } from '../../../enforce/snapshot.ts';
 import type { Target } from '../../../enforce/target.ts';
 import { ApiError } from '../../../kube/errors.ts';
 import { serves } from '../../../kube/resource.ts';
+import { isStarvedAccess } from '../../model/activity.ts';
 import { failed, IN_SYNC, isWritten, type Outcome, wasInPlace } from '../../model/outcome.ts';
-import type { Claim } from '../../model/rows.ts';
+import type { Claim, Entry } from '../../model/rows.ts';
 import { writePrecondition } from '../config/lifecycle.ts';
 import { depthOf, MAX_OUTPUT_DEPTH } from '../depth.ts';
 import { recentFight, slowedFight } from '../fights.ts';
@@ -16,7 +17,7 @@ import type { View } from '../view.ts';
 import { blamed, culpritsOf, describeDrift } from './drift.ts';
 import { clashes, type DryRunInput, serverBaseline } from './dry-runs.ts';
 import type { Holding } from './holder.ts';
-import { isBeingReplaced, isImmutable, recreate } from './recreate.ts';
+import { endFormerRole, isBeingReplaced, isImmutable, recreate } from './recreate.ts';
 import type { Wanting } from './sharing.ts';
 import { targetOf } from './target.ts';
 import { lookupMissing, sparing } from './unresolved.ts';
@@ -72,7 +73,8 @@ function update(view: View, holder: Claim, input: DryRunInput): Move | undefined
   const { target, live } = input;
   const all = differences(target, live);
   let { baseline } = entry;
-  if (needsDryRun(baseline, all)) {
+  // An edit voids the answer to a dry run, so a tenant could keep this from ever getting to its write.
+  if (needsDryRun(baseline, all) && !isStarvedGrant(entry)) {
     const answer = serverBaseline(input, all);
     if (typeof answer !== 'string') return { step: answer };
     baseline = answer;
@@ -86,6 +88,8 @@ function update(view: View, holder: Claim, input: DryRunInput): Move | undefined
     (action.kind === 'repaired' ? slowedFight(view) : undefined) ??
     writePrecondition(holder.pair.config, entry.kind.name);
   if (obstacle) return obstacle;
+  const revoking = isStarvedGrant(entry) ? endFormerRole(holder, input, found) : undefined;
+  if (revoking) return revoking;
   const { refusal } = findings;
   if (isBeingReplaced(entry) || (refusal && isImmutable(refusal))) return recreate(view, holder, input);
   if (!refusal) return write(input, { target, live, all, found, action });
@@ -104,11 +108,19 @@ function update(view: View, holder: Claim, input: DryRunInput): Move | undefined
 }
 
 function write({ job, findings }: DryRunInput, update: Update): Move {
+  // An apply sets subjects and rules whoever owns them, and needs no version for that.
+  const isUrgent = isStarvedGrant(job.entry) && !findings.refusal && update.found.some(({ kind }) => kind === 'set');
   const mustTakeOver =
+    !isUrgent &&
     serves(job.resource, 'patch') &&
     (!findings.tookOverFor || findings.refusal) &&
     needsTakeover(update.target, update.live, update.found);
   return { step: { do: mustTakeOver ? 'takeOver' : 'apply', job, ...update } };
+}
+
+/** A binding or a Role. A Secret that is still wanted is always written at its version, since it may hold data. */
+function isStarvedGrant(entry: Entry): boolean {
+  return isStarvedAccess(entry) && entry.kind.type !== 'Secret';
 }
 
 function actionOf({ entry }: View, holder: Claim, found: readonly Difference[]): Action {

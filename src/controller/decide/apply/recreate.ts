@@ -1,5 +1,6 @@
 import { beyond } from '../../../enforce/compare/baseline.ts';
-import { differences } from '../../../enforce/compare/compare.ts';
+import { type Difference, differences } from '../../../enforce/compare/compare.ts';
+import { revocation } from '../../../enforce/prune/access.ts';
 import { scopeOfDeletion } from '../../../enforce/prune/data.ts';
 import { isNeverRecreated, mayRecreate } from '../../../enforce/prune/disposal.ts';
 import { carriesValues, replacement } from '../../../enforce/requests/requests.ts';
@@ -66,6 +67,19 @@ export function recreate(view: View, holder: Claim, { job, target, live }: DryRu
   if (!replaced || replaced.phase === 'storing')
     return { step: { do: 'storeOld', job, live, hasValues: carriesValues(target, live) } };
   return { step: { do: 'delete', job, live } };
+}
+
+/** A recreate takes several steps, and starts again after each edit. Meanwhile a binding must not grant its old role. */
+export function endFormerRole(
+  { entry, policy, desired }: Claim,
+  { job, live }: DryRunInput,
+  found: readonly Difference[],
+): Move | undefined {
+  const isToBeReplaced =
+    found.some(({ kind, path }) => kind === 'set' && path[0] === 'roleRef') &&
+    mayRecreate(entry.kind.name, policy, desired, live);
+  const operations = isToBeReplaced ? revocation(entry.kind.name, live, undefined) : [];
+  return operations.length > 0 ? { step: { do: 'revoke', job, live, operations } } : undefined;
 }
 
 /** The garbage collector would delete the claims that the old object owns, and the replacement would start empty. */

@@ -18,7 +18,6 @@ import type { Candidate } from './candidate.ts';
 import { barrierOf, holdUntilKnown } from './candidate.ts';
 import { disposalFor, disposalInputFor } from './disposal.ts';
 import { holdingsOf } from './holdings.ts';
-import { despiteEdits } from './lost-races.ts';
 import { orphanMarkFor, orphanMarkOn } from './orphan-mark.ts';
 
 /** Decides about an object that no template writes: deletes it, releases it, or says why not. */
@@ -40,8 +39,7 @@ export function prune(view: View, unwanted: Unwanted, config: ConfigState): Move
   if (goesWithNamespace && !live.terminating && !mustEndNow)
     return { outcome: NAMESPACE_TERMINATING, step: waitOn(namespaceTopic(entry.namespace)) };
 
-  const named = despiteEdits(entry, live, recordOf(entry.ownership));
-  const candidate = candidateFor({ ...view, unwanted, config, job, live: named }, entry.ownership);
+  const candidate = candidateFor({ ...view, unwanted, config, job, live }, entry.ownership);
   const move = objectionToPruning(candidate) ?? dispose(candidate);
   // It is still retained while it is looked at again, so that the status does not flap with each rendering.
   return move.outcome?.state === 'queued' && unwanted.outcome.state === 'retained' ? { step: move.step } : move;
