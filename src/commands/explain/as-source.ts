@@ -2,6 +2,7 @@ import type { KubeObject } from '../../api/object.ts';
 import { outcomeOfError } from '../../controller/decide/errors.ts';
 import { describePause, pauseOnSource } from '../../controller/decide/pauses.ts';
 import type { Model } from '../../controller/model/model.ts';
+import { withholdsBindings } from '../../controller/model/pairs.ts';
 import type { ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
 import { secretsIn } from '../../controller/model/secrets.ts';
 import { failedCollection } from '../../controller/model/sources.ts';
@@ -21,6 +22,8 @@ export interface SourceInConfig {
   readonly reason?: string | undefined;
   /** The pause on the source, if one is in force. */
   readonly paused?: string | undefined;
+  /** The source is a retained Namespace. */
+  readonly withholdsBindings?: true | undefined;
   readonly renderErrors: readonly RenderError[];
   readonly objects: readonly RenderedObject[];
 }
@@ -45,6 +48,7 @@ export function explainSource(examination: Examination): SourceInConfig[] {
       selected: pair !== undefined,
       reason: pair ? undefined : whyNot(model, config, target.object),
       paused: pause && describePause(pause),
+      withholdsBindings: (pair && withholdsBindings(pair)) || undefined,
       renderErrors: pair?.trouble?.errors.map((error) => asSeenByCaller(error, config)) ?? [],
       objects: [
         ...(pair?.claims.flatMap(({ entry, outcome }) => row(entry, outcome)) ?? []),

@@ -33,9 +33,10 @@ function sourceLines(selections: readonly SourceInConfig[]): string[] {
   const weight = ({ selected, objects }: SourceInConfig): number => (selected ? 2 : Math.min(objects.length, 1));
   return selections
     .toSorted((a, b) => weight(b) - weight(a))
-    .flatMap(({ config, selected, reason, paused, renderErrors, objects }) => {
+    .flatMap(({ config, selected, reason, paused, withholdsBindings, renderErrors, objects }) => {
       const details = [
         ...(paused && !objects.some(({ state }) => state === 'Paused') ? [`${paintState('Paused')}: ${paused}`] : []),
+        ...(withholdsBindings ? ['The Namespace is retained, so its bindings are not rendered'] : []),
         ...renderErrors.map(
           (error) => `${paintState(error.unchecked ? 'Unknown' : 'RenderFailed')}: ${describeRenderError(error)}`,
         ),

@@ -1,5 +1,6 @@
-import type { KubeObject } from '../../api/object.ts';
+import { groupKind, type KubeObject } from '../../api/object.ts';
 import { admit } from '../../controller/render/placement.ts';
+import { isBinding } from '../../enforce/prune/access.ts';
 import { asStored } from '../../enforce/stored-form.ts';
 import type { Report } from '../../manifests/report.ts';
 import { suggestion } from '../../manifests/schema/suggest.ts';
@@ -17,13 +18,17 @@ interface Checks {
 export function admitOffline(
   rendered: KubeObject,
   isSteered: boolean,
-  { subject, mask, confinement }: TemplateResult,
+  { subject, mask, confinement, withholdsBindings }: TemplateResult,
   { catalog, scope, report }: Checks,
 ): KubeObject | undefined {
   const stored = asStored(rendered);
   const served = catalog.find(stored);
   const { object, refusal } = admit(stored, served, isSteered, scope, confinement);
   const about = `${subject()}: ${mask(describeObject(object))}`;
+  if (withholdsBindings && isBinding(groupKind(object))) {
+    report.warn(`${about}: left out, as its source is a retained Namespace`);
+    return undefined;
+  }
   if (refusal?.reason === 'OutOfScope') report.warn(`${about}: left out, as its namespace is outside WATCH_NAMESPACE`);
   else if (refusal) report.error(`${about}: ${mask(refusal.message)}`);
   if (refusal) return undefined;

@@ -1,3 +1,4 @@
+import { RETAINED_LABEL } from '../../api/markers.ts';
 import { groupKind, type KubeObject } from '../../api/object.ts';
 import { compilePolicies, type Policy } from '../../enforce/policy.ts';
 import { redact, secretValues, spellingsOf } from '../../enforce/secrets.ts';
@@ -68,7 +69,16 @@ async function renderConfig(file: ConfigFile, offline: Offline, claims: OfflineC
         const confinement = confinementOf(file.config, source.object.metadata);
         const steered = rendered.objects.map((object) => rendered.names?.get(object)?.isSteered === true);
         const isSteered = (index: number): boolean => steered[index] === true;
-        const objects = check.admit({ objects: shown, printed, confinement, isSteered, subject, mask });
+        const withholdsBindings = isRetainedNamespace(source.object);
+        const objects = check.admit({
+          objects: shown,
+          printed,
+          confinement,
+          withholdsBindings,
+          isSteered,
+          subject,
+          mask,
+        });
         const rank = {
           configName: file.config.metadata.name,
           configKind: file.config.kind,
@@ -84,6 +94,11 @@ async function renderConfig(file: ConfigFile, offline: Offline, claims: OfflineC
       }
     }
   }
+}
+
+/** By its label, since a file cannot have a record that is sealed. */
+function isRetainedNamespace(source: KubeObject): boolean {
+  return groupKind(source) === 'Namespace' && source.metadata.labels?.[RETAINED_LABEL] === 'true';
 }
 
 type Traced = Pick<TemplateResult, 'printed' | 'mask'> & { readonly rendered: Rendered };

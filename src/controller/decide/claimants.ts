@@ -4,6 +4,7 @@ import { NotServedError } from '../../kube/errors.ts';
 import type { ObjectFilter } from '../../template/reach.ts';
 import { configTopic, known, type Maybe, renderingsTopic, type Unknown, unknown } from '../model/known.ts';
 import type { ModelView } from '../model/model.ts';
+import { withholdsBindings } from '../model/pairs.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
 import type { Pair } from '../model/rows.ts';
 import { type ConfigState, type Entry, writes } from '../model/rows.ts';
@@ -42,8 +43,14 @@ export function failingTemplates({ config, trouble }: Pair): CompiledTemplate[] 
   return config.plan.templates.filter(({ policy }) => indexes.has(policy.index));
 }
 
+/** Whether the object in this place would not be wanted for this source, whatever its templates rendered. */
+export function isWithheld(pair: Pair, { kind }: ObjectFilter): boolean {
+  return (kind === 'RoleBinding' || kind === 'ClusterRoleBinding') && withholdsBindings(pair);
+}
+
 /** Whether a template that fails for this source could have rendered, or patched, the object in this place. */
 export function failsToReach(pair: Pair, place: Spot): boolean {
+  if (isWithheld(pair, place)) return false;
   const competes = (template: CompiledTemplate): boolean =>
     !writes(template) || patches(template) === (place.isPatch ?? false);
   const misspelt = new Set(

@@ -1,6 +1,7 @@
-import { identityOf, type JsonObject, type KubeObject } from '../../api/object.ts';
+import { groupKind, identityOf, type JsonObject, type KubeObject } from '../../api/object.ts';
 import type { RenderErrorStatus } from '../../api/status.ts';
 import { type Policy, patches } from '../../enforce/policy.ts';
+import { isBinding } from '../../enforce/prune/access.ts';
 import { depthAsOutput } from '../../enforce/records/record.ts';
 import { redact, withMaskedNames } from '../../enforce/secrets.ts';
 import { asStored, placesAsStored } from '../../enforce/stored-form.ts';
@@ -13,6 +14,7 @@ import { MAX_OUTPUT_DEPTH } from '../decide/depth.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 import type { Wanted } from '../model/claims.ts';
 import { failed, type Outcome } from '../model/outcome.ts';
+import { withholdsBindings } from '../model/pairs.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
 import type { Input, Pair, RejectedObject, RenderTrouble } from '../model/rows.ts';
 import { derivedInput, secretsIn, sourceInputs } from '../model/secrets.ts';
@@ -153,6 +155,7 @@ export class Draft {
   ): Promise<void> {
     const { model, discovery } = this.#context;
     const stored = asStored(rendered);
+    if (isBinding(groupKind(stored)) && withholdsBindings(this.#pair)) return;
     const resource = discovery.known(stored) ?? (await this.#discover(stored));
     const { object, refusal } = admit(
       stored,

@@ -25,6 +25,8 @@ export interface HeldField {
   /** A Secret had another value before, which is not known. */
   readonly replaced?: true | undefined;
   readonly orphan?: true | undefined;
+  /** When `before` ends the patch that holds it, or one of that patch's subjects. */
+  readonly expires?: string | undefined;
   /** No longer held, and waiting for another patch to take it over along with its former value. */
   readonly free?: true | undefined;
 }
@@ -73,6 +75,15 @@ export function patchMarker(configKey: string): string {
 
 export function patchManager(configKey: string): string {
   return (PATCH_MANAGER_PREFIX + configKey).slice(0, MAX_MANAGER_LENGTH);
+}
+
+/** When the first of these fields expires, as a stored time. */
+export function firstExpiry(fields: readonly HeldField[]): string | undefined {
+  return fields.flatMap(({ expires }) => expires ?? []).sort()[0];
+}
+
+export function hasExpired({ expires }: HeldField, now: number): boolean {
+  return expires !== undefined && Date.parse(expires) <= now;
 }
 
 export function digestOfValue(uid: string, value: Json | undefined): string {

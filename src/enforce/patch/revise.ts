@@ -8,6 +8,7 @@ import { isStillOurs, type Subject, undo } from './undo.ts';
 /** What one template declares for one source. */
 export interface Declaration extends Declared {
   readonly orphan: boolean;
+  readonly expires?: string | undefined;
 }
 
 /** All that one source wants now. With no declarations, its part is withdrawn. */
@@ -103,9 +104,10 @@ class Revision {
     const dropped = [...before].filter(([id]) => !won.has(id));
     const retained = this.#withdraw(wish, dropped, won);
     // All former values are noted before any is set, since setting a field makes its frames.
-    const noted = [...won.values()].flatMap(
-      ({ field, orphan }) => this.#note(field, before.get(field.id), orphan) ?? [],
-    );
+    const noted = [...won.values()].flatMap(({ field, orphan, expires }) => {
+      const held = this.#note(field, before.get(field.id), orphan);
+      return held ? { ...held, expires } : [];
+    });
     for (const { field } of won.values()) this.#hold(field);
 
     const fields = [...noted, ...retained];
@@ -129,7 +131,7 @@ class Revision {
         if (rival) lose(`${rival} holds ${describePlace(field.place)} with another value`);
         else if (!before.has(field.id) && !this.#makeRoomForPast(field))
           lose(`${describePlace(field.place)} has a value that is too large to be kept and restored later`);
-        else won.set(field.id, { field, orphan: declaration.orphan || twin?.orphan === true });
+        else won.set(field.id, { field, ...termsOf(declaration, twin) });
       }
     }
     return won;
@@ -228,7 +230,15 @@ class Revision {
 }
 
 /** By the field's id. */
-type Won = Map<string, { readonly field: Field; readonly orphan: boolean }>;
+type Won = Map<string, Terms & { readonly field: Field }>;
+
+type Terms = Pick<Declaration, 'orphan' | 'expires'>;
+
+/** A field that two templates declare lasts as long as either wants it. */
+function termsOf({ orphan, expires }: Terms, twin: Terms | undefined): Terms {
+  if (!twin) return { orphan, expires };
+  return { orphan: orphan || twin.orphan, expires: expires && twin.expires && [expires, twin.expires].sort()[1] };
+}
 
 /** What stood in a field's place before any patch. */
 type Past = Pick<HeldField, 'was' | 'hidden' | 'had' | 'replaced'>;

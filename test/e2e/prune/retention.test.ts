@@ -3,6 +3,7 @@ import { APPROVAL_ANNOTATION, encodeApproval } from '../../../src/api/interventi
 import { approvalToken } from '../../../src/controller/decide/prune/approval.ts';
 import { useCluster } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
+import { FaultProxy } from '../../support/fault-proxy.ts';
 import {
   binding,
   configMap,
@@ -18,6 +19,7 @@ import { expiring, inSeconds, testAccess } from './retention/access.ts';
 import { testCommands } from './retention/commands.ts';
 import { testNamespaces, testOtherKinds } from './retention/data.ts';
 import { ORPHAN, password, retentionOn } from './retention/kit.ts';
+import { checkAccessUnderEdits, testLingeringAccess } from './retention/lingering.ts';
 import { testOrphans, testOthersObjects } from './retention/policies.ts';
 
 const cluster = await useCluster();
@@ -32,6 +34,7 @@ describe.concurrent('with default settings', () => {
   describe('an Orphan', () => testOrphans(kit));
   describe("among others' objects,", () => testOthersObjects(kit));
   describe('access', () => testAccess(kit));
+  describe('access', () => testLingeringAccess(kit));
   describe('what is retained', () => testCommands(kit, first));
 });
 
@@ -88,6 +91,14 @@ test('a restart forgets no policy, wait or expiry, and a narrower scope prunes n
   await Promise.all([orphaned(notes), gone(editors), objectReports(waiting.config, approved, 'PrunePending')]);
   expect((await objectReports(scoped.config, system, 'PruneHeld')).message).toContain('ALLOW_SYSTEM_NAMESPACES');
   await survive(...before);
+});
+
+test('access ends though a tenant wins every race to edit it', async ({ onTestFinished }) => {
+  await first.kill();
+  const proxy = await FaultProxy.start(cluster);
+  onTestFinished(() => proxy.close());
+  await cluster.startOperator({ server: proxy.server });
+  await checkAccessUnderEdits(kit, proxy);
 });
 
 test('what cannot be listed or discovered counts as data', async () => {

@@ -5,6 +5,7 @@ import {
   type Guards,
   keyOf,
   keyOfObject,
+  RECORD_ANNOTATION,
   type Stored,
   sourceKeyOf,
   type TemplateSpec,
@@ -182,6 +183,12 @@ function selected(config: Stored, label: string, inputs: Inputs): Stored[] {
     .filter(({ metadata }) => config.kind !== 'UserConfig' || hasIdentity(metadata.uid));
 }
 
+/** By its record, whatever has become of its labels. A tenant's edit, which writes a policy into it, voids that. */
+function isRetainedNamespace({ kind, metadata }: Stored): boolean {
+  const { retained, policy } = JSON.parse(metadata.annotations?.[RECORD_ANNOTATION] ?? '{}');
+  return kind === 'Namespace' && retained !== undefined && policy !== 'Orphan';
+}
+
 function renderAll(
   config: Stored,
   sources: readonly Stored[],
@@ -193,7 +200,9 @@ function renderAll(
   const owner = { config: keyOfObject(config), configUid: config.metadata.uid ?? '', sourceKind: sourceKindOf(config) };
   for (const template of config.spec?.templates ?? []) {
     const shape = shapeOf(template.objectTemplate);
-    for (const { metadata } of sources) {
+    for (const object of sources) {
+      if (shape.kind === 'RoleBinding' && isRetainedNamespace(object)) continue;
+      const { metadata } = object;
       const [source, sourceUid] = [sourceKeyOf(metadata), metadata.uid ?? ''];
       const result = render(shape, metadata, original, now);
       if (result === 'nothing') continue;

@@ -1,7 +1,7 @@
 import { Owners } from '../../../enforce/compare/owners.ts';
 import { declaredBy, type Field } from '../../../enforce/patch/fields.ts';
 import { describePlace, ownersAt, type Place } from '../../../enforce/patch/places.ts';
-import { type HeldField, patchMarker, storedPatch } from '../../../enforce/patch/record.ts';
+import { firstExpiry, type HeldField, hasExpired, patchMarker, storedPatch } from '../../../enforce/patch/record.ts';
 import { type Declaration, type Revised, revise, type Situation, type Wish } from '../../../enforce/patch/revise.ts';
 import { contentOf } from '../../../enforce/snapshot.ts';
 import { isOlder } from '../../../kube/resource.ts';
@@ -13,7 +13,7 @@ import { partsOf } from '../../model/patches.ts';
 import type { Claim } from '../../model/rows.ts';
 import { describeChange } from '../apply/drift.ts';
 import { keptForLookup, storedPath } from '../apply/unresolved.ts';
-import { claimsOfSource, failsToReach, ofRenderings, placeOf } from '../claimants.ts';
+import { ofRenderings } from '../claimants.ts';
 import { writePrecondition } from '../config/lifecycle.ts';
 import { recentFight, slowedFight } from '../fights.ts';
 import {
@@ -27,7 +27,7 @@ import {
   waitOn,
 } from '../step.ts';
 import { auditOf, entriesBeside, neighboursOf } from './neighbours.ts';
-import { changeOf, inTurn, isRecorded, type Patching, situationOf } from './request.ts';
+import { changeOf, claimsOnField, inTurn, isRecorded, type Patching, situationOf } from './request.ts';
 
 const SOURCE_PATIENCE_MS = 800;
 const UNRECORDED: Outcome = {
@@ -42,20 +42,27 @@ class Wishes {
   readonly declarations = new Map<Claim, Declaration>();
   readonly lookupsMissing = new Map<Claim, Unresolved>();
   readonly doubts: Topic[] = [];
+  /** The fields that stay only because their template fails, and only until they expire. */
+  readonly inDoubt: HeldField[] = [];
 
   constructor(patching: Patching, { content, owners }: Situation, claims: readonly Claim[]) {
-    const { model, config } = patching;
+    const { config } = patching;
     const bySource = new Map<string, Claim[]>();
     for (const claim of claims) {
       const orphan = claim.policy.deletionPolicy === 'Orphan';
-      this.declarations.set(claim, { ...declaredBy(contentOf(claim.desired), content, owners), orphan });
+      this.declarations.set(claim, {
+        ...declaredBy(contentOf(claim.desired), content, owners),
+        orphan,
+        expires: claim.expires,
+      });
       bySource.set(claim.pair.source, [...(bySource.get(claim.pair.source) ?? []), claim]);
     }
     for (const [source, own] of [...bySource].sort(([a], [b]) => (a < b ? -1 : 1))) {
       own.sort((a, b) => a.policy.index - b.policy.index);
       const keeps = (field: HeldField): boolean => {
-        const whole = claimsOfSource(model, config.key, source, (pair) => failsToReach(pair, placeOf(patching.entry)));
+        const whole = claimsOnField(patching, source, field);
         if (!whole.known) this.doubts.push(...whole.until);
+        if (!whole.known && !hasExpired(field, patching.now.wall)) this.inDoubt.push(field);
         const audit = auditOf(patching, config, source, field);
         if (audit) this.doubts.push(audit.pair);
         return !whole.known || audit !== undefined || own.some((claim) => this.#lacksLookup(claim, field.path));
@@ -141,7 +148,9 @@ function settle(patching: Patching, wishes: Wishes, { conflicts, parts }: Revise
   });
   const dependsOnOthers = conflicts.size > 0 || parts.some(({ fields }) => fields.some(({ free }) => free));
   const on = [...wishes.doubts, ...(dependsOnOthers ? topicsBeside(patching) : [])];
-  const step = fight ? eitherOf(fight.step, waitOn(...on)) : waitOn(...on);
+  const expiry = firstExpiry(wishes.inDoubt);
+  const wait = expiry === undefined ? waitOn(...on) : waitFor(Date.parse(expiry) - patching.now.wall, ...on);
+  const step = fight ? eitherOf(fight.step, wait) : wait;
   return {
     step: fight || on.length > 0 ? step : { do: 'settled' },
     outcomes,

@@ -1,12 +1,21 @@
 import { Owners } from '../../../enforce/compare/owners.ts';
 import { lostRecordOn } from '../../../enforce/patch/lost-record.ts';
 import { idOf } from '../../../enforce/patch/places.ts';
-import { type PatchPart, type PatchRecord, patchManager, patchRecordOf } from '../../../enforce/patch/record.ts';
+import {
+  type HeldField,
+  hasExpired,
+  type PatchPart,
+  type PatchRecord,
+  patchManager,
+  patchRecordOf,
+} from '../../../enforce/patch/record.ts';
 import { changesTo, marked } from '../../../enforce/patch/request.ts';
 import type { Neighbours, Situation } from '../../../enforce/patch/revise.ts';
 import { type Content, contentOf, type Live } from '../../../enforce/snapshot.ts';
+import type { Maybe } from '../../model/known.ts';
 import { partsOf } from '../../model/patches.ts';
-import type { ConfigState } from '../../model/rows.ts';
+import type { ConfigState, Pair } from '../../model/rows.ts';
+import { claimsOfSource, failsToReach, placeOf } from '../claimants.ts';
 import { type Job, type Move, type PatchChange, waitOn } from '../step.ts';
 import type { View } from '../view.ts';
 import { abandonedOn } from './neighbours.ts';
@@ -36,6 +45,12 @@ export function situationOf(
     baseline: entry.baseline,
     neighbours,
   };
+}
+
+/** Whether it is known if the source still wants this field. A failing template hides that, until the field expires. */
+export function claimsOnField({ entry, model, config, now }: Patching, source: string, field: HeldField): Maybe<void> {
+  const hidesClaim = (pair: Pair): boolean => !hasExpired(field, now.wall) && failsToReach(pair, placeOf(entry));
+  return claimsOfSource(model, config.key, source, hidesClaim);
 }
 
 function recordFor({ config }: Patching, parts: readonly PatchPart[], at: string): string | undefined {

@@ -1,6 +1,6 @@
 import { sameJson } from '../../../api/object.ts';
-import type { PatchPart } from '../../../enforce/patch/record.ts';
-import { revise } from '../../../enforce/patch/revise.ts';
+import { firstExpiry, type PatchPart } from '../../../enforce/patch/record.ts';
+import { revise, type Wish } from '../../../enforce/patch/revise.ts';
 import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import { type Content, contentOf } from '../../../enforce/snapshot.ts';
 import { partsOf, unclaimedParts } from '../../model/patches.ts';
@@ -13,7 +13,7 @@ import { barrierOf, hold, holdUntilKnown } from '../prune/candidate.ts';
 import { type Contender, eitherOf, isRest, type Move, SETTLED, waitOn } from '../step.ts';
 import { topicsBeside } from './hold.ts';
 import { neighboursOf } from './neighbours.ts';
-import { changeOf, inTurn, type Patching, situationOf } from './request.ts';
+import { changeOf, claimsOnField, inTurn, type Patching, situationOf } from './request.ts';
 
 /**
  * Withdraws what sources no longer render. Each source's part passes the gates that a prune must pass, and all that do
@@ -47,7 +47,15 @@ function withdraw(patching: Patching, due: readonly Candidate[], all: readonly C
   const situation = situationOf(patching, neighbours.value);
   const leaves = leavesFields(first);
   const starts = new Map(due.map(({ record }) => [record.source, record.unwantedSince]));
-  const wishes = [...starts.keys()].map((source) => ({ source, declarations: [], leaves }));
+  // A part whose templates fail has come this far because some of its fields have expired. The others stay.
+  const wishes = [...starts.keys()].map(
+    (source): Wish => ({
+      source,
+      declarations: [],
+      leaves,
+      keeps: (field) => !claimsOnField(patching, source, field).known,
+    }),
+  );
   const parts = withStarts(revise(situation, wishes).parts, starts);
   const change = changeOf(patching, situation.content, parts);
   if (!change) return hold('held', 'another patch is about to take its fields over', waitOn(...topicsBeside(patching)));
@@ -82,6 +90,7 @@ function candidateFor(patching: Patching, unwanted: Unwanted, part: PatchPart, s
     template: '',
     text: '',
     unwantedSince,
+    expires: firstExpiry(part.fields),
   };
   const store: Candidate['store'] = ({ unwantedSince: start }) => {
     if (start && start !== unwantedSince) starts.set(source, start);

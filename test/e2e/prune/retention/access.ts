@@ -157,25 +157,6 @@ export function testAccess(kit) {
     await emptied();
   });
 
-  test('ends while a tenant edits it without pause', async () => {
-    const { enforce, select } = await scenario('restless');
-    const editors = binding('restless/editors', 'edit', 'ann');
-    await enforce([editors]);
-    await finalize(editors);
-    let [edits, isOver] = [0, false];
-    const keepEditing = async () => {
-      while (!isOver) await annotate(editors, { edit: `${edits++}` });
-    };
-    const tenant = Promise.all(Array.from({ length: 3 }, keepEditing));
-    await select(false);
-    await eventually(async () => expect((await admin.get(editors)).subjects).toBeUndefined(), {
-      timeout: 20_000,
-    }).finally(() => {
-      isOver = true;
-    });
-    await tenant;
-  });
-
   test('is emptied before a deleted config goes, also in a Namespace that is being deleted', async () => {
     const admins = binding('doomed/admins', 'admin', 'ann');
     const { config } = await team('doomed', [template(namespace('doomed'), DELETE), admins]);

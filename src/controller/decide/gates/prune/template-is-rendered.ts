@@ -1,6 +1,6 @@
 import type { CompiledTemplate } from '../../../model/plan.ts';
 import type { Pair, RejectedObject } from '../../../model/rows.ts';
-import { claimsOfSource, failingTemplates, failsToReach, placeOf } from '../../claimants.ts';
+import { claimsOfSource, failingTemplates, failsToReach, isWithheld, placeOf } from '../../claimants.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold, holdUntilKnown, isAccess } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';
@@ -20,6 +20,7 @@ export function templateIsRendered(candidate: Candidate): Move | undefined {
 function ownTemplateFails(candidate: Candidate, pair: Pair): boolean {
   const { entry, record } = candidate;
   if (entry.kind.patchedBy) return failsToReach(pair, placeOf(entry));
+  if (isWithheld(pair, placeOf(entry))) return false;
   const failing = failingTemplates(pair);
   const { templates } = pair.config.plan;
   const own = templates.filter(({ policy }) => policy.textDigest === record.text);
