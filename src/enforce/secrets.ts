@@ -43,7 +43,10 @@ export function maskNames<T extends { readonly namespace?: string | undefined; r
   };
 }
 
-/** Masking text that is too short would garble messages, and give it away by the gaps. */
+/**
+ * Hides the secrets in a message. Very short ones are left, because masking them would garble the message and the gaps
+ * would give them away.
+ */
 export function redact(message: string, secrets: readonly string[]): string {
   const longestFirst = [...new Set(secrets)]
     .filter(({ length }) => length >= MIN_SECRET_LENGTH)

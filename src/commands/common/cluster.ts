@@ -65,7 +65,7 @@ export async function withCluster<T>(
   }
 }
 
-/** The programming errors among them keep their stack trace. */
+/** Turns a failed request into an error of one sentence. A programming error is passed on with its stack trace. */
 function plainly(error: unknown, server: string | undefined): unknown {
   const options = { cause: error };
   if (hasCode(error, 401)) return new InputError(`the cluster at ${server} does not accept your credentials`, options);

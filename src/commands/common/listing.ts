@@ -58,8 +58,9 @@ export async function* listManaged(query: ListingOptions, reader: Reader): Async
 type List = readonly [TypeName, MarkReader];
 
 /**
- * A status says which kinds its config uses. What a config that is gone managed could be any kind. What it patched has
- * a label of its own, which nothing names any more.
+ * The lists to request. A config's status names the kinds that it uses. For orphans every served kind is listed, since
+ * the config that named them is gone. Patches of a deleted config cannot be found, because their label is no longer
+ * known.
  */
 async function listsFor({ configs, only, orphans }: ListingOptions, { client, kinds, onGap }: Reader): Promise<List[]> {
   const seals = await readSeals(client, configs);

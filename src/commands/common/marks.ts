@@ -57,7 +57,7 @@ export function marksOf(config: Config, object: KubeObject): Mark[] {
   return [managedMarks(seals), patchMarks(config, seals)].flatMap((reader) => reader.marksOn(object));
 }
 
-/** What an approval calls it. Undefined until its delay has begun. */
+/** The token by which an approval names the object. Undefined until its prune delay has begun. */
 export function tokenOf(uid: string, { source, unwantedSince, patch }: Mark): string | undefined {
   return unwantedSince && approvalToken(uid, unwantedSince, patch && source);
 }

@@ -1,6 +1,9 @@
 import { forTerminal } from './terminal.ts';
 
-/** Each write is told of its own failure, which the stream would else throw a second time. */
+/**
+ * A listener for the stream's `error` event. Each write's callback gets its failure already, and without a listener the
+ * stream would throw it again.
+ */
 function ignore(): void {}
 
 /** Asks for a chunk only when the last is written. A reader that stops early, such as `head`, is no error. */

@@ -42,7 +42,8 @@ export class Reported {
 
     const { objects = 0, inSync = 0, failed = 0, drifted = 0 } = status;
     const troubled = this.objects.filter(({ state }) => state !== 'InSync');
-    // The worst come first. Pauses and pending prunes come last, and can be told without the status.
+    // The status lists the worst objects first. If it was cut only among the paused and the pending, nothing is lost,
+    // since their markers show those states.
     const hadRoom = troubled.length < MAX_LISTED || troubled.some(({ state }) => /^(Paused|PrunePending)$/.test(state));
     const isAtWork = this.ready?.reason === 'Progressing' && inSync + troubled.length < objects;
     this.namesAllTrouble = this.isCurrent && hadRoom && failed + drifted <= troubled.length && !isAtWork;
@@ -53,7 +54,7 @@ export class Reported {
   }
 }
 
-/** Whatever the version of its kind. */
+/** A key that is the same in every API version of the object's kind. */
 export function keyOfObject({ apiVersion, kind, namespace = '', name }: ObjectName): string {
   return `${apiVersion.replace(/[^/]*$/, '')}${kind}/${namespace}/${name}`;
 }

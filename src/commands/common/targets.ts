@@ -50,7 +50,10 @@ async function resolveConfigKind(cluster: Cluster, spelling: string): Promise<Co
   throw new InputError(`${kind} is not a kind of config; those are ${CONFIG_KIND_NAMES.join(', ')}`);
 }
 
-/** So `project/shop` names the Namespace, which is what the operator manages. */
+/**
+ * Resolves a kind to the one that it is stored as. So `project/shop` names the Namespace, which is what the operator
+ * manages.
+ */
 async function resolveStoredKind(cluster: Cluster, spelling: string): Promise<Resource> {
   const named = await resolveKind(cluster, spelling);
   const stored = storedType(named);

@@ -5,7 +5,10 @@ import type { Paint } from '../diff/format.ts';
 
 const GAP = 3;
 const ESCAPE = '\x1b';
-/** Stands for it in our own colours until they are written. No text from elsewhere can guess it. */
+/**
+ * Stands for the escape character in our own colours until they are written, so that any other can be escaped. It is
+ * random so that no tenant's text can hold it.
+ */
 const OUR_ESCAPE = randomUUID();
 
 /** Colours only for a terminal, and heeds NO_COLOR and FORCE_COLOR. */

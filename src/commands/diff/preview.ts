@@ -83,7 +83,10 @@ export async function preview(given: readonly Config[], options: PreviewOptions)
   };
 }
 
-/** One that another config renders, or that is going already, is not missing from anyone's files. */
+/**
+ * Whether the cluster's config would be expected in the files. One that another config renders, or that is being
+ * deleted, is not.
+ */
 function comesFromFiles({ metadata }: Config): boolean {
   return !metadata.deletionTimestamp && metadata.labels?.[MANAGED_LABEL] !== 'true';
 }

@@ -15,7 +15,10 @@ const NO_STORE: ControllerOptions['memory'] = {
   carried: { store: async () => {}, discard: async () => {} },
 };
 
-/** Its writes to configs happen only in the model, and its configs are not the server's, so that is not asked. */
+/**
+ * A controller for a dry run. Its writes to configs happen only in the model. Its configs may differ from the server's,
+ * so it does not confirm them with the server before a prune.
+ */
 export function pretendingController(
   configs: Iterable<Config>,
   options: Pick<ControllerOptions, 'model' | 'client' | 'writer' | 'signal' | 'isFed'>,

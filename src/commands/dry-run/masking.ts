@@ -5,7 +5,7 @@ import type { Content } from '../../enforce/snapshot.ts';
 
 type Value = Json | undefined;
 
-/** It repeats the whole object, Secret values included. */
+/** This annotation repeats the whole object, Secret values included. */
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export function withoutMarkers(content: Content): Content {

@@ -58,7 +58,7 @@ export interface Management {
 
 const EVENTS: Resource = { apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true };
 
-/** Undefined for an object that is no config's concern. It changes the model, so it must be asked last. */
+/** Undefined for an object that is no config's concern. */
 export async function explainObject(examination: Examination, client: Client): Promise<Management | undefined> {
   const { target } = examination;
   const { entry, object } = target;

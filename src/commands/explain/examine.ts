@@ -62,7 +62,8 @@ export async function examine(target: ObjectRef, options: ExamineOptions): Promi
   if (!configs) throw new InputError('the cluster has no config CRDs, so it has no configs');
   const model = new FocusedModel(options, client.clock);
   await recall(model, client, configs);
-  // Told of nothing, since the answer is about the cluster as it is, and not about what would follow.
+  // The writer passes no result back to the model, since the answer is about the cluster as it is and not about what
+  // would follow.
   const writer = new NotingWriter(client, () => {});
   const controller = pretendingController(configs, { model, client, writer, signal, isFed: true });
   const feed = new Feed(controller.context);

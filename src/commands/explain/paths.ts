@@ -10,9 +10,9 @@ import type { Examined } from './examine.ts';
 import { recordIn } from './focus.ts';
 
 export interface HeldPaths {
-  /** What the template declares, and an edit does not last in. */
+  /** The paths that the template declares and the operator enforces. */
   readonly held: readonly string[];
-  /** What it declares and leaves to others afterwards. */
+  /** The paths that the template declares, and that others may change afterwards. */
   readonly excluded: readonly string[];
 }
 

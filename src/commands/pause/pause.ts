@@ -92,7 +92,7 @@ function noteOn(source: SourceOf): string {
   return `note: ${source.config} goes on writing what it renders there; to stop that, pause ${spelt(source)}\n`;
 }
 
-/** As the commands take it. */
+/** The source as a command line names it, such as `secret/token -n shop`. */
 function spelt({ type, source }: SourceOf): string {
   const { namespace, name } = parseSourceKey(source);
   return printable(`${type.toLowerCase()}/${name}${namespace ? ` -n ${namespace}` : ''}`);
@@ -108,7 +108,8 @@ async function candidates(cluster: Cluster, { config }: ResumeOptions): Promise<
 
 /** The configs that could write to the target, or for it. */
 async function concerned(cluster: Cluster, ref: ObjectRef, configs: readonly Config[]): Promise<Config[]> {
-  // Whether or not they select it just now, since its labels may change during the pause.
+  // A config that selects from the target's kind counts even if it does not select the target now, since its labels may
+  // change during the pause.
   const selecting = configs.filter((config) => sourcesOf(config) === groupKind(ref.resource));
   const pausing = configs.filter((config) => hasPauseOn(config, targetOf(ref), cluster.client.clock.now()));
   const object = await cluster.client.get(ref);

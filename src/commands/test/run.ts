@@ -50,7 +50,7 @@ async function runTest(
   const { engines, scope, strict } = settings;
   const now = test.now ?? Date.now();
   const manifests = [...input.manifests, ...test.given];
-  // A test may well mean to select nothing, so that is told only to explain a failure.
+  // Notes that nothing was selected are shown only with a failure, since a test may well mean to select nothing.
   const notes: string[] = [];
   const reports = { report: reportInto(messages), selectionReport: reportInto(notes) };
   const objects = await renderInput({ ...input, manifests }, { engines, scope, now, ...reports });

@@ -35,7 +35,8 @@ export function disposalOf(input: DisposalInput): Disposal {
   const becamePatch = candidates.some(({ mode }) => mode === 'Patch') || (same.length === 0 && isPatched);
   if (becamePatch || record.self || input.deletesNothing) return 'release';
   if (policies.includes('Delete')) return 'delete';
-  // Access must end with its reason, even if the binding was there first. A source never goes for being deselected.
+  // An adopted object is released, except for a binding: access must end with its reason, even if the binding was there
+  // first. An object that is its own source is never deleted for being deselected.
   return (isBinding(groupKind) && !record.foreign) || (!adopted && !isOwnSource) ? 'delete' : 'release';
 }
 
@@ -48,8 +49,9 @@ export function deletesData(input: DisposalInput): boolean {
 }
 
 /**
- * The templates with the recorded text, or else those that the object's template may have been edited into: the one in
- * its place in as long a list, and any that could render the object. Such a guess may only spare.
+ * The templates whose policy applies to the object. Those are the ones with the recorded text. If there are none, the
+ * template was edited, and these are guesses: the one at the same position in a list of the same length, and any that
+ * could render the object. A guess may keep an object, but never causes its deletion.
  */
 function templatesOf({ record, templates, mayRender }: DisposalInput): Record<'same' | 'edited', PrunePolicy[]> {
   const same = templates.filter(({ textDigest }) => textDigest === record.text);
