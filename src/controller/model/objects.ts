@@ -63,7 +63,11 @@ export class Objects {
    * overrules what the model has.
    */
   read(entry: Entry, object: KubeObject | undefined, sentAt: number): void {
-    if (entry.kind.listedAt > sentAt) return;
+    // An answer from before the latest list may belong to a history that a restore has undone, so it is read again.
+    if (entry.kind.listedAt > sentAt) {
+      this.doubt(entry);
+      return;
+    }
     const undisturbed = entry.observedAt <= sentAt;
     if (object) this.#observe(entry, object, undisturbed);
     else if (undisturbed) this.disown(entry, 'known');
