@@ -31,6 +31,10 @@ describe.concurrent('a patch', () => {
     const config = (name, labels) => admin.apply(namespaceConfig(name, { scenario: 'two' }, [labelling(labels)]));
     const a = await config('two-a', { tier: 'a', both: 'same' });
     await ready(a);
+    // A patch is built on the Namespace as its watch last showed it. Once that watch has brought a later Namespace, it
+    // has brought the first patch too, and the second cannot meet a conflict.
+    await (await scenario('after-two')).configure([configMap('after-two/seen')]);
+    await present(configMap('after-two/seen'));
     const b = await config('two-b', { tier: 'b', both: 'same', own: 'b' });
     expect((await reports(b, 'Conflict')).message).toContain('two-a for two holds .metadata.labels.tier');
     await matches(source, { metadata: { labels: { tier: 'a', both: 'same', own: 'b' } } });
