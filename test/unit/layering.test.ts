@@ -30,10 +30,25 @@ function circlesIn(graph, path) {
   });
 }
 
-test.for(['.', 'controller'])('no folders in src/%s import each other in a circle', (folder) => {
+test.for(['.', 'controller', 'commands'])('no folders in src/%s import each other in a circle', (folder) => {
   const graph = importsBetweenFolders(join(SRC, folder));
   expect(graph.size).toBeGreaterThan(3);
   expect([...graph.keys()].flatMap((start) => circlesIn(graph, [start]))).toEqual([]);
+});
+
+test('commands share only common, dry-run, and render, which test and rbac build on', () => {
+  const imported = [...importsBetweenFolders(join(SRC, 'commands')).values()].flatMap((folders) => [...folders]);
+  expect([...new Set(imported)].sort()).toEqual(['common', 'dry-run', 'render']);
+});
+
+test('no two files export the same name', () => {
+  const exported = /^export (?:async |abstract )?(?:const|function\*?|class|interface|type) (\w+)/gm;
+  const names = readdirSync(SRC, { recursive: true })
+    .filter((name) => name.endsWith('.ts'))
+    .flatMap((file) => [
+      ...new Set([...readFileSync(join(SRC, file), 'utf8').matchAll(exported)].map(([, name]) => name)),
+    ]);
+  expect(names.filter((name, i) => names.indexOf(name) !== i)).toEqual([]);
 });
 
 test('the model and the decisions have no I/O, no clock and no chance', () => {

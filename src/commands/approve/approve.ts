@@ -5,11 +5,11 @@ import type { Config } from '../../api/spec.ts';
 import { nameOfConfig } from '../../controller/model/rows.ts';
 import { annotate } from '../common/annotate.ts';
 import { withCluster } from '../common/cluster.ts';
+import { DATA_WARNING, HOLDS_DATA } from '../common/data-warning.ts';
 import type { ClusterFlags } from '../common/flags.ts';
 import { print } from '../common/print.ts';
 import { resolveConfig } from '../common/targets.ts';
 import { columns, kindCell, paint, printable } from '../common/terminal.ts';
-import { DATA_WARNING, HOLDS_DATA } from '../diff/format.ts';
 import { storedConfigs } from '../dry-run/controller.ts';
 import { listWaiting, roomForApprovals, type Waiting } from './waiting.ts';
 

@@ -6,9 +6,9 @@ import type { Discovery } from '../../kube/discovery.ts';
 import { ApiError, hasCode, NotServedError } from '../../kube/errors.ts';
 import { serves } from '../../kube/resource.ts';
 import { readSeals } from '../dry-run/memory.ts';
-import { isConfigGone } from '../get/orphans.ts';
-import { type Row, Rows } from '../get/rows.ts';
 import { type MarkReader, managedMarks, patchMarks } from './marks.ts';
+import { isConfigGone } from './orphans.ts';
+import { type Row, Rows } from './rows.ts';
 
 export interface ListingOptions {
   /** All that the cluster has. */

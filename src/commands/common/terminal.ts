@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { stripVTControlCharacters, styleText } from 'node:util';
 import { escapeControls } from '../../api/text.ts';
-import type { Paint } from '../diff/format.ts';
+
+export type Paint = (colour: 'green' | 'red' | 'yellow' | 'cyan' | 'dim', text: string) => string;
 
 const GAP = 3;
 const ESCAPE = '\x1b';

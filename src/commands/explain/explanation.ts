@@ -1,8 +1,8 @@
 import { InputError } from '../../api/errors.ts';
 import { invalidAnnotation } from '../../controller/report/summary.ts';
 import { describeRef, type ObjectRef } from '../../kube/resource.ts';
+import { confirmOrphans } from '../common/orphans.ts';
 import type { ObjectName } from '../common/reported.ts';
-import { confirmOrphans } from '../get/orphans.ts';
 import { explainObject, type Management } from './as-object.ts';
 import { explainSource, type SourceInConfig } from './as-source.ts';
 import { type ExamineOptions, examine } from './examine.ts';

@@ -5,12 +5,12 @@ import { withCluster } from '../common/cluster.ts';
 import type { ClusterFlags } from '../common/flags.ts';
 import { keepHeapSmall } from '../common/heap.ts';
 import { listManaged } from '../common/listing.ts';
+import { confirmOrphans, isConfigGone, type OrphanCheck } from '../common/orphans.ts';
 import { print } from '../common/print.ts';
+import type { Row } from '../common/rows.ts';
 import { checkNamespace, resolveConfig } from '../common/targets.ts';
 import { aligned, kindCell, paintState, printable, widthsOf } from '../common/terminal.ts';
 import { storedConfigs } from '../dry-run/controller.ts';
-import { confirmOrphans, isConfigGone, type OrphanCheck } from './orphans.ts';
-import type { Row } from './rows.ts';
 
 export interface GetOptions extends ClusterFlags {
   readonly config: string | undefined;

@@ -5,7 +5,7 @@ import { configKey, nameOfConfig } from '../../controller/model/rows.ts';
 import type { Client } from '../../kube/client.ts';
 import { ApiError, hasCode } from '../../kube/errors.ts';
 import { configResource } from '../../kube/resource.ts';
-import { standing } from '../common/reported.ts';
+import { standing } from './reported.ts';
 import { CONFIG_GONE, type Row } from './rows.ts';
 
 type Owned = Pick<Row, 'config' | 'sharedWith' | 'state' | 'message'>;

@@ -5,8 +5,8 @@ import { describePause } from '../../controller/decide/pauses.ts';
 import { SUSPENDED, TARGET_MISSING } from '../../controller/model/outcome.ts';
 import { nameOfConfig } from '../../controller/model/rows.ts';
 import { maskNames } from '../../enforce/secrets.ts';
-import { type Mark, pausesOn, tokenOf } from '../common/marks.ts';
-import { keyOfObject, type ObjectName, Reported, type Standing, standing } from '../common/reported.ts';
+import { type Mark, pausesOn, tokenOf } from './marks.ts';
+import { keyOfObject, type ObjectName, Reported, type Standing, standing } from './reported.ts';
 
 export interface Row extends ObjectName, Standing {
   /** `<kind>/<name>`. */
