@@ -40,13 +40,22 @@ export interface Activity {
   readonly recreate?: Recreate | undefined;
   /** When a change by someone else arrived that has not been dealt with. */
   readonly driftAt?: number | undefined;
-  /** We have let go of it, and its watch has yet to say so. Until then, a late event could make it look ours again. */
+  /**
+   * The object has been released, and its watch has yet to show that. Until then, a late event could make it look ours
+   * again.
+   */
   readonly released?: true | undefined;
   /** It lacks our label, so its changes are followed apart from its kind's watch. */
   readonly followed?: true | undefined;
-  /** When it began to wait for renderings. Those that are asked for later do not hold it up. */
+  /**
+   * When the object began to wait for renderings. Renderings that are asked for later do not hold it up, or a busy
+   * cluster could keep it waiting for ever.
+   */
   readonly barrier?: number | undefined;
-  /** On a patch, when a command reads only some sources: those. The parts of the others are left as they are. */
+  /**
+   * For a patch, in a command that reads only some sources: the sources that were read. The parts of the other sources
+   * are left as they are.
+   */
   readonly sourcesInView?: ReadonlySet<string> | undefined;
 }
 
