@@ -33,20 +33,22 @@ export async function* listManaged(query: ListingOptions, reader: Reader): Async
   const isWanted = (row: Row): boolean =>
     (!orphans || isConfigGone(row)) && (!namespace || row.namespace === namespace);
   const refused = new Set<string>();
+  const noteFailure = (kind: string, error: unknown): void => {
+    if (error instanceof NotServedError) return;
+    if (!(error instanceof ApiError)) throw error;
+    if (hasCode(error, 403)) refused.add(kind);
+    else onGap(`cannot list ${kind} objects: ${outcomeOfError(error).message}`);
+  };
   for (const [type, { labelSelector, marksOn }] of await listsFor(query, reader)) {
-    const name = groupKind(type);
+    const page: Row[] = [];
+    const add = (object: KubeObject): unknown => page.push(...rows.of(object, marksOn(object)).filter(isWanted));
     try {
       const resource = await kinds.resolveAnyVersion(type);
       if (!serves(resource, 'list') || (namespace && !resource.namespaced)) continue;
-      const page: Row[] = [];
-      const add = (object: KubeObject): unknown => page.push(...rows.of(object, marksOn(object)).filter(isWanted));
       for await (const _ of client.pages(resource, { namespace, labelSelector, metadataOnly: true }, add))
         yield page.splice(0);
     } catch (error) {
-      if (error instanceof NotServedError) continue;
-      if (!(error instanceof ApiError)) throw error;
-      if (hasCode(error, 403)) refused.add(name);
-      else onGap(`cannot list ${name} objects: ${outcomeOfError(error).message}`);
+      noteFailure(groupKind(type), error);
     }
   }
   yield rows.unseen().filter(isWanted);

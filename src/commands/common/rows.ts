@@ -58,10 +58,7 @@ export class Rows {
       if (keys.length === 0) return [];
       const known = keys.flatMap((key) => this.#configs.get(key) ?? []);
       const [first] = known;
-      first?.unseen.delete(keyOfObject(named));
-      // A sharer in trouble gets a row of its own.
-      for (const { unseen } of known)
-        if (unseen.get(keyOfObject(named))?.state === 'InSync') unseen.delete(keyOfObject(named));
+      markAsSeen(known, keyOfObject(named));
       const told = first?.reported.isCurrent ? first.reported.about(named) : undefined;
       // The status has one entry for a patch, however many sources have a part in it.
       const mayBeAnothers = marks.length > 1 && /^(Paused|PrunePending|PruneBlocked)$/.test(told?.state ?? '');
@@ -84,6 +81,11 @@ export class Rows {
         })),
       );
   }
+}
+
+/** The object's row speaks for its first config. A sharer that is in trouble over it still gets a row of its own. */
+function markAsSeen(known: readonly Known[], key: string): void {
+  for (const [i, { unseen }] of known.entries()) if (i === 0 || unseen.get(key)?.state === 'InSync') unseen.delete(key);
 }
 
 function standingOf(known: Known, object: KubeObject, mark: Mark, told: Standing | undefined): Standing {

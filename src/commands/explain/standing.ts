@@ -31,14 +31,26 @@ export function standingOf(finding: Examined, config: ConfigState, outcome: Outc
   const told = reported.isCurrent ? reported.about(nameOf(finding)) : undefined;
   // The status is from before the approval, or the object would be gone.
   if (!outcome && finding.change && isApproved(finding, config) && (!told || waitsForGuards(told))) return APPROVED;
-  const isOpen = ['Pending', 'PrunePending', 'Unknown'].includes(own.state);
-  if (told && (told.state === 'Contested' ? isOpen || own.state === 'InSync' : isOpen && told.state !== 'InSync'))
-    return told;
+  if (told && overrules(told, own)) return told;
   const blocked =
-    isOpen && !blindness && finding.pruner && reported.objects.find(({ state }) => state === 'PruneBlocked');
+    isOpen(own) && !blindness && finding.pruner && reported.objects.find(({ state }) => state === 'PruneBlocked');
   if (blocked) return standing(blocked.state, blocked.message);
-  if (own.state !== 'Pending') return own;
-  const { ready, isCurrent } = reported;
+  return own.state === 'Pending' ? withHint(own, reported) : own;
+}
+
+/** Whether the dry run leaves the state to what the running operator does next. */
+function isOpen({ state }: Standing): boolean {
+  return ['Pending', 'PrunePending', 'Unknown'].includes(state);
+}
+
+/** Whether the status knows better than the dry run. It alone can know of a fight over an object that is in sync. */
+function overrules(told: Standing, own: Standing): boolean {
+  if (told.state === 'Contested') return isOpen(own) || own.state === 'InSync';
+  return isOpen(own) && told.state !== 'InSync';
+}
+
+/** Adds why a pending change may not have been made yet. */
+function withHint(own: Standing, { ready, isCurrent }: Reported): Standing {
   const hint =
     isCurrent && ready?.status === 'False'
       ? `its config's status says ${ready.reason}: ${ready.message}`

@@ -41,59 +41,85 @@ export async function renderConfigs(configs: readonly ConfigFile[], offline: Off
   return claims.settle(offline.report);
 }
 
-async function renderConfig(file: ConfigFile, offline: Offline, claims: OfflineClaims): Promise<void> {
-  const { engines, report, scope } = offline;
-  const { spec = {} } = file.config;
-  const selection = report.attempt(file.subject('spec'), () => compileSelection(file.config, scope));
-  const policies = report.attempt(file.subject('spec'), () => compilePolicies(spec)) ?? [];
-  const sources = selection ? selectSources(file, selection, offline) : [];
+/** One template of a config, ready to be rendered for each source. */
+interface OfflineTemplate {
+  readonly file: ConfigFile;
+  readonly policy: Policy;
+  readonly template: Template;
+  readonly check: TemplateCheck;
+}
 
-  const templates = new Map<Policy, { template: Template; check: TemplateCheck }>();
-  for (const policy of policies) {
-    const template = engines.compile(spec.templateEngine ?? 'Go', policy.text, spec.definitions);
-    const failure = await syntaxFailureOf(template, spec.templateEngine === 'Nunjucks');
-    if (failure) report.error(`${file.templateSubject(policy.index, failure.line)}: ${failure.message}`);
-    else templates.set(policy, { template, check: new TemplateCheck(policy, offline) });
-  }
+async function renderConfig(file: ConfigFile, offline: Offline, claims: OfflineClaims): Promise<void> {
+  const { report, scope } = offline;
+  const selection = report.attempt(file.subject('spec'), () => compileSelection(file.config, scope));
+  const policies = report.attempt(file.subject('spec'), () => compilePolicies(file.config.spec ?? {})) ?? [];
+  const sources = selection ? selectSources(file, selection, offline) : [];
+  const templates = await compileTemplates(file, policies, offline);
 
   for (const source of sources) {
-    for (const [policy, { template, check }] of templates) {
-      const { rendered, printed, mask } = await renderTraced(template, policy, source, offline);
-      const subject = (line?: number): string =>
-        `${file.templateSubject(policy.index, line)}, ${source.object.kind} ${sourceKey(source.object.metadata)}`;
-      if (rendered.ok) {
-        for (const warning of rendered.warnings ?? []) report.warn(`${subject()}: ${mask(warning)}`);
-        const shown = rendered.objects.map((object) =>
-          placeholders.substitute(object, (text) => placeholders.shown(text)),
-        );
-        const confinement = confinementOf(file.config, source.object.metadata);
-        const steered = rendered.objects.map((object) => rendered.names?.get(object)?.isSteered === true);
-        const isSteered = (index: number): boolean => steered[index] === true;
-        const withholdsBindings = isRetainedNamespace(source.object);
-        const objects = check.admit({
-          objects: shown,
-          printed,
-          confinement,
-          withholdsBindings,
-          isSteered,
-          subject,
-          mask,
-        });
-        const rank = {
-          configName: file.config.metadata.name,
-          configKind: file.config.kind,
-          source: sourceKey(source.object.metadata),
-          template: policy.index,
-        };
-        for (const object of objects) claims.add(object, policy, rank, subject());
-      } else {
-        const { cause, line, message } = rendered.failure;
-        // A runaway template would cost seconds for every further source.
-        const givenUp = cause === 'limit' && templates.delete(policy) && source !== sources.at(-1);
-        report.error(`${subject(line)}: ${mask(message)}${givenUp ? ' (not tried for further sources)' : ''}`);
-      }
+    for (const each of templates) {
+      const failure = await renderFor(each, source, offline, claims);
+      if (!failure) continue;
+      // A runaway template would cost seconds for every further source.
+      const givenUp = failure.cause === 'limit' && templates.delete(each) && source !== sources.at(-1);
+      const note = givenUp ? ' (not tried for further sources)' : '';
+      report.error(`${subjectOf(each, source, failure.line)}: ${failure.message}${note}`);
     }
   }
+}
+
+/** A template with a syntax error is reported and left out. */
+async function compileTemplates(
+  file: ConfigFile,
+  policies: readonly Policy[],
+  offline: Offline,
+): Promise<Set<OfflineTemplate>> {
+  const { templateEngine = 'Go', definitions } = file.config.spec ?? {};
+  const templates = new Set<OfflineTemplate>();
+  for (const policy of policies) {
+    const template = offline.engines.compile(templateEngine, policy.text, definitions);
+    const failure = await syntaxFailureOf(template, templateEngine === 'Nunjucks');
+    if (failure) offline.report.error(`${file.templateSubject(policy.index, failure.line)}: ${failure.message}`);
+    else templates.add({ file, policy, template, check: new TemplateCheck(policy, offline) });
+  }
+  return templates;
+}
+
+/** Adds the template's objects for this source to the claims. Gives its failure, if any, with secrets masked. */
+async function renderFor(
+  compiled: OfflineTemplate,
+  source: Source,
+  offline: Offline,
+  claims: OfflineClaims,
+): Promise<RenderFailure | undefined> {
+  const { file, policy, template, check } = compiled;
+  const { rendered, printed, mask } = await renderTraced(template, policy, source, offline);
+  if (!rendered.ok) return { ...rendered.failure, message: mask(rendered.failure.message) };
+
+  const subject = (line?: number): string => subjectOf(compiled, source, line);
+  for (const warning of rendered.warnings ?? []) offline.report.warn(`${subject()}: ${mask(warning)}`);
+  const steered = rendered.objects.map((object) => rendered.names?.get(object)?.isSteered === true);
+  const objects = check.admit({
+    objects: rendered.objects.map((object) => placeholders.substitute(object, (text) => placeholders.shown(text))),
+    printed,
+    confinement: confinementOf(file.config, source.object.metadata),
+    withholdsBindings: isRetainedNamespace(source.object),
+    isSteered: (index) => steered[index] === true,
+    subject,
+    mask,
+  });
+  const rank = {
+    configName: file.config.metadata.name,
+    configKind: file.config.kind,
+    source: sourceKey(source.object.metadata),
+    template: policy.index,
+  };
+  for (const object of objects) claims.add(object, policy, rank, subject());
+  return undefined;
+}
+
+function subjectOf({ file, policy }: OfflineTemplate, { object }: Source, line?: number): string {
+  return `${file.templateSubject(policy.index, line)}, ${object.kind} ${sourceKey(object.metadata)}`;
 }
 
 /** By its label, since a file cannot have a record that is sealed. */

@@ -33,7 +33,11 @@ export function shapeOf(schema: Json | undefined, resolve: (ref: string) => Shap
   if (type === undefined && Array.isArray(allOf)) return shapeOf(allOf[0], resolve);
   if (type === 'object') return mapShapeOf(schema, resolve);
   if (type === 'array') return { list: shapeOf(schema.items, resolve) };
-  if (type === 'string' && Array.isArray(schema.enum)) return { oneOf: schema.enum };
+  return scalarShapeOf(schema);
+}
+
+function scalarShapeOf({ type, format, enum: oneOf }: JsonObject): Shape {
+  if (type === 'string' && Array.isArray(oneOf)) return { oneOf };
   if (type === 'string') return format === 'byte' ? 'base64' : type;
   return type === 'integer' || type === 'number' || type === 'boolean' ? type : 'any';
 }

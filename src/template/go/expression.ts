@@ -126,13 +126,8 @@ export class Expressions {
         );
         continue;
       }
-      const receiver: Value = value;
-      query ??= this.tracer.held.queryAt(receiver, name);
-      if (receiver instanceof Dict) value = receiver.field(name);
-      else {
-        value = receiver instanceof Struct ? receiver.field(name) : undefined;
-        if (value === undefined) fail(missingFieldMessage(receiver, names.slice(i, i + 2)));
-      }
+      query ??= this.tracer.held.queryAt(value, name);
+      value = fieldOf(value, names, i);
       if (takesArgs) fail(`${toUnicode(name)} is not a method but has arguments`);
     }
     return stemming(value, query);
@@ -144,10 +139,7 @@ export class Expressions {
     for (const arg of args) {
       const value = this.operand(arg, dot, frame) ?? null;
       if ((name === 'and' || name === 'or') && isTrue(plain(value)) === (name === 'or')) return value;
-      // A constant takes the type of its parameter, so 1e3 serves as an int.
-      const isInt =
-        arg.kind === 'constant' && Number.isInteger(value) && (fn.params[given.length] ?? fn.rest) === 'int';
-      given.push(isInt ? BigInt(value as number) : value);
+      given.push(arg.kind === 'constant' ? asParameter(value, fn, given.length) : value);
     }
     if (piped !== undefined) given.push(piped);
     this.line = line;
@@ -166,4 +158,17 @@ export class Expressions {
     this.returned = undefined;
     return returned ?? (isTraced || this.tracer.held.isInUse ? this.tracer.through(name, given, result) : result);
   }
+}
+
+/** The field `names[at]` of a map or a struct. Only a map may lack it, which gives undefined. */
+function fieldOf(receiver: Value, names: readonly string[], at: number): Value | undefined {
+  const name = names[at] as string;
+  if (receiver instanceof Dict) return receiver.field(name);
+  const value = receiver instanceof Struct ? receiver.field(name) : undefined;
+  return value === undefined ? fail(missingFieldMessage(receiver, names.slice(at, at + 2))) : value;
+}
+
+/** A constant takes the type of its parameter, so 1e3 serves as an int. */
+function asParameter(constant: Tracked, { params, rest }: GoFunction, index: number): Tracked {
+  return Number.isInteger(constant) && (params[index] ?? rest) === 'int' ? BigInt(constant as number) : constant;
 }

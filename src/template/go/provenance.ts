@@ -23,13 +23,18 @@ export class Provenance {
 
   called(name: string, args: readonly Value[], result: Value): void {
     if (result instanceof Marked && result.spans[0]?.trust === 'encoded' && ENCODER.test(name)) {
-      const strings = [...stringsIn(args[0] ?? null)];
-      for (const [key, str] of strings) if (key === 'name' || key === 'namespace') this.#noteName(key, str);
-      if (this.#trail.isInUse && strings.some(([, str]) => this.#isSecret(str))) this.#trail.follow(unicodeOf(result));
+      this.#encoded(args[0] ?? null, result);
     } else if (this.#trail.isInUse && !PASSIVE.test(name)) {
       const inputs = args.filter(isStr).filter((arg) => this.#isSecret(arg));
       if (inputs.length > 0 && !args.includes(result)) this.#follow(name, result, inputs.map(unicodeOf));
     }
+  }
+
+  /** A value has been written as YAML or JSON. The names in it are noted, and the result is secret if any part was. */
+  #encoded(value: Value, result: Marked): void {
+    const strings = [...stringsIn(value)];
+    for (const [key, str] of strings) if (key === 'name' || key === 'namespace') this.#noteName(key, str);
+    if (this.#trail.isInUse && strings.some(([, str]) => this.#isSecret(str))) this.#trail.follow(unicodeOf(result));
   }
 
   #noteName(field: string, str: Str): void {

@@ -78,13 +78,20 @@ function objectOf(manifest: Json, isCopy: IsCopy): KubeObject {
   return object;
 }
 
+/** Whether a field of the metadata is not the template's to set. */
+function isForeign(key: string, value: Json | undefined, copied: boolean): boolean {
+  return SERVER_SET.has(key) || (key === 'ownerReferences' && copied) || (key === 'namespace' && value === '');
+}
+
+function ownPartOf(key: string, value: Json | undefined): Json | undefined {
+  return key === 'labels' || key === 'annotations' ? withoutMarkers(value) : value;
+}
+
 function withoutForeignMetadata(manifest: JsonObject, metadata: JsonObject, copied: boolean): JsonObject {
   let kept = metadata;
   for (const key in metadata) {
     const value = metadata[key];
-    const dropped =
-      SERVER_SET.has(key) || (key === 'ownerReferences' && copied) || (key === 'namespace' && value === '');
-    const next = dropped ? undefined : key === 'labels' || key === 'annotations' ? withoutMarkers(value) : value;
+    const next = isForeign(key, value, copied) ? undefined : ownPartOf(key, value);
     if (next === value) continue;
     if (kept === metadata) kept = { ...metadata };
     if (next === undefined) delete kept[key];

@@ -16,17 +16,7 @@ export function unresolvedIn(
 ): Map<KubeObject, Unresolved[]> | undefined {
   if (objects.length === 0 || !gaps.some(({ query }) => query)) return undefined;
   const documents = parseConfined(text, []).documents;
-  const slots = slotsOf(documents);
-  const places = new Map<string, Unresolved>();
-  const meant: string[] = [];
-  for (const gap of withoutRepeats(gaps, slots)) {
-    const path = pathOfGap(gap, text, slots);
-    if (path && gap.query) places.set(keyOf(path), { path, query: gap.query });
-    else if (path) meant.push(keyOf(path));
-  }
-  // Were a list of members held because an optional addition to it is missing, the last member would keep access.
-  for (const key of meant) places.delete(key);
-
+  const places = placesOfGaps(text, gaps, slotsOf(documents));
   const roots = new Map(manifestsOf(documents.map(jsonOf)).map(({ path }, i) => [keyOf(path), objects[i]]));
   const unresolved = new Map<KubeObject, Unresolved[]>();
   for (const { path, query } of places.values()) {
@@ -37,6 +27,24 @@ export function unresolvedIn(
     unresolved.get(object)?.push({ path: path.slice(depth), query });
   }
   return unresolved.size > 0 ? unresolved : undefined;
+}
+
+/** The places that a missed lookup leaves wanting, less those that are also empty for another reason. */
+function placesOfGaps(
+  text: string,
+  gaps: RenderedText['gaps'],
+  slots: ReturnType<typeof slotsOf>,
+): Map<string, Unresolved> {
+  const places = new Map<string, Unresolved>();
+  const meant: string[] = [];
+  for (const gap of withoutRepeats(gaps, slots)) {
+    const path = pathOfGap(gap, text, slots);
+    if (path && gap.query) places.set(keyOf(path), { path, query: gap.query });
+    else if (path) meant.push(keyOf(path));
+  }
+  // Were a list of members held because an optional addition to it is missing, the last member would keep access.
+  for (const key of meant) places.delete(key);
+  return places;
 }
 
 /** A loop may skip one block thousands of times behind one slot. */

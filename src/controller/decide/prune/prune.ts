@@ -22,27 +22,36 @@ import { orphanMarkFor, orphanMarkOn } from './orphan-mark.ts';
 
 /** Decides about an object that no template writes: deletes it, releases it, or says why not. */
 export function prune(view: View, unwanted: Unwanted, config: ConfigState): Move {
-  const { entry, model } = view;
+  const { entry } = view;
   const watch = watchOf(entry);
   if (!watch.healthy) return holdUntilKnown(unwatched(watch, `${entry.kind.name} objects`, entry.kind));
 
   const { live, knowledge, activity } = entry;
   const ownership = entry.lastOwnership;
   const job: Job = { entry, config, resource: entry.kind.resource, manager: managerFor(ownership?.adopted ?? true) };
-  const goesWithNamespace = model.sources.namespaceOf(entry.namespace)?.metadata.deletionTimestamp !== undefined;
   if (knowledge !== 'known' || (activity.write && !entry.ownership))
-    return { step: goesWithNamespace && !live ? { do: 'disown' } : { do: 'read', job } };
+    return { step: goesWithNamespace(view) && !live ? { do: 'disown' } : { do: 'read', job } };
   if (!live) return finishRecreate(view, job);
   if (!entry.ownership || (activity.recreate && !isBeingReplaced(entry))) return { step: { do: 'forgetOld', job } };
-  // Once the config has gone, nobody would empty a binding that a finalizer then holds.
-  const mustEndNow = config.life !== 'active' && grantsAccess(entry.kind.name);
-  if (goesWithNamespace && !live.terminating && !mustEndNow)
+  if (!live.terminating && isLeftToNamespace(view, config))
     return { outcome: NAMESPACE_TERMINATING, step: waitOn(namespaceTopic(entry.namespace)) };
 
   const candidate = candidateFor({ ...view, unwanted, config, job, live }, entry.ownership);
   const move = objectionToPruning(candidate) ?? dispose(candidate);
   // It is still retained while it is looked at again, so that the status does not flap with each rendering.
   return move.outcome?.state === 'queued' && unwanted.outcome.state === 'retained' ? { step: move.step } : move;
+}
+
+function goesWithNamespace({ entry, model }: View): boolean {
+  return model.sources.namespaceOf(entry.namespace)?.metadata.deletionTimestamp !== undefined;
+}
+
+/**
+ * An object in a terminating Namespace is left to go with it. A deleted config's access is not: once the config has
+ * gone, nobody would empty a binding that a finalizer then holds.
+ */
+function isLeftToNamespace(view: View, config: ConfigState): boolean {
+  return goesWithNamespace(view) && (config.life === 'active' || !grantsAccess(view.entry.kind.name));
 }
 
 function candidateFor(

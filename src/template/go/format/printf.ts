@@ -3,6 +3,7 @@ import { runesOf } from '../values/bytes.ts';
 import { type Str, StrBuilder } from '../values/str.ts';
 import { integerOf, typeOf, type Value } from '../values/value.ts';
 import { writeValue } from './print.ts';
+import type { Directive } from './scalar.ts';
 
 /** Go's own bound on a width or a precision. */
 const MAX_WIDTH = 1_000_000;
@@ -42,9 +43,8 @@ class Printer {
     return out.add(')').build();
   }
 
-  private directive(): void {
-    const { out } = this;
-    out.budget.spend(2);
+  /** Reads the flags, the width and the precision, which stand between a `%` and its verb. */
+  private modifiers(): Omit<Directive, 'verb'> {
     this.badIndex = false;
     let flags = this.run('+-# 0');
     if (flags.length > 1) flags = [...new Set(flags)].join('');
@@ -64,7 +64,13 @@ class Printer {
       else precision = this.number() ?? 0;
     }
     if (!indexed) this.index();
+    return { flags, width, precision };
+  }
 
+  private directive(): void {
+    const { out } = this;
+    out.budget.spend(2);
+    const { flags, width, precision } = this.modifiers();
     const next = this.format[this.at] ?? '';
     const verb = next < '\x80' ? next : (runesOf(this.format.slice(this.at, this.at + 4))[0] ?? '');
     this.at += verb.length;

@@ -48,8 +48,7 @@ function expander(replacement: Str, str: Str, regex: RE2JS): Expander {
       out.add(sliceOf(replacement, at, name === undefined ? index + 1 : index));
       at = index + whole.length;
       if (name === undefined) continue;
-      const named = Object.hasOwn(names, name) ? names[name] : undefined;
-      const group = /^(0|[1-9]\d*)$/.test(name) ? Number(name) : (named ?? -1);
+      const group = groupNumber(name, names);
       const [start = -1, end = -1] = [match[group * 2], match[group * 2 + 1]];
       if (start >= 0) out.add(sliceOf(str, start, end));
     }
@@ -110,3 +109,9 @@ export const REGEX: Functions = {
     return escapeEach(text, /[\\.+*?()|[\]{}^$]/g, budget, (character) => `\\${character}`);
   }),
 };
+
+/** The group that `$1` or `$name` refers to, or -1 for a name that no group has. */
+function groupNumber(name: string, names: Readonly<Record<string, number>>): number {
+  if (/^(0|[1-9]\d*)$/.test(name)) return Number(name);
+  return Object.hasOwn(names, name) ? (names[name] ?? -1) : -1;
+}
