@@ -67,9 +67,10 @@ export class Snapshots {
   live(object: KubeObject): Live {
     const { apiVersion, kind: _kind, metadata, status, ...body } = object;
     const managers = (metadata.managedFields ?? []).map(
-      ({ manager = '', operation, subresource, fieldsV1 = {} }): Manager => ({
+      ({ manager = '', operation, apiVersion, subresource, fieldsV1 = {} }): Manager => ({
         manager,
         operation,
+        apiVersion,
         subresource,
         fields: fieldsV1,
       }),

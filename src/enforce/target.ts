@@ -1,5 +1,6 @@
 import { MANAGED_LABEL, RECORD_ANNOTATION, RETAINED_LABEL } from '../api/markers.ts';
-import { isObject, type Json, own, put, type StringMap } from '../api/object.ts';
+import { isObject, type Json, own, put, type StringMap, sameJson } from '../api/object.ts';
+import { spelling } from './compare/list-items.ts';
 import { indexOfApplier, Owners } from './compare/owners.ts';
 import { ANY } from './compare/paths.ts';
 import { type Rule, Rules } from './compare/rules.ts';
@@ -78,6 +79,7 @@ export function targetFor(input: TargetInput): Target {
   delete content.metadata.labels[RETAINED_LABEL];
   const labels = followTemplate('labels', content, rules, input, extra);
   const annotations = followTemplate('annotations', content, rules, input, extra);
+  const owners = followOwners(content, rules, input, extra);
   const items = identity.startsWith('ServiceAccount/') ? shareLists(content, rules, input, extra) : undefined;
 
   const fresh: ObjectRecord = {
@@ -88,6 +90,7 @@ export function targetFor(input: TargetInput): Target {
     text: policy.textDigest,
     labels,
     annotations,
+    owners,
     items,
     round: live ? previous?.round : holder.round,
     keep: previous?.keep,
@@ -172,6 +175,31 @@ function followTemplate(
     if (changed && !frozen) extra.push({ pattern: ['metadata', field, key], verdict: now ? 'enforced' : 'absent' });
   }
   return Object.keys(digests).length > 0 ? digests : undefined;
+}
+
+/** As `followTemplate`. The list is enforced as a whole, so for that write it holds other people's references too. */
+function followOwners(
+  content: Content,
+  rules: Rules,
+  { live, previous }: TargetInput,
+  extra: Rule[],
+): StringMap | undefined {
+  const rendered = content.metadata.ownerReferences ?? [];
+  const before = previous?.owners;
+  if (!Array.isArray(rendered) || !rendered.every(isObject) || (rendered.length === 0 && !before)) return undefined;
+  const { verdict, decidedAt } = rules.at('metadata').at('ownerReferences');
+  const digests: StringMap = Object.fromEntries(rendered.map((owner) => [owner.uid, digest(spelling(owner))]));
+  const now = rendered.length > 0 ? digests : undefined;
+  if (verdict === 'excluded' && decidedAt > 1) return previous ? before : now;
+  if (!live || verdict !== 'excluded' || sameJson(now, before)) return now;
+
+  const existing = contentOf(live).metadata.ownerReferences ?? [];
+  const staying = existing.filter(({ uid }) => own(before, String(uid)) === undefined || own(now, String(uid)));
+  // One that the template renders as before is as others have left it.
+  const changed = rendered.filter(({ uid }) => own(now, String(uid)) !== own(before, String(uid)));
+  content.metadata.ownerReferences = [...new Map([...staying, ...changed].map((owner) => [owner.uid, owner])).values()];
+  extra.push({ pattern: ['metadata', 'ownerReferences'], verdict: 'enforced' });
+  return now;
 }
 
 /** Declares other people's items along with the template's. Gives the template's names to record. */

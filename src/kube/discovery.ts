@@ -55,6 +55,14 @@ export class Discovery {
     return resource;
   }
 
+  /** As `resolve`, but asks again, since a CRD can be replaced. Gives the same object while nothing has changed. */
+  async refresh(type: TypeName): Promise<Resource> {
+    const found = (await this.#resourcesIn(type.apiVersion)).find(({ kind }) => kind === type.kind);
+    const known = this.known(type);
+    if (known?.namespaced !== found?.namespaced || known?.plural !== found?.plural) this.forget(type);
+    return this.resolve(type);
+  }
+
   /** The kind in this version, or else in any other version of its group. */
   async resolveAnyVersion(type: TypeName): Promise<Resource> {
     try {

@@ -38,6 +38,7 @@ function complaint(issue: z.core.$ZodIssue): string {
 }
 
 function adviceOn(schema: z.ZodType, parent: string, key: string): string | undefined {
+  if (parent === '' && key === 'namespace') return 'remove it';
   const fields = fieldsOf(z.toJSONSchema(schema) as JsonObject, '');
   const home = fields.findLast((field) => field.name === key && !/annotationSelector|Extra/.test(field.parent));
   if (home) return `it belongs ${home.parent ? `under ${home.parent.slice(1)}` : 'at the top level'}`;

@@ -65,8 +65,8 @@ export class RecordingWriter implements Writer {
     return this.#madeUp.has(job.entry) ? asItIs(job, live) : this.#dry.dryRunUpdate(job, live, found);
   }
 
-  dryRunCreate(job: Job, content: Content): Promise<unknown> {
-    return this.#dry.dryRunCreate(job, content);
+  dryRunCreate(job: Job, content: Content, name?: string): Promise<KubeObject> {
+    return this.#dry.dryRunCreate(job, content, name);
   }
 
   async create(job: Job, content: Content): Promise<KubeObject> {

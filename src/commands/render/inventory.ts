@@ -65,9 +65,14 @@ export class Inventory {
       throw new Error(`Kubernetes has no such kind in ${query.apiVersion}`);
     }
     if (query.name === '')
-      return { apiVersion: query.apiVersion, kind: `${query.kind}List`, items: this.list(query, namespace) };
+      return {
+        apiVersion: query.apiVersion,
+        kind: `${query.kind}List`,
+        items: this.list(query, namespace).map(withNameLabel),
+      };
     if (namespaced && namespace === '') throw new Error('the kind is namespaced, so a name needs a namespace');
-    return this.objects.get(identityOf(query, namespace, query.name)) ?? {};
+    const found = this.objects.get(identityOf(query, namespace, query.name));
+    return found ? withNameLabel(found) : {};
   }
 
   private list(type: TypeName, namespace = ''): KubeObject[] {
@@ -119,4 +124,14 @@ function problemsOf({ object, where }: Manifest): string[] {
       .filter(([, item]) => typeof item !== 'string')
       .map(([key]) => problem([...path, shape === 'map' ? key : Number(key)], 'a string; quote it'));
   });
+}
+
+/** The API server gives every Namespace this label, and selectors and lookups rely on it. */
+export function withNameLabel(object: KubeObject): KubeObject {
+  if (object.kind !== 'Namespace') return object;
+  const { metadata } = object;
+  return {
+    ...object,
+    metadata: { ...metadata, labels: { ...metadata.labels, 'kubernetes.io/metadata.name': metadata.name } },
+  };
 }

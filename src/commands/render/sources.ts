@@ -8,6 +8,7 @@ import { sourceKey } from '../../select/source.ts';
 import { failingOwnClause, failingSurroundings } from '../../select/why-not.ts';
 import type { Source } from '../../template/contract.ts';
 import type { Inventory } from './inventory.ts';
+import { withNameLabel } from './inventory.ts';
 import type { Offline } from './renderer.ts';
 import { checkedSourceType } from './source-type.ts';
 
@@ -53,14 +54,4 @@ function whyNone(spec: ConfigSpec, candidates: readonly KubeObject[], { scope, i
   const shown = [...nearMisses, ...misses].slice(0, MAX_EXPLAINED);
   const more = shown.length > 0 ? candidates.length - shown.length : 0;
   return shown.join('') + (more > 0 ? `\n  and ${more} more` : '');
-}
-
-/** The API server gives every Namespace this label, and selectors rely on it. */
-function withNameLabel(object: KubeObject): KubeObject {
-  if (object.kind !== 'Namespace') return object;
-  const { metadata } = object;
-  return {
-    ...object,
-    metadata: { ...metadata, labels: { ...metadata.labels, 'kubernetes.io/metadata.name': metadata.name } },
-  };
 }

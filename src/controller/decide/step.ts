@@ -67,6 +67,14 @@ export type Read =
     }
   /** A dry run of creating the replacement, beside the old object. */
   | { readonly do: 'dryRunCreate'; readonly job: Job; readonly content: Content }
+  /** A dry run of creating the object under another name, which shows what admission makes of a new one. */
+  | {
+      readonly do: 'dryRunTwin';
+      readonly job: Job;
+      readonly content: Content;
+      readonly name: string;
+      readonly key: string;
+    }
   /** A dry run of a patch that holds these fields. */
   | ({ readonly do: 'dryRunPatch'; readonly held: readonly Field[] } & PatchChange)
   | { readonly do: 'checkCrds'; readonly sources: SourceSet; readonly since: number }
@@ -125,6 +133,7 @@ export interface Update {
   readonly target: Target;
   readonly live: Live;
   readonly all: readonly Difference[];
+  readonly baseline?: string | undefined;
   /** Those of `all` that are not the server's own doing. */
   readonly found: readonly Difference[];
   readonly action: Action;

@@ -89,6 +89,7 @@ async function perform(tools: Tools, entry: Entry, step: Exclude<Step, Rest>, fi
     case 'readVersion':
     case 'dryRunUpdate':
     case 'dryRunCreate':
+    case 'dryRunTwin':
     case 'checkCrds':
     case 'lookInside':
     case 'confirm':

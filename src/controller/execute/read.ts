@@ -28,6 +28,13 @@ export async function ask(
       );
       return { dryRuns: new Map(findings.dryRuns).set(step.key, answer) };
     }
+    case 'dryRunTwin': {
+      const answer = await writer.dryRunCreate(step.job, step.content, step.name).then(
+        (object): Live | ApiError => snapshots.live(object),
+        (error) => (error instanceof ApiError && !isTransient(error) ? error : Promise.reject(error)),
+      );
+      return { dryRuns: new Map(findings.dryRuns).set(step.key, answer) };
+    }
     case 'dryRunCreate':
       return writer.dryRunCreate(step.job, step.content).then(
         (): Findings => ({ replacement: 'accepted' }),

@@ -1,12 +1,13 @@
 import { ADOPTING_FIELD_MANAGER } from '../../api/markers.ts';
 import type { KubeObject } from '../../api/object.ts';
-import { type Baseline, baselineFromUpdate, baselineOf } from '../../enforce/compare/baseline.ts';
-import { differences } from '../../enforce/compare/compare.ts';
+import { type Baseline, baselineFromCreate, baselineFromUpdate } from '../../enforce/compare/baseline.ts';
+import { differences, isVisible } from '../../enforce/compare/compare.ts';
 import { recordOf } from '../../enforce/records/record.ts';
 import type { Live } from '../../enforce/snapshot.ts';
 import type { Target } from '../../enforce/target.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { isImmutable } from '../decide/apply/recreate.ts';
+import { mayFeedItself } from '../decide/loops.ts';
 import type { Action, Job, Write, WriteOf } from '../decide/step.ts';
 import type { Findings } from '../decide/view.ts';
 import { makesOnce, memoriesOf } from '../model/once.ts';
@@ -29,16 +30,18 @@ export async function write(tools: Tools, step: Write, findings: Findings): Prom
         tools,
         step,
         () => writer.create(job, step.content, step.carriesOthers),
-        (live) =>
-          // A replacement holds more than its template. Without a baseline it is looked at again, and then applied.
-          step.action.kind === 'recreated' ? undefined : baselineOf(differences(step.target, live)),
+        (live) => {
+          const found = differences(step.target, live);
+          // A replacement holds more than its template, so it has yet to be applied to make the template's fields ours.
+          return baselineFromCreate(step.action.kind === 'recreated' ? found.filter(isVisible) : found);
+        },
       );
     case 'apply':
       return converge(
         tools,
         { ...step, action: findings.tookOverFor ?? step.action },
         () => writer.apply(job, step),
-        (live) => baselineFromUpdate(step.target, step.all, live),
+        (live) => baselineFromUpdate(step.target, step.all, live, step.baseline),
       ).catch(asRefusal);
     case 'takeOver':
       return writer.takeOver(job, step).then((answer) => {
@@ -104,13 +107,15 @@ async function converge(
   const now = clock.elapsed();
   const { driftAt } = activity;
   if (action.kind === 'repaired') model.fights.wrote(entry, driftAt ?? now, now, action.summary);
+  if (action.kind === 'recreated' || (action.kind === 'updated' && claims.some(mayFeedItself)))
+    model.loops.wrote(entry, job.config, action.kind, now);
   const isCurrent = live === entry.live;
   if (isCurrent) model.activities.driftDealtWith(entry);
   else model.activities.drifted(entry);
   report(tools, job, action, live, driftAt === undefined ? undefined : (now - driftAt) / 1000);
   // What a shared object's record should say depends on other configs, which may have moved on meanwhile.
   const isAtTarget = isCurrent && entry.baseline !== undefined && entry.claims === claims && !recordOf(target).shared;
-  return isAtTarget ? { justWritten: true } : {};
+  return isAtTarget && action.kind !== 'recreated' ? { justWritten: true } : {};
 }
 
 async function dispose(
@@ -135,5 +140,7 @@ async function dispose(
     // Someone may have made another since.
     else if (!entry.live || entry.live.uid === live.uid) objects.disown(entry, 'known');
   }
+  if (action?.kind === 'pruned' || action?.kind === 'released')
+    tools.model.loops.wrote(entry, job.config, 'pruned', tools.clock.elapsed());
   if (action) report(tools, job, action, live);
 }

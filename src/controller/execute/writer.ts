@@ -1,11 +1,13 @@
-import type { KubeObject } from '../../api/object.ts';
-import type { Difference } from '../../enforce/compare/compare.ts';
+import { type KubeObject, mayHaveCrd } from '../../api/object.ts';
+import { type Difference, fingerprint } from '../../enforce/compare/compare.ts';
 import { needsApplyToCreate } from '../../enforce/requests/creation.ts';
 import { applyPatch } from '../../enforce/requests/json-patch.ts';
+import { emptiesDeclared } from '../../enforce/requests/places.ts';
 import {
   createOnly,
   manifestOf,
   marking,
+  moveManagers,
   objectOf,
   release,
   takeover,
@@ -31,8 +33,8 @@ export interface Writer {
   read(job: Job): Promise<KubeObject | undefined>;
   /** What the object would be with these differences undone. Changes nothing. */
   dryRunUpdate(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject>;
-  /** Changes nothing. */
-  dryRunCreate(job: Job, content: Content): Promise<unknown>;
+  /** What a new object would be, under this name if one is given. Changes nothing. */
+  dryRunCreate(job: Job, content: Content, name?: string): Promise<KubeObject>;
   /** Fails with a conflict if the object exists. */
   create(job: Job, content: Content, carriesOthers: boolean): Promise<KubeObject>;
   takeOver(job: Job, update: Update): Promise<KubeObject>;
@@ -47,6 +49,10 @@ export interface Writer {
   /** Forgets the values that were generated for a write that failed, or whose answer was lost. */
   discardValues?(entry: Entry): void;
 }
+
+/** The fault is in the stored object as another version sees it, and not in what was sent. */
+const FAILED_CONVERSION =
+  /^(?!.*failed to create typed patch object).*(field not declared in schema|failed to convert)/s;
 
 export function refOf({ entry, resource }: Job): ObjectRef {
   return entry.refAs(resource);
@@ -71,8 +77,9 @@ export class ApiWriter implements Writer {
     return this.#patch(job, live, undoing(live, found), true);
   }
 
-  dryRunCreate(job: Job, content: Content): Promise<KubeObject> {
-    return this.#as(job).create(job.resource, manifestOf(refOf(job), content), { manager: job.manager, dryRun: true });
+  dryRunCreate(job: Job, content: Content, name: string = job.entry.name): Promise<KubeObject> {
+    const manifest = manifestOf({ ...refOf(job), name }, content);
+    return this.#as(job).create(job.resource, manifest, { manager: job.manager, dryRun: true });
   }
 
   async create(job: Job, content: Content, carriesOthers: boolean): Promise<KubeObject> {
@@ -95,16 +102,30 @@ export class ApiWriter implements Writer {
     }
   }
 
-  takeOver(job: Job, { target, live, found }: Update): Promise<KubeObject> {
+  async takeOver(job: Job, { target, live, found }: Update): Promise<KubeObject> {
+    await this.#checkManagers(job, live);
     return this.#patch(job, live, takeover(job.resource.apiVersion, target, live, found));
   }
 
-  apply(job: Job, { target, live, found }: Update): Promise<KubeObject> {
+  async apply(job: Job, { target, live, all, found }: Update): Promise<KubeObject> {
     if (!serves(job.resource, 'patch')) return this.#patch(job, live, undoing(live, found));
-    return this.#as(job).apply(refOf(job), update(refOf(job), target, asNamed(job.entry, live)), {
-      manager: job.manager,
-      dryRun: this.#dryRun,
-    });
+    await this.#checkManagers(job, live);
+    const drift = new Set(found.map(fingerprint));
+    const accepted = all.filter((difference) => !drift.has(fingerprint(difference)));
+    const manifest = update(refOf(job), target, asNamed(job.entry, live), accepted);
+    // An apply turns a map or a list into null when it takes the last item out, and a CRD's schema refuses that.
+    if (mayHaveCrd(job.resource) && emptiesDeclared(manifest, found)) {
+      const emptied = await this.#patch(job, live, undoing(live, found));
+      if (this.#dryRun) return emptied;
+      manifest.metadata.resourceVersion = emptied.metadata.resourceVersion ?? live.resourceVersion;
+    }
+    try {
+      return await this.#as(job).apply(refOf(job), manifest, { manager: job.manager, dryRun: this.#dryRun });
+    } catch (error) {
+      const cannotConvert = hasCode(error, 500) && FAILED_CONVERSION.test(error.message);
+      if (!cannotConvert || moveManagers(live).length === 0) throw error;
+      return this.#dryRun ? this.#patch(job, live, undoing(live, found)) : this.#moveManagers(job, live);
+    }
   }
 
   mark(job: Job, live: Live, record: string): Promise<KubeObject> {
@@ -136,6 +157,19 @@ export class ApiWriter implements Writer {
 
   discardValues(entry: Entry): void {
     this.#fillings.delete(entry);
+  }
+
+  /** Where the server cannot convert an object to a manager's version, a patch silently wipes all of managedFields. */
+  async #checkManagers(job: Job, live: Live): Promise<void> {
+    if (this.#dryRun || !mayHaveCrd(job.resource) || moveManagers(live).length === 0) return;
+    const { metadata } = await this.#patch(job, live, [unchangedSince(live)], true);
+    if (!metadata.managedFields?.length) await this.#moveManagers(job, live);
+  }
+
+  /** Ends as a lost race does, so that the object is decided about again. */
+  async #moveManagers(job: Job, live: Live): Promise<never> {
+    await this.#patch(job, live, moveManagers(live));
+    throw new ApiError(409, { reason: 'Conflict', message: 'its managedFields have just been moved to this version' });
   }
 
   /** A kind that cannot be patched gets the patched object whole. */

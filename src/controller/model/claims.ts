@@ -10,7 +10,7 @@ import { backlogTopic } from './known.ts';
 import type { Model } from './model.ts';
 import { type Outcome, QUEUED, sameOutcome } from './outcome.ts';
 import { partsOf, unclaimedParts, withoutEndedDelays } from './patches.ts';
-import { type Claim, type ConfigState, type Entry, type Pair, type Unwanted, writes } from './rows.ts';
+import { type Claim, type ConfigState, type Entry, type Pair, type SelfLookup, type Unwanted, writes } from './rows.ts';
 
 /** A rendered object that may become a claim. */
 export interface Wanted {
@@ -22,6 +22,7 @@ export interface Wanted {
   readonly unresolved: readonly Unresolved[] | undefined;
   readonly isCopy?: boolean | undefined;
   readonly expires?: string | undefined;
+  readonly selfLookup?: SelfLookup | undefined;
 }
 
 /** One that is held after its delay began still counts, or a crowd of them could go one by one when the hold ends. */
@@ -69,6 +70,8 @@ export class Claims {
         expires: each.expires,
         since: earlier[0]?.since ?? rendering,
         lookupDepth: earlier[0]?.lookupDepth ?? lookupDepth,
+        followsOutput: lookupDepth > 0,
+        selfLookup: each.selfLookup,
         outcome: QUEUED,
       };
       this.#setClaims(entry, entry.claims.concat(claim), urgency);
@@ -266,8 +269,10 @@ function backlogState({ backlog: { waiting, undecided }, plan: { maxPending } }:
   return waiting + undecided > maxPending ? 'uncertain' : 'within';
 }
 
-function isSame(claim: Claim, { policy, resource, desired, unresolved, isCopy, expires }: Wanted): boolean {
+function isSame(claim: Claim, { policy, resource, desired, unresolved, isCopy, expires, selfLookup }: Wanted): boolean {
   return (
+    claim.selfLookup?.input === selfLookup?.input &&
+    claim.selfLookup?.foundForeign === selfLookup?.foundForeign &&
     claim.isCopy === isCopy &&
     claim.expires === expires &&
     claim.policy === policy &&

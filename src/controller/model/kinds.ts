@@ -136,6 +136,13 @@ export class Kinds {
 
   setResource(kind: ManagedKind, resource: Resource): void {
     edit(kind).resource = resource;
+    // A CRD has been replaced by one of another scope, and these went with it.
+    for (const entry of [...kind.entries.values()]) {
+      if (resource.namespaced === (entry.namespace !== '')) continue;
+      this.#model.objects.disown(entry, 'unseen');
+      this.#model.entryChanged(entry, 'bulk');
+      for (const { pair } of entry.claims) this.#model.pairs.invalidate(pair);
+    }
   }
 
   /** `namespace` is empty for the watch that covers the cluster. */

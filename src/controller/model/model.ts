@@ -6,7 +6,7 @@ import { Claims } from './claims.ts';
 import { Configs } from './configs.ts';
 import { edit } from './edit.ts';
 import type { ModelEvents, Urgency } from './events.ts';
-import { Fights } from './fights.ts';
+import { Fights, Loops } from './fights.ts';
 import { InterventionTable } from './interventions.ts';
 import { Kinds, watchOf } from './kinds.ts';
 import { isStarting, namespaceTopic, type Topic } from './known.ts';
@@ -36,6 +36,7 @@ export interface ModelView {
     | 'otherPatchesOf'
   >;
   readonly fights: Pick<Fights, 'at'>;
+  readonly loops: Pick<Loops, 'at'>;
   readonly once: Pick<OnceMemory, 'hasMade' | 'isFromFormat1' | 'failure'>;
   readonly interventions: Pick<InterventionTable, 'hasPauses' | 'pausesOf' | 'approvedBy' | 'malformedOn'>;
 }
@@ -52,6 +53,7 @@ export class Model implements ModelView {
   readonly objects: Objects = new Objects(this);
   readonly activities: Activities = new Activities(this);
   readonly fights: Fights = new Fights();
+  readonly loops: Loops = new Loops();
   readonly once: OnceMemory = new OnceMemory(this);
   readonly interventions: InterventionTable = new InterventionTable(this);
   readonly settings: PlanSettings;

@@ -141,6 +141,14 @@ export interface Pair {
   readonly lookupDepth: number | undefined;
 }
 
+/** A template's lookup of an object that it also renders. */
+export interface SelfLookup {
+  /** Gives the resourceVersion that the lookup has now, by `<namespace>/<name>`. */
+  readonly input: { versionOf(key: string): string | undefined };
+  /** The rendering found the object, and without our record. */
+  readonly foundForeign: boolean;
+}
+
 /** What one template wants one object to be. A new rendering makes a new claim. */
 export interface Claim {
   readonly entry: Entry;
@@ -157,6 +165,9 @@ export interface Claim {
   readonly since: number;
   /** The generation of our own output that, through a lookup, made the template render this object. */
   readonly lookupDepth: number;
+  /** It was rendered because a looked-up object of ours had changed, and for no other reason. */
+  readonly followsOutput: boolean;
+  readonly selfLookup: SelfLookup | undefined;
   readonly outcome: Outcome;
 }
 

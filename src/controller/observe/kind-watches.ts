@@ -1,4 +1,5 @@
 import { MANAGED_LABEL } from '../../api/markers.ts';
+import { mayHaveCrd } from '../../api/object.ts';
 import type { Resource } from '../../kube/resource.ts';
 import { Watch, type WatchSink } from '../../kube/watch.ts';
 import { STARTING } from '../model/known.ts';
@@ -36,6 +37,12 @@ function watchKind(context: ObserverContext, kind: ManagedKind, namespace: strin
   let listBegan = 0;
   const sink: WatchSink = {
     listStarted: (): void => {
+      // A CRD that is replaced at once by one of another scope only ends the watch.
+      if (listBegan > 0 && mayHaveCrd(kind.resource))
+        discovery.refresh(kind.resource).then(
+          (resource) => kinds.setResource(kind, resource),
+          () => undefined,
+        );
       listBegan = objects.listBegan(kind);
     },
     put: (object, isListed) => objects.seen(kind, object, isListed ? listBegan : undefined),

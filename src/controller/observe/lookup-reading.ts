@@ -82,6 +82,10 @@ export class LookupReading extends Reading<Found> {
     return [...objects.values(), ...(vanished ? [vanished.object] : [])].flatMap(secretValues);
   }
 
+  versionOf(key: string): string | undefined {
+    return this.value?.objects.get(key)?.metadata.resourceVersion;
+  }
+
   /** Reads all of it from the server, whatever the feed has said. */
   readAgain(): Promise<void> {
     this.#changed = 'all';

@@ -1,4 +1,6 @@
-import type { TypeName } from '../../api/object.ts';
+import { groupKind, mayHaveCrd, type TypeName } from '../../api/object.ts';
+import { MAX_RETRY_MS } from '../../kube/backoff.ts';
+import type { Timer } from '../../kube/clock.ts';
 import type { Resource } from '../../kube/resource.ts';
 import { Lane, WorkQueue } from '../../kube/work-queue.ts';
 import type { LookupQuery } from '../../template/contract.ts';
@@ -10,19 +12,43 @@ import { type Effect, Reading } from './reading.ts';
 const READS_AT_ONCE = 4;
 
 /** Fails while the kind is not served, and keeps asking. */
-class KindReading extends Reading<Resource> {
+export class KindReading extends Reading<Resource> {
   readonly warning = undefined;
   readonly secrets: readonly string[] = [];
   protected readonly maxRetryMs = 5000;
   readonly #type: TypeName;
+  #recheck: Timer | undefined;
 
   constructor(context: ObserverContext, type: TypeName, onClose: () => void) {
     super(context, onClose);
     this.#type = type;
   }
 
-  protected load(): Promise<Resource> {
-    return this.context.discovery.resolve(this.#type);
+  /** A reader expects another scope, so it keeps asking, ever less often. */
+  doubt(): void {
+    if (!this.#recheck) this.#askAgain(1);
+  }
+
+  protected async load(): Promise<Resource> {
+    const { discovery, model } = this.context;
+    if (!mayHaveCrd(this.#type)) return discovery.resolve(this.#type);
+    const resource = await discovery.refresh(this.#type);
+    const kind = model.kinds.get(groupKind(resource));
+    if (kind && kind.resource.namespaced !== resource.namespaced) model.kinds.setResource(kind, resource);
+    return resource;
+  }
+
+  protected override close(): void {
+    this.#recheck?.cancel();
+    super.close();
+  }
+
+  #askAgain(times: number): void {
+    if (!this.isOpen) return;
+    this.#recheck = this.clock.after(Math.min(500 * 2 ** times, MAX_RETRY_MS), () => {
+      this.refresh();
+      this.#askAgain(times + 1);
+    });
   }
 
   protected effectOf(): Effect {
@@ -53,7 +79,7 @@ export class Readings {
     return shared(this.#lookups, key, (onClose) => new LookupReading(this.#context, query, user, onClose));
   }
 
-  ofKind({ apiVersion, kind }: TypeName): Reading<Resource> {
+  ofKind({ apiVersion, kind }: TypeName): KindReading {
     return shared(
       this.#kinds,
       `${apiVersion} ${kind}`,

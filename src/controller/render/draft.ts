@@ -1,4 +1,4 @@
-import { groupKind, identityOf, type JsonObject, type KubeObject } from '../../api/object.ts';
+import { groupKind, identityOf, type JsonObject, type KubeObject, mayHaveCrd } from '../../api/object.ts';
 import type { RenderErrorStatus } from '../../api/status.ts';
 import { type Policy, patches } from '../../enforce/policy.ts';
 import { isBinding } from '../../enforce/prune/access.ts';
@@ -21,6 +21,7 @@ import { derivedInput, secretsIn, sourceInputs } from '../model/secrets.ts';
 import type { ObserverContext } from '../observe/context.ts';
 import { type Found, LookupError } from '../observe/lookup-reading.ts';
 import type { Readings } from '../observe/readings.ts';
+import { LookedUp } from './looked-up.ts';
 import { admit } from './placement.ts';
 import { unpatched } from './unpatched.ts';
 
@@ -39,6 +40,7 @@ export class Draft {
   readonly #rejected: RejectedObject[] = [];
   readonly #standIns = new Set<string>();
   readonly #found = new Set<Found>();
+  readonly #lookedUp = new Map<Policy, LookedUp>();
   #transientErrors = 0;
   /** The templates that have read a Secret. */
   readonly #copying = new Set<Policy>();
@@ -77,7 +79,7 @@ export class Draft {
     if (this.#pair.config.sources.type === 'Secret') this.#copying.add(policy);
     const lookup = (query: LookupQuery): JsonObject | Promise<JsonObject> => {
       if (query.kind === 'Secret') this.#copying.add(policy);
-      return this.#lookup(query, standsIn);
+      return this.#lookup(policy, query, standsIn);
     };
     const rendered = await template.render(source, lookup, {
       now: now ?? clock.now(),
@@ -118,18 +120,24 @@ export class Draft {
     for (const object of further.objects) if (!known.has(identity(object))) await this.#place(policy, object, further);
   }
 
-  #lookup(query: LookupQuery, standsIn: boolean): JsonObject | Promise<JsonObject> {
+  #lookup(policy: Policy, query: LookupQuery, standsIn: boolean): JsonObject | Promise<JsonObject> {
     const reading = this.#readings.ofLookup(query, this.#pair.config.plan.user);
     this.inputs.add(reading);
     const noteFailure = (error: unknown): never => {
       if (standsIn && error instanceof LookupError && error.transient) this.#transientErrors++;
       throw error;
     };
+    const answer = (found: Found): JsonObject => {
+      const { standInsUsed } = this;
+      const value = this.#answer(found, standsIn);
+      const lookedUp = this.#lookedUp.get(policy) ?? new LookedUp();
+      this.#lookedUp.set(policy, lookedUp);
+      lookedUp.add(query, reading, found, this.standInsUsed > standInsUsed ? found.vanished?.object : undefined);
+      return value;
+    };
     try {
       const found = reading.get(this.#pair);
-      return found instanceof Promise
-        ? found.then((value) => this.#answer(value, standsIn), noteFailure)
-        : this.#answer(found, standsIn);
+      return found instanceof Promise ? found.then(answer, noteFailure) : answer(found);
     } catch (error) {
       return noteFailure(error);
     }
@@ -156,7 +164,8 @@ export class Draft {
     const { model, discovery } = this.#context;
     const stored = asStored(rendered);
     if (isBinding(groupKind(stored)) && withholdsBindings(this.#pair)) return;
-    const resource = discovery.known(stored) ?? (await this.#discover(stored));
+    const known = discovery.known(stored);
+    const resource = known && !belies(stored, known) ? known : await this.#discover(stored);
     const { object, refusal } = admit(
       stored,
       resource instanceof Error ? undefined : resource,
@@ -190,6 +199,7 @@ export class Draft {
         unresolved: placesAsStored(rendered, unresolved?.get(rendered)),
         isCopy: object.kind === 'Secret' && this.#copying.has(policy),
         expires,
+        selfLookup: this.#lookedUp.get(policy)?.find(object),
       });
   }
 
@@ -197,11 +207,18 @@ export class Draft {
     const reading = this.#readings.ofKind(object);
     this.inputs.add(reading);
     try {
-      return await reading.get(this.#pair);
+      const resource = await reading.get(this.#pair);
+      if (belies(object, resource)) reading.doubt();
+      return resource;
     } catch (error) {
       return error as Error;
     }
   }
+}
+
+/** The template takes the kind to have the other scope. Its CRD may have been replaced, or may be about to be. */
+function belies(object: KubeObject, { namespaced }: Resource): boolean {
+  return namespaced !== Boolean(object.metadata.namespace) && mayHaveCrd(object);
 }
 
 /** Thousands of pairs may share one long list. */

@@ -13,7 +13,10 @@ const STANDINGS: readonly (readonly [what: string, ...states: State[]])[] = [
 ];
 
 /** What `Ready` must mention besides its main point, however well all else is. */
-export function remarksOn({ counts, pauses, unselected }: Summary, pruned: MassPrune | undefined): string[] {
+export function remarksOn(
+  { counts, pauses, unselected, passedOver }: Summary,
+  pruned: MassPrune | undefined,
+): string[] {
   const standings = STANDINGS.flatMap(([what, ...states]) => {
     const count = states.reduce((sum, state) => sum + counts[state], 0);
     return count > 0 ? `${count} ${count === 1 ? 'object is' : 'objects are'} ${what}` : [];
@@ -21,6 +24,9 @@ export function remarksOn({ counts, pauses, unselected }: Summary, pruned: MassP
   const [pause] = pauses;
   return [
     ...(unselected ? [`no ${unselected} is selected`] : []),
+    ...(passedOver
+      ? [`${passedOver} matches, but system namespaces are left out unless ALLOW_SYSTEM_NAMESPACES is set`]
+      : []),
     ...(pruned ? [`${pruned.objects} objects that were no longer rendered were deleted at ${pruned.time}`] : []),
     ...standings,
     ...(pause ? [describePause({ ...pause, reason: undefined }) + andMore(pauses.length)] : []),

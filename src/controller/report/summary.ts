@@ -4,7 +4,9 @@ import type { TypeName } from '../../api/object.ts';
 import type { RenderErrorStatus } from '../../api/status.ts';
 import { redact } from '../../enforce/secrets.ts';
 import { NotServedError } from '../../kube/errors.ts';
-import type { Named } from '../../select/source.ts';
+import { isProtected } from '../../select/scope.ts';
+import { compileSelection } from '../../select/selection.ts';
+import { homeOf, type Named } from '../../select/source.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 import { isListing } from '../model/kinds.ts';
 import type { ModelView } from '../model/model.ts';
@@ -27,6 +29,8 @@ export interface Summary {
   readonly failedSources: number;
   /** The kind of source, once it is known that none is selected. */
   readonly unselected: string | undefined;
+  /** Then one that would be selected, were it not in a system namespace. */
+  readonly passedOver?: string | undefined;
   readonly objects: number;
   /** Over the rendered objects and those left to prune. */
   readonly counts: Readonly<Record<State, number>>;
@@ -92,6 +96,7 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
     sources: config.pairs.size,
     failedSources: [...config.failing].filter(({ trouble }) => trouble?.errors.length).length,
     unselected: selectsNothing ? config.sources.collections[0].resource.kind : undefined,
+    passedOver: selectsNothing ? passedOver(model, config) : undefined,
     objects,
     counts,
     missingTargets,
@@ -104,6 +109,15 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
     busy:
       counts.queued > 0 || config.rendering.size > 0 || isSelecting || kinds.some((kind) => kind && isListing(kind)),
   };
+}
+
+function passedOver({ settings: { scope }, sources }: ModelView, config: ConfigState): string | undefined {
+  const selects = compileSelection(config.object, { ...scope, allowSystemNamespaces: true });
+  for (const [key, source] of config.sources.collections[0].objects) {
+    const home = homeOf(config.sources.type, source.metadata);
+    if (home && isProtected(scope, home) && selects(source, () => [], sources.namespaceOf)) return key;
+  }
+  return undefined;
 }
 
 /** Of two failures, the one that needs a person comes first. */

@@ -1,13 +1,21 @@
+import { sameJson } from '../../api/object.ts';
+import { isOurManager } from '../records/record.ts';
 import type { Live } from '../snapshot.ts';
 import type { Target } from '../target.ts';
 import { type Difference, differences, fingerprint, isVisible } from './compare.ts';
+import { isRespelling, lacksPart } from './respelling.ts';
+import { makesHeadless } from './whole.ts';
 
 /**
  * The differences that the server itself makes to our writes: defaults, `1000m` becoming `1`, mutating webhooks.
- * They count as in sync. Kept as fingerprints of place, wanted value and found value, joined by spaces.
+ * Writing again would not change them, and they count as in sync, except those that `isDropped` or `isStuck` tells
+ * apart. Kept as fingerprints of place, wanted value and found value, joined by spaces.
  * Undefined until the server has shown us one of its answers.
  */
 export type Baseline = string | undefined;
+
+/** Goes before a fingerprint, in a further word of the baseline, where the server ignores updates. */
+const STUCK = '!';
 
 export function beyond(baseline: Baseline, found: readonly Difference[]): readonly Difference[] {
   if (!baseline || found.length === 0) return found;
@@ -17,6 +25,38 @@ export function beyond(baseline: Baseline, found: readonly Difference[]): readon
 
 export function baselineOf(accepted: readonly Difference[]): string {
   return accepted.map(fingerprint).join(' ');
+}
+
+export function baselineOfStuck(stuck: readonly Difference[]): string {
+  return stuck.map((difference) => STUCK + fingerprint(difference)).join(' ');
+}
+
+/** Of a difference within the baseline: the server does not store what the template declares here. */
+export function isDropped(difference: Difference): boolean {
+  return difference.kind === 'set' && lacksPart(difference.value, difference.found);
+}
+
+/** Of a difference within the baseline: the server ignores updates here, so only a new object can be right. */
+export function isStuck(baseline: Baseline, difference: Difference): boolean {
+  if (difference.kind === 'remove') return makesHeadless(difference.path, difference.found);
+  return baseline?.includes(STUCK) === true && baseline.includes(STUCK + fingerprint(difference));
+}
+
+/** Another value is stored. A webhook may have rewritten ours, or the server may have kept an earlier one. */
+export function isReplaced(difference: Difference): difference is Difference & { kind: 'set' } {
+  return difference.kind === 'set' && !isDropped(difference) && !isRespelling(difference.value, difference.found);
+}
+
+/** Admission leaves no field manager, so what it did to a new object looks like our own write, or like nobody's. */
+export function mayDateFromCreation(difference: Difference): boolean {
+  const { kind, found, others } = difference;
+  if (kind === 'remove') return isUnownedExtra(difference);
+  return kind === 'set' && found !== undefined && isVisible(difference) && others.every(isOurManager);
+}
+
+/** Undefined if the object is not as it was sent, and has to be looked at again. */
+export function baselineFromCreate(found: readonly Difference[]): Baseline {
+  return found.some(isDropped) ? undefined : baselineOf(found);
 }
 
 /** Whether only a dry run can tell if these are drift. If our markers need a write anyway, that write will tell. */
@@ -34,13 +74,21 @@ export function baselineWithoutDryRun(found: readonly Difference[]): string {
   return baselineOf(found.filter(isUnownedExtra));
 }
 
-/** An apply leaves other people's extras in place, so one that we did not know of proves nothing about the server. */
-export function baselineFromUpdate(target: Target, before: readonly Difference[], answer: Live): Baseline {
-  const known = new Set(before.map(({ fieldPath }) => fieldPath.join()));
+/** Undefined if the answer leaves a doubt. `earlier` is the baseline that the write was decided by. */
+export function baselineFromUpdate(
+  target: Target,
+  before: readonly Difference[],
+  answer: Live,
+  earlier?: Baseline,
+): Baseline {
+  const known = new Map(before.map(({ fieldPath, found }) => [fieldPath.join(), found]));
   const after = differences(target, answer);
-  return after.some(({ kind, fieldPath }) => kind === 'remove' && !known.has(fieldPath.join()))
-    ? undefined
-    : baselineOf(after);
+  const isUnmoved = (difference: Difference): boolean =>
+    isReplaced(difference) && sameJson(known.get(difference.fieldPath.join()), difference.found);
+  const isWrong = after.some((difference) => isDropped(difference) || isStuck(earlier, difference));
+  // An apply leaves other people's extras in place, so one that we did not know of proves nothing about the server.
+  const hasNewExtra = after.some(({ kind, fieldPath }) => kind === 'remove' && !known.has(fieldPath.join()));
+  return isWrong || hasNewExtra || beyond(earlier, after).some(isUnmoved) ? undefined : baselineOf(after);
 }
 
 export function isUnownedExtra({ kind, ours, others }: Difference): boolean {

@@ -1,4 +1,4 @@
-import { MARKER_PREFIX, UPSTREAM_FIELD_MANAGER } from '../../api/markers.ts';
+import { FIELD_MANAGER, MARKER_PREFIX, UPSTREAM_FIELD_MANAGER } from '../../api/markers.ts';
 import { isObject, type Json, type JsonObject, own, sameJson } from '../../api/object.ts';
 import { digest } from '../records/digest.ts';
 import { isPostedEmpty } from '../requests/creation.ts';
@@ -9,7 +9,7 @@ import { matchItems } from './list-items.ts';
 import { type FieldPath, itemStep, type Owners } from './owners.ts';
 import type { Path } from './paths.ts';
 import type { Rules } from './rules.ts';
-import { voidsObject } from './whole.ts';
+import { isAssignedLater, makesHeadless, voidsObject } from './whole.ts';
 
 type Change =
   | { readonly kind: 'set'; readonly value: Json }
@@ -116,9 +116,7 @@ class Walk {
 
   /** Goes if the template once declared it, which our owning it shows, or if nothing undeclared may stay. */
   #undeclared(live: Json, rules: Rules, owners: Owners): void {
-    const { exact, identity, content } = this.#target;
-    const isHeldWhole = exact || voidsObject(identity, this.#path, live, content);
-    const purge = rules.verdict === 'absent' || (isHeldWhole && rules.verdict === 'enforced');
+    const purge = rules.verdict === 'absent' || (this.#mayNotStay(live) && rules.verdict === 'enforced');
     const wasDeclared = this.#wasDeclared(owners) && !(owners.atomic && isPostedEmpty(this.#path));
     // Whoever posted the object also owns its defaults, and a part left behind, such as half a probe, is invalid.
     const allOurs = wasDeclared && owners.others.every((manager) => this.#hasPosted(manager));
@@ -133,6 +131,14 @@ class Walk {
       if (!sameJson(value, live))
         this.#note(value === undefined ? { kind: 'remove' } : { kind: 'set', value }, live, owners);
     }
+  }
+
+  /** Whether an undeclared field must go, whoever wrote it. */
+  #mayNotStay(live: Json): boolean {
+    const { exact, identity, content } = this.#target;
+    if (makesHeadless(this.#path, live) && identity.startsWith('Service/'))
+      return (exact || this.#manager === FIELD_MANAGER) && !(isObject(content.spec) && content.spec.clusterIPs);
+    return exact ? !isAssignedLater(identity, this.#path) : voidsObject(identity, this.#path, live, content);
   }
 
   #undeclaredItems(live: Json[], keys: string[], purge: boolean, rules: Rules, owners: Owners): void {

@@ -5,6 +5,7 @@ import { Recent } from '../recent.ts';
 export interface Manager {
   readonly manager: string;
   readonly operation?: string | undefined;
+  readonly apiVersion?: string | undefined;
   readonly subresource?: string | undefined;
   readonly fields: JsonObject;
 }

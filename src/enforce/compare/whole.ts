@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, sameJson } from '../../api/object.ts';
+import { isObject, type Json, type JsonObject, own, sameJson } from '../../api/object.ts';
 import type { Path } from './paths.ts';
 
 /**
@@ -9,6 +9,23 @@ export function voidsObject(identity: string, path: Path, found: Json, desired: 
   if (path[0] !== 'spec') return false;
   if (identity.startsWith('ResourceQuota/')) return path[1] === 'scopes' || path[1] === 'scopeSelector';
   return identity.startsWith('NetworkPolicy.networking.k8s.io/') && !isPolicyDefault(path, found, desired);
+}
+
+/** What the cluster fills in some time after an object is made, and never lets go of. Even mode Exact leaves it. */
+const ASSIGNED: Readonly<Record<string, readonly string[]>> = {
+  Pod: ['nodeName', 'ephemeralContainers'],
+  PersistentVolumeClaim: ['volumeName', 'storageClassName'],
+  PersistentVolume: ['claimRef'],
+};
+
+export function isAssignedLater(identity: string, path: Path): boolean {
+  const fields = own(ASSIGNED, identity.slice(0, identity.indexOf('/')));
+  return fields !== undefined && path[0] === 'spec' && fields.includes(String(path[1]));
+}
+
+/** The server keeps a Service headless when a write leaves that out, and who owns the field is then forgotten. */
+export function makesHeadless(path: Path, found: Json | undefined): boolean {
+  return found === 'None' && path.length === 2 && path[0] === 'spec' && path[1] === 'clusterIP';
 }
 
 /** Knowing these spares a dry run for each policy, which an audit may have no right to make. */

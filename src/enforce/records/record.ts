@@ -33,6 +33,8 @@ export interface ObjectRecord {
   /** Digests of the values last rendered, which tell a template's change from someone's edit. */
   readonly labels?: StringMap | undefined;
   readonly annotations?: StringMap | undefined;
+  /** The same for `ownerReferences`, by the owner's UID. */
+  readonly owners?: StringMap | undefined;
   /** The names that the template last put in a ServiceAccount's lists. */
   readonly items?: Readonly<Record<string, readonly string[]>> | undefined;
   /** Which generation of our own output it is. On any kind but Namespace, Group and User, absent for the first. */
@@ -77,6 +79,7 @@ const KEYS = [
   'shared',
   'labels',
   'annotations',
+  'owners',
   'items',
   'round',
   'self',
@@ -121,6 +124,7 @@ export function decodeRecord(text: string | undefined, identity: string): Object
     isTexts(shared) &&
     isMapOf(labels, isText) &&
     isMapOf(annotations, isText) &&
+    isMapOf(record.owners ?? {}, isText) &&
     isMapOf(items, isTexts) &&
     typeof round === 'number' &&
     (unwantedSince === undefined || (typeof unwantedSince === 'string' && !Number.isNaN(Date.parse(unwantedSince))));

@@ -19,6 +19,7 @@ import { type Content, contentOf, type Live } from '../snapshot.ts';
 import { isOnlyPosted, ownersOf, type Target } from '../target.ts';
 import { withAliases } from './aliases.ts';
 import { heldValue } from './held-value.ts';
+import { keepRewrites } from './places.ts';
 
 // The requests that bring an object to its target. Each fails with a conflict if the object has changed since `live`.
 
@@ -41,9 +42,11 @@ export function createOnly(manifest: KubeObject): KubeObject {
   return { ...manifest, metadata: { ...manifest.metadata, resourceVersion: '1' } };
 }
 
-export function update(ref: ObjectRef, target: Target, live: Live): KubeObject {
-  const owners = ownersOf(target, live);
-  const manifest = manifestOf(ref, heldValue(target.content, contentOf(live), target.rules, owners) as Content);
+/** `accepted` are the differences that are the server's own doing. */
+export function update(ref: ObjectRef, target: Target, live: Live, accepted: readonly Difference[] = []): KubeObject {
+  const held = heldValue(target.content, contentOf(live), target.rules, ownersOf(target, live)) as Content;
+  const manifest = manifestOf(ref, accepted.length > 0 ? structuredClone(held) : held);
+  keepRewrites(manifest, accepted);
   // The UID stops the apply from creating the object if it has just been deleted.
   Object.assign(manifest.metadata, { uid: live.uid, resourceVersion: live.resourceVersion });
   return manifest;
@@ -119,6 +122,19 @@ export function takeover(
     operations.push({ op: 'add', path: `/metadata/managedFields${first ? '' : '/-'}`, value: first ? [entry] : entry });
   }
   return [unchangedSince(live), ...operations];
+}
+
+/**
+ * Files every manager's fields under the version in which the object was read. The server converts an object to each
+ * manager's version, and fails if a CRD without a conversion webhook has a field in this one that the other lacks.
+ */
+export function moveManagers(live: Live): PatchOperation[] {
+  const moves = live.managers.flatMap(({ apiVersion }, i): PatchOperation[] =>
+    apiVersion === live.apiVersion
+      ? []
+      : [{ op: 'add', path: `/metadata/managedFields/${i}/apiVersion`, value: live.apiVersion }],
+  );
+  return moves.length > 0 ? [unchangedSince(live), ...moves] : [];
 }
 
 export function needsTakeover(target: Target, live: Live, found: readonly Difference[]): boolean {

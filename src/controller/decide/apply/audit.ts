@@ -1,5 +1,5 @@
-import { beyond } from '../../../enforce/compare/baseline.ts';
-import { differences, isVisible } from '../../../enforce/compare/compare.ts';
+import { type Baseline, beyond, isDropped, isStuck } from '../../../enforce/compare/baseline.ts';
+import { type Difference, differences, isVisible } from '../../../enforce/compare/compare.ts';
 import { recordOf } from '../../../enforce/records/record.ts';
 import { IN_SYNC, type Outcome } from '../../model/outcome.ts';
 import { type Claim, writes } from '../../model/rows.ts';
@@ -39,11 +39,15 @@ function compare({ entry, findings }: View, claim: Claim): Outcome | Step {
     claim,
   );
   const visible = differences(target, live).filter(isVisible);
-  if (beyond(entry.baseline, visible).length === 0) return IN_SYNC;
+  const driftBy = (known: Baseline): readonly Difference[] => {
+    const edited = new Set(beyond(known, visible));
+    return visible.filter((each) => edited.has(each) || isDropped(each) || isStuck(known, each));
+  };
+  if (driftBy(entry.baseline).length === 0) return IN_SYNC;
   const baseline = serverBaseline({ job: { ...job, manager: target.manager }, target, live, findings }, visible);
   if (typeof baseline !== 'string') return baseline;
   if (entry.claims.length === 1 && baseline !== entry.baseline) return { do: 'learnBaseline', baseline };
-  const drift = beyond(baseline, visible);
+  const drift = driftBy(baseline);
   return drift.length === 0 ? IN_SYNC : drifted(`differs at ${listPaths(drift)}`);
 }
 

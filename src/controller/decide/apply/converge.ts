@@ -1,4 +1,4 @@
-import { beyond, needsDryRun } from '../../../enforce/compare/baseline.ts';
+import { beyond, isDropped, isStuck } from '../../../enforce/compare/baseline.ts';
 import { type Difference, differences, isVisible } from '../../../enforce/compare/compare.ts';
 import { needsTakeover, replacement } from '../../../enforce/requests/requests.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
@@ -11,13 +11,15 @@ import type { Claim, Entry } from '../../model/rows.ts';
 import { writePrecondition } from '../config/lifecycle.ts';
 import { depthOf, MAX_OUTPUT_DEPTH } from '../depth.ts';
 import { recentFight, slowedFight } from '../fights.ts';
+import { recentLoop } from '../loops.ts';
 import { deletionPending } from '../prune/deleted.ts';
 import { type Action, type Job, jobFor, type Move, SETTLED, type Update } from '../step.ts';
 import type { View } from '../view.ts';
-import { blamed, culpritsOf, describeDrift } from './drift.ts';
-import { clashes, type DryRunInput, serverBaseline } from './dry-runs.ts';
+import { blamed, culpritsOf, describeDrift, listPaths } from './drift.ts';
+import { clashes, type DryRunInput, findBaseline } from './dry-runs.ts';
 import type { Holding } from './holder.ts';
 import { endFormerRole, isBeingReplaced, isImmutable, recreate } from './recreate.ts';
+import { outdatedSelfLookup } from './self-lookup.ts';
 import type { Wanting } from './sharing.ts';
 import { targetOf } from './target.ts';
 import { lookupMissing, sparing } from './unresolved.ts';
@@ -48,10 +50,11 @@ export function converge(view: View, holding: Holding, wanting: Wanting, sharers
   return settle(view, holder, entry.live, kept);
 }
 
-function obstacleToCreating({ entry }: View, holder: Claim): Move | undefined {
+function obstacleToCreating(view: View, holder: Claim): Move | undefined {
+  const { entry } = view;
   if ((depthOf(holder) ?? 0) > MAX_OUTPUT_DEPTH && !isWritten(holder.outcome))
     return { outcome: SELF_SELECTING, step: SETTLED };
-  return writePrecondition(holder.pair.config, entry.kind.name);
+  return outdatedSelfLookup(view, holder) ?? writePrecondition(holder.pair.config, entry.kind.name);
 }
 
 function create(view: View, holder: Claim, job: Job, target: Target): Move {
@@ -72,31 +75,30 @@ function update(view: View, holder: Claim, input: DryRunInput): Move | undefined
   const { entry, findings } = view;
   const { target, live } = input;
   const all = differences(target, live);
-  let { baseline } = entry;
   // An edit voids the answer to a dry run, so a tenant could keep this from ever getting to its write.
-  if (needsDryRun(baseline, all) && !isStarvedGrant(entry)) {
-    const answer = serverBaseline(input, all);
-    if (typeof answer !== 'string') return { step: answer };
-    baseline = answer;
-  }
+  const baseline = entry.baseline ?? (isStarvedGrant(entry) ? '' : findBaseline(input, all));
+  if (typeof baseline !== 'string') return { step: baseline };
   const found = beyond(baseline, all);
   if (found.length === 0)
-    return entry.baseline === undefined ? { step: { do: 'learnBaseline', baseline: baseline ?? '' } } : undefined;
+    return entry.baseline === undefined
+      ? { step: { do: 'learnBaseline', baseline } }
+      : ignored(view, holder, input, all);
 
   const action = actionOf(view, holder, found);
   const obstacle =
     (action.kind === 'repaired' ? slowedFight(view) : undefined) ??
+    outdatedSelfLookup(view, holder) ??
     writePrecondition(holder.pair.config, entry.kind.name);
   if (obstacle) return obstacle;
   const revoking = isStarvedGrant(entry) ? endFormerRole(holder, input, found) : undefined;
   if (revoking) return revoking;
   const { refusal } = findings;
   if (isBeingReplaced(entry) || (refusal && isImmutable(refusal))) return recreate(view, holder, input);
-  if (!refusal) return write(input, { target, live, all, found, action });
+  if (!refusal) return write(input, { target, live, all, baseline, found, action });
 
   const inTheWay = refusal.code === 422 ? clashes(input, found) : [];
   if (!Array.isArray(inTheWay)) return { step: inTheWay };
-  const move = write(input, { target, live, all, found: [...found, ...inTheWay], action });
+  const move = write(input, { target, live, all, baseline, found: [...found, ...inTheWay], action });
   // Once those fields are ours, they are ordinary leftovers that the next apply removes.
   if (inTheWay.length > 0 && move.step.do === 'takeOver') return move;
   return {
@@ -105,6 +107,26 @@ function update(view: View, holder: Claim, input: DryRunInput): Move | undefined
       error: new ApiError(refusal.code, { ...refusal.status, message: blamed(refusal.message, found) }),
     },
   };
+}
+
+/** Answers for the differences that writing does not remove, and that leave the object other than its template says. */
+function ignored(view: View, holder: Claim, input: DryRunInput, all: readonly Difference[]): Move | undefined {
+  const { entry } = view;
+  const stuck = all.filter((difference) => isStuck(entry.baseline, difference));
+  if (stuck.length > 0)
+    return (
+      writePrecondition(holder.pair.config, entry.kind.name) ??
+      recreate(view, holder, input, `the server ignores updates to ${listPaths(stuck)}`)
+    );
+  const dropped = all.filter(isDropped);
+  if (dropped.length === 0) return undefined;
+  const advice = 'look for a feature that is turned off, or a webhook that removes it';
+  return settle(
+    view,
+    holder,
+    input.live,
+    failed('Ignored', `the server does not store ${listPaths(dropped)} as it is declared; ${advice}`),
+  );
 }
 
 function write({ job, findings }: DryRunInput, update: Update): Move {
@@ -142,7 +164,8 @@ function settle(view: View, holder: Claim, live: Live, kept?: Outcome): Move {
   if (driftAt !== undefined) return { step: { do: 'clearDrift' } };
   if (kept) return { outcome: kept, step: SETTLED };
   return (
-    recentFight(view) ?? {
+    recentFight(view) ??
+    recentLoop(view, holder) ?? {
       outcome: live.terminating ? { state: 'inSync', ...deletionPending(live) } : IN_SYNC,
       step: SETTLED,
     }

@@ -1,7 +1,20 @@
-import { baselineFromDryRun, baselineWithoutDryRun, isUnownedExtra } from '../../../enforce/compare/baseline.ts';
+import { FIELD_MANAGER } from '../../../api/markers.ts';
+import {
+  baselineFromDryRun,
+  baselineOf,
+  baselineOfStuck,
+  baselineWithoutDryRun,
+  beyond,
+  isReplaced,
+  isUnownedExtra,
+  mayDateFromCreation,
+  needsDryRun,
+} from '../../../enforce/compare/baseline.ts';
 import { leftovers, possibleClashes } from '../../../enforce/compare/clashes.ts';
-import { type Difference, fingerprint, isVisible } from '../../../enforce/compare/compare.ts';
+import { type Difference, differences, fingerprint, isVisible } from '../../../enforce/compare/compare.ts';
+import { varied } from '../../../enforce/compare/respelling.ts';
 import { digest } from '../../../enforce/records/digest.ts';
+import { withoutAllocations } from '../../../enforce/requests/side-by-side.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
 import type { Target } from '../../../enforce/target.ts';
 import { ApiError } from '../../../kube/errors.ts';
@@ -20,7 +33,54 @@ export interface DryRunInput {
 /** More candidates than this are tried in groups, so that the dry runs stay few whatever a tenant adds. */
 const MAX_GROUPS = 16;
 
-/** Which of these differences are the server's own doing. */
+/** The baseline of an object for which none is known, as after a restart. */
+export function findBaseline(input: DryRunInput, all: readonly Difference[]): string | Step {
+  const ofUpdate = needsDryRun(undefined, all) ? serverBaseline(input, all) : '';
+  if (typeof ofUpdate !== 'string') return ofUpdate;
+  const drift = new Set(beyond(ofUpdate, all));
+  const unexplained = input.target.manager === FIELD_MANAGER ? [...drift].filter(mayDateFromCreation) : [];
+  const replaced = all.filter((difference) => !drift.has(difference) && isReplaced(difference));
+  if (unexplained.length + replaced.length === 0) return ofUpdate;
+
+  const twin = dryRunTwin(input);
+  if ('do' in twin) return twin;
+  if (twin instanceof ApiError) return ofUpdate;
+  const ofCreate = baselineFromDryRun(input.target, input.live, twin);
+  const stuck = stuckAmong(input, beyond(ofCreate, replaced));
+  if (!Array.isArray(stuck)) return stuck;
+  const edited = new Set(beyond(ofCreate, unexplained));
+  const admitted = unexplained.filter((difference) => !edited.has(difference));
+  return [ofUpdate, baselineOf(admitted), baselineOfStuck(stuck)].filter((part) => part !== '').join(' ');
+}
+
+/** A webhook that rewrites updates makes something else of another value. A server that ignores them does not. */
+function stuckAmong(input: DryRunInput, replaced: readonly Difference[]): Difference[] | Step {
+  if (replaced.length === 0) return [];
+  const variants = replaced.filter(isReplaced).map((each) => ({ ...each, value: varied(each.value, each.found) }));
+  const answer = dryRun(input, variants);
+  if ('do' in answer) return answer;
+  if (answer instanceof ApiError) return [];
+  const unmoved = new Set(differences(input.target, { ...answer, managers: input.live.managers }).map(fingerprint));
+  return replaced.filter((difference) => unmoved.has(fingerprint(difference)));
+}
+
+/** The server checks the name last and then gives no object, so the twin has another, which is no longer. */
+function dryRunTwin({ job, target, live, findings }: DryRunInput): Live | ApiError | Step {
+  const key = `twin ${job.resource.apiVersion}`;
+  const { name, kind } = job.entry;
+  const kept = name.slice(0, Math.max(1, name.length - 4));
+  return (
+    findings.dryRuns?.get(key) ?? {
+      do: 'dryRunTwin',
+      job,
+      content: withoutAllocations(kind.name, target.content, live),
+      name: kept + (name.endsWith('twin') ? 'copy' : 'twin'),
+      key,
+    }
+  );
+}
+
+/** Which of these differences the server would make again if they were undone. */
 export function serverBaseline(input: DryRunInput, found: readonly Difference[]): string | Step {
   const answer = dryRun(input, found);
   if ('do' in answer) return answer;

@@ -36,7 +36,7 @@ export function isBeingReplaced({ live, activity }: Entry): boolean {
 }
 
 /** Replaces an object whose immutable field must change: try the new one, store the old one, and only then delete. */
-export function recreate(view: View, holder: Claim, { job, target, live }: DryRunInput): Move {
+export function recreate(view: View, holder: Claim, { job, target, live }: DryRunInput, why?: string): Move {
   const { entry, findings } = view;
   if (isBeingReplaced(entry)) return whileHeld(job, live, 'waiting');
   // With the source gone, nothing would render its replacement.
@@ -46,7 +46,7 @@ export function recreate(view: View, holder: Claim, { job, target, live }: DryRu
       ? 'this kind is never recreated, so exclude the path'
       : `${isSource ? 'a source is never recreated, so' : 'set recreate, or'} exclude the path`;
     const cause = redact(
-      blamed(findings.refusal?.message ?? '', beyond(entry.baseline, differences(target, live))),
+      blamed(why ?? findings.refusal?.message ?? '', beyond(entry.baseline, differences(target, live))),
       secretsAround(entry),
     );
     return { outcome: failed('Immutable', `an immutable field must change; ${advice}: ${cause}`), step: SETTLED };

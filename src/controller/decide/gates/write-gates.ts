@@ -4,6 +4,8 @@ import { combined, decisionFor, isRest, NOTHING_TO_DO } from '../step.ts';
 import type { View } from '../view.ts';
 import { claimIsNotPaused } from './write/claim-is-not-paused.ts';
 import { configIsActive } from './write/config-is-active.ts';
+import { isNotItsOwnOriginal } from './write/is-not-its-own-original.ts';
+import { isNotLooping } from './write/is-not-looping.ts';
 import { namespaceIsNotTaken } from './write/namespace-is-not-taken.ts';
 import { namespaceIsUsable } from './write/namespace-is-usable.ts';
 import { objectIsNotTaken } from './write/object-is-not-taken.ts';
@@ -24,6 +26,8 @@ const WRITE_GATES: readonly WriteGate[] = [
   namespaceIsNotTaken,
   namespaceIsUsable,
   objectIsNotTaken,
+  isNotItsOwnOriginal,
+  isNotLooping,
 ];
 
 /** Has `decide` decide for those of the claims that no gate objects to. The others wait, each as its gate says. */

@@ -137,8 +137,11 @@ export class Lexer {
   private expectTerminator({ kind }: Token): void {
     const next = this.source[this.at];
     if (next === undefined || isSpace(next) || '.,|:()'.includes(next) || this.source.startsWith('}}', this.at)) return;
-    const hint =
-      kind === 'field' && '-/['.includes(next) ? '; read such a key with index, as in index .Labels "a-b"' : '';
+    const isItem = /^\[-?\d/.test(this.source.slice(this.at, this.at + 3));
+    const advice = isItem
+      ? "; read a list's item with index, as in index .Users 0"
+      : '; read such a key with index, as in index .Labels "a-b"';
+    const hint = isItem || (kind === 'field' && '-/['.includes(next)) ? advice : '';
     this.fail(`bad character ${JSON.stringify(next)}${hint}`);
   }
 }
