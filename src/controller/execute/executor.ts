@@ -116,6 +116,7 @@ function recordFailure(
   const { outcome, doubt } = afterFailure(entry, error, decision !== undefined && isWrite(decision.step));
   model.activities.failed(entry, error instanceof ApiError ? error.retryAfterMs : undefined, hasCode(error, 409));
   if (doubt) model.objects.doubt(entry);
+  if (outcome?.reason === 'KindNotServed') model.events.emit('kindNotServed', entry.kind, entry.refAs().resource);
   const subjects = decision?.subjects ?? (entry.unwanted ? [entry.unwanted] : entry.claims);
   if (outcome) for (const subject of subjects) model.claims.setOutcome(subject, outcome);
   return outcome;

@@ -1,4 +1,5 @@
 import type { EventEmitter } from 'node:events';
+import type { Resource } from '../../kube/resource.ts';
 import type { Topic } from './known.ts';
 import type { ConfigState, Entry, ManagedKind, Pair, SourceSet } from './rows.ts';
 
@@ -18,6 +19,8 @@ export type ModelEvents = EventEmitter<{
   config: [config: ConfigState];
   configRemoved: [config: ConfigState];
   kindAdded: [kind: ManagedKind];
+  /** A request for one of its objects found no such path. */
+  kindNotServed: [kind: ManagedKind, asked: Resource];
   kindDropped: [kind: ManagedKind];
   sourcesAdded: [sources: SourceSet];
   sourcesDropped: [sources: SourceSet];

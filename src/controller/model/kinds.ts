@@ -134,6 +134,10 @@ export class Kinds {
     if (entry.claims.length === 0 && !entry.unwanted && !entry.activity.released && isFiled(entry)) this.#forget(entry);
   }
 
+  noteScope(kind: ManagedKind, resource: Resource): void {
+    if (kind.resource.namespaced !== resource.namespaced) this.setResource(kind, resource);
+  }
+
   setResource(kind: ManagedKind, resource: Resource): void {
     edit(kind).resource = resource;
     // A CRD has been replaced by one of another scope, and these went with it.

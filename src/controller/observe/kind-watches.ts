@@ -17,6 +17,14 @@ export function watchManagedKinds(context: ObserverContext): void {
     for (const namespace of kind.watches.keys()) watchKind({ ...context, signal }, kind, namespace);
   });
   model.events.on('kindDropped', (kind) => stops.end(kind));
+  // A watch carries on when its CRD is replaced at once by one of another scope, so only a request shows that.
+  model.events.on('kindNotServed', (kind, asked) => {
+    if (!mayHaveCrd(asked)) return;
+    context.discovery.refresh(asked).then(
+      (resource) => model.kinds.noteScope(kind, resource),
+      () => undefined,
+    );
+  });
 }
 
 /** `namespace` is empty for the whole cluster. */
@@ -37,12 +45,6 @@ function watchKind(context: ObserverContext, kind: ManagedKind, namespace: strin
   let listBegan = 0;
   const sink: WatchSink = {
     listStarted: (): void => {
-      // A CRD that is replaced at once by one of another scope only ends the watch.
-      if (listBegan > 0 && mayHaveCrd(kind.resource))
-        discovery.refresh(kind.resource).then(
-          (resource) => kinds.setResource(kind, resource),
-          () => undefined,
-        );
       listBegan = objects.listBegan(kind);
     },
     put: (object, isListed) => objects.seen(kind, object, isListed ? listBegan : undefined),

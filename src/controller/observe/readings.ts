@@ -34,7 +34,7 @@ export class KindReading extends Reading<Resource> {
     if (!mayHaveCrd(this.#type)) return discovery.resolve(this.#type);
     const resource = await discovery.refresh(this.#type);
     const kind = model.kinds.get(groupKind(resource));
-    if (kind && kind.resource.namespaced !== resource.namespaced) model.kinds.setResource(kind, resource);
+    if (kind) model.kinds.noteScope(kind, resource);
     return resource;
   }
 

@@ -207,7 +207,8 @@ export class Draft {
     const reading = this.#readings.ofKind(object);
     this.inputs.add(reading);
     try {
-      const resource = await reading.get(this.#pair);
+      const read = await reading.get(this.#pair);
+      const resource = this.#context.discovery.known(object) ?? read;
       if (belies(object, resource)) reading.doubt();
       return resource;
     } catch (error) {
