@@ -52,42 +52,72 @@ export interface Summary {
 
 export const MAX_LISTED = 50;
 
-export function summarise(model: ModelView, config: ConfigState): Summary {
-  const counts = Object.fromEntries(STATE_NAMES.map((state) => [state, 0])) as Record<State, number>;
-  const reports: ObjectReport[] = [];
-  let seen = 0;
-  let missingTargets = 0;
-  const report = (outcome: Outcome, key: () => string): void => {
-    counts[outcome.state]++;
-    if (outcome === TARGET_MISSING) missingTargets++;
-    if (++seen <= MAX_LISTED || isTrouble(outcome)) reports.push({ key: key(), outcome });
-  };
+/** Counts outcomes by state, and keeps those that the status may list. */
+class Tally {
+  readonly counts = Object.fromEntries(STATE_NAMES.map((state) => [state, 0])) as Record<State, number>;
+  total = 0;
+  missingTargets = 0;
+  readonly #reports: ObjectReport[] = [];
 
-  const shared = new Map<Entry, Claim>();
+  /** `key` is called only for an object that may be listed, which few are in a large config. */
+  add(outcome: Outcome, key: () => string): void {
+    this.counts[outcome.state]++;
+    if (outcome === TARGET_MISSING) this.missingTargets++;
+    if (++this.total <= MAX_LISTED || isTrouble(outcome)) this.#reports.push({ key: key(), outcome });
+  }
+
+  listed(): ObjectReport[] {
+    return this.#reports
+      .filter(({ outcome }) => this.total <= MAX_LISTED || isTrouble(outcome))
+      .sort((a, b) => rank(a.outcome) - rank(b.outcome) || (a.key < b.key ? -1 : 1))
+      .slice(0, MAX_LISTED);
+  }
+}
+
+/** An object that the config renders several times counts once, with its worst outcome. */
+function addClaims(tally: Tally, { pairs }: ConfigState): void {
+  const add = ({ outcome, resource, entry }: Claim): void => tally.add(outcome, () => keyOf(resource, shownRef(entry)));
+  const worst = new Map<Entry, Claim>();
+  for (const { claims } of pairs.values()) {
+    for (const claim of claims) {
+      const rival = worst.get(claim.entry);
+      if (claim.entry.claims.length === 1) add(claim);
+      else if (!rival || rank(claim.outcome) < rank(rival.outcome)) worst.set(claim.entry, claim);
+    }
+  }
+  worst.forEach(add);
+}
+
+function addRejected(tally: Tally, { pairs }: ConfigState): void {
+  const seen = new Set<string>();
+  for (const { trouble, inputs } of pairs.values()) {
+    for (const rejected of trouble?.rejected ?? []) {
+      const key = redact(keyOf(rejected.type, rejected), secretsIn(inputs));
+      if (!seen.has(key)) tally.add(rejected.outcome, () => key);
+      seen.add(key);
+    }
+  }
+}
+
+function warningsOf({ pairs }: ConfigState): string[] {
   const warnings = new Set<string>();
   const standIns = new Set<string>();
-  const rejectedKeys = new Set<string>();
-  for (const pair of config.pairs.values()) {
-    for (const claim of pair.claims) {
-      const rival = shared.get(claim.entry);
-      if (claim.entry.claims.length === 1) report(claim.outcome, () => keyOf(claim.resource, shownRef(claim.entry)));
-      else if (!rival || rank(claim.outcome) < rank(rival.outcome)) shared.set(claim.entry, claim);
-    }
-    for (const rejected of pair.trouble?.rejected ?? []) {
-      const key = redact(keyOf(rejected.type, rejected), secretsIn(pair.inputs));
-      if (!rejectedKeys.has(key)) report(rejected.outcome, () => key);
-      rejectedKeys.add(key);
-    }
-    for (const { warning } of pair.inputs) if (warning) warnings.add(warning);
-    for (const name of pair.trouble?.standIns ?? []) standIns.add(name);
+  for (const { trouble, inputs } of pairs.values()) {
+    for (const { warning } of inputs) if (warning) warnings.add(warning);
+    for (const name of trouble?.standIns ?? []) standIns.add(name);
   }
-  for (const [entry, claim] of shared) report(claim.outcome, () => keyOf(claim.resource, shownRef(entry)));
-  const objects = seen;
-  for (const entry of config.unwanted)
-    if (entry.unwanted) report(entry.unwanted.outcome, () => keyOf(entry.kind.resource, shownRef(entry)));
+  return [...[...warnings].sort(), ...describeStandIns([...standIns].sort())];
+}
 
-  const listed = seen <= MAX_LISTED ? reports : reports.filter(({ outcome }) => isTrouble(outcome));
-  listed.sort((a, b) => rank(a.outcome) - rank(b.outcome) || (a.key < b.key ? -1 : 1));
+export function summarise(model: ModelView, config: ConfigState): Summary {
+  const tally = new Tally();
+  addClaims(tally, config);
+  addRejected(tally, config);
+  const objects = tally.total;
+  for (const entry of config.unwanted)
+    if (entry.unwanted) tally.add(entry.unwanted.outcome, () => keyOf(entry.kind.resource, shownRef(entry)));
+
+  const { counts, missingTargets } = tally;
   const kinds = [...config.kinds.keys()].map((name) => model.kinds.get(name));
   const isSelecting = !isSynced(config.sources) && !failedCollection(config.sources);
   const selectsNothing =
@@ -100,12 +130,12 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
     objects,
     counts,
     missingTargets,
-    listed: listed.slice(0, MAX_LISTED),
+    listed: tally.listed(),
     renderErrors: renderErrorsOf(config),
     renderErrorsAreTransient: config.failing.size > 0 && [...config.failing].every(({ trouble }) => trouble?.transient),
     problems: problemsOf(model, config),
     pauses: [...model.interventions.pausesOf(config).values()].sort((a, b) => b.from - a.from),
-    warnings: [...[...warnings].sort(), ...describeStandIns([...standIns].sort())],
+    warnings: warningsOf(config),
     busy:
       counts.queued > 0 || config.rendering.size > 0 || isSelecting || kinds.some((kind) => kind && isListing(kind)),
   };
@@ -160,29 +190,31 @@ function renderErrorsOf({ plan, failing }: ConfigState): RenderErrorStatus[] {
 }
 
 function problemsOf({ configs, kinds, interventions }: ModelView, config: ConfigState): Outcome[] {
-  const because = (error: Error, what: string, reason?: string): Outcome => {
-    const outcome = outcomeOfError(error, 'WatchFailed');
-    return { ...outcome, reason: reason ?? outcome.reason, message: `${what}: ${outcome.message}` };
-  };
   const problems: Outcome[] = [];
   const ofLife = config.failures.get('life');
   if (ofLife && config.life === 'leaving') problems.push(ofLife);
   if (configs.watchFailure)
     problems.push(because(configs.watchFailure, 'cannot watch configs, so nothing is pruned', 'WatchFailed'));
-  if (config.life === 'active' || config.life === 'leaving') {
-    if (config.plan.invalid) problems.push(failed('InvalidConfig', config.plan.invalid));
-    const { watch, resource } = failedCollection(config.sources) ?? {};
-    if (watch?.error instanceof ConfigError) problems.push(outcomeOfError(watch.error));
-    else if (watch?.error)
-      problems.push(
-        because(watch.error, `cannot watch ${resource?.plural}, so nothing is pruned`, 'SourceAPIUnavailable'),
-      );
-  }
+  if (config.life === 'active' || config.life === 'leaving') problems.push(...selectionProblemsOf(config));
   for (const name of config.kinds.keys()) {
     const error = [...(kinds.get(name)?.watches.values() ?? [])].find((watch) => watch.error)?.error;
     if (error && !(error instanceof NotServedError)) problems.push(because(error, `cannot watch ${name}`));
   }
   return [...problems, ...interventions.malformedOn(config).map(invalidAnnotation)];
+}
+
+function selectionProblemsOf({ plan, sources }: ConfigState): Outcome[] {
+  const invalid = plan.invalid ? [failed('InvalidConfig', plan.invalid)] : [];
+  const { watch, resource } = failedCollection(sources) ?? {};
+  if (!watch?.error) return invalid;
+  if (watch.error instanceof ConfigError) return [...invalid, outcomeOfError(watch.error)];
+  const what = `cannot watch ${resource?.plural}, so nothing is pruned`;
+  return [...invalid, because(watch.error, what, 'SourceAPIUnavailable')];
+}
+
+function because(error: Error, what: string, reason?: string): Outcome {
+  const outcome = outcomeOfError(error, 'WatchFailed');
+  return { ...outcome, reason: reason ?? outcome.reason, message: `${what}: ${outcome.message}` };
 }
 
 export function invalidAnnotation({ key, why }: Malformed): Outcome {
