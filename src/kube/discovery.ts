@@ -28,7 +28,7 @@ export interface ServedKinds {
 }
 
 const API_VERSION = /^(v1|[a-z0-9][-a-z0-9.]*\/[a-z0-9][-a-z0-9]*)$/;
-/** Thousands of sources that name one missing kind share a request. */
+/** How long an answer is reused, so that thousands of sources that name one missing kind share a request. */
 const ANSWER_LIFETIME_MS = 500;
 
 /** What the cluster serves. It asks one API version at a time, so that an API that is down hides no other. */

@@ -141,7 +141,8 @@ export class LookupReading extends Reading<Found> {
       this.#context.readLater(this);
       return;
     }
-    // While a read is under way, its answer may hold an item that the last value lacks.
+    // A change to an item that neither matches nor is known can be ignored. That does not hold during a read, whose
+    // answer may have the item.
     if (!this.isLoading && !this.#matches(changed.labels) && !this.value?.objects.has(keyOf(changed))) return;
     if (this.#changed === 'all' || this.#changed.size >= MAX_SINGLE_READS) this.#changed = 'all';
     else this.#changed.set(keyOf(changed), changed);
@@ -165,7 +166,7 @@ export class LookupReading extends Reading<Found> {
     else if (changed === 'all') await client.list(resource, { namespace, labelSelector }, keep);
     else {
       for (const key of changed.keys()) objects.delete(key);
-      // By a list, which is the right that the lookup itself needs.
+      // Each item is read by a list, since the lookup needs the right to list and may lack the right to get.
       await Promise.all(
         [...changed.values()].map((item) =>
           client.list(resource, { namespace: item.namespace, labelSelector, fieldSelector: byName(item.name) }, keep),
@@ -179,7 +180,8 @@ export class LookupReading extends Reading<Found> {
     const before = [...(previous?.objects ?? [])];
     if (previous && before.length === objects.size && before.every(([key, object]) => objects.get(key) === object))
       return previous;
-    // Asked at the first read too, or a CRD that has since gone could not be told from a kind that never had one.
+    // Objects may have vanished because their CRD was deleted. The first read checks too, since the guard must have
+    // seen the CRD once to notice that it has gone.
     if (!previous || before.some(([key]) => !objects.has(key)))
       await this.#requireCrd(resource, previous ? this.clock.elapsed() : 0);
     const items = [...objects.values()];
