@@ -36,7 +36,7 @@ export function allEntries(kind: ManagedKind): Maybe<Iterable<Entry>> {
 export class Kinds {
   readonly #model: Model;
   readonly #byName = new Map<string, ManagedKind>();
-  /** Made when a Namespace is first to be deleted, which in most clusters is never. */
+  /** The entries by namespace. It is built when a Namespace is first to be deleted, which in most clusters is never. */
   #byNamespace: Map<string, Set<Entry>> | undefined;
 
   constructor(model: Model) {
@@ -103,7 +103,8 @@ export class Kinds {
     let kind = this.get(name);
     if (kind) return kind;
     const resource = { apiVersion, kind: kindName, plural: '', namespaced: true };
-    // One watch has to exist before the kind's scope is known. On a cluster-scoped kind its namespace is ignored.
+    // The kind's scope is learnt from the first watch, so that one starts alone. If the kind is cluster-scoped, the
+    // watch ignores its namespace.
     const first = this.#model.settings.scope.namespaces[0] ?? '';
     const { sources } = this.#model;
     kind = {
@@ -119,7 +120,7 @@ export class Kinds {
   }
 
   entryOf(kind: ManagedKind, namespace: string, name: string): Entry {
-    // Joined rather than concatenated: that copies, and so lets go of the rendered text that the parts came from.
+    // `join` copies the text. A concatenation would keep alive the whole rendered text that the parts were cut from.
     const key = [namespace, name].join('/');
     let entry = kind.entries.get(key);
     if (entry) return entry;

@@ -183,7 +183,8 @@ function renderErrorsOf({ plan, failing }: ConfigState): RenderErrorStatus[] {
   const others = [...failing]
     .flatMap(({ trouble }) => trouble?.errors ?? [])
     .filter((error) => !unparsed.some(({ template }) => template === error.template));
-  // Those that only wait behind a runaway template say less than the failure itself.
+  // An error that only says that its source waits behind a runaway template comes after the failure that caused the
+  // wait.
   const order = ({ template, source, message }: RenderErrorStatus): string =>
     `${1e6 + template} ${+message.startsWith('waits its turn')} ${source}`;
   return [...unparsed, ...others.sort((a, b) => (order(a) < order(b) ? -1 : 1))];
