@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { useCluster } from '../../support/cluster.ts';
 import { nco } from '../../support/command.ts';
-import { consistently } from '../../support/eventually.ts';
+import { consistently, eventually } from '../../support/eventually.ts';
 import { FaultProxy, listsOf, watchesOf } from '../../support/fault-proxy.ts';
 import {
   binding,
@@ -94,12 +94,19 @@ describe.concurrent('a kind', () => {
     await holds(configMap(`${name}/copy`), 'data.size', '7');
   });
 
-  test('whose apply cannot create is created in the ordinary way', async () => {
-    const { enforce } = await scenario('uncreated');
-    const path = /^PATCH [^?]*\/uncreated\/templates\/one/;
-    proxy.inject(path, { code: 404, details: { kind: 'templates', name: 'one' } });
-    await enforce([custom('Template', 'uncreated/one', 5)]);
-    await holds(custom('Template', 'uncreated/one'), 'spec.size', 5);
+  test('whose apply answers 404 is created without one, and is updated once it works', async () => {
+    const { enforce, configure } = await scenario('uncreated');
+    const object = (size) => custom('Template', 'uncreated/one', size);
+    const applies = /^PATCH [^?]*\/uncreated\/templates\/one/;
+    const refusal = proxy.inject(applies, { code: 404, details: { kind: 'templates', name: 'one' } });
+    await enforce([object(5)]);
+    const { metadata } = await holds(object(), 'spec.size', 5);
+    expect(refusal.hits).toEqual([]);
+
+    await configure([object(6)]);
+    await eventually(() => refusal.hits.length > 0);
+    refusal.lift();
+    expect((await holds(object(), 'spec.size', 6)).metadata.uid).toBe(metadata.uid);
   });
 
   test("of OpenShift's own for a binding is managed as the RBAC binding that it is", async () => {
