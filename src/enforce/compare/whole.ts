@@ -19,8 +19,8 @@ const ASSIGNED: Readonly<Record<string, readonly string[]>> = {
 };
 
 export function isAssignedLater(identity: string, path: Path): boolean {
-  const fields = own(ASSIGNED, identity.slice(0, identity.indexOf('/')));
-  return fields !== undefined && path[0] === 'spec' && fields.includes(String(path[1]));
+  if (path[0] !== 'spec') return false;
+  return own(ASSIGNED, identity.slice(0, identity.indexOf('/')))?.includes(String(path[1])) ?? false;
 }
 
 /** The server keeps a Service headless when a write leaves that out, and who owns the field is then forgotten. */
