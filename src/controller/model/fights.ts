@@ -44,7 +44,10 @@ export class Fights {
   }
 }
 
-/** The pause after the fight's last write. It doubles each time. */
+/**
+ * The pause after the fight's last write. It doubles each time. Unlike `retryDelay` it has no jitter, because decisions
+ * are pure and work it out again each time that they are asked.
+ */
 export function pauseAfter({ writes }: Pick<Fight, 'writes'>): number {
   return Math.min(MAX_RETRY_MS - 500, 500 * 2 ** (writes - FREE_WRITES));
 }
