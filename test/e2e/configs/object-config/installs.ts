@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { eventually } from '../../../support/eventually.ts';
 import { configMap, namespace } from '../../../support/manifests.ts';
 import type { Stage } from './stage.ts';
 
@@ -22,12 +23,21 @@ export function testInstalls(stage: Stage) {
     expect(audit.requests({ since, resource: 'secrets', namespace: undefined })).toEqual([]);
   });
 
-  test.for([403, 404])('that gets %i for ObjectConfigs repairs and prunes, and says so once', async (code) => {
-    const refusal = proxy.inject(/\/objectconfigs\b/, { code });
+  test('that may not list ObjectConfigs is not ready until it may, and says what to run', async () => {
+    const refusal = proxy.inject(/v1alpha1\/objectconfigs\b/, { code: 403 });
+    const operator = await startOperator({ server: proxy.server, wait: false });
+    await eventually(() => expect(operator.output).toContain('nco rbac'));
+    expect(await operator.probe('/readyz')).not.toBe(200);
+    refusal.lift();
+    await operator.ready();
+  });
+
+  test('whose cluster does not serve ObjectConfigs repairs and prunes, and says so once', async () => {
+    const refusal = proxy.inject(/v1alpha1\/objectconfigs\b/, { code: 404 });
     const ofObjectConfig = await admin.get(configMap('scoped/a-scoped'));
     const operator = await startOperator({ server: proxy.server });
-    const { enforce, select } = await scenario(`without-${code}`);
-    const object = configMap(`without-${code}/kept`);
+    const { enforce, select } = await scenario('unserved');
+    const object = configMap('unserved/kept');
     await enforce([object]);
     await admin.delete(object);
     await present(object);
@@ -35,7 +45,7 @@ export function testInstalls(stage: Stage) {
     await gone(object);
     expect(await admin.get(ofObjectConfig)).toEqual(ofObjectConfig);
     expect(refusal.hits.length).toBeGreaterThan(1);
-    expect(operator.logs.filter(({ kind }) => kind === 'ObjectConfig')).toMatchObject([{ level: 'info' }]);
+    expect(operator.logs.filter(({ kind }) => kind === 'ObjectConfig')).toMatchObject([{ level: 'warn' }]);
     refusal.lift();
   });
 }
