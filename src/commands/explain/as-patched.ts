@@ -1,4 +1,4 @@
-import { partsOf } from '../../controller/model/patches.ts';
+import { patchParts } from '../../controller/model/patches.ts';
 import type { Claim } from '../../controller/model/rows.ts';
 import { secretsAround } from '../../controller/model/secrets.ts';
 import { Owners } from '../../enforce/compare/owners.ts';
@@ -51,7 +51,7 @@ export function explainPatch(finding: Examined): PatchAccount {
   const read = new Set(interests.map(({ source }) => source));
   return {
     interests,
-    unread: partsOf(entry).filter(({ source }) => !read.has(source)).length,
+    unread: patchParts(entry).filter(({ source }) => !read.has(source)).length,
     differs: described(lacking),
     culprits: lacking.flatMap(({ place }) => ownersAt(content, owners, place).others),
   };

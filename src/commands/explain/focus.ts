@@ -2,7 +2,7 @@ import { groupKind } from '../../api/object.ts';
 import { placeOf } from '../../controller/decide/claimants.ts';
 import type { Urgency } from '../../controller/model/events.ts';
 import { Model } from '../../controller/model/model.ts';
-import { partsOf, unclaimedParts } from '../../controller/model/patches.ts';
+import { patchParts, unclaimedParts } from '../../controller/model/patches.ts';
 import type { ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
 import { type ObjectRecord, recordOf } from '../../enforce/records/record.ts';
 import type { ObjectRef } from '../../kube/resource.ts';
@@ -122,7 +122,7 @@ export class Focus {
     if (!entry.kind.patchedBy) return record?.config === config.key ? [record.source] : [];
     return [
       ...(this.selectors.includes(config) ? [sourceKey(this.#target)] : []),
-      ...(this.patches.includes(entry) ? partsOf(entry).slice(0, MAX_PARTS) : []).map(({ source }) => source),
+      ...(this.patches.includes(entry) ? patchParts(entry).slice(0, MAX_PARTS) : []).map(({ source }) => source),
     ];
   }
 

@@ -9,7 +9,7 @@ import { isFiled } from './kinds.ts';
 import { backlogTopic } from './known.ts';
 import type { Model } from './model.ts';
 import { type Outcome, QUEUED, sameOutcome } from './outcome.ts';
-import { partsOf, unclaimedParts, withoutEndedDelays } from './patches.ts';
+import { patchParts, unclaimedParts, withoutEndedDelays } from './patches.ts';
 import { type Claim, type ConfigState, type Entry, type Pair, type SelfLookup, type Unwanted, writes } from './rows.ts';
 
 /** A rendered object that may become a claim. */
@@ -34,7 +34,7 @@ function isWaitingToBePruned(entry: Entry, { state }: Outcome): boolean {
 }
 
 function hasDelayBegun(entry: Entry): boolean {
-  const waits = entry.kind.patchedBy ? partsOf(entry) : [entry.record];
+  const waits = entry.kind.patchedBy ? patchParts(entry) : [entry.record];
   return waits.some((each) => each?.unwantedSince !== undefined);
 }
 

@@ -5,7 +5,7 @@ import type { Entry } from './rows.ts';
 // A config's patches of one kind have a table of their own, beside the table of that kind's managed objects. So one
 // object can have an entry as a managed object, and one for each config that patches it.
 
-export function partsOf({ ownership }: Entry): readonly PatchPart[] {
+export function patchParts({ ownership }: Entry): readonly PatchPart[] {
   return ownership ? patchRecordOf(ownership).parts : [];
 }
 
@@ -13,13 +13,13 @@ export function partsOf({ ownership }: Entry): readonly PatchPart[] {
 export function unclaimedParts(entry: Entry): PatchPart[] {
   const claimed = new Set(entry.claims.map(({ pair }) => pair.source));
   const { sourcesInView } = entry.activity;
-  return partsOf(entry).filter(({ source }) => !claimed.has(source) && (sourcesInView?.has(source) ?? true));
+  return patchParts(entry).filter(({ source }) => !claimed.has(source) && (sourcesInView?.has(source) ?? true));
 }
 
 /** The record without the delay of any part that is wanted again. */
 export function withoutEndedDelays(entry: Entry): Ownership | undefined {
   const { ownership } = entry;
-  if (!ownership || !partsOf(entry).some(({ unwantedSince }) => unwantedSince)) return ownership;
+  if (!ownership || !patchParts(entry).some(({ unwantedSince }) => unwantedSince)) return ownership;
   const unclaimed = new Set(unclaimedParts(entry).map(({ source }) => source));
   const record = patchRecordOf(ownership);
   const parts = record.parts.map((part) => (unclaimed.has(part.source) ? part : { ...part, unwantedSince: undefined }));

@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, own, sameJson } from '../../api/o
 import type { Owners } from '../compare/owners.ts';
 import { digest } from '../records/digest.ts';
 import type { Content } from '../snapshot.ts';
-import { idOf, itemOf, ownersInside, type Place, stepInto, valueAt } from './places.ts';
+import { itemOf, ownersInside, type Place, placeId, stepInto, valueAt } from './places.ts';
 
 /** One thing that a patch declares. */
 export interface Field {
@@ -33,7 +33,7 @@ const USUAL_KEYS: Readonly<Record<string, readonly string[]>> = {
 export function declaredBy(desired: Content, live: JsonObject, rootOwners: Owners): Declared {
   const fields: Field[] = [];
   const misfits: Place[] = [];
-  const add = (place: Place, value?: Json): unknown => fields.push({ place, id: idOf(place), value });
+  const add = (place: Place, value?: Json): unknown => fields.push({ place, id: placeId(place), value });
 
   const enter = (place: Place, step: Place[number], value: Json | undefined, found: Found): void => {
     const below = stepInto(found.value, step) ?? undefined;

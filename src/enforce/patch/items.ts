@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject, own } from '../../api/object.ts';
 
 /**
  * The server never fills these in, so an item that has one more of them is someone else's: a narrower RBAC rule, network
- * peer, toleration, subject or host. Any other field that the patch left out is taken for a default.
+ * peer, toleration, target or host. Any other field that the patch left out is taken for a default.
  */
 const NEVER_DEFAULTED: ReadonlySet<string> = new Set([
   ...['resourceNames', 'nonResourceURLs', 'namespace', 'host'],

@@ -11,7 +11,7 @@ import { patchMarker } from './record.ts';
 export interface LostRecord {
   readonly sources: number;
   /**
-   * Whether it says that the patch added this list item. That much is believed, or a granted subject would stay for
+   * Whether it says that the patch added this list item. That much is believed, or a granted target would stay for
    * ever. A lie can only have an item that the config itself declares removed when the config withdraws it.
    */
   added(item: Place): boolean;

@@ -10,7 +10,7 @@ export type ItemStep = { readonly key: JsonObject } | { readonly item: Json };
 export type Place = readonly (string | ItemStep)[];
 
 /** Equal for equal places. That of a place begins with that of each place above it. */
-export function idOf(place: Place): string {
+export function placeId(place: Place): string {
   return place.map((step) => `${spelling(step as Json)}/`).join('');
 }
 

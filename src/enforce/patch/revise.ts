@@ -1,9 +1,9 @@
 import { type Json, sameJson } from '../../api/object.ts';
 import { type Declared, type Field, needsOnlyPresence, shortfall } from './fields.ts';
 import type { LostRecord } from './lost-record.ts';
-import { describePlace, idOf, type Place, setAt, valueAt } from './places.ts';
+import { describePlace, type Place, placeId, setAt, valueAt } from './places.ts';
 import { digestOfValue, type HeldField, type PatchPart, type PatchRecord } from './record.ts';
-import { isStillOurs, type Subject, undo } from './undo.ts';
+import { isStillOurs, type PatchTarget, undo } from './undo.ts';
 
 /** What one template declares for one source. */
 export interface Declaration extends Declared {
@@ -12,7 +12,7 @@ export interface Declaration extends Declared {
 }
 
 /** All that one source wants now. With no declarations, its part is withdrawn. */
-export interface Wish {
+export interface DesiredFields {
   readonly source: string;
   readonly declarations: readonly Declaration[];
   /** Whether a field that is no longer declared must be kept all the same, because that is not known for sure. */
@@ -37,7 +37,7 @@ export interface Neighbours {
   hiddenHolderAt?(place: Place): string | undefined;
 }
 
-export interface Situation extends Subject {
+export interface Situation extends PatchTarget {
   readonly config: string;
   readonly parts: readonly PatchPart[];
   readonly isSecret: boolean;
@@ -57,10 +57,10 @@ export interface Revised {
   readonly conflicts: ReadonlyMap<Declaration, string>;
 }
 
-/** Changes the content as these sources wish, and gives the config's new record. Other sources' parts stay. */
-export function revise(situation: Situation, wishes: readonly Wish[]): Revised {
+/** Changes the content to what these sources want, and gives the config's new record. Other sources' parts stay. */
+export function revise(situation: Situation, desired: readonly DesiredFields[]): Revised {
   const revision = new Revision(situation);
-  for (const wish of wishes) revision.grant(wish);
+  for (const fields of desired) revision.apply(fields);
   return revision.result();
 }
 
@@ -81,7 +81,7 @@ class Revision {
     this.#parts = new Map(situation.parts.map((part) => [part.source, part]));
     const left = situation.neighbours.abandoned?.flatMap(({ parts }) => parts.flatMap(({ fields }) => fields)) ?? [];
     const inheritable = left.filter((field) => !field.orphan && isUntouched(situation, field));
-    this.#abandoned = new Map(inheritable.map((field) => [idOf(field.path), field]));
+    this.#abandoned = new Map(inheritable.map((field) => [placeId(field.path), field]));
     const own = situation.isSecret ? situation.parts.flatMap(({ fields }) => fields) : [];
     this.#hiddenLength = own.reduce((sum, { hidden = '' }) => sum + hidden.length, 0);
     this.#accepted = new Set(situation.baseline?.split(' '));
@@ -94,15 +94,15 @@ class Revision {
     return { parts, held: this.#held, set: this.#set, conflicts: this.#conflicts };
   }
 
-  grant(wish: Wish): void {
-    const { source, declarations } = wish;
+  apply(desired: DesiredFields): void {
+    const { source, declarations } = desired;
     const holder = `${this.#situation.config} for ${source}`;
-    const before = new Map(this.#parts.get(source)?.fields.map((field) => [idOf(field.path), field]));
+    const before = new Map(this.#parts.get(source)?.fields.map((field) => [placeId(field.path), field]));
     for (const id of before.keys()) if (this.#holders.get(id)?.delete(holder)) this.#forgetIfUnheld(id);
 
     const won = this.#contest(declarations, holder, before);
     const dropped = [...before].filter(([id]) => !won.has(id));
-    const retained = this.#withdraw(wish, dropped, won);
+    const retained = this.#withdraw(desired, dropped, won);
     // All former values are noted before any is set, since setting a field makes its frames.
     const noted = [...won.values()].flatMap(({ field, orphan, expires }) => {
       const held = this.#note(field, before.get(field.id), orphan);
@@ -163,7 +163,7 @@ class Revision {
   }
 
   /** Gives those that stay in the record. */
-  #withdraw({ keeps, leaves }: Wish, dropped: readonly [string, HeldField][], won: Won): HeldField[] {
+  #withdraw({ keeps, leaves }: DesiredFields, dropped: readonly [string, HeldField][], won: Won): HeldField[] {
     if (dropped.length === 0) return [];
     const { neighbours } = this.#situation;
     const [retained, undone]: [HeldField[], HeldField[]] = [[], []];
@@ -175,7 +175,7 @@ class Revision {
       else if (neighbours.awaits(id)) retained.push({ ...field, free: true });
       else undone.push(field);
     }
-    undo(this.#situation, undone, [...staying, ...retained.map(({ path }) => idOf(path))]);
+    undo(this.#situation, undone, [...staying, ...retained.map(({ path }) => placeId(path))]);
     return retained;
   }
 
@@ -213,12 +213,12 @@ class Revision {
 
   #register(holder: string, fields: readonly HeldField[]): void {
     for (const field of fields) {
-      const id = idOf(field.path);
+      const id = placeId(field.path);
       this.#holders.set(id, (this.#holders.get(id) ?? new Map<string, HeldField>()).set(holder, field));
     }
   }
 
-  /** One who has set a field free may be gone already, and cannot be left to undo it. */
+  /** A `free` field does not count: its config may be deleted before it could restore the former value. */
   #isHeld(id: string): boolean {
     for (const { free } of this.#holders.get(id)?.values() ?? []) if (!free) return true;
     return false;
@@ -246,8 +246,8 @@ type Past = Pick<HeldField, 'was' | 'hidden' | 'had' | 'replaced'>;
 /** The record shares the 256 KiB of an object's annotations. */
 const MAX_HIDDEN_LENGTH = 128 * 1024;
 
-function isUntouched(subject: Subject, field: HeldField): boolean {
-  return valueAt(subject.content, field.path) !== undefined && (field.is === undefined || isStillOurs(subject, field));
+function isUntouched(target: PatchTarget, field: HeldField): boolean {
+  return valueAt(target.content, field.path) !== undefined && (field.is === undefined || isStillOurs(target, field));
 }
 
 function inheritedPast(situation: Situation, earlier: HeldField, isNow: string): Past {

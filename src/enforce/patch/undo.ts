@@ -3,7 +3,7 @@ import { isObject, type JsonObject, type KubeObject } from '../../api/object.ts'
 import { Owners } from '../compare/owners.ts';
 import { isOurManager } from '../records/record.ts';
 import type { Seals } from '../records/seals.ts';
-import { idOf, ownersAt, removeAt, setAt, valueAt } from './places.ts';
+import { ownersAt, placeId, removeAt, setAt, valueAt } from './places.ts';
 import {
   digestOfValue,
   type HeldField,
@@ -15,7 +15,7 @@ import {
 } from './record.ts';
 
 /** The object that fields are withdrawn from. */
-export interface Subject {
+export interface PatchTarget {
   /** Is changed. */
   readonly content: JsonObject;
   readonly uid: string;
@@ -28,22 +28,23 @@ export interface Subject {
 const UNKNOWN_VALUE = Buffer.from('its former value').toString('base64');
 
 /** Gives each field back its former value, or removes it. `held` are the ids of the fields that patches still hold. */
-export function undo(subject: Subject, fields: readonly HeldField[], held: Iterable<string>): void {
+export function undo(target: PatchTarget, fields: readonly HeldField[], held: Iterable<string>): void {
   const staying = fields.length > 0 ? [...held] : [];
-  for (const field of fields) if (field.is !== undefined && !undoValue(subject, field)) staying.push(idOf(field.path));
+  for (const field of fields)
+    if (field.is !== undefined && !undoValue(target, field)) staying.push(placeId(field.path));
   const frames = fields.filter(({ is, orphan }) => is === undefined && !orphan);
   for (const { path } of frames.sort((a, b) => b.path.length - a.path.length)) {
-    const id = idOf(path);
-    if (!staying.some((other) => other.startsWith(id)) && isHollow(subject, path)) removeAt(subject.content, path);
+    const id = placeId(path);
+    if (!staying.some((other) => other.startsWith(id)) && isHollow(target, path)) removeAt(target.content, path);
   }
 }
 
 /** True if nothing is left in its place. */
-function undoValue(subject: Subject, field: HeldField): boolean {
-  const { content, seals } = subject;
+function undoValue(target: PatchTarget, field: HeldField): boolean {
+  const { content, seals } = target;
   const { path, hidden, had, orphan } = field;
   if (valueAt(content, path) === undefined) return true;
-  if (had || orphan || !isStillOurs(subject, field)) return false;
+  if (had || orphan || !isStillOurs(target, field)) return false;
   const was = hidden === undefined ? field.was : (seals.decrypt(hidden) ?? UNKNOWN_VALUE);
   if (was === undefined) removeAt(content, path);
   else setAt(content, path, was);
@@ -51,7 +52,7 @@ function undoValue(subject: Subject, field: HeldField): boolean {
 }
 
 /** A value that someone has set since is theirs, even the same one: an old record can be put back on the object. */
-export function isStillOurs({ content, uid, owners }: Subject, { path, is }: HeldField): boolean {
+export function isStillOurs({ content, uid, owners }: PatchTarget, { path, is }: HeldField): boolean {
   if (typeof path.at(-1) !== 'string') return true;
   const found = valueAt(content, path);
   const isAsHeld = digestOfValue(uid, found) === is;
@@ -63,7 +64,7 @@ export function isStillOurs({ content, uid, owners }: Subject, { path, is }: Hel
 }
 
 /** A frame that we made goes with the defaults that the server put in it, but not with what others have added. */
-function isHollow({ content, owners, manager }: Subject, path: HeldField['path']): boolean {
+function isHollow({ content, owners, manager }: PatchTarget, path: HeldField['path']): boolean {
   const found = valueAt(content, path);
   if (typeof path.at(-1) !== 'string') return true;
   if (typeof found !== 'object' || found === null) return false;
@@ -84,8 +85,8 @@ export function withoutOwnPatch(source: KubeObject, config: Patcher): KubeObject
   const fields = held
     .filter(({ replaced, hidden }) => !replaced && hidden === undefined)
     .map((field) => ({ ...field, orphan: undefined }));
-  const subject = { content, uid, owners: Owners.of([], ''), manager: patchManager(config.key), seals: config.seals };
-  undo(subject, fields, []);
+  const target = { content, uid, owners: Owners.of([], ''), manager: patchManager(config.key), seals: config.seals };
+  undo(target, fields, []);
   for (const map of ['labels', 'annotations']) removeAt(content, ['metadata', map, patchMarker(config.key)]);
   if (!Object.keys(content.metadata.labels ?? {}).some((key) => key.startsWith(PATCH_MARKER_PREFIX)))
     removeAt(content, ['metadata', 'labels', PATCHED_LABEL]);

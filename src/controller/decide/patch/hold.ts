@@ -2,14 +2,20 @@ import { Owners } from '../../../enforce/compare/owners.ts';
 import { declaredBy, type Field } from '../../../enforce/patch/fields.ts';
 import { describePlace, ownersAt, type Place } from '../../../enforce/patch/places.ts';
 import { firstExpiry, type HeldField, hasExpired, patchMarker, storedPatch } from '../../../enforce/patch/record.ts';
-import { type Declaration, type Revised, revise, type Situation, type Wish } from '../../../enforce/patch/revise.ts';
+import {
+  type Declaration,
+  type DesiredFields,
+  type Revised,
+  revise,
+  type Situation,
+} from '../../../enforce/patch/revise.ts';
 import { contentOf } from '../../../enforce/snapshot.ts';
 import { isOlder } from '../../../kube/resource.ts';
 import { sourceKey } from '../../../select/source.ts';
 import type { Unresolved } from '../../../template/contract.ts';
 import type { Topic } from '../../model/known.ts';
 import { failed, IN_SYNC, type Outcome, QUEUED } from '../../model/outcome.ts';
-import { partsOf } from '../../model/patches.ts';
+import { patchParts } from '../../model/patches.ts';
 import type { Claim } from '../../model/rows.ts';
 import { describeChange } from '../apply/drift.ts';
 import { keptForLookup, storedPath } from '../apply/unresolved.ts';
@@ -36,9 +42,9 @@ const UNRECORDED: Outcome = {
   message: "the object's annotations have no room for the patch's record, so after a restart it cannot be withdrawn",
 };
 
-/** What the claims wish, and what keeps fields that they no longer declare from being withdrawn. */
-class Wishes {
-  readonly all: Wish[] = [];
+/** The fields that the claims want, and what keeps fields that they no longer declare from being withdrawn. */
+class DesiredPatch {
+  readonly all: DesiredFields[] = [];
   readonly declarations = new Map<Claim, Declaration>();
   readonly lookupsMissing = new Map<Claim, Unresolved>();
   readonly doubts: Topic[] = [];
@@ -92,13 +98,13 @@ export function holdPatch(patching: Patching, claims: readonly Claim[]): Decisio
   // The first write replaces a lost record, and with it what that says of the sources that are rendered later.
   const rendered = (situation.lostRecord?.sources ?? 0) > 1 ? ofRenderings(config, config.selectedAt) : undefined;
   if (rendered?.known === false) return decisionFor(claims, { step: waitOn(...rendered.until) });
-  const wishes = new Wishes(patching, situation, claims);
-  const revised = revise(situation, wishes.all);
+  const desired = new DesiredPatch(patching, situation, claims);
+  const revised = revise(situation, desired.all);
   const change = changeOf(patching, situation.content, revised.parts);
   if (change) return decisionFor(claims, write(patching, change, revised));
   if (entry.baseline === undefined) return decisionFor(claims, { step: { do: 'learnBaseline', baseline: '' } });
   if (entry.activity.driftAt !== undefined) return decisionFor(claims, { step: { do: 'clearDrift' } });
-  return settle(patching, wishes, revised);
+  return settle(patching, desired, revised);
 }
 
 function write(patching: Patching, change: PatchChange, { parts, held, set }: Revised): Move {
@@ -113,7 +119,7 @@ function write(patching: Patching, change: PatchChange, { parts, held, set }: Re
   if (wasInPlace && set.length === 0 && stored?.isSealed === false)
     return inTurn(patching, { do: 'patch', ...change, held, action: { kind: 'marked' } });
   // Sources that come one after another to the same object are no fight.
-  const before = partsOf(entry).length;
+  const before = patchParts(entry).length;
   if (before > 0 && parts.length > before)
     return inTurn(patching, { do: 'patch', ...change, held, action: { kind: 'updated' } });
 
@@ -135,26 +141,26 @@ function ownSourceIsRendered({ entry, config, live, now }: Patching): Move | und
   return isBehind ? { step: waitFor(SOURCE_PATIENCE_MS / 10, pair) } : undefined;
 }
 
-function settle(patching: Patching, wishes: Wishes, { conflicts, parts }: Revised): Decision {
+function settle(patching: Patching, desired: DesiredPatch, { conflicts, parts }: Revised): Decision {
   const { config, live } = patching;
   const isStored = contentOf(live).metadata.annotations[patchMarker(config.key)] !== undefined;
   const fight = recentFight(patching);
-  const outcomes = [...wishes.declarations].map(([claim, declaration]): [Claim, Outcome] => {
-    const [conflict, gap] = [conflicts.get(declaration), wishes.lookupsMissing.get(claim)];
+  const outcomes = [...desired.declarations].map(([claim, declaration]): [Claim, Outcome] => {
+    const [conflict, gap] = [conflicts.get(declaration), desired.lookupsMissing.get(claim)];
     if (conflict) return [claim, failed('Conflict', conflict)];
     if (gap) return [claim, keptForLookup(gap)];
     if (fight) return [claim, fight.outcome];
     return [claim, isStored ? IN_SYNC : UNRECORDED];
   });
   const dependsOnOthers = conflicts.size > 0 || parts.some(({ fields }) => fields.some(({ free }) => free));
-  const on = [...wishes.doubts, ...(dependsOnOthers ? topicsBeside(patching) : [])];
-  const expiry = firstExpiry(wishes.inDoubt);
+  const on = [...desired.doubts, ...(dependsOnOthers ? topicsBeside(patching) : [])];
+  const expiry = firstExpiry(desired.inDoubt);
   const wait = expiry === undefined ? waitOn(...on) : waitFor(Date.parse(expiry) - patching.now.wall, ...on);
   const step = fight ? eitherOf(fight.step, wait) : wait;
   return {
     step: fight || on.length > 0 ? step : { do: 'settled' },
     outcomes,
-    subjects: [...wishes.declarations.keys()],
+    subjects: [...desired.declarations.keys()],
   };
 }
 

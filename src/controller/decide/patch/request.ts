@@ -1,6 +1,6 @@
 import { Owners } from '../../../enforce/compare/owners.ts';
 import { lostRecordOn } from '../../../enforce/patch/lost-record.ts';
-import { idOf } from '../../../enforce/patch/places.ts';
+import { placeId } from '../../../enforce/patch/places.ts';
 import {
   type HeldField,
   hasExpired,
@@ -13,7 +13,7 @@ import { changesTo, marked } from '../../../enforce/patch/request.ts';
 import type { Neighbours, Situation } from '../../../enforce/patch/revise.ts';
 import { type Content, contentOf, type Live } from '../../../enforce/snapshot.ts';
 import type { Maybe } from '../../model/known.ts';
-import { partsOf } from '../../model/patches.ts';
+import { patchParts } from '../../model/patches.ts';
 import type { ConfigState, Pair } from '../../model/rows.ts';
 import { claimsOfSource, failsToReach, placeOf } from '../claimants.ts';
 import { type Job, type Move, type PatchChange, waitOn } from '../step.ts';
@@ -39,7 +39,7 @@ export function situationOf(
     manager: patchManager(config.key),
     seals: config.seals,
     config: config.key,
-    parts: partsOf(entry),
+    parts: patchParts(entry),
     isSecret: entry.kind.type === 'Secret',
     lostRecord: entry.ownership ? undefined : lostRecordOn(live, config.key),
     baseline: entry.baseline,
@@ -77,9 +77,11 @@ export function changeOf(patching: Patching, content: Content, parts: readonly P
 function withoutInherited(patching: Patching, content: Content, parts: readonly PatchPart[]): Content {
   const { entry, config, live } = patching;
   return abandonedOn(patching, live).reduce((result, left) => {
-    const held = new Set([...partsOf(entry), ...parts].flatMap(({ fields }) => fields.map(({ path }) => idOf(path))));
+    const held = new Set(
+      [...patchParts(entry), ...parts].flatMap(({ fields }) => fields.map(({ path }) => placeId(path))),
+    );
     const rest = left.parts
-      .map((part) => ({ ...part, fields: part.fields.filter(({ path }) => !held.has(idOf(path))) }))
+      .map((part) => ({ ...part, fields: part.fields.filter(({ path }) => !held.has(placeId(path))) }))
       .filter(({ fields }) => fields.length > 0);
     const record = rest.length > 0 ? JSON.stringify({ ...left, parts: rest }) : undefined;
     return marked(result, live.uid, { key: left.config, seals: config.seals }, record);

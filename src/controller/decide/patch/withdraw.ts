@@ -1,9 +1,9 @@
 import { sameJson } from '../../../api/object.ts';
 import { firstExpiry, type PatchPart } from '../../../enforce/patch/record.ts';
-import { revise, type Wish } from '../../../enforce/patch/revise.ts';
+import { type DesiredFields, revise } from '../../../enforce/patch/revise.ts';
 import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import { type Content, contentOf } from '../../../enforce/snapshot.ts';
-import { partsOf, unclaimedParts } from '../../model/patches.ts';
+import { patchParts, unclaimedParts } from '../../model/patches.ts';
 import type { Unwanted } from '../../model/rows.ts';
 import { contendersOf } from '../gates/prune/contenders-are-rendered.ts';
 import { serverAgrees } from '../gates/prune/server-agrees.ts';
@@ -48,15 +48,15 @@ function withdraw(patching: Patching, due: readonly Candidate[], all: readonly C
   const leaves = leavesFields(first);
   const starts = new Map(due.map(({ record }) => [record.source, record.unwantedSince]));
   // A part whose templates fail has come this far because some of its fields have expired. The others stay.
-  const wishes = [...starts.keys()].map(
-    (source): Wish => ({
+  const desired = [...starts.keys()].map(
+    (source): DesiredFields => ({
       source,
       declarations: [],
       leaves,
       keeps: (field) => !claimsOnField(patching, source, field).known,
     }),
   );
-  const parts = withStarts(revise(situation, wishes).parts, starts);
+  const parts = withStarts(revise(situation, desired).parts, starts);
   const change = changeOf(patching, situation.content, parts);
   if (!change) return hold('held', 'another patch is about to take its fields over', waitOn(...topicsBeside(patching)));
   if (patching.config.life !== 'active' && changesFrozenData(contentOf(patching.live), change.content))
@@ -102,7 +102,7 @@ function candidateFor(patching: Patching, unwanted: Unwanted, part: PatchPart, s
 /** When each delay began is stored, so that a restart does not begin the wait again. */
 function storeStarts(patching: Patching, starts: ReadonlyMap<string, string>): Move | undefined {
   if (starts.size === 0) return undefined;
-  const change = changeOf(patching, contentOf(patching.live), withStarts(partsOf(patching.entry), starts));
+  const change = changeOf(patching, contentOf(patching.live), withStarts(patchParts(patching.entry), starts));
   return change && inTurn(patching, { do: 'patch', ...change, action: { kind: 'marked' } });
 }
 
