@@ -6,7 +6,7 @@ import type { ConfigState, Entry } from '../../controller/model/rows.ts';
 import { type Difference, differences } from '../../enforce/compare/compare.ts';
 import { recordOf } from '../../enforce/records/record.ts';
 import { applyPatch } from '../../enforce/requests/json-patch.ts';
-import { manifestOf, marking, needsTakeover, objectOf, release } from '../../enforce/requests/requests.ts';
+import { manifestOf, marking, needsTakeover, objectOf, release, undoing } from '../../enforce/requests/requests.ts';
 import { type Content, contentOf, type Live, Snapshots } from '../../enforce/snapshot.ts';
 import type { ApiRequest, Client, PatchOperation } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
@@ -62,6 +62,7 @@ export class RecordingWriter implements Writer {
   }
 
   async dryRunUpdate(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject> {
+    if (job.entry.kind.patchedBy && isMadeUp(live)) return applyPatch(asItIs(job, live), undoing(live, found));
     return this.#madeUp.has(job.entry) ? asItIs(job, live) : this.#dry.dryRunUpdate(job, live, found);
   }
 
@@ -106,11 +107,10 @@ export class RecordingWriter implements Writer {
     return this.#pretend(job, applyPatch(asItIs(job, live), marking(live, record)), live.uid);
   }
 
-  async patch(job: Job, live: Live, operations: PatchOperation[], isDryRun = false): Promise<KubeObject> {
-    // The server knows nothing of a made-up version, such as the one that another config's patch has led to.
-    const isMadeUp = !isOlder(live.resourceVersion, String(FIRST_MADE_UP_VERSION));
-    const answer = isMadeUp ? applyPatch(asItIs(job, live), operations) : await this.#dry.patch(job, live, operations);
-    if (isDryRun) return answer;
+  async patch(job: Job, live: Live, operations: PatchOperation[]): Promise<KubeObject> {
+    const answer = isMadeUp(live)
+      ? applyPatch(asItIs(job, live), operations)
+      : await this.#dry.patch(job, live, operations);
     const before = this.changes.get(job.entry)?.before ?? live;
     this.#record(job, { before, after: contentOf(this.#snapshots.live(answer)), verb: 'update' });
     return this.#pretend(job, answer, live.uid);
@@ -153,6 +153,11 @@ export class RecordingWriter implements Writer {
     this.#listener(job.entry, structuredClone(answer));
     return answer;
   }
+}
+
+/** The server knows nothing of a made-up version, such as the one that another config's patch has led to. */
+function isMadeUp({ resourceVersion }: Live): boolean {
+  return !isOlder(resourceVersion, String(FIRST_MADE_UP_VERSION));
 }
 
 function unlessNamespaceIsMissing(error: unknown): undefined {

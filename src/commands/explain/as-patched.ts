@@ -2,8 +2,9 @@ import { patchParts } from '../../controller/model/patches.ts';
 import type { Claim } from '../../controller/model/rows.ts';
 import { secretsAround } from '../../controller/model/secrets.ts';
 import { Owners } from '../../enforce/compare/owners.ts';
-import { declaredBy, type Field, shortfall } from '../../enforce/patch/fields.ts';
-import { describePlace, ownersAt } from '../../enforce/patch/places.ts';
+import { differenceAt } from '../../enforce/patch/compare.ts';
+import { declaredBy, type Field } from '../../enforce/patch/fields.ts';
+import { describePlace } from '../../enforce/patch/places.ts';
 import { redact } from '../../enforce/secrets.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
 import type { Interest } from './as-object.ts';
@@ -46,13 +47,13 @@ export function explainPatch(finding: Examined): PatchAccount {
   );
   // Where the operator is content, what falls short is the server's own way to store a value.
   const open = entry.claims.filter(({ outcome }) => live && (outcome.state !== 'inSync' || visibleChange(finding)));
-  const lacking = open.flatMap(fieldsOf).filter((field) => shortfall(content, field) !== undefined);
+  const lacking = open.flatMap(fieldsOf).filter((field) => differenceAt({ content, owners }, field));
   const interests = [...held, ...withdrawn];
   const read = new Set(interests.map(({ source }) => source));
   return {
     interests,
     unread: patchParts(entry).filter(({ source }) => !read.has(source)).length,
     differs: described(lacking),
-    culprits: lacking.flatMap(({ place }) => ownersAt(content, owners, place).others),
+    culprits: lacking.flatMap((field) => differenceAt({ content, owners }, field)?.others ?? []),
   };
 }

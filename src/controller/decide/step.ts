@@ -8,6 +8,7 @@ import type { DeletionScope } from '../../enforce/prune/data.ts';
 import type { Ownership } from '../../enforce/records/record.ts';
 import type { Content, Live } from '../../enforce/snapshot.ts';
 import type { Target } from '../../enforce/target.ts';
+import type { PatchOperation } from '../../kube/client.ts';
 import type { Resource } from '../../kube/resource.ts';
 import type { Topic } from '../model/known.ts';
 import type { Outcome } from '../model/outcome.ts';
@@ -50,6 +51,8 @@ export interface PatchChange {
   readonly content: Content;
   /** Undefined when the last of the patch is withdrawn. */
   readonly record: string | undefined;
+  /** Gives up the ownership of fields that it no longer holds. */
+  readonly handback: readonly PatchOperation[];
 }
 
 /** Changes nothing anywhere. */
@@ -75,8 +78,6 @@ export type Read =
       readonly name: string;
       readonly key: string;
     }
-  /** A dry run of a patch that holds these fields. */
-  | ({ readonly do: 'dryRunPatch'; readonly held: readonly Field[] } & PatchChange)
   | { readonly do: 'checkCrds'; readonly sources: SourceSet; readonly since: number }
   /** Lists what would go with the object. The look may stop at the first thing found that `isEnough`. */
   | {

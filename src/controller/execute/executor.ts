@@ -7,7 +7,6 @@ import { isFiled } from '../model/kinds.ts';
 import { type Outcome, QUEUED } from '../model/outcome.ts';
 import type { Entry } from '../model/rows.ts';
 import { changeModel } from './change-model.ts';
-import { dryRunPatch } from './patch.ts';
 import { ask } from './read.ts';
 import type { Tools } from './tools.ts';
 import { write } from './write.ts';
@@ -94,9 +93,6 @@ async function perform(tools: Tools, entry: Entry, step: Exclude<Step, Rest>, fi
     case 'lookInside':
     case 'confirm':
       return unlessChanged(await ask(tools, entry, step, findings));
-    case 'dryRunPatch':
-      await dryRunPatch(tools, step);
-      return {};
     case 'follow':
       await tools.followers.follow(entry);
       return {};

@@ -30,6 +30,8 @@ export function withTestsForVersion(live: Live, operations: readonly PatchOperat
   return operations.flatMap((operation): PatchOperation[] => {
     const { path } = operation;
     if (path === '/metadata/resourceVersion') return [unchangedSince(withoutVersion(live))];
+    // Entries are named by their index, which only the version pins.
+    if (path.startsWith('/metadata/managedFields/')) return [];
     if (path.startsWith('/metadata/')) return [operation];
     const before = valueAt(content, path) ?? null;
     const removals = operation.op === 'remove' ? undefined : itemRemovals(path, before, operation.value);

@@ -56,8 +56,8 @@ export async function write(tools: Tools, step: Write, findings: Findings): Prom
       return {};
     }
     case 'patch':
-      await sendPatch(tools, step);
-      return {};
+      // After one refusal, the patch has already left out all that could be in its way.
+      return sendPatch(tools, step).then(() => ({}), findings.refusal ? undefined : asRefusal);
     case 'revoke':
       objects.written(entry, await writer.revoke(job, step.live, step.operations), sentAt);
       return {};

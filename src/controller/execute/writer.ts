@@ -40,8 +40,8 @@ export interface Writer {
   takeOver(job: Job, update: Update): Promise<KubeObject>;
   apply(job: Job, update: Update): Promise<KubeObject>;
   mark(job: Job, live: Live, record: string): Promise<KubeObject>;
-  /** For a template in mode Patch. A dry run changes nothing. */
-  patch(job: Job, live: Live, operations: PatchOperation[], isDryRun?: boolean): Promise<KubeObject>;
+  /** For a template in mode Patch. */
+  patch(job: Job, live: Live, operations: PatchOperation[]): Promise<KubeObject>;
   revoke(job: Job, live: Live, operations: readonly PatchOperation[]): Promise<KubeObject>;
   /** Gives the object if a finalizer holds it. */
   delete(job: Job, live: Live): Promise<KubeObject | undefined>;
@@ -132,10 +132,9 @@ export class ApiWriter implements Writer {
     return this.#patch(job, live, marking(asNamed(job.entry, live), record));
   }
 
-  patch(job: Job, live: Live, operations: PatchOperation[], isDryRun = false): Promise<KubeObject> {
-    const dryRun = isDryRun || this.#dryRun;
-    if (!isStarvedAccess(job.entry)) return this.#patch(job, live, operations, dryRun);
-    return this.#patch(job, live, withTestsForVersion(live, operations), dryRun).catch((error) => {
+  patch(job: Job, live: Live, operations: PatchOperation[]): Promise<KubeObject> {
+    if (!isStarvedAccess(job.entry)) return this.#patch(job, live, operations);
+    return this.#patch(job, live, withTestsForVersion(live, operations)).catch((error) => {
       // The server answers a failed test as it does an invalid object, but names no field.
       if (!hasCode(error, 422) || error.status.details?.causes?.length) throw error;
       throw new ApiError(409, { reason: 'Conflict', message: 'someone keeps changing what the patch changes' });

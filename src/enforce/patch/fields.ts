@@ -1,9 +1,9 @@
 import { MARKER_PREFIX } from '../../api/markers.ts';
-import { isObject, type Json, type JsonObject, own, sameJson } from '../../api/object.ts';
+import { isObject, type Json, type JsonObject, own } from '../../api/object.ts';
+import { spelling } from '../compare/list-items.ts';
 import type { Owners } from '../compare/owners.ts';
-import { digest } from '../records/digest.ts';
 import type { Content } from '../snapshot.ts';
-import { itemOf, ownersInside, type Place, placeId, stepInto, valueAt } from './places.ts';
+import { itemOf, ownersInside, type Place, placeId, stepInto } from './places.ts';
 
 /** One thing that a patch declares. */
 export interface Field {
@@ -28,6 +28,9 @@ const USUAL_KEYS: Readonly<Record<string, readonly string[]>> = {
   volumes: ['name'],
   volumeMounts: ['mountPath'],
 };
+
+/** With a name, these tell apart two items that have the same one, such as a User and a Group. */
+const IDENTITY = ['name', 'namespace', 'kind', 'apiGroup', 'group'];
 
 /** Takes a rendered patch apart into its fields. The live object only shows how its lists tell items apart. */
 export function declaredBy(desired: Content, live: JsonObject, rootOwners: Owners): Declared {
@@ -55,9 +58,11 @@ export function declaredBy(desired: Content, live: JsonObject, rootOwners: Owner
   const visitList = (place: Place, items: readonly Json[], found: Found): void => {
     add(place);
     const { listKeys, atomic } = found.owners;
-    const keys = listKeys ?? (atomic ? undefined : own(USUAL_KEYS, String(place.at(-1)))) ?? [];
-    for (const item of items) {
-      const key = keyOf(item, keys);
+    const name = String(place.at(-1));
+    const keys = listKeys ?? (atomic ? undefined : own(USUAL_KEYS, name));
+    const itemKeys = keys ? items.map((item) => keyOf(item, keys)) : naturalKeys(name, items);
+    for (const [i, item] of items.entries()) {
+      const key = itemKeys[i];
       if (key) enter(place, { key }, item, found);
       else add([...place, { item }], item);
     }
@@ -75,6 +80,18 @@ function keyOf(item: Json, keys: readonly string[]): JsonObject | undefined {
   if (!isObject(item) || !keys.some((key) => own(item, key) !== undefined)) return undefined;
   const valueFor = (key: string): Json | undefined => own(item, key) ?? (key === 'protocol' ? 'TCP' : undefined);
   return Object.fromEntries(keys.flatMap((key) => (valueFor(key) === undefined ? [] : [[key, valueFor(key)]])));
+}
+
+/** In a list without schema keys, an item is known by its name, and a taint by its key and effect. */
+function naturalKeys(list: string, items: readonly Json[]): (JsonObject | undefined)[] {
+  if (list === 'taints') return items.map((item) => keyOf(item, ['key', 'effect']));
+  // An item that is nothing but a reference, as a subject is, has no fields to hold.
+  const isNamed = (item: Json): boolean =>
+    isObject(item) && typeof item.name === 'string' && Object.keys(item).some((key) => !IDENTITY.includes(key));
+  const keys = items.map((item) => (isNamed(item) ? keyOf(item, IDENTITY) : undefined));
+  const names = keys.flatMap((key) => (key ? spelling(key) : []));
+  // A template that gives two items one name shows that names are not keys here.
+  return new Set(names).size === names.length ? keys : [];
 }
 
 function isSameType(value: Json, found: Json): boolean {
@@ -96,18 +113,4 @@ function isLeftOut(place: Place, value: Json): boolean {
 /** An item, or an empty map such as `emptyDir: {}`, only has to be there. */
 export function needsOnlyPresence({ place, value }: Field): boolean {
   return typeof place.at(-1) !== 'string' || isObject(value);
-}
-
-/** Undefined if the object has the field. Otherwise a text that stands for what is wanted and what was found. */
-export function shortfall(content: JsonObject, field: Field): string | undefined {
-  const found = valueAt(content, field.place);
-  const isMet = needsOnlyPresence(field)
-    ? found !== undefined
-    : field.value === undefined || sameJson(found, field.value);
-  return isMet ? undefined : digest(JSON.stringify([field.id, field.value, found]));
-}
-
-/** What the server's answer lacks of these fields is its own doing, such as `1000m` becoming `1`. */
-export function baselineOfPatch(answer: JsonObject, fields: readonly Field[]): string {
-  return fields.flatMap((field) => shortfall(answer, field) ?? []).join(' ');
 }

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, own, put } from '../../api/object.ts';
 import { spelling } from '../compare/list-items.ts';
-import { itemStep, type Owners } from '../compare/owners.ts';
-import { formatPath } from '../compare/paths.ts';
+import { type FieldPath, itemStep, type Owners } from '../compare/owners.ts';
+import { formatPath, type Path } from '../compare/paths.ts';
 import { hasKey, isStoredAs } from './items.ts';
 
 /** Into a list: to the item with these keys, or to the item that is this whole value. */
@@ -23,10 +23,22 @@ export function itemOf(step: ItemStep): Json {
   return 'key' in step ? step.key : step.item;
 }
 
-/** The server adds defaults to an item, so of those that hold all that the step says, the smallest is the one. */
-export function indexIn(list: readonly Json[], step: ItemStep): number {
-  const isIt = (item: Json): boolean => ('key' in step ? hasKey(item, step.key) : isStoredAs(step.item, item));
-  const matches = list.flatMap((item, index) => (isIt(item) ? index : []));
+/** The item is known by all of its value, for want of a key. */
+export function isWholeItem(place: Place): boolean {
+  const last = place.at(-1);
+  return typeof last === 'object' && 'item' in last;
+}
+
+/** The list that has, or is to have, the item at this place. */
+export function itemsBeside(root: Json, place: Place): Json[] {
+  const list = valueAt(root, place.slice(0, -1));
+  return Array.isArray(list) ? list : [];
+}
+
+/** The first with the key. Without one, the smallest that holds all of the item, since the server adds defaults. */
+function indexIn(list: readonly Json[], step: ItemStep): number {
+  if ('key' in step) return list.findIndex((item) => hasKey(item, step.key));
+  const matches = list.flatMap((item, index) => (isStoredAs(step.item, item) ? index : []));
   const size = (index: number): number => JSON.stringify(list[index]).length;
   return matches.reduce((best, index) => (size(index) < size(best) ? index : best), matches[0] ?? -1);
 }
@@ -41,18 +53,33 @@ export function valueAt(root: Json | undefined, place: Place): Json | undefined 
 }
 
 /** The keys and indexes that lead to the place, if it exists. */
-export function pathTo(root: Json, place: Place): (string | number)[] | undefined {
+export function pathTo(root: Json, place: Place): Path | undefined {
+  return place.reduce(stepInto, root) === undefined ? undefined : positionsOf(root, place);
+}
+
+/** The keys and indexes that lead to the place. An item that is missing would go at the end of its list. */
+export function positionsOf(root: Json, place: Place): Path {
   let value: Json | undefined = root;
-  const path = place.map((step) => {
-    const position = typeof step === 'string' ? step : indexIn(Array.isArray(value) ? value : [], step);
+  return place.map((step) => {
+    const list = Array.isArray(value) ? value : [];
     value = stepInto(value, step);
-    return position;
+    return typeof step === 'string' ? step : value === undefined ? list.length : indexIn(list, step);
   });
-  return value === undefined ? undefined : path;
+}
+
+/** The place in the notation of managedFields, whatever the object has there. */
+export function fieldPathOf(place: Place): FieldPath {
+  return place.map((step) =>
+    typeof step === 'string' ? `f:${step}` : `${'key' in step ? 'k' : 'v'}:${spelling(itemOf(step))}`,
+  );
+}
+
+function ownersStep(owners: Owners, step: Place[number], found: Json | undefined): string {
+  return typeof step === 'string' ? `f:${step}` : itemStep(found ?? null, owners.listKeys ?? []);
 }
 
 export function ownersInside(owners: Owners, step: Place[number], found: Json | undefined): Owners {
-  return owners.at(typeof step === 'string' ? `f:${step}` : itemStep(found ?? null, owners.listKeys ?? []));
+  return owners.at(ownersStep(owners, step, found));
 }
 
 export function ownersAt(root: Json, owners: Owners, place: Place): Owners {
@@ -61,6 +88,24 @@ export function ownersAt(root: Json, owners: Owners, place: Place): Owners {
     value = stepInto(value, step);
     return ownersInside(above, step, value);
   }, owners);
+}
+
+/** What the server tracks ownership of for this place: the place itself, or a list or map around it that is owned whole. */
+export function ownerOf(
+  root: Json,
+  rootOwners: Owners,
+  place: Place,
+): { place: Place; fieldPath: FieldPath; owners: Owners } {
+  const fieldPath: string[] = [];
+  let [value, owners]: [Json | undefined, Owners] = [root, rootOwners];
+  for (const step of place) {
+    if (owners.atomic) break;
+    value = stepInto(value, step);
+    const fieldStep = ownersStep(owners, step, value);
+    fieldPath.push(fieldStep);
+    owners = owners.at(fieldStep);
+  }
+  return { place: place.slice(0, fieldPath.length), fieldPath, owners };
 }
 
 /** Makes whatever is missing on the way. An item is added at the end of its list, and needs no value. */

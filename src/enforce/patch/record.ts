@@ -16,6 +16,8 @@ export interface HeldField {
   readonly path: Place;
   /** The digest of the value that is held. Absent for a frame, which is recorded only if a patch made it. */
   readonly is?: string | undefined;
+  /** The digest of that value as the server stores it, if that differs. */
+  readonly stored?: string | undefined;
   /** The value that it had before any patch. */
   readonly was?: Json | undefined;
   /** It was there before, just as the patch wants it. */
@@ -24,6 +26,10 @@ export interface HeldField {
   readonly hidden?: string | undefined;
   /** A Secret had another value before, which is not known. */
   readonly replaced?: true | undefined;
+  /** The field managers that had applied it. They get it back. */
+  readonly appliers?: readonly string[] | undefined;
+  /** The fields that had to go for this one to be valid. They come back with its former value. */
+  readonly displaced?: readonly Displaced[] | undefined;
   readonly orphan?: true | undefined;
   /** When `before` ends the patch that holds it, or one of that patch's subjects. */
   readonly expires?: string | undefined;
@@ -31,11 +37,19 @@ export interface HeldField {
   readonly free?: true | undefined;
 }
 
+/** A place that has its former value again, and that the patch's field manager has yet to give back. */
+export type Restored = Pick<HeldField, 'path' | 'appliers'>;
+
+export interface Displaced extends Restored {
+  readonly was: Json;
+}
+
 /** The fields that one source's rendering holds. */
 export interface PatchPart {
   readonly source: string;
   readonly fields: readonly HeldField[];
   readonly unwantedSince?: string | undefined;
+  readonly restored?: readonly Restored[] | undefined;
 }
 
 export interface PatchRecord {

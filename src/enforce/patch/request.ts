@@ -1,10 +1,13 @@
 import { PATCH_MARKER_PREFIX, PATCHED_LABEL } from '../../api/markers.ts';
 import { isObject, type Json, own, sameJson } from '../../api/object.ts';
 import type { PatchOperation } from '../../kube/client.ts';
+import type { Difference } from '../compare/compare.ts';
 import { toPointer } from '../compare/paths.ts';
 import { fitsAnnotations } from '../records/record.ts';
+import { withAliases } from '../requests/aliases.ts';
 import { unchangedSince } from '../requests/requests.ts';
 import { type Content, contentOf, type Live } from '../snapshot.ts';
+import { fieldPathOf, valueAt } from './places.ts';
 import { type Patcher, patchMarker, storedPatch } from './record.ts';
 
 /** The content with this config's markers, or without them if it has no record any more. */
@@ -26,21 +29,30 @@ export function marked(content: Content, uid: string, config: Patcher, record: s
   return { ...content, metadata: { ...content.metadata, ...markers } };
 }
 
-export function changesTo(live: Live, content: Content): PatchOperation[] {
+/** What must change to make the object this content. A list that differs is replaced whole. */
+export function changesTo(live: Live, content: Content): Difference[] {
   return changes([], contentOf(live), content);
 }
 
 /** Changes everything in one step, and fails with a conflict if the object is no longer `live`. */
 export function patchRequest(live: Live, content: Content): PatchOperation[] {
-  return [unchangedSince(live), ...changesTo(live, content)];
+  const operations = withAliases(live, changesTo(live, content)).flatMap((change): PatchOperation[] => {
+    const path = toPointer(change.path);
+    if (change.kind === 'set') return [{ op: 'add', path, value: change.value }];
+    // A custom resource may have no alias.
+    const isAlias = change.path.at(-1) === 'serviceAccount';
+    return isAlias && valueAt(contentOf(live), change.path.map(String)) === undefined ? [] : [{ op: 'remove', path }];
+  });
+  return [unchangedSince(live), ...operations];
 }
 
-function changes(path: readonly string[], from: Json | undefined, to: Json | undefined): PatchOperation[] {
-  if (to === undefined) return from === undefined ? [] : [{ op: 'remove', path: toPointer(path) }];
+function changes(path: readonly string[], from: Json | undefined, to: Json | undefined): Difference[] {
   // A snapshot has empty labels and annotations where the object has none, so an empty map is written whole.
-  if (!isObject(from) || !isObject(to) || Object.keys(from).length === 0)
-    return sameJson(from, to) ? [] : [{ op: 'add', path: toPointer(path), value: to }];
-  return [...new Set([...Object.keys(from), ...Object.keys(to)])].flatMap((key) =>
-    changes([...path, key], own(from, key), own(to, key)),
-  );
+  if (isObject(from) && isObject(to) && Object.keys(from).length > 0)
+    return [...new Set([...Object.keys(from), ...Object.keys(to)])].flatMap((key) =>
+      changes([...path, key], own(from, key), own(to, key)),
+    );
+  if (sameJson(from, to)) return [];
+  const where = { path, fieldPath: fieldPathOf(path), found: from, ours: false, others: [] };
+  return [to === undefined ? { kind: 'remove', ...where } : { kind: 'set', value: to, ...where }];
 }

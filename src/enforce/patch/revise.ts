@@ -1,14 +1,30 @@
 import { type Json, sameJson } from '../../api/object.ts';
-import { type Declared, type Field, needsOnlyPresence, shortfall } from './fields.ts';
-import type { LostRecord } from './lost-record.ts';
-import { describePlace, type Place, placeId, setAt, valueAt } from './places.ts';
+import { type Baseline, beyond } from '../compare/baseline.ts';
+import { differenceAt, type FieldDifference, locate, storedForm } from './compare.ts';
+import { type Declared, type Field, needsOnlyPresence } from './fields.ts';
+import { hasKey } from './items.ts';
+import { appliersAt } from './ownership.ts';
+import { foundPast, inheritedPast, MAX_HIDDEN_LENGTH, type Past, type TargetWithPast } from './past.ts';
+import {
+  describePlace,
+  type ItemStep,
+  isWholeItem,
+  itemOf,
+  ownersAt,
+  type Place,
+  placeId,
+  setAt,
+  valueAt,
+} from './places.ts';
 import { digestOfValue, type HeldField, type PatchPart, type PatchRecord } from './record.ts';
-import { isStillOurs, type PatchTarget, undo } from './undo.ts';
+import { isAsHeld, isStillOurs, type PatchTarget, undo } from './undo.ts';
 
 /** What one template declares for one source. */
 export interface Declaration extends Declared {
   readonly orphan: boolean;
   readonly expires?: string | undefined;
+  /** The template read the target, as its source or by a lookup, so a value may be computed from the one it replaces. */
+  readonly readsTarget?: boolean | undefined;
 }
 
 /** All that one source wants now. With no declarations, its part is withdrawn. */
@@ -37,13 +53,10 @@ export interface Neighbours {
   hiddenHolderAt?(place: Place): string | undefined;
 }
 
-export interface Situation extends PatchTarget {
+export interface Situation extends TargetWithPast {
   readonly config: string;
   readonly parts: readonly PatchPart[];
-  readonly isSecret: boolean;
-  readonly lostRecord?: LostRecord | undefined;
-  /** Shortfalls that are the server's own doing. */
-  readonly baseline: string | undefined;
+  readonly baseline: Baseline;
   readonly neighbours: Neighbours;
 }
 
@@ -51,8 +64,10 @@ export interface Revised {
   readonly parts: readonly PatchPart[];
   /** The declared fields that are held. */
   readonly held: readonly Field[];
-  /** Those of them that the object lacked. */
-  readonly set: readonly Field[];
+  /** Where the object differed from them, and has been changed. */
+  readonly found: readonly FieldDifference[];
+  /** Where it differs, and by the baseline would still differ after a write. By the field's id. */
+  readonly accepted: ReadonlyMap<string, FieldDifference>;
   /** Why a declaration does not get all of its fields. */
   readonly conflicts: ReadonlyMap<Declaration, string>;
 }
@@ -70,9 +85,9 @@ class Revision {
   /** By the field's id, and then by who holds it. */
   readonly #holders = new Map<string, Map<string, HeldField>>();
   readonly #abandoned: ReadonlyMap<string, HeldField>;
-  readonly #accepted: ReadonlySet<string>;
+  readonly #accepted = new Map<string, FieldDifference>();
   readonly #held: Field[] = [];
-  readonly #set: Field[] = [];
+  readonly #found: FieldDifference[] = [];
   readonly #conflicts = new Map<Declaration, string>();
   #hiddenLength: number;
 
@@ -84,14 +99,13 @@ class Revision {
     this.#abandoned = new Map(inheritable.map((field) => [placeId(field.path), field]));
     const own = situation.isSecret ? situation.parts.flatMap(({ fields }) => fields) : [];
     this.#hiddenLength = own.reduce((sum, { hidden = '' }) => sum + hidden.length, 0);
-    this.#accepted = new Set(situation.baseline?.split(' '));
     for (const { config, parts } of [situation, ...situation.neighbours.records])
       for (const { source, fields } of parts) this.#register(`${config} for ${source}`, fields);
   }
 
   result(): Revised {
     const parts = [...this.#parts.values()].sort((a, b) => (a.source < b.source ? -1 : 1));
-    return { parts, held: this.#held, set: this.#set, conflicts: this.#conflicts };
+    return { parts, held: this.#held, found: this.#found, accepted: this.#accepted, conflicts: this.#conflicts };
   }
 
   apply(desired: DesiredFields): void {
@@ -100,17 +114,12 @@ class Revision {
     const before = new Map(this.#parts.get(source)?.fields.map((field) => [placeId(field.path), field]));
     for (const id of before.keys()) if (this.#holders.get(id)?.delete(holder)) this.#forgetIfUnheld(id);
 
+    for (const { fields } of declarations) rekey(this.#situation, before, fields);
+
     const won = this.#contest(declarations, holder, before);
     const dropped = [...before].filter(([id]) => !won.has(id));
     const retained = this.#withdraw(desired, dropped, won);
-    // All former values are noted before any is set, since setting a field makes its frames.
-    const noted = [...won.values()].flatMap(({ field, orphan, expires }) => {
-      const held = this.#note(field, before.get(field.id), orphan);
-      return held ? { ...held, expires } : [];
-    });
-    for (const { field } of won.values()) this.#hold(field);
-
-    const fields = [...noted, ...retained];
+    const fields = [...this.#hold([...won.values()], before), ...retained];
     this.#register(holder, fields);
     if (fields.length + declarations.length > 0) this.#parts.set(source, { source, fields });
     else this.#parts.delete(source);
@@ -149,11 +158,11 @@ class Revision {
 
   #rival(field: Field, holder: string, before: HeldField | undefined): string | undefined {
     if (field.value === undefined || needsOnlyPresence(field)) return undefined;
-    const { neighbours, content, uid } = this.#situation;
+    const { neighbours, uid } = this.#situation;
     const managed = neighbours.managedAt(field.place);
     if (managed && !sameJson(managed.value, field.value)) return managed.by;
     const hidden = !before && neighbours.hiddenHolderAt?.(field.place);
-    if (hidden && shortfall(content, field) !== undefined) return hidden;
+    if (hidden && differenceAt(this.#situation, field)) return hidden;
     const is = digestOfValue(uid, field.value);
     // Two records can both have the field when one could not be read for a while. Then the lower name keeps it.
     const hasItAlready = before?.is === is && !before.free;
@@ -179,36 +188,65 @@ class Revision {
     return retained;
   }
 
-  /** What a field had is noted once, when it is first held. A later edit by someone else never becomes that. */
-  #note(field: Field, before: HeldField | undefined, isOrphan: boolean): HeldField | undefined {
-    const { content, uid } = this.#situation;
-    const { place: path, id, value } = field;
-    const earlier = before ?? this.#holders.get(id)?.values().next().value ?? this.#abandoned.get(id);
-    const orphan = isOrphan || undefined;
-    if (value === undefined) return earlier || valueAt(content, path) === undefined ? { path, orphan } : undefined;
-    const is = digestOfValue(uid, value);
-    if (!earlier) return { path, is, ...foundPast(this.#situation, field), orphan };
-    const past =
-      earlier.had && needsOnlyPresence(field) && this.#wasPutBack(field)
-        ? {}
-        : inheritedPast(this.#situation, earlier, is);
-    return { path, is, ...past, orphan };
+  /** Sets the fields that the object lacks, and gives those to record. */
+  #hold(won: readonly WonField[], before: ReadonlyMap<string, HeldField>): HeldField[] {
+    // All is looked at before any field is set, since setting one makes its frames.
+    const states = won.map((each) => this.#stateOf(each, before.get(each.field.id)));
+    const applied = states.filter(({ edit }) => edit === 'applied').map(({ field }) => field.id);
+    const noted = states.flatMap((state): HeldField | [] => {
+      const { field, orphan, expires } = state;
+      const isOwners = field.value === undefined && applied.some((id) => id.startsWith(field.id));
+      const held = isOwners ? undefined : this.#note(state);
+      return held ? { ...held, orphan: orphan || undefined, expires } : [];
+    });
+    for (const { field, difference } of states) {
+      this.#held.push(field);
+      if (!difference) continue;
+      setAt(this.#situation.content, field.place, field.value);
+      this.#found.push(difference);
+    }
+    return noted;
   }
 
-  /** The owner had this item too, and has removed it. From then on it is there only because of a patch. */
-  #wasPutBack(field: Field): boolean {
-    const lack = shortfall(this.#situation.content, field);
-    if (lack !== undefined) return !this.#accepted.has(lack);
-    for (const { had } of this.#holders.get(field.id)?.values() ?? []) if (!had) return true;
-    return false;
+  #stateOf(won: WonField, before: HeldField | undefined): FieldState {
+    const situation = this.#situation;
+    const { field } = won;
+    const earlier = before ?? this.#holders.get(field.id)?.values().next().value ?? this.#abandoned.get(field.id);
+    const isSameValue = earlier?.is === digestOfValue(situation.uid, field.value);
+    const edit = before && ownersEdit(situation, field, before, won.readsTarget === true && !isSameValue);
+    const state = { ...won, earlier, edit, stored: isSameValue ? earlier?.stored : undefined };
+    const difference = differenceAt(situation, field);
+    if (!difference) return state;
+    const form = storedForm(situation, field, difference, state.stored);
+    if (form === undefined && beyond(situation.baseline, [difference]).length > 0) return { ...state, difference };
+    this.#accepted.set(field.id, { ...difference, found: form });
+    return form === undefined ? state : { ...state, edit: undefined, stored: digestOfValue(situation.uid, form) };
   }
 
-  #hold(field: Field): void {
-    const lack = shortfall(this.#situation.content, field);
-    this.#held.push(field);
-    if (lack === undefined || this.#accepted.has(lack)) return;
-    setAt(this.#situation.content, field.place, field.value);
-    this.#set.push(field);
+  #note(state: FieldState): HeldField | undefined {
+    const situation = this.#situation;
+    const { field, earlier, stored } = state;
+    const { place: path, value } = field;
+    if (value !== undefined) {
+      const is = digestOfValue(situation.uid, value);
+      return { path, is, stored, ...this.#pastOf(state, is) };
+    }
+    if (earlier) return { path, appliers: earlier.appliers };
+    const isOurs = valueAt(situation.content, path) === undefined || wasAddedByLostRecord(situation, path);
+    return isOurs ? { path, appliers: appliersAt(situation, path) } : undefined;
+  }
+
+  /** What a field had is noted when it is first held, and again only for an edit by its owner. */
+  #pastOf({ field, earlier, edit, difference, stored }: FieldState, is: string): Past {
+    const situation = this.#situation;
+    if (!earlier || edit) {
+      const place = locate(situation.content, situation.uid, { path: field.place, stored });
+      return { ...foundPast(situation, { ...field, place }), displaced: earlier?.displaced };
+    }
+    const holders = [...(earlier.had ? (this.#holders.get(field.id)?.values() ?? []) : [])];
+    // The owner had this item too, and has removed it. From then on it is there only because of a patch.
+    const wasPutBack = earlier.had && needsOnlyPresence(field) && (difference || holders.some(({ had }) => !had));
+    return wasPutBack ? { appliers: earlier.appliers } : inheritedPast(situation, earlier, is);
   }
 
   #register(holder: string, fields: readonly HeldField[]): void {
@@ -229,45 +267,75 @@ class Revision {
   }
 }
 
-/** By the field's id. */
-type Won = Map<string, Terms & { readonly field: Field }>;
+type Terms = Pick<Declaration, 'orphan' | 'expires' | 'readsTarget'>;
 
-type Terms = Pick<Declaration, 'orphan' | 'expires'>;
+/** A declared field that nobody else holds with another value. */
+type WonField = Terms & { readonly field: Field };
+
+/** By the field's id. */
+type Won = Map<string, WonField>;
+
+interface FieldState extends WonField {
+  /** How this or another patch has recorded the field so far. */
+  readonly earlier: HeldField | undefined;
+  readonly edit: ReturnType<typeof ownersEdit>;
+  readonly stored: string | undefined;
+  /** Set if the field must be written. */
+  readonly difference?: FieldDifference;
+}
 
 /** A field that two templates declare lasts as long as either wants it. */
-function termsOf({ orphan, expires }: Terms, twin: Terms | undefined): Terms {
-  if (!twin) return { orphan, expires };
-  return { orphan: orphan || twin.orphan, expires: expires && twin.expires && [expires, twin.expires].sort()[1] };
+function termsOf({ orphan, expires, readsTarget }: Terms, twin: Terms | undefined): Terms {
+  if (!twin) return { orphan, expires, readsTarget };
+  const latest = expires && twin.expires && [expires, twin.expires].sort()[1];
+  return { orphan: orphan || twin.orphan, expires: latest, readsTarget: readsTarget || twin.readsTarget };
 }
 
-/** What stood in a field's place before any patch. */
-type Past = Pick<HeldField, 'was' | 'hidden' | 'had' | 'replaced'>;
+/**
+ * Whether someone else's value in a held field becomes its former value. It does if it was applied, which declares what
+ * the object should be, or if the patch has `followed` it by computing a new value. Any other edit is only undone.
+ */
+function ownersEdit(
+  target: PatchTarget,
+  field: Field,
+  held: HeldField,
+  followed: boolean,
+): 'applied' | 'followed' | undefined {
+  if (field.value === undefined || needsOnlyPresence(field) || isAsHeld(target, held)) return undefined;
+  const isThere = valueAt(target.content, field.place) !== undefined;
+  if (isThere && isStillOurs(target, held)) return undefined;
+  if (isThere && appliersAt(target, field.place)) return 'applied';
+  return followed ? 'followed' : undefined;
+}
 
-/** The record shares the 256 KiB of an object's annotations. */
-const MAX_HIDDEN_LENGTH = 128 * 1024;
+/** An item that was added whole, and is now known by a key, carries on as a frame with fields, in the same position. */
+function rekey({ content, uid }: PatchTarget, before: Map<string, HeldField>, fields: readonly Field[]): void {
+  for (const { place, id } of fields) {
+    const last = place.at(-1);
+    if (typeof last !== 'object' || !('key' in last) || before.has(id)) continue;
+    const list = placeId(place.slice(0, -1));
+    const isIt = ({ path, had }: HeldField): boolean =>
+      !had &&
+      isWholeItem(path) &&
+      placeId(path.slice(0, -1)) === list &&
+      hasKey(itemOf(path.at(-1) as ItemStep), last.key);
+    const item = [...before.values()].find(isIt);
+    if (!item) continue;
+    before.delete(placeId(item.path));
+    for (const { place: path, id: inner, value } of fields.filter((field) => field.id.startsWith(id))) {
+      const is = value === undefined ? undefined : digestOfValue(uid, valueAt(content, path));
+      before.set(inner, { path, is, appliers: item.appliers });
+    }
+  }
+}
+
+/** Believed only of an item in a list without schema keys: see `LostRecord`. */
+function wasAddedByLostRecord({ content, owners, lostRecord }: Situation, place: Place): boolean {
+  if (!lostRecord || typeof place.at(-1) === 'string') return false;
+  return lostRecord.added(place) && ownersAt(content, owners, place.slice(0, -1)).atomic;
+}
 
 function isUntouched(target: PatchTarget, field: HeldField): boolean {
-  return valueAt(target.content, field.path) !== undefined && (field.is === undefined || isStillOurs(target, field));
-}
-
-function inheritedPast(situation: Situation, earlier: HeldField, isNow: string): Past {
-  const { path, is, was, hidden, had, replaced } = earlier;
-  if (!had || is === isNow) return { was, hidden, had, replaced };
-  // The patch is about to change a Secret's value that it has only agreed with so far.
-  const found = valueAt(situation.content, path);
-  const isKept = typeof found === 'string' && found.length <= MAX_HIDDEN_LENGTH;
-  return isKept ? { hidden: situation.seals.encrypt(situation.uid, found) } : { replaced: true };
-}
-
-function foundPast({ content, isSecret, lostRecord, seals, uid }: Situation, field: Field): Past {
-  const { place, value } = field;
-  const found = valueAt(content, place);
-  if (found === undefined) return {};
-  if (needsOnlyPresence(field))
-    return typeof place.at(-1) !== 'string' && lostRecord?.added(place) ? {} : { had: true };
-  const isLabel = place[0] === 'metadata' && place[1] === 'labels';
-  // Whoever spoilt the record may have set this value too. With the true one unknown, the patch's own stays.
-  const was = lostRecord ? value : found;
-  if (!isSecret || isLabel || typeof was !== 'string') return { was };
-  return was === value ? { had: true } : { hidden: seals.encrypt(uid, was) };
+  const isThere = valueAt(target.content, locate(target.content, target.uid, field)) !== undefined;
+  return isThere && (field.is === undefined || isStillOurs(target, field));
 }

@@ -3,6 +3,7 @@ import { isObject, type JsonObject, type KubeObject } from '../../api/object.ts'
 import { Owners } from '../compare/owners.ts';
 import { isOurManager } from '../records/record.ts';
 import type { Seals } from '../records/seals.ts';
+import { locate } from './compare.ts';
 import { ownersAt, placeId, removeAt, setAt, valueAt } from './places.ts';
 import {
   digestOfValue,
@@ -20,6 +21,8 @@ export interface PatchTarget {
   readonly content: JsonObject;
   readonly uid: string;
   readonly owners: Owners;
+  /** The field managers that use server-side apply on it. */
+  readonly appliers?: ReadonlySet<string>;
   readonly manager: string;
   readonly seals: Pick<Seals, 'encrypt' | 'decrypt'>;
 }
@@ -41,35 +44,43 @@ export function undo(target: PatchTarget, fields: readonly HeldField[], held: It
 
 /** True if nothing is left in its place. */
 function undoValue(target: PatchTarget, field: HeldField): boolean {
-  const { content, seals } = target;
-  const { path, hidden, had, orphan } = field;
+  const { content, uid, seals } = target;
+  const { hidden, had, orphan, displaced = [] } = field;
+  const path = locate(content, uid, field);
   if (valueAt(content, path) === undefined) return true;
   if (had || orphan || !isStillOurs(target, field)) return false;
   const was = hidden === undefined ? field.was : (seals.decrypt(hidden) ?? UNKNOWN_VALUE);
   if (was === undefined) removeAt(content, path);
   else setAt(content, path, was);
+  for (const other of displaced) if (valueAt(content, other.path) === undefined) setAt(content, other.path, other.was);
   return was === undefined;
 }
 
+/** The field has the value that the patch gave it, as it was declared or as the server stores it. */
+export function isAsHeld({ content, uid }: PatchTarget, { path, is, stored }: HeldField): boolean {
+  return [is, stored].includes(digestOfValue(uid, valueAt(content, path)));
+}
+
 /** A value that someone has set since is theirs, even the same one: an old record can be put back on the object. */
-export function isStillOurs({ content, uid, owners }: PatchTarget, { path, is }: HeldField): boolean {
+export function isStillOurs(target: PatchTarget, field: HeldField): boolean {
+  const { content, owners } = target;
+  const { path } = field;
   if (typeof path.at(-1) !== 'string') return true;
-  const found = valueAt(content, path);
-  const isAsHeld = digestOfValue(uid, found) === is;
-  if (isObject(found)) return isAsHeld;
+  if (isObject(valueAt(content, path))) return isAsHeld(target, field);
   const writers = ownersAt(content, owners, path).others;
-  // The server may have spelt our value differently.
+  // The server may have spelt our value differently, and the record may not say so yet.
   if (writers.some((name) => name.startsWith(PATCH_MANAGER_PREFIX))) return true;
-  return isAsHeld && writers.every(isOurManager);
+  return isAsHeld(target, field) && writers.every(isOurManager);
 }
 
 /** A frame that we made goes with the defaults that the server put in it, but not with what others have added. */
-function isHollow({ content, owners, manager }: PatchTarget, path: HeldField['path']): boolean {
+function isHollow({ content, owners, manager, appliers }: PatchTarget, path: HeldField['path']): boolean {
   const found = valueAt(content, path);
-  if (typeof path.at(-1) !== 'string') return true;
+  const { others, atomic } = ownersAt(content, owners, path);
+  // An item goes whole, unless the owner has come to apply it too.
+  if (typeof path.at(-1) !== 'string') return !others.some((name) => appliers?.has(name) && !isOurManager(name));
   if (typeof found !== 'object' || found === null) return false;
   if (Object.keys(found).length === 0) return true;
-  const { others, atomic } = ownersAt(content, owners, path);
   return isObject(found) && !atomic && others.length > 0 && others.every((name) => name === manager);
 }
 

@@ -16,6 +16,7 @@ import {
 import { scenariosOn } from '../../support/scenario.ts';
 import { testCommands } from './patching/commands.ts';
 import { labelling, markerOf, patch, patchWaitsOn } from './patching/kit.ts';
+import { testOwners } from './patching/owners.ts';
 import { testPitfalls } from './patching/pitfalls.ts';
 
 const cluster = await useCluster({ userApi: false });
@@ -152,6 +153,7 @@ describe.concurrent('a patch', () => {
   });
 
   testPitfalls(cluster);
+  testOwners(cluster);
 
   test('with deletionPolicy Delete is invalid', async () => {
     const { configure } = await scenario('invalid');

@@ -23,6 +23,7 @@ export interface Part {
 interface StoredPart {
   readonly source: string;
   readonly fields: readonly { path: unknown[]; is?: string; free?: true }[];
+  readonly restored?: unknown;
   readonly unwantedSince?: string;
 }
 
@@ -39,12 +40,15 @@ export function partsOf({ metadata: { annotations = {} } }: Stored): Part[] {
   return Object.entries(annotations).flatMap(([key, text]) => {
     if (!key.startsWith(PATCH_MARKER)) return [];
     const { config, parts }: { config: string; parts: StoredPart[] } = JSON.parse(text);
-    return parts.map(({ fields, ...part }) => ({
-      ...part,
-      config,
-      slots: fields.flatMap(({ path, is }) => (is === undefined ? [] : slotAt(path))),
-      freed: fields.flatMap(({ path, is, free }) => (is !== undefined && free ? slotAt(path) : [])),
-    }));
+    // A part that only has ownership left to give back has been withdrawn.
+    return parts
+      .filter(({ fields, restored }) => fields.length > 0 || !restored)
+      .map(({ fields, ...part }) => ({
+        ...part,
+        config,
+        slots: fields.flatMap(({ path, is }) => (is === undefined ? [] : slotAt(path))),
+        freed: fields.flatMap(({ path, is, free }) => (is !== undefined && free ? slotAt(path) : [])),
+      }));
   });
 }
 

@@ -15,7 +15,7 @@ import { recentLoop } from '../loops.ts';
 import { deletionPending } from '../prune/deleted.ts';
 import { type Action, type Job, jobFor, type Move, SETTLED, type Update } from '../step.ts';
 import type { View } from '../view.ts';
-import { blamed, culpritsOf, describeDrift, listPaths } from './drift.ts';
+import { blamed, culpritsOf, describeDrift, ignoredByServer, listPaths } from './drift.ts';
 import { clashes, type DryRunInput, findBaseline } from './dry-runs.ts';
 import type { Holding } from './holder.ts';
 import { endFormerRole, isBeingReplaced, isImmutable, recreate } from './recreate.ts';
@@ -119,14 +119,7 @@ function ignored(view: View, holder: Claim, input: DryRunInput, all: readonly Di
       recreate(view, holder, input, `the server ignores updates to ${listPaths(stuck)}`)
     );
   const dropped = all.filter(isDropped);
-  if (dropped.length === 0) return undefined;
-  const advice = 'look for a feature that is turned off, or a webhook that removes it';
-  return settle(
-    view,
-    holder,
-    input.live,
-    failed('Ignored', `the server does not store ${listPaths(dropped)} as it is declared; ${advice}`),
-  );
+  return dropped.length > 0 ? settle(view, holder, input.live, ignoredByServer(dropped)) : undefined;
 }
 
 function write({ job, findings }: DryRunInput, update: Update): Move {

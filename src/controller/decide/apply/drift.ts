@@ -1,5 +1,6 @@
 import { type Difference, isVisible } from '../../../enforce/compare/compare.ts';
 import { formatPath } from '../../../enforce/compare/paths.ts';
+import { failed, type Outcome } from '../../model/outcome.ts';
 
 const MAX_LISTED = 5;
 
@@ -21,11 +22,12 @@ export function culpritsOf(found: readonly Difference[]): string[] {
 export function describeDrift(found: readonly Difference[]): string {
   const visible = found.filter(isVisible);
   const paths = (visible.length > 0 ? visible : found).map(({ path }) => formatPath(path));
-  return describeChange(paths, culpritsOf(found));
+  return `${listed(paths)} changed by ${culpritsOf(found).join(', ') || 'a client that left no field manager'}`;
 }
 
-export function describeChange(paths: readonly string[], culprits: readonly string[]): string {
-  return `${listed(paths)} changed by ${culprits.join(', ') || 'a client that left no field manager'}`;
+export function ignoredByServer(dropped: readonly Difference[]): Outcome {
+  const advice = 'look for a feature that is turned off, or a webhook that removes it';
+  return failed('Ignored', `the server does not store ${listPaths(dropped)} as it is declared; ${advice}`);
 }
 
 /** Names whoever changed what the server now refuses to change back. */

@@ -97,23 +97,36 @@ export function clashes(input: DryRunInput, found: readonly Difference[]): Diffe
   const candidates = possibleClashes(input.target, input.live, found);
   const merged = leftovers(found);
   if (candidates.length + merged.length === 0) return [];
-  const withoutAll = dryRun(input, [...candidates, ...found]);
-  if ('do' in withoutAll) return withoutAll;
-  if (withoutAll instanceof ApiError) return [];
+  const needed = fewestToRemove(candidates, (removed) => dryRun(input, [...removed, ...found]));
+  return Array.isArray(needed) ? [...needed, ...merged] : (needed ?? []);
+}
 
-  let needed = candidates;
+/** The fewest candidates without which the server takes a write. Undefined if it refuses even without them all. */
+export function fewestToRemove<T>(
+  candidates: readonly T[],
+  tryWithout: (removed: readonly T[]) => Live | ApiError | Step,
+): T[] | Step | undefined {
+  const withoutAll = tryWithout(candidates);
+  if ('do' in withoutAll) return withoutAll;
+  if (withoutAll instanceof ApiError) return undefined;
+
+  let needed = [...candidates];
   const size = Math.ceil(candidates.length / MAX_GROUPS);
   for (let i = 0; i < candidates.length; i += size) {
     const spared = new Set(candidates.slice(i, i + size));
     const others = needed.filter((field) => !spared.has(field));
-    const answer = dryRun(input, [...others, ...found]);
+    const answer = tryWithout(others);
     if ('do' in answer) return answer;
     if (!(answer instanceof ApiError)) needed = others;
   }
-  return [...needed, ...merged];
+  return needed;
 }
 
-function dryRun({ job, live, findings }: DryRunInput, found: readonly Difference[]): Live | ApiError | Step {
+/** What the server makes of the object with these differences undone. */
+export function dryRun(
+  { job, live, findings }: Omit<DryRunInput, 'target'>,
+  found: readonly Difference[],
+): Live | ApiError | Step {
   const key = digest(job.resource.apiVersion + found.map(fingerprint).join());
   return findings.dryRuns?.get(key) ?? { do: 'dryRunUpdate', job, live, found, key };
 }

@@ -1,7 +1,17 @@
-import { Owners } from '../../../enforce/compare/owners.ts';
-import { declaredBy, type Field } from '../../../enforce/patch/fields.ts';
-import { describePlace, ownersAt, type Place } from '../../../enforce/patch/places.ts';
-import { firstExpiry, type HeldField, hasExpired, patchMarker, storedPatch } from '../../../enforce/patch/record.ts';
+import { isDropped } from '../../../enforce/compare/baseline.ts';
+import { baselineFromPatch } from '../../../enforce/patch/compare.ts';
+import { declaredBy } from '../../../enforce/patch/fields.ts';
+import type { Transition } from '../../../enforce/patch/ownership.ts';
+import { type Place, placeId } from '../../../enforce/patch/places.ts';
+import {
+  firstExpiry,
+  type HeldField,
+  hasExpired,
+  type PatchPart,
+  patchMarker,
+  storedPatch,
+} from '../../../enforce/patch/record.ts';
+import { changesTo } from '../../../enforce/patch/request.ts';
 import {
   type Declaration,
   type DesiredFields,
@@ -10,32 +20,28 @@ import {
   type Situation,
 } from '../../../enforce/patch/revise.ts';
 import { contentOf } from '../../../enforce/snapshot.ts';
+import { ApiError } from '../../../kube/errors.ts';
 import { isOlder } from '../../../kube/resource.ts';
 import { sourceKey } from '../../../select/source.ts';
 import type { Unresolved } from '../../../template/contract.ts';
 import type { Topic } from '../../model/known.ts';
 import { failed, IN_SYNC, type Outcome, QUEUED } from '../../model/outcome.ts';
-import { patchParts } from '../../model/patches.ts';
-import type { Claim } from '../../model/rows.ts';
-import { describeChange } from '../apply/drift.ts';
+import type { Claim, Pair } from '../../model/rows.ts';
+import { describeDrift, ignoredByServer } from '../apply/drift.ts';
+import { dryRun } from '../apply/dry-runs.ts';
+import { outdatedSelfLookup } from '../apply/self-lookup.ts';
 import { keptForLookup, storedPath } from '../apply/unresolved.ts';
 import { ofRenderings } from '../claimants.ts';
 import { writePrecondition } from '../config/lifecycle.ts';
 import { recentFight, slowedFight } from '../fights.ts';
-import {
-  type Action,
-  type Decision,
-  decisionFor,
-  eitherOf,
-  type Move,
-  type PatchChange,
-  waitFor,
-  waitOn,
-} from '../step.ts';
+import { type Action, type Decision, decisionFor, eitherOf, type Move, type Step, waitFor, waitOn } from '../step.ts';
+import { acceptableRequest } from './clashes.ts';
 import { auditOf, entriesBeside, neighboursOf } from './neighbours.ts';
-import { changeOf, claimsOnField, inTurn, isRecorded, type Patching, situationOf } from './request.ts';
+import { claimsOnField, inTurn, isRecorded, type Patching, requestFor, situationOf, transitionTo } from './request.ts';
 
-const SOURCE_PATIENCE_MS = 800;
+/** How long a repair waits for the target to be rendered as a source. Someone who keeps editing it must not stop repairs. */
+const SOURCE_PATIENCE_MS = 3000;
+const SOURCE_RECHECK_MS = 80;
 const UNRECORDED: Outcome = {
   state: 'inSync',
   reason: 'Unrecorded',
@@ -60,6 +66,7 @@ class DesiredPatch {
         ...declaredBy(contentOf(claim.desired), content, owners),
         orphan,
         expires: claim.expires,
+        readsTarget: claim.selfLookup !== undefined || claim.pair === pairOfTarget(patching),
       });
       bySource.set(claim.pair.source, [...(bySource.get(claim.pair.source) ?? []), claim]);
     }
@@ -100,48 +107,81 @@ export function holdPatch(patching: Patching, claims: readonly Claim[]): Decisio
   if (rendered?.known === false) return decisionFor(claims, { step: waitOn(...rendered.until) });
   const desired = new DesiredPatch(patching, situation, claims);
   const revised = revise(situation, desired.all);
-  const change = changeOf(patching, situation.content, revised.parts);
-  if (change) return decisionFor(claims, write(patching, change, revised));
+  const transition = transitionTo(patching, situation.content, revised.parts);
+  if (transition) return decisionFor(claims, write(patching, situation, transition, revised));
   if (entry.baseline === undefined) return decisionFor(claims, { step: { do: 'learnBaseline', baseline: '' } });
   if (entry.activity.driftAt !== undefined) return decisionFor(claims, { step: { do: 'clearDrift' } });
   return settle(patching, desired, revised);
 }
 
-function write(patching: Patching, change: PatchChange, { parts, held, set }: Revised): Move {
-  const { entry, config, live } = patching;
-  const wasInPlace = isRecorded(patching, parts);
-  // After a restart, only the server can say whether it would store the values any differently.
-  if (wasInPlace && set.length > 0 && entry.baseline === undefined)
-    return inTurn(patching, { do: 'dryRunPatch', ...change, held });
-  const obstacle = writePrecondition(config, entry.kind.name) ?? ownSourceIsRendered(patching);
+function write(patching: Patching, situation: Situation, transition: Transition, { held, found }: Revised): Move {
+  const { entry, config } = patching;
+  const { before, after } = transition;
+  const holdsSame = before.length > 0 && heldValues(before) === heldValues(after);
+  if (holdsSame && found.length > 0 && entry.baseline === undefined)
+    return inTurn(patching, learnBaseline(patching, transition, held));
+  const obstacle = writePrecondition(config, entry.kind.name) ?? outdatedRendering(patching);
   if (obstacle) return obstacle;
-  const stored = storedPatch(contentOf(live).metadata.annotations, live.uid, config);
-  if (wasInPlace && set.length === 0 && stored?.isSealed === false)
-    return inTurn(patching, { do: 'patch', ...change, held, action: { kind: 'marked' } });
+  const change = acceptableRequest(patching, situation, transition);
+  if ('do' in change) return { step: change };
+  if (holdsSame && found.length === 0 && isRecordOutdated(patching, after))
+    return inTurn(patching, { do: 'patch', ...change, action: { kind: 'marked' } });
   // Sources that come one after another to the same object are no fight.
-  const before = patchParts(entry).length;
-  if (before > 0 && parts.length > before)
+  if (before.length > 0 && after.length > before.length)
     return inTurn(patching, { do: 'patch', ...change, held, action: { kind: 'updated' } });
 
-  const slowed = slowedFight(patching);
-  if (slowed) return slowed;
-  const action: Action = wasInPlace ? { kind: 'repaired', summary: describeEdit(patching, set) } : { kind: 'updated' };
-  const symptom = action.kind === 'repaired' ? action.summary : 'what it renders keeps changing';
-  return inTurn(patching, { do: 'patch', ...change, held, action, symptom });
+  const summary = found.length > 0 ? describeDrift(found) : "the patch's markers were changed";
+  const action: Action = holdsSame ? { kind: 'repaired', summary } : { kind: 'updated' };
+  const symptom = holdsSame ? summary : 'what it renders keeps changing';
+  return slowedFight(patching) ?? inTurn(patching, { do: 'patch', ...change, held, action, symptom });
 }
 
-/** An edit to an object that is its own source may change what is wanted of it, so it is not undone unread. */
-function ownSourceIsRendered({ entry, config, live, now }: Patching): Move | undefined {
-  const { sources, pairs, rendering } = config;
-  const pair = entry.kind.type === sources.type ? pairs.get(sourceKey(entry)) : undefined;
+/** Equal for records that hold the same values, whatever else they note. */
+function heldValues(parts: readonly PatchPart[]): string {
+  const valuesOf = ({ fields }: PatchPart): unknown[] =>
+    fields.flatMap(({ path, is, free }) => (is === undefined ? [] : [placeId(path), is, free]));
+  return JSON.stringify(parts.map((part) => [part.source, valuesOf(part)]));
+}
+
+/** The record has more to say, or lacks its seal. Otherwise someone has changed the markers. */
+function isRecordOutdated(patching: Patching, parts: readonly PatchPart[]): boolean {
+  const { config, live } = patching;
+  const stored = storedPatch(contentOf(live).metadata.annotations, live.uid, config);
+  return !isRecorded(patching, parts) || stored?.isSealed === false;
+}
+
+/** After a restart, only the server can say whether it would store the values any differently. */
+function learnBaseline(patching: Patching, transition: Transition, held: Revised['held']): Step {
+  const { content } = requestFor(patching, transition);
+  const answer = dryRun(patching, changesTo(patching.live, content));
+  if ('do' in answer) return answer;
+  const baseline = answer instanceof ApiError ? '' : baselineFromPatch(content, contentOf(answer), held);
+  return { do: 'learnBaseline', baseline };
+}
+
+/** An edit to an object that the template reads may change what is wanted of it, so it is not undone unread. */
+function outdatedRendering(patching: Patching): Move | undefined {
+  const [ofLookup] = patching.entry.claims.flatMap((claim) => outdatedSelfLookup(patching, claim) ?? []);
+  return ofLookup ?? outdatedSource(patching);
+}
+
+/** Set if the target is one of the config's sources. */
+function pairOfTarget({ entry, config }: Patching): Pair | undefined {
+  return entry.kind.type === config.sources.type ? config.pairs.get(sourceKey(entry)) : undefined;
+}
+
+function outdatedSource(patching: Patching): Move | undefined {
+  const { entry, config, live, now } = patching;
+  const { sources, rendering } = config;
+  const pair = pairOfTarget(patching);
   const { driftAt } = entry.activity;
   if (!pair || driftAt === undefined || now.elapsed - driftAt > SOURCE_PATIENCE_MS) return undefined;
   const seen = sources.collections[0].objects.get(pair.source)?.metadata.resourceVersion ?? '';
   const isBehind = rendering.has(pair) || isOlder(seen, live.resourceVersion);
-  return isBehind ? { step: waitFor(SOURCE_PATIENCE_MS / 10, pair) } : undefined;
+  return isBehind ? { step: waitFor(SOURCE_RECHECK_MS, pair) } : undefined;
 }
 
-function settle(patching: Patching, desired: DesiredPatch, { conflicts, parts }: Revised): Decision {
+function settle(patching: Patching, desired: DesiredPatch, { conflicts, parts, accepted }: Revised): Decision {
   const { config, live } = patching;
   const isStored = contentOf(live).metadata.annotations[patchMarker(config.key)] !== undefined;
   const fight = recentFight(patching);
@@ -149,6 +189,8 @@ function settle(patching: Patching, desired: DesiredPatch, { conflicts, parts }:
     const [conflict, gap] = [conflicts.get(declaration), desired.lookupsMissing.get(claim)];
     if (conflict) return [claim, failed('Conflict', conflict)];
     if (gap) return [claim, keptForLookup(gap)];
+    const dropped = declaration.fields.flatMap(({ id }) => accepted.get(id) ?? []).filter(isDropped);
+    if (dropped.length > 0) return [claim, ignoredByServer(dropped)];
     if (fight) return [claim, fight.outcome];
     return [claim, isStored ? IN_SYNC : UNRECORDED];
   });
@@ -168,12 +210,4 @@ function settle(patching: Patching, desired: DesiredPatch, { conflicts, parts }:
 export function topicsBeside(patching: Patching): Topic[] {
   const beside = entriesBeside(patching);
   return [...beside, ...beside.flatMap(({ claims }) => claims)];
-}
-
-function describeEdit({ live }: Patching, set: readonly Field[]): string {
-  if (set.length === 0) return "the patch's markers were changed";
-  const [content, owners] = [contentOf(live), Owners.of(live.managers, '')];
-  const places = set.map(({ place }) => describePlace(place));
-  const culprits = [...new Set(set.flatMap(({ place }) => ownersAt(content, owners, place).others))];
-  return describeChange(places, culprits);
 }

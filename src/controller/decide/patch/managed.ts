@@ -19,7 +19,7 @@ export function besidePatches(view: View, wanting: Wanting): Maybe<Wanting> {
   if (!records.known) return records;
   const { policy } = wanting;
   const content = contentOf(wanting.desired);
-  const rules = spare(content, records.value, policy.mode === 'Exact');
+  const rules = spare(content, live, records.value, policy.mode === 'Exact');
   const { metadata, ...body } = content;
   return known({
     desired: { body: JSON.stringify(body), metadata: JSON.stringify(metadata) },

@@ -1,5 +1,6 @@
 import { Owners } from '../../../enforce/compare/owners.ts';
 import { lostRecordOn } from '../../../enforce/patch/lost-record.ts';
+import { appliersOf, handBack, type Transition } from '../../../enforce/patch/ownership.ts';
 import { placeId } from '../../../enforce/patch/places.ts';
 import {
   type HeldField,
@@ -18,7 +19,7 @@ import type { ConfigState, Pair } from '../../model/rows.ts';
 import { claimsOfSource, failsToReach, placeOf } from '../claimants.ts';
 import { type Job, type Move, type PatchChange, waitOn } from '../step.ts';
 import type { View } from '../view.ts';
-import { abandonedOn } from './neighbours.ts';
+import { abandonedOn, patchesOn } from './neighbours.ts';
 
 /** One config's patch, on a target that exists. */
 export interface Patching extends View {
@@ -36,6 +37,7 @@ export function situationOf(
     content: contentOf(live),
     uid: live.uid,
     owners: Owners.of(live.managers, ''),
+    appliers: appliersOf(live),
     manager: patchManager(config.key),
     seals: config.seals,
     config: config.key,
@@ -62,15 +64,27 @@ export function isRecorded(patching: Patching, parts: readonly PatchPart[]): boo
   return ownership !== undefined && recordFor(patching, parts, patchRecordOf(ownership).at) === ownership.record;
 }
 
-/** The request that makes the object this content with this record. Undefined if it is so already. */
-export function changeOf(patching: Patching, content: Content, parts: readonly PatchPart[]): PatchChange | undefined {
-  const { entry, config, job, live } = patching;
+/** The write that gives the object this content and these parts. Undefined if it has them already. */
+export function transitionTo(
+  patching: Patching,
+  content: Content,
+  after: readonly PatchPart[],
+): Transition | undefined {
+  const { entry, config, live } = patching;
   const isInPlace =
-    isRecorded(patching, parts) &&
+    isRecorded(patching, after) &&
     changesTo(live, marked(content, live.uid, config, entry.ownership?.record)).length === 0;
-  if (isInPlace) return undefined;
+  return isInPlace ? undefined : { live, content, before: patchParts(entry), after };
+}
+
+export function requestFor(patching: Patching, transition: Transition): PatchChange {
+  const { config, job, live } = patching;
+  const beside = patchesOn(patching, live);
+  const others = beside.known ? beside.value.flatMap(({ parts }) => parts) : [];
+  const { parts, operations } = handBack(transition, job.manager, others);
   const record = recordFor(patching, parts, live.resourceVersion);
-  return { job, live, content: marked(withoutInherited(patching, content, parts), live.uid, config, record), record };
+  const content = marked(withoutInherited(patching, transition.content, parts), live.uid, config, record);
+  return { job, live, content, record, handback: operations };
 }
 
 /** A deleted config's record gives up the fields that this config holds, so that its former values are used once. */

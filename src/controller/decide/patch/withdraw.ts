@@ -5,15 +5,18 @@ import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import { type Content, contentOf } from '../../../enforce/snapshot.ts';
 import { patchParts, unclaimedParts } from '../../model/patches.ts';
 import type { Unwanted } from '../../model/rows.ts';
+import { configMayPrune } from '../gates/prune/config-may-prune.ts';
 import { contendersOf } from '../gates/prune/contenders-are-rendered.ts';
+import { isNotPaused } from '../gates/prune/is-not-paused.ts';
 import { serverAgrees } from '../gates/prune/server-agrees.ts';
 import { objectionToPruning } from '../gates/prune-gates.ts';
 import type { Candidate } from '../prune/candidate.ts';
 import { barrierOf, hold, holdUntilKnown } from '../prune/candidate.ts';
 import { type Contender, eitherOf, isRest, type Move, SETTLED, waitOn } from '../step.ts';
+import { acceptableRequest } from './clashes.ts';
 import { topicsBeside } from './hold.ts';
 import { neighboursOf } from './neighbours.ts';
-import { changeOf, claimsOnField, inTurn, type Patching, situationOf } from './request.ts';
+import { claimsOnField, inTurn, type Patching, requestFor, situationOf, transitionTo } from './request.ts';
 
 /**
  * Withdraws what sources no longer render. Each source's part passes the gates that a prune must pass, and all that do
@@ -24,6 +27,9 @@ export function withdrawPatch(patching: Patching, unwanted: Unwanted): Move {
   const starts = new Map<string, string>();
   for (const part of unclaimedParts(patching.entry)) {
     const candidate = candidateFor(patching, unwanted, part, starts);
+    // Its values have been restored, which passed every gate, and only their ownership is left to give back.
+    if (part.restored && !(configMayPrune(candidate) ?? isNotPaused(candidate)))
+      return recordOnly(patching, patchParts(patching.entry));
     const objection = objectionToPruning(candidate);
     // The server is asked once, for all parts.
     const isDue = !objection || objection.step.do === 'confirm';
@@ -57,10 +63,13 @@ function withdraw(patching: Patching, due: readonly Candidate[], all: readonly C
     }),
   );
   const parts = withStarts(revise(situation, desired).parts, starts);
-  const change = changeOf(patching, situation.content, parts);
-  if (!change) return hold('held', 'another patch is about to take its fields over', waitOn(...topicsBeside(patching)));
-  if (patching.config.life !== 'active' && changesFrozenData(contentOf(patching.live), change.content))
+  const transition = transitionTo(patching, situation.content, parts);
+  if (!transition)
+    return hold('held', 'another patch is about to take its fields over', waitOn(...topicsBeside(patching)));
+  if (patching.config.life !== 'active' && changesFrozenData(contentOf(patching.live), transition.content))
     return hold('kept', 'the object is immutable', SETTLED);
+  const change = acceptableRequest(patching, situation, transition);
+  if ('do' in change) return { step: change };
   const isAnyWhole = parts.filter(({ source }) => starts.has(source)).length < starts.size;
   const action = { kind: isAnyWhole ? 'withdrawn' : 'marked' } as const;
   const check = serverAgrees(first);
@@ -101,9 +110,15 @@ function candidateFor(patching: Patching, unwanted: Unwanted, part: PatchPart, s
 
 /** When each delay began is stored, so that a restart does not begin the wait again. */
 function storeStarts(patching: Patching, starts: ReadonlyMap<string, string>): Move | undefined {
-  if (starts.size === 0) return undefined;
-  const change = changeOf(patching, contentOf(patching.live), withStarts(patchParts(patching.entry), starts));
-  return change && inTurn(patching, { do: 'patch', ...change, action: { kind: 'marked' } });
+  return starts.size > 0 ? recordOnly(patching, withStarts(patchParts(patching.entry), starts)) : undefined;
+}
+
+/** A write that changes no value. */
+function recordOnly(patching: Patching, after: readonly PatchPart[]): Move {
+  const { live, entry, findings } = patching;
+  if (findings.refusal) return { step: { do: 'giveUp', error: findings.refusal } };
+  const change = requestFor(patching, { live, content: contentOf(live), before: patchParts(entry), after });
+  return inTurn(patching, { do: 'patch', ...change, action: { kind: 'marked' } });
 }
 
 function withStarts(parts: readonly PatchPart[], starts: ReadonlyMap<string, string | undefined>): PatchPart[] {

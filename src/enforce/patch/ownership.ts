@@ -1,0 +1,146 @@
+import { isObject, type JsonObject, sameJson } from '../../api/object.ts';
+import type { PatchOperation } from '../../kube/client.ts';
+import { type FieldPath, indexOfApplier, keyIn, Owners } from '../compare/owners.ts';
+import { isOurManager } from '../records/record.ts';
+import { type Content, contentOf, type Live } from '../snapshot.ts';
+import type { Owned } from './compare.ts';
+import { ownerOf, type Place, placeId, valueAt } from './places.ts';
+import type { HeldField, PatchPart, Restored } from './record.ts';
+
+// The server gives a field to whoever changed it last, and so to the patch that restores it. A second write, which
+// changes no value, gives it back. In between, the record lists it as `restored`, so a restart loses nothing.
+
+/** A tenant can apply under any number of names. */
+const MAX_APPLIERS = 4;
+
+/** The field managers that use server-side apply on the object. */
+export function appliersOf({ managers }: Live): Set<string> {
+  return new Set(
+    managers.flatMap(({ manager, operation, subresource }) => (operation === 'Apply' && !subresource ? manager : [])),
+  );
+}
+
+/** Those of the object's appliers that own this place, if any do. */
+export function appliersAt(
+  { content, owners, appliers }: Owned & { readonly appliers?: ReadonlySet<string> },
+  place: Place,
+): string[] | undefined {
+  if (!appliers?.size) return undefined;
+  const names = new Set(ownerOf(content, owners, place).owners.others.filter((name) => appliers.has(name)));
+  return names.size > 0 ? [...names].sort().slice(0, MAX_APPLIERS) : undefined;
+}
+
+/** One write of a config's patch: the content that it sends, and the record's parts before and after. */
+export interface Transition {
+  readonly live: Live;
+  readonly content: Content;
+  readonly before: readonly PatchPart[];
+  readonly after: readonly PatchPart[];
+}
+
+export interface Handback {
+  /** What to record: `after`, with the places that this write restores and the next must give back. */
+  readonly parts: readonly PatchPart[];
+  /** The changes to managedFields. */
+  readonly operations: readonly PatchOperation[];
+}
+
+/** `others` are the parts of other configs' patches. What they still hold goes back when they are withdrawn. */
+export function handBack(transition: Transition, manager: string, others: readonly PatchPart[]): Handback {
+  const { live, before, after } = transition;
+  const staying = [
+    ...after.flatMap(({ fields }) => fields),
+    ...others.flatMap(({ fields }) => fields.filter(({ free }) => !free)),
+  ];
+  const held = new Set(staying.map(({ path }) => placeId(path)));
+  const parts = new Map(after.map((part) => [part.source, part]));
+  const target = { content: contentOf(live), owners: Owners.of(live.managers, '') };
+  const due: Restored[] = [];
+  for (const { source, fields, restored = [], unwantedSince } of before) {
+    const part = parts.get(source);
+    if (part?.restored && part.fields.length === 0) parts.delete(source);
+    else if (part?.restored) parts.set(source, { ...part, restored: undefined });
+
+    const dropped = placesOf(
+      target,
+      fields.filter(({ path }) => !held.has(placeId(path))),
+    );
+    const isWritten = ({ path }: Restored): boolean => {
+      const value = valueAt(transition.content, path);
+      return live.managers.length > 0 && value !== undefined && !sameJson(value, valueAt(target.content, path));
+    };
+    const written = dropped.filter(isWritten);
+    if (written.length > 0) parts.set(source, { source, fields: [], unwantedSince, ...part, restored: written });
+    due.push(...restored, ...dropped.filter((each) => !isWritten(each)));
+  }
+  const moves = due.map(({ path, appliers = [] }) => ({ ...ownerOf(target.content, target.owners, path), appliers }));
+  const sorted = [...parts.values()].sort((a, b) => (a.source < b.source ? -1 : 1));
+  return { parts: sorted, operations: reassign(live, manager, moves, sorted.length === 0) };
+}
+
+/** The places that the server tracks for these fields. Frames count only as part of a list that is owned whole. */
+function placesOf({ content, owners }: Owned, fields: readonly HeldField[]): Restored[] {
+  const places = new Map<string, Restored>();
+  for (const field of fields) {
+    for (const { path, appliers } of [field, ...(field.displaced ?? [])]) {
+      const { place, owners: here } = ownerOf(content, owners, path);
+      if (field.is === undefined && !here.atomic) continue;
+      const known = places.get(placeId(place))?.appliers;
+      places.set(placeId(place), { path: place, appliers: known ?? appliers });
+    }
+  }
+  return [...places.values()];
+}
+
+interface Move {
+  readonly fieldPath: FieldPath;
+  readonly appliers: readonly string[];
+}
+
+/** Takes these places from the patch's manager, or all that it has if `isLast`, and gives them to their appliers. */
+function reassign(live: Live, manager: string, moves: readonly Move[], isLast: boolean): PatchOperation[] {
+  if (moves.length === 0 && !isLast) return [];
+  const managers = live.managers.map((entry) => ({ ...entry, fields: structuredClone(entry.fields) }));
+  const ours = managers.filter((entry) => entry.manager === manager);
+  const setOf = (name: string): JsonObject => {
+    const index = indexOfApplier(managers, name);
+    const entry = managers[index] ?? { manager: name, operation: 'Apply', fields: {} };
+    // The server drops an entry that has lost its last field. One of the operator's is gone because it let the object go.
+    if (index < 0 && !isOurManager(name)) managers.push(entry);
+    return entry.fields;
+  };
+  for (const { fieldPath, appliers } of moves) {
+    const taken = ours.map(({ fields }) => take(fields, fieldPath)).find(isObject);
+    if (taken) for (const name of appliers) graft(setOf(name), fieldPath, taken);
+  }
+  if (isLast) for (const entry of ours) entry.fields = {};
+  return managers.flatMap(({ manager: name, fields }, i): PatchOperation[] => {
+    const old = live.managers[i];
+    if (old)
+      return sameJson(old.fields, fields)
+        ? []
+        : [{ op: 'add', path: `/metadata/managedFields/${i}/fieldsV1`, value: fields }];
+    const entry = { manager: name, operation: 'Apply', apiVersion: live.apiVersion, fieldsType: 'FieldsV1' };
+    return [{ op: 'add', path: '/metadata/managedFields/-', value: { ...entry, fieldsV1: fields } }];
+  });
+}
+
+/** Removes and gives what a set has at this path. An emptied parent goes too, or it would read as owned whole. */
+function take(set: JsonObject, [step = '', ...rest]: FieldPath): JsonObject | undefined {
+  const key = keyIn(set, step);
+  const below = set[key];
+  if (!isObject(below)) return undefined;
+  const taken = rest.length === 0 ? below : take(below, rest);
+  if (taken && (rest.length === 0 || Object.keys(below).length === 0)) delete set[key];
+  return taken;
+}
+
+function graft(set: JsonObject, fieldPath: FieldPath, subset: JsonObject): void {
+  let parent = set;
+  for (const step of fieldPath) {
+    const key = keyIn(parent, step);
+    parent[key] ??= {};
+    parent = parent[key] as JsonObject;
+  }
+  Object.assign(parent, subset);
+}
