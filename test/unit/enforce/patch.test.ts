@@ -107,3 +107,33 @@ test('a patch cannot exclude a path, but for those that upstream writes into eve
   expect(() => compile('.data.password')).toThrow('cannot exclude .data.password');
   expect(compile('.spec.replicas')).toHaveLength(1);
 });
+
+describe('a named item in a list without keys', () => {
+  const sso = { name: 'sso', url: 'right' };
+
+  test('that an earlier release added whole keeps its position, and is withdrawn', () => {
+    const content = object({ logins: [sso, { name: 'later' }].map((item) => ({ ...item })) });
+    const stored = [{ source: 's', fields: [{ path: ['logins', { item: sso }], is: 'digest' }] }];
+    const parts = patch(content, { logins: [sso] }, { parts: stored });
+    expect(content.logins).toEqual([sso, { name: 'later' }]);
+    patch(content, undefined, { parts });
+    expect(content.logins).toEqual([{ name: 'later' }]);
+  });
+
+  test('is added whole if the template uses its name twice', () => {
+    const backends = [80, 443].map((port) => ({ name: 'web', port }));
+    const content = object({ backends: [] });
+    patch(content, { backends });
+    expect(content.backends).toEqual(backends);
+  });
+
+  test('is still withdrawn after the record is lost', () => {
+    const content = object({ logins: [{ name: 'ldap' }] });
+    const record = JSON.stringify({ v: 1, config: 'c', at: '1', parts: patch(content, { logins: [sso] }) });
+    const { metadata } = marked(content, 'another', { key: 'c', seals }, record);
+    const lostRecord = lostRecordOn({ body: '{}', metadata: JSON.stringify(metadata) }, 'c');
+    const owners = Owners.of([{ manager: 'restore', fields: { 'f:logins': {} } }], '');
+    patch(content, undefined, { parts: patch(content, { logins: [sso] }, { lostRecord, owners }) });
+    expect(content.logins).toEqual([{ name: 'ldap' }]);
+  });
+});

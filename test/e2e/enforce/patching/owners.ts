@@ -116,6 +116,19 @@ export function testOwners(cluster: Cluster) {
     expect((await givenBack(range)).spec).toEqual(range.spec);
   });
 
+  test('reports a field that the server does not store, and then rests', async ({ onTestFinished }) => {
+    const { configure, staysAtRest } = await scenario('dropped');
+    const mutate = ({ data }) => (data?.banned ? [{ op: 'remove', path: '/data/banned' }] : []);
+    onTestFinished(await startMutatingWebhook(cluster, { namespace: 'dropped', resources: ['configmaps'], mutate }));
+    const wanted = configMap('dropped/settings', { banned: 'yes', kept: 'yes' });
+    const trial = '/api/v1/namespaces/dropped/configmaps?dryRun=All';
+    await eventually(async () => expect(await admin.request('POST', trial, wanted)).not.toHaveProperty('data.banned'));
+    await admin.create(configMap('dropped/settings', { theirs: 'yes' }));
+    const { message } = await cluster.objectReports(await configure([patch(wanted)]), wanted, 'Ignored');
+    expect(message).toContain('does not store .data.banned as');
+    await staysAtRest();
+  });
+
   test('removes the fields that rule its own out, and puts back those that the owner had', async () => {
     const { enforce, select, staysAtRest } = await scenario('clash');
     const valueFrom = { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.name' } };
