@@ -1,7 +1,7 @@
 import { type Field, needsOnlyPresence } from './fields.ts';
 import type { LostRecord } from './lost-record.ts';
 import { appliersAt } from './ownership.ts';
-import { valueAt } from './places.ts';
+import { ownersAt, type Place, valueAt } from './places.ts';
 import type { HeldField } from './record.ts';
 import type { PatchTarget } from './undo.ts';
 
@@ -31,10 +31,21 @@ export function foundPast(target: TargetWithPast, field: Field): Past {
   return { ...foundValue(target, field), appliers: appliersAt(target, field.place) };
 }
 
-function foundValue({ content, isSecret, lostRecord, seals, uid }: TargetWithPast, field: Field): Past {
+/** In an item that a lost record says the patch added. That is believed only of lists without schema keys. */
+export function isInLostItem({ content, owners, lostRecord }: TargetWithPast, place: Place): boolean {
+  return place.some(
+    (step, i) =>
+      typeof step !== 'string' &&
+      lostRecord?.added(place.slice(0, i + 1)) &&
+      ownersAt(content, owners, place.slice(0, i)).atomic,
+  );
+}
+
+function foundValue(target: TargetWithPast, field: Field): Past {
+  const { content, isSecret, lostRecord, seals, uid } = target;
   const { place, value } = field;
   const found = valueAt(content, place);
-  if (found === undefined) return {};
+  if (found === undefined || isInLostItem(target, place)) return {};
   if (needsOnlyPresence(field))
     return typeof place.at(-1) !== 'string' && lostRecord?.added(place) ? {} : { had: true };
   const isLabel = place[0] === 'metadata' && place[1] === 'labels';

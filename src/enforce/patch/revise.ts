@@ -4,18 +4,8 @@ import { differenceAt, type FieldDifference, locate, storedForm } from './compar
 import { type Declared, type Field, needsOnlyPresence } from './fields.ts';
 import { hasKey } from './items.ts';
 import { appliersAt } from './ownership.ts';
-import { foundPast, inheritedPast, MAX_HIDDEN_LENGTH, type Past, type TargetWithPast } from './past.ts';
-import {
-  describePlace,
-  type ItemStep,
-  isWholeItem,
-  itemOf,
-  ownersAt,
-  type Place,
-  placeId,
-  setAt,
-  valueAt,
-} from './places.ts';
+import { foundPast, inheritedPast, isInLostItem, MAX_HIDDEN_LENGTH, type Past, type TargetWithPast } from './past.ts';
+import { describePlace, type ItemStep, isWholeItem, itemOf, type Place, placeId, setAt, valueAt } from './places.ts';
 import { digestOfValue, type HeldField, type PatchPart, type PatchRecord } from './record.ts';
 import { isAsHeld, isStillOurs, type PatchTarget, undo } from './undo.ts';
 
@@ -232,7 +222,7 @@ class Revision {
       return { path, is, stored, ...this.#pastOf(state, is) };
     }
     if (earlier) return { path, appliers: earlier.appliers };
-    const isOurs = valueAt(situation.content, path) === undefined || wasAddedByLostRecord(situation, path);
+    const isOurs = valueAt(situation.content, path) === undefined || isInLostItem(situation, path);
     return isOurs ? { path, appliers: appliersAt(situation, path) } : undefined;
   }
 
@@ -327,12 +317,6 @@ function rekey({ content, uid }: PatchTarget, before: Map<string, HeldField>, fi
       before.set(inner, { path, is, appliers: item.appliers });
     }
   }
-}
-
-/** Believed only of an item in a list without schema keys: see `LostRecord`. */
-function wasAddedByLostRecord({ content, owners, lostRecord }: Situation, place: Place): boolean {
-  if (!lostRecord || typeof place.at(-1) === 'string') return false;
-  return lostRecord.added(place) && ownersAt(content, owners, place.slice(0, -1)).atomic;
 }
 
 function isUntouched(target: PatchTarget, field: HeldField): boolean {
