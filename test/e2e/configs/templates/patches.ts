@@ -33,6 +33,7 @@ export function testPatches(stage: Stage) {
     await hasLabels(lax, { 'cost-center': '815' });
 
     await label(lax, { 'pod-security': null });
+    await eventually(async () => expect(JSON.stringify(await admin.get(lax))).not.toContain('Config/pod-security'));
     const optedOut = await hasLabels(lax, { [ENFORCE]: 'privileged', 'cost-center': '815' });
     await admin.delete(table);
     await failsAndKeeps(costs, 'finance/cost-centers', [optedOut]);
