@@ -1,5 +1,6 @@
-import { disposalInputFor } from '../../controller/decide/prune/disposal.ts';
-import type { Claim, ConfigState } from '../../controller/model/rows.ts';
+import { disposalInputFor, type Pruner } from '../../controller/decide/prune/disposal.ts';
+import type { ModelView } from '../../controller/model/model.ts';
+import { type Claim, type ConfigState, type Entry, writes } from '../../controller/model/rows.ts';
 import type { DeletionScope } from '../../enforce/prune/data.ts';
 import { dataIn, scopeOfDeletion } from '../../enforce/prune/data.ts';
 import type { Disposal } from '../../enforce/prune/disposal.ts';
@@ -26,13 +27,16 @@ const DELETIONS: Readonly<Record<DeletionScope, Record<'keepingData' | 'withData
   dependents: { keepingData: 'retain it if a claim would go with it, and else delete it', withData: WORDS.delete },
 };
 
-/** What pruning would do to the target. This takes its claims out of the model to see, so it must be asked last. */
+/** What pruning would do to the target if no config rendered it any more. */
 export function whatPruningDoes({ model, target: { entry, change, pruner } }: Examination): string | undefined {
   if (pruner && (change?.verb === 'delete' || change?.verb === 'release')) return WORDS[change.verb];
   if (entry.unwanted?.outcome.state === 'retained') return 'delete it once nco approve lets it go';
-  for (const { pair } of entry.claims) model.pairs.dropAll(pair.config);
-  const [input, config] = [disposalInputFor(entry), entry.unwanted?.config];
-  if (!input || !config) return undefined;
+  const unwanted = entry.unwanted ?? asUnwanted(model, entry);
+  const { config } = unwanted;
+  const found = disposalInputFor(entry, unwanted);
+  if (!found || !config) return undefined;
+  // The config's patch on the object would go along with its claim.
+  const input = entry.claims.some(({ pair }) => pair.config === config) ? { ...found, isPatched: false } : found;
   const disposal = disposalOf(input);
   if (disposal !== 'delete') return WORDS[disposal] + guardsOf(config);
   const keepsData = !deletesData(input) && !model.settings.pruneDefaults.deleteData;
@@ -40,6 +44,17 @@ export function whatPruningDoes({ model, target: { entry, change, pruner } }: Ex
   if (data) return `retain it, since it holds ${data}`;
   const scope = scopeOfDeletion(entry.kind.resource);
   return (scope ? DELETIONS[scope][keepsData ? 'keepingData' : 'withData'] : WORDS.delete) + guardsOf(config);
+}
+
+/**
+ * The first config in the record that still exists would prune the object. Claims that only audit for another config
+ * keep nothing alive, so they cannot be the last to go.
+ */
+function asUnwanted(model: ModelView, entry: Entry): Pruner {
+  const named = entry.record ? [entry.record.config, ...(entry.record.shared ?? [])] : [];
+  const config = named.map((key) => model.configs.get(key)).find((each) => each && each.life !== 'done');
+  const last = entry.claims.findLast((claim) => writes(claim) || claim.pair.config === config);
+  return { config, lastClaim: last && { config: last.pair.config.key, policy: last.policy } };
 }
 
 export function whatWithdrawalDoes({ policy, pair, entry }: Claim): string {

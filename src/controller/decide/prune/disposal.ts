@@ -1,4 +1,4 @@
-import { patches } from '../../../enforce/policy.ts';
+import { type Policy, patches } from '../../../enforce/policy.ts';
 import { grantsAccess } from '../../../enforce/prune/access.ts';
 import { isMadeByCluster } from '../../../enforce/prune/data.ts';
 import type { Disposal, DisposalInput } from '../../../enforce/prune/disposal.ts';
@@ -17,9 +17,17 @@ export function disposalFor(entry: Entry): Disposal | undefined {
   return input && disposalOf(input);
 }
 
-/** Undefined unless the object is ours and unwanted. */
-export function disposalInputFor(entry: Entry): DisposalInput | undefined {
-  const { unwanted, lastOwnership: ownership } = entry;
+/** Who would prune an object, and under which policy it was last rendered. */
+export interface Pruner extends Pick<Unwanted, 'config'> {
+  readonly lastClaim: { readonly config: string; readonly policy: Policy } | undefined;
+}
+
+/** Undefined unless the object is ours and unwanted. Pass `unwanted` to ask about an object that is still wanted. */
+export function disposalInputFor(
+  entry: Entry,
+  unwanted: Pruner | undefined = entry.unwanted,
+): DisposalInput | undefined {
+  const ownership = entry.lastOwnership;
   if (!unwanted || !ownership || entry.kind.patchedBy) return undefined;
   const { config } = unwanted;
   const record = withLastClaim(recordOf(ownership), unwanted);
@@ -40,13 +48,17 @@ export function disposalInputFor(entry: Entry): DisposalInput | undefined {
   };
 }
 
-/** The claim that went while this process ran is newer than the record may be. */
-function withLastClaim(record: ObjectRecord, { config, lastClaim }: Unwanted): ObjectRecord {
+/**
+ * The record, updated with the policy of the object's last claim. The template may have changed after the record was
+ * written.
+ */
+function withLastClaim(record: ObjectRecord, { config, lastClaim }: Pruner): ObjectRecord {
   if (!lastClaim) return record;
   const { policy } = lastClaim;
   const isAnothers = lastClaim.config !== config?.key;
-  // A sharer may have asked for the recorded policy, and a template under Audit cannot change it.
-  // Nor does a sharer's Delete count for having been the last to go: that config may be suspended.
+  // The recorded policy stands in three cases. A template under Audit cannot change it. A shared object's Orphan may be
+  // another sharer's wish. And another config's Delete does not count just because its claim went last, since that
+  // config may be suspended.
   const isRecordFinal =
     policy.mode === 'Audit' ||
     (record.shared && record.policy === 'Orphan') ||
