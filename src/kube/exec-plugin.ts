@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
 import { messageOf } from '../api/errors.ts';
-import { checkPluginPolicy, locate } from './kuberc.ts';
+import { checkPluginPolicy, pathOfPlugin } from './kuberc.ts';
 
 /** A kubeconfig's `exec`. */
 export interface ExecConfig {
@@ -73,7 +73,7 @@ export class ExecPlugin {
     const spec = { interactive, ...(provideClusterInfo && { cluster: this.#clusterInfo() }) };
     // The plugin is found on the user's PATH. A PATH that the kubeconfig sets must not swap the plugin that the policy
     // allowed.
-    const child = spawn(locate(command, this.#env), args ?? [], {
+    const child = spawn(pathOfPlugin(command, this.#env), args ?? [], {
       stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
       env: {
         ...this.#env,

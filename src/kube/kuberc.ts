@@ -39,12 +39,14 @@ function refusalOf(preference: Preference, command: string, env: NodeJS.ProcessE
     return allowlist ? 'credentialPluginAllowlist needs credentialPluginPolicy: Allowlist' : undefined;
   if (policy !== 'Allowlist') return 'credentialPluginPolicy must be AllowAll, DenyAll or Allowlist';
   const names = Array.isArray(allowlist) ? allowlist.map((entry) => entry?.command ?? entry?.name) : [];
-  const isListed = names.some((name) => typeof name === 'string' && locate(name, env) === locate(command, env));
+  const isListed = names.some(
+    (name) => typeof name === 'string' && pathOfPlugin(name, env) === pathOfPlugin(command, env),
+  );
   return isListed ? undefined : 'credentialPluginAllowlist does not name it';
 }
 
 /** The file that would run, so that a bare name and its full path are the same plugin. */
-export function locate(command: string, { PATH = '' }: NodeJS.ProcessEnv): string {
+export function pathOfPlugin(command: string, { PATH = '' }: NodeJS.ProcessEnv): string {
   if (command.includes('/')) return resolve(command);
   const files = PATH.split(delimiter).map((folder) => resolve(folder, command));
   return files.find(isExecutable) ?? command;
