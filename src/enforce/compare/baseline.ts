@@ -56,7 +56,7 @@ export function mayDateFromCreation(difference: Difference): boolean {
 
 /** Undefined if the object is not as it was sent, and has to be looked at again. */
 export function baselineFromCreate(found: readonly Difference[]): Baseline {
-  return found.some(isDropped) ? undefined : baselineOf(found);
+  return found.some(isDropped) && found.every(isVisible) ? undefined : baselineOf(found);
 }
 
 /** Whether only a dry run can tell if these are drift. If our markers need a write anyway, that write will tell. */
@@ -88,7 +88,9 @@ export function baselineFromUpdate(
   const isWrong = after.some((difference) => isDropped(difference) || isStuck(earlier, difference));
   // An apply leaves other people's extras in place, so one that we did not know of proves nothing about the server.
   const hasNewExtra = after.some(({ kind, fieldPath }) => kind === 'remove' && !known.has(fieldPath.join()));
-  return isWrong || hasNewExtra || beyond(earlier, after).some(isUnmoved) ? undefined : baselineOf(after);
+  // A dry run cannot account for our markers or for ownership, so doubting such an answer would only repeat the write.
+  const isInDoubt = after.every(isVisible) && (isWrong || beyond(earlier, after).some(isUnmoved));
+  return hasNewExtra || isInDoubt ? undefined : baselineOf(after);
 }
 
 export function isUnownedExtra({ kind, ours, others }: Difference): boolean {
