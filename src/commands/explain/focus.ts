@@ -2,7 +2,7 @@ import { groupKind } from '../../api/object.ts';
 import { placeOf } from '../../controller/decide/claimants.ts';
 import type { Urgency } from '../../controller/model/events.ts';
 import { Model } from '../../controller/model/model.ts';
-import { patchParts, unclaimedParts } from '../../controller/model/patches.ts';
+import { isPatchEntry, type PatchEntry, patchParts, unclaimedParts } from '../../controller/model/patches.ts';
 import type { ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
 import { type ObjectRecord, recordOf } from '../../enforce/records/record.ts';
 import type { ObjectRef } from '../../kube/resource.ts';
@@ -50,8 +50,8 @@ export class Focus {
   }
 
   /** The target, as each config that patches objects of its kind sees it. */
-  get patches(): Entry[] {
-    return this.#beside(this.entry).filter(({ kind }) => kind.patchedBy);
+  get patches(): PatchEntry[] {
+    return this.#beside(this.entry).filter(isPatchEntry);
   }
 
   /** What the target was the source of, and the config no longer renders. */
@@ -87,7 +87,7 @@ export class Focus {
     // An object is pruned only after what its source has in its place is written.
     const record = this.entry.unwanted && recordIn(this.entry);
     const withdrawn = this.patches.flatMap((entry) =>
-      unclaimedParts(entry).map(({ source }) => ({ config: entry.kind.patchedBy ?? '', source })),
+      unclaimedParts(entry).map(({ source }) => ({ config: entry.kind.patchedBy, source })),
     );
     const successors = [...(record ? [record] : []), ...withdrawn].flatMap(({ config, source }) =>
       entriesOf(this.#model.configs.get(config)?.pairs.get(source)),
@@ -119,7 +119,7 @@ export class Focus {
   /** Of a patch's sources, only those that the answer is about, so that the others cost nothing. */
   #recordedSources(config: ConfigState, entry: Entry): string[] {
     const record = recordIn(entry);
-    if (!entry.kind.patchedBy) return record?.config === config.key ? [record.source] : [];
+    if (!isPatchEntry(entry)) return record?.config === config.key ? [record.source] : [];
     return [
       ...(this.selectors.includes(config) ? [sourceKey(this.#target)] : []),
       ...(this.patches.includes(entry) ? patchParts(entry).slice(0, MAX_PARTS) : []).map(({ source }) => source),

@@ -1,5 +1,6 @@
 import { MANAGED_LABEL } from '../../api/markers.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
+import { isPatchEntry } from '../model/patches.ts';
 import { writes } from '../model/rows.ts';
 import { keep } from './apply/apply.ts';
 import { decidePatch } from './patch/decide.ts';
@@ -9,7 +10,8 @@ import type { View } from './view.ts';
 
 /** The next step for one object. It has no effect, and the same view always gives the same decision. */
 export function decide(view: View): Decision {
-  return view.entry.kind.patchedBy ? decidePatch(view) : decideManaged(view);
+  const { entry } = view;
+  return isPatchEntry(entry) ? decidePatch({ ...view, entry }) : decideManaged(view);
 }
 
 function decideManaged(view: View): Decision {

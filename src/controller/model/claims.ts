@@ -9,7 +9,7 @@ import { isFiled } from './kinds.ts';
 import { backlogTopic } from './known.ts';
 import type { Model } from './model.ts';
 import { type Outcome, QUEUED, sameOutcome } from './outcome.ts';
-import { patchParts, unclaimedParts, withoutEndedDelays } from './patches.ts';
+import { isPatchEntry, type PatchEntry, patchParts, unclaimedParts, withoutEndedDelays } from './patches.ts';
 import { type Claim, type ConfigState, type Entry, type Pair, type SelfLookup, type Unwanted, writes } from './rows.ts';
 
 /** A rendered object that may become a claim. */
@@ -96,7 +96,7 @@ export class Claims {
   /** Works out whether the object is unwanted, and which config answers for it. */
   refile(entry: Entry, lastClaim?: Unwanted['lastClaim']): void {
     const { unwanted } = entry;
-    const standing = entry.kind.patchedBy ? this.#standingOfPatch(entry) : this.#standing(entry);
+    const standing = isPatchEntry(entry) ? this.#standingOfPatch(entry) : this.#standing(entry);
     const { config } = standing;
     // An answer can come after its entry was forgotten, and nothing would ever decide about that one again.
     const isUnwanted = standing.isUnwanted && isFiled(entry);
@@ -189,8 +189,8 @@ export class Claims {
   }
 
   /** Several sources can have a part in one patch, so it can be claimed and unwanted at once. */
-  #standingOfPatch(entry: Entry): Standing {
-    const config = this.#model.configs.get(entry.kind.patchedBy ?? '');
+  #standingOfPatch(entry: PatchEntry): Standing {
+    const config = this.#model.configs.get(entry.kind.patchedBy);
     const isInDoubt = entry.activity.write !== undefined && entry.claims.length === 0;
     return {
       config: config?.life === 'done' ? undefined : config,

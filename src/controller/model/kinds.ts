@@ -5,6 +5,7 @@ import type { Resource } from '../../kube/resource.ts';
 import { edit } from './edit.ts';
 import { isComplete, isStarting, known, type Maybe, STARTING, unwatched, type WatchState } from './known.ts';
 import type { Model } from './model.ts';
+import { isPatchTable, type PatchTable } from './patches.ts';
 import { Entry, type ManagedKind } from './rows.ts';
 
 /** All configs share the table of a kind's managed objects, which has the kind's name. Each has its own for patches. */
@@ -56,8 +57,8 @@ export class Kinds {
   }
 
   /** One for each config that patches objects of this group and kind. */
-  patchTables(type: string): ManagedKind[] {
-    return [...this.all].filter((kind) => kind.patchedBy !== undefined && kind.type === type);
+  patchTables(type: string): PatchTable[] {
+    return [...this.all].filter(isPatchTable).filter((kind) => kind.type === type);
   }
 
   /** One object's entries: as a managed object, and as the target of each config's patch. */

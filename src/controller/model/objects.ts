@@ -7,6 +7,7 @@ import { isOlder } from '../../kube/resource.ts';
 import { edit } from './edit.ts';
 import { entriesUnder, watchOf } from './kinds.ts';
 import type { Model } from './model.ts';
+import { isPatchEntry, type PatchEntry } from './patches.ts';
 import type { ConfigState, Entry, ManagedKind } from './rows.ts';
 
 /** The table of what the cluster holds: each object as it was last seen, and whether it is ours. */
@@ -153,26 +154,27 @@ export class Objects {
     if (isRepeat && isSameContent(before, live)) return !wasKnown;
 
     if (live.uid !== (before ?? entry.ownership)?.uid) edit(entry).baseline = undefined;
-    edit(entry).ownership = this.#ownershipOf(entry, live);
+    edit(entry).ownership = isPatchEntry(entry) ? this.#patchOf(entry, live) : this.#ownershipOf(entry, live);
     edit(entry).live = live;
     edit(entry).revision++;
     this.#model.claims.refile(entry);
     return true;
   }
 
-  #ownershipOf({ kind, ownership, identity, activity }: Entry, live: Live): Ownership | undefined {
-    const config = kind.patchedBy && this.#model.configs.get(kind.patchedBy);
+  #patchOf({ kind, ownership }: PatchEntry, live: Live): Ownership | undefined {
+    const config = this.#model.configs.get(kind.patchedBy);
     if (config) return readPatch(live, config, ownership);
-    if (live.uid === ownership?.uid) {
-      // A successor's write may have taken effect with no answer, and the config that we know of will never prune it.
-      const mayHaveSuccessor =
-        activity.write && !kind.patchedBy && !this.#model.configs.get(recordOf(ownership).config);
-      const stored = mayHaveSuccessor ? readOwnership(live, identity) : undefined;
-      return stored && recordOf(stored).config === activity.write?.config.key
-        ? { ...ownership, record: stored.record }
-        : ownership;
-    }
-    return kind.patchedBy ? undefined : readOwnership(live, identity);
+    return live.uid === ownership?.uid ? ownership : undefined;
+  }
+
+  #ownershipOf({ ownership, identity, activity }: Entry, live: Live): Ownership | undefined {
+    if (live.uid !== ownership?.uid) return readOwnership(live, identity);
+    // A successor's write may have taken effect with no answer, and the config that we know of will never prune it.
+    const mayHaveSuccessor = activity.write && !this.#model.configs.get(recordOf(ownership).config);
+    const stored = mayHaveSuccessor ? readOwnership(live, identity) : undefined;
+    return stored && recordOf(stored).config === activity.write?.config.key
+      ? { ...ownership, record: stored.record }
+      : ownership;
   }
 
   /** Ownership stays: the object may only have lost our label. */

@@ -1,9 +1,22 @@
 import { type PatchPart, patchRecordOf } from '../../enforce/patch/record.ts';
 import type { Ownership } from '../../enforce/records/record.ts';
-import type { Entry } from './rows.ts';
+import type { Entry, ManagedKind } from './rows.ts';
 
 // A config's patches of one kind have a table of their own, beside the table of that kind's managed objects. So one
 // object can have an entry as a managed object, and one for each config that patches it.
+
+export type PatchTable = ManagedKind & { readonly patchedBy: string };
+
+/** One config's patch on an object. Every other entry is a managed object. */
+export type PatchEntry = Entry & { readonly kind: PatchTable };
+
+export function isPatchTable(kind: ManagedKind): kind is PatchTable {
+  return kind.patchedBy !== undefined;
+}
+
+export function isPatchEntry(entry: Entry): entry is PatchEntry {
+  return isPatchTable(entry.kind);
+}
 
 export function patchParts({ ownership }: Entry): readonly PatchPart[] {
   return ownership ? patchRecordOf(ownership).parts : [];

@@ -1,5 +1,5 @@
 import { keyOfObject, type Stored } from '../world/objects.ts';
-import { type Part, partsOf, valueAt } from '../world/patches.ts';
+import { type Part, partsOf, recordedPartsOf, valueAt } from '../world/patches.ts';
 import { isShutOut } from './adoption.ts';
 import type { Evidence } from './evidence.ts';
 import { isRecordSound } from './patches.ts';
@@ -37,7 +37,7 @@ export function unpatched(evidence: Evidence): string[] {
 export function leftoverParts({ cluster, history }: Evidence): (Part & { object: Stored })[] {
   return cluster.everything().flatMap((object) => {
     const claims = history.present.patches.get(keyOfObject(object)) ?? [];
-    return partsOf(object)
+    return recordedPartsOf(object)
       .filter((part) => !claims.some(({ config, source }) => config === part.config && source === part.source))
       .map((part) => ({ ...part, object }));
   });

@@ -17,6 +17,7 @@ export interface Part {
   readonly slots: readonly Slot[];
   /** Of those, the ones that it only keeps until another patch has taken them over. */
   readonly freed: readonly Slot[];
+  readonly isWithdrawn: boolean;
   readonly unwantedSince?: string;
 }
 
@@ -36,19 +37,22 @@ export function patchMarkersOf({ metadata: { labels = {}, annotations = {} } }: 
   return [...Object.entries(labels), ...Object.entries(annotations)].filter(([key]) => key.startsWith(PATCH_MARKER));
 }
 
-export function partsOf({ metadata: { annotations = {} } }: Stored): Part[] {
+/** Without those that have been withdrawn, and only have ownership left to give back. */
+export function partsOf(object: Stored): Part[] {
+  return recordedPartsOf(object).filter(({ isWithdrawn }) => !isWithdrawn);
+}
+
+export function recordedPartsOf({ metadata: { annotations = {} } }: Stored): Part[] {
   return Object.entries(annotations).flatMap(([key, text]) => {
     if (!key.startsWith(PATCH_MARKER)) return [];
     const { config, parts }: { config: string; parts: StoredPart[] } = JSON.parse(text);
-    // A part that only has ownership left to give back has been withdrawn.
-    return parts
-      .filter(({ fields, restored }) => fields.length > 0 || !restored)
-      .map(({ fields, ...part }) => ({
-        ...part,
-        config,
-        slots: fields.flatMap(({ path, is }) => (is === undefined ? [] : slotAt(path))),
-        freed: fields.flatMap(({ path, is, free }) => (is !== undefined && free ? slotAt(path) : [])),
-      }));
+    return parts.map(({ fields, restored, ...part }) => ({
+      ...part,
+      config,
+      isWithdrawn: fields.length === 0 && restored !== undefined,
+      slots: fields.flatMap(({ path, is }) => (is === undefined ? [] : slotAt(path))),
+      freed: fields.flatMap(({ path, is, free }) => (is !== undefined && free ? slotAt(path) : [])),
+    }));
   });
 }
 

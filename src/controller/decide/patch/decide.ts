@@ -20,11 +20,12 @@ import {
 } from '../step.ts';
 import type { View } from '../view.ts';
 import { holdPatch } from './hold.ts';
+import type { PatchView } from './neighbours.ts';
 import type { Patching } from './request.ts';
 import { withdrawPatch } from './withdraw.ts';
 
 /** The next step for one config's patch on one object. It never creates, adopts or deletes. */
-export function decidePatch(view: View): Decision {
+export function decidePatch(view: PatchView): Decision {
   const { entry } = view;
   const { claims, unwanted } = entry;
   const config = claims[0]?.pair.config ?? unwanted?.config;

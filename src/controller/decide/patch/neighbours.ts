@@ -14,11 +14,16 @@ import type { Neighbours } from '../../../enforce/patch/revise.ts';
 import { isOurManager, readOwnership, recordOf } from '../../../enforce/records/record.ts';
 import { contentOf, type Live } from '../../../enforce/snapshot.ts';
 import { known, type Maybe } from '../../model/known.ts';
+import type { PatchEntry } from '../../model/patches.ts';
 import { type Claim, type ConfigState, type Entry, writes } from '../../model/rows.ts';
 import { enforces, type Wanting } from '../apply/sharing.ts';
 import { claimsOfSource } from '../claimants.ts';
 import { describeClaim, isActive } from '../standing.ts';
 import type { View } from '../view.ts';
+
+export interface PatchView extends View {
+  readonly entry: PatchEntry;
+}
 
 /** The patches that present configs have on the object, other than the entry's own. */
 export function patchesOn({ entry, model }: View, live: Live): Maybe<PatchRecord[]> {
@@ -27,7 +32,7 @@ export function patchesOn({ entry, model }: View, live: Live): Maybe<PatchRecord
   if (!configs.known && configs.cause === 'pending' && mayBePatched(live)) return configs;
   return known(
     model.kinds.patchTables(entry.kind.type).flatMap((table) => {
-      const config = table === entry.kind ? undefined : model.configs.get(table.patchedBy ?? '');
+      const config = table === entry.kind ? undefined : model.configs.get(table.patchedBy);
       const patch = config && readPatch(live, config, table.entries.get(entry.key)?.ownership);
       return patch ? patchRecordOf(patch) : [];
     }),
@@ -35,8 +40,8 @@ export function patchesOn({ entry, model }: View, live: Live): Maybe<PatchRecord
 }
 
 /** The patches that configs which no longer exist have left on the object. */
-export function abandonedOn({ entry, model }: View, live: Live): PatchRecord[] {
-  const seals = model.configs.get(entry.kind.patchedBy ?? '')?.seals;
+export function abandonedOn({ entry, model }: PatchView, live: Live): PatchRecord[] {
+  const seals = model.configs.get(entry.kind.patchedBy)?.seals;
   if (!seals || !mayBePatched(live) || !model.configs.complete.known) return [];
   return patchersIn(JSON.parse(live.metadata).annotations).flatMap((key) => {
     const patch = model.configs.get(key) ? undefined : readPatch(live, { key, seals }, undefined);
@@ -62,7 +67,7 @@ export function auditOf(view: View, config: ConfigState, source: string, { path 
   return audits?.find(({ desired }) => valueAt(contentOf(desired), path) !== undefined);
 }
 
-export function neighboursOf(view: View, live: Live): Maybe<Neighbours> {
+export function neighboursOf(view: PatchView, live: Live): Maybe<Neighbours> {
   const { entry, model } = view;
   const records = patchesOn(view, live);
   if (!records.known) return records;

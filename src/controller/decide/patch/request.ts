@@ -19,10 +19,10 @@ import type { ConfigState, Pair } from '../../model/rows.ts';
 import { claimsOfSource, failsToReach, placeOf } from '../claimants.ts';
 import { type Job, type Move, type PatchChange, waitOn } from '../step.ts';
 import type { View } from '../view.ts';
-import { abandonedOn, patchesOn } from './neighbours.ts';
+import { abandonedOn, type PatchView, patchesOn } from './neighbours.ts';
 
 /** One config's patch, on a target that exists. */
-export interface Patching extends View {
+export interface Patching extends PatchView {
   readonly config: ConfigState;
   readonly job: Job;
   readonly live: Live;
