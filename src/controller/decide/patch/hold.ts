@@ -39,8 +39,8 @@ import { acceptableRequest } from './clashes.ts';
 import { auditOf, entriesBeside, neighboursOf } from './neighbours.ts';
 import { claimsOnField, inTurn, isRecorded, type Patching, requestFor, situationOf, transitionTo } from './request.ts';
 
-/** How long a repair waits for the target to be rendered as a source. Someone who keeps editing it must not stop repairs. */
-const SOURCE_PATIENCE_MS = 3000;
+/** How long a repair waits for a template to read the edited target. Someone who keeps editing it must not stop repairs. */
+const RENDERING_PATIENCE_MS = 3000;
 const SOURCE_RECHECK_MS = 80;
 const UNRECORDED: Outcome = {
   state: 'inSync',
@@ -161,7 +161,9 @@ function learnBaseline(patching: Patching, transition: Transition, held: Revised
 
 /** An edit to an object that the template reads may change what is wanted of it, so it is not undone unread. */
 function outdatedRendering(patching: Patching): Move | undefined {
-  const [ofLookup] = patching.entry.claims.flatMap((claim) => outdatedSelfLookup(patching, claim) ?? []);
+  const { entry, now } = patching;
+  if (now.elapsed - (entry.activity.driftAt ?? now.elapsed) > RENDERING_PATIENCE_MS) return undefined;
+  const [ofLookup] = entry.claims.flatMap((claim) => outdatedSelfLookup(patching, claim) ?? []);
   return ofLookup ?? outdatedSource(patching);
 }
 
@@ -171,11 +173,10 @@ function pairOfTarget({ entry, config }: Patching): Pair | undefined {
 }
 
 function outdatedSource(patching: Patching): Move | undefined {
-  const { entry, config, live, now } = patching;
+  const { entry, config, live } = patching;
   const { sources, rendering } = config;
   const pair = pairOfTarget(patching);
-  const { driftAt } = entry.activity;
-  if (!pair || driftAt === undefined || now.elapsed - driftAt > SOURCE_PATIENCE_MS) return undefined;
+  if (!pair || entry.activity.driftAt === undefined) return undefined;
   const seen = sources.collections[0].objects.get(pair.source)?.metadata.resourceVersion ?? '';
   const isBehind = rendering.has(pair) || isOlder(seen, live.resourceVersion);
   return isBehind ? { step: waitFor(SOURCE_RECHECK_MS, pair) } : undefined;
