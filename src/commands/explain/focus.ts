@@ -133,7 +133,7 @@ export class Focus {
     const staysHome = hasHome && !config.plan.spec.crossNamespace;
     const source = sourceKey(this.#target);
     return new Reported(config.object).objects
-      .filter(({ state }) => /^Prune|^Paused$|^DeletionPending$/.test(state))
+      .filter(({ state }) => /^Prune|^Retained$|^Paused$|^DeletionPending$/.test(state))
       .flatMap((object) =>
         [...config.kinds.values()]
           .filter((type) => groupKind(type) === groupKind(object))
