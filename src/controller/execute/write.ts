@@ -12,7 +12,7 @@ import type { Action, Job, Write, WriteOf } from '../decide/step.ts';
 import type { Findings } from '../decide/view.ts';
 import { makesOnce, memoriesOf } from '../model/once.ts';
 import { sendPatch } from './patch.ts';
-import { sendAsPending } from './pending-write.ts';
+import { sendAsPending, sendRelease } from './pending-write.ts';
 import { forgetOld, restoreOld, storeOld } from './recreate.ts';
 import { report } from './report.ts';
 import type { Tools } from './tools.ts';
@@ -133,7 +133,7 @@ async function dispose(
   }
   const sentAt = objects.tick;
   if (verb === 'release') {
-    objects.released(entry, await tools.writer.release(job, live, orphanMark));
+    objects.released(entry, await sendRelease(tools, job, live, orphanMark));
   } else {
     const held = await tools.writer.delete(job, live);
     if (held) objects.written(entry, held, sentAt);

@@ -45,6 +45,11 @@ export interface Activity {
    * again.
    */
   readonly released?: true | undefined;
+  /**
+   * The version that a release was sent for, while it is not known whether that took effect. If the markers are then
+   * found gone, that was no tenant's doing.
+   */
+  readonly releasing?: string | undefined;
   /** It lacks our label, so its changes are followed apart from its kind's watch. */
   readonly followed?: true | undefined;
   /**
@@ -124,6 +129,15 @@ export class Activities {
 
   recreateEnded(entry: Entry): void {
     this.#set(entry, { recreate: undefined });
+  }
+
+  releaseSent(entry: Entry, { resourceVersion }: Live): void {
+    this.#set(entry, { releasing: resourceVersion });
+  }
+
+  /** It has taken effect, or no longer can. */
+  releaseEnded(entry: Entry): void {
+    if (entry.activity.releasing !== undefined) this.#set(entry, { releasing: undefined });
   }
 
   released(entry: Entry): void {

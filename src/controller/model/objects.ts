@@ -80,8 +80,10 @@ export class Objects {
   written(entry: Entry, answer: KubeObject, sentAt: number, ownership?: Omit<Ownership, 'uid'>): Live {
     const { uid = '', resourceVersion } = answer.metadata;
     // The ownership is set before the answer is taken in, which spares parsing it from the answer.
-    if (ownership && (!entry.live || entry.live.uid === uid || entry.observedAt <= sentAt))
+    if (ownership && (!entry.live || entry.live.uid === uid || entry.observedAt <= sentAt)) {
+      if (entry.ownership?.uid !== uid) edit(entry).ownedSince = resourceVersion ?? '';
       edit(entry).ownership = { uid, ...ownership };
+    }
     // An answer from before the latest list may belong to a history that a restore has undone.
     if (entry.kind.listedAt > sentAt) this.doubt(entry);
     else this.#observe(entry, answer, entry.observedAt <= sentAt);
@@ -105,6 +107,7 @@ export class Objects {
   disown(entry: Entry, knowledge: Entry['knowledge']): void {
     Object.assign(edit(entry), { ownership: undefined, live: undefined, baseline: undefined, knowledge });
     edit(entry).revision++;
+    this.#model.activities.releaseEnded(entry);
     this.#model.activities.writeAccountedFor(entry);
     this.#model.announceEntry(entry);
   }
@@ -154,9 +157,12 @@ export class Objects {
     if (isRepeat && isSameContent(before, live)) return !wasKnown;
 
     if (live.uid !== (before ?? entry.ownership)?.uid) edit(entry).baseline = undefined;
-    edit(entry).ownership = isPatchEntry(entry) ? this.#patchOf(entry, live) : this.#ownershipOf(entry, live);
+    if (isPatchEntry(entry)) edit(entry).ownership = this.#patchOf(entry, live);
+    else if (remembersOwnership(entry, live)) edit(entry).ownership = this.#rememberedOwnership(entry, live);
+    else Object.assign(edit(entry), { ownership: readOwnership(live, entry.identity), ownedSince: version });
     edit(entry).live = live;
     edit(entry).revision++;
+    if (version !== entry.activity.releasing) this.#model.activities.releaseEnded(entry);
     this.#model.claims.refile(entry);
     return true;
   }
@@ -167,8 +173,8 @@ export class Objects {
     return live.uid === ownership?.uid ? ownership : undefined;
   }
 
-  #ownershipOf({ ownership, identity, activity }: Entry, live: Live): Ownership | undefined {
-    if (live.uid !== ownership?.uid) return readOwnership(live, identity);
+  #rememberedOwnership({ ownership, identity, activity }: Entry, live: Live): Ownership | undefined {
+    if (!ownership) return undefined;
     // A successor's write may have taken effect with no answer, and the config that we know of will never prune it.
     const mayHaveSuccessor = activity.write && !this.#model.configs.get(recordOf(ownership).config);
     const stored = mayHaveSuccessor ? readOwnership(live, identity) : undefined;
@@ -191,6 +197,16 @@ export class Objects {
     if (isClaimed && entry.activity.driftAt === undefined) this.#model.activities.drifted(entry);
     this.#model.entryChanged(entry, isClaimed ? 'drift' : 'bulk');
   }
+}
+
+/**
+ * An object stays ours when a tenant takes its markers off. It does not when our own release took them, or when a
+ * restore of etcd has taken it back to before it was ours.
+ */
+function remembersOwnership({ ownership, ownedSince, activity }: Entry, live: Live): boolean {
+  if (live.uid !== ownership?.uid || isOlder(live.resourceVersion, ownedSince)) return false;
+  const mayBeReleased = activity.releasing !== undefined && activity.releasing !== live.resourceVersion;
+  return !mayBeReleased || live.record !== undefined;
 }
 
 /** After a restore, one version number can name two contents. */

@@ -231,6 +231,8 @@ export class Entry {
   /** The model's tick when the object was last seen. */
   readonly observedAt: number = 0;
   readonly ownership: Ownership | undefined;
+  /** The version at which the object was first known to be ours. */
+  readonly ownedSince: string = '';
   readonly baseline: Baseline;
   readonly activity: Activity = AT_REST;
 
