@@ -1,3 +1,4 @@
+import { isOlder } from '../../../../kube/resource.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';
@@ -10,9 +11,21 @@ import { contendersOf } from './contenders-are-rendered.ts';
  */
 export function serverAgrees(candidate: Candidate): Move | undefined {
   const { findings, unwanted, config } = candidate;
-  if (findings.confirmedAt === false) return hold('held', 'a watch is catching up', waitFor(1000));
+  if (findings.confirmedAt === false || isSelectedByAnotherWatch(candidate))
+    return hold('held', 'a watch is catching up', waitFor(1000));
   if (findings.confirmedAt !== undefined) return undefined;
   return {
     step: { do: 'confirm', contenders: contendersOf(candidate), since: Math.max(unwanted.since, config.selectedAt) },
   };
+}
+
+/** Configs can watch one kind separately, and another's watch may be the first to show that the source is back. */
+function isSelectedByAnotherWatch({ model: { sources }, config, record: { source }, findings }: Candidate): boolean {
+  if (findings.confirmedAt === undefined || config.life !== 'active' || config.pairs.has(source)) return false;
+  const own = config.sources.collections[0].objects.get(source)?.metadata;
+  return sources.ofType(config.sources.type).some(({ collections: [{ objects, watch }] }) => {
+    const theirs = watch.healthy ? objects.get(source) : undefined;
+    const isAhead = theirs && (!own || isOlder(own.resourceVersion ?? '', theirs.metadata.resourceVersion ?? ''));
+    return isAhead && config.plan.selects(theirs, sources.identitiesOf, sources.namespaceOf);
+  });
 }
