@@ -56,6 +56,13 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
 
   // Does the server agree?
   'server-agrees': bypass(gate('server-agrees'), 'serverAgrees'),
+  'other-watches-agree': bypass(gate('server-agrees'), 'isSelectedByAnotherWatch', 'false'),
+  'release-remembered': bypass('controller/model/activity.ts', 'releaseSent'),
+  'restore-undoes-adoption': rewrite(
+    'controller/model/objects.ts',
+    'isOlder(live.resourceVersion, ownedSince)',
+    'false',
+  ),
   'configs-checked': bypass(
     CONFIRMER,
     '#checkConfigs',

@@ -128,7 +128,7 @@ function mayStay(oracle: Oracle, object: Stored): boolean {
     .get(marks.config)
     ?.status?.managedKinds?.some(({ kind, patched }) => kind === object.kind && !patched);
   if (config && (!isUnknownKind || madeBy.every(({ configUid }) => configUid === config.uid)))
-    return isHeld(oracle, config, marks) || (!isApproved(config, object) && isBlocked(oracle, config));
+    return isHeld(oracle, config, marks) || (!isApproved(config, object) && isOverALimit(oracle, marks));
   return config !== undefined || !wasPrunedFor(oracle, object, madeBy);
 }
 
@@ -162,6 +162,12 @@ function isHeld(evidence: Evidence, config: ConfigFacts, { source }: Marks): boo
   const isUnwritten = (claim: Claim): boolean =>
     !isInPlace(evidence, claim) || mayYield(evidence, claim) || isFrozen(evidence, claim);
   return config.claims.some((claim) => claim.source === source && isUnwritten(claim));
+}
+
+/** The limit of each config that shares an object holds for it. */
+function isOverALimit(evidence: Evidence, { config, shared = [] }: Marks): boolean {
+  const configs = [config, ...shared].flatMap((key) => evidence.history.present.configs.get(key) ?? []);
+  return configs.some((each) => isBlocked(evidence, each));
 }
 
 export function isBlocked(evidence: Evidence, config: ConfigFacts): boolean {

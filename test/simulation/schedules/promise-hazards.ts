@@ -2,7 +2,7 @@ import * as people from '../world/actions.ts';
 import { approve, pause } from '../world/interventions.ts';
 import { belonging, forgeObject, forgePolicy, moveIn } from '../world/tenants.ts';
 import { leftByUpstream, UPSTREAM } from '../world/upstream.ts';
-import { denyAccounts, kill, loseCrd, restore, troubleWatches } from './faults.ts';
+import { denyAccounts, kill, loseCrd, REQUEST_FAULTS, restore, troubleWatches } from './faults.ts';
 import {
   ARCHIVE,
   calls,
@@ -11,6 +11,7 @@ import {
   G1,
   G1_NOTE,
   NOTE,
+  ROBOTS,
   type Scenario,
   SETTINGS,
   SHARED,
@@ -199,4 +200,47 @@ const ACCESS: Readonly<Record<string, Scenario>> = {
   },
 };
 
-export const PROMISE_HAZARDS: Readonly<Record<string, Scenario>> = { ...DATA, ...ACCESS };
+const DISPOSABLE_NOTE = { ...NOTE, deletionPolicy: 'Delete' } as const;
+
+/** What the operator remembers or has heard is at odds with the cluster. */
+const KNOWLEDGE: Readonly<Record<string, Scenario>> = {
+  'release-unanswered': {
+    given: [G1, put(G1_NOTE, 'blue'), config(TEAMS, [NOTE])],
+    steps: [
+      trap(0, calls(/patch configmaps/), REQUEST_FAULTS['answer-never']),
+      act(0, G1_GOES),
+      act(7000, editTemplate(TEAMS, 0, { deletionPolicy: 'Delete' })),
+    ],
+  },
+  'adoption-undone-by-restore': {
+    given: [put(G1_NOTE, 'blue'), config(TEAMS, [DISPOSABLE_NOTE])],
+    steps: [backUp(0), act(0, G1), strike(7000, restore(false))],
+  },
+  'source-back-on-another-watch': {
+    given: [
+      G1,
+      config(TEAMS, [SHARED], 'none'),
+      people.applyConfig({
+        key: ROBOTS,
+        selects: 'a',
+        templates: [NOTE],
+        selection: { ...people.sourceOf('Group'), crossNamespace: true },
+      }),
+    ],
+    steps: [
+      trap(0, calls(/list groups/), ({ network }) => {
+        for (const watch of network.watches)
+          if (/groups.*labelSelector/.test(watch.call.request.path)) watch.delay(8000);
+        return { answerDelayMs: 2000 };
+      }),
+      act(0, G1_GOES),
+      act(1000, G1),
+    ],
+  },
+  'blocked-by-a-sharer': {
+    given: [G1, config(TEAMS, [SPACE]), config(VISITORS, [SPACE, NOTE], 'a', { delaySeconds: 15, maxPending: 1 })],
+    steps: [act(0, G1_GOES)],
+  },
+};
+
+export const PROMISE_HAZARDS: Readonly<Record<string, Scenario>> = { ...DATA, ...ACCESS, ...KNOWLEDGE };
