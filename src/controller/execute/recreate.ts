@@ -11,12 +11,13 @@ import type { Tools } from './tools.ts';
 
 export async function storeOld(
   { model, memory }: Tools,
-  { job: { entry }, live, hasValues }: WriteOf<'storeOld'>,
+  { job: { entry, config }, live, hasValues }: WriteOf<'storeOld'>,
 ): Promise<void> {
   const recreate: Recreate = {
     phase: hasValues ? 'storing' : 'nothingToStore',
     old: live,
     ownership: existing(entry)?.ownership,
+    config,
   };
   model.activities.recreateBegan(entry, recreate);
   if (!hasValues) return;

@@ -31,6 +31,8 @@ export interface Recreate {
   readonly phase: 'storing' | 'stored' | 'nothingToStore';
   readonly old: Live;
   readonly ownership: Ownership | undefined;
+  /** The config that began it, if that was in this process. */
+  readonly config?: ConfigState;
 }
 
 /** What is going on with an object just now. Each part is independent of the others, and most objects have none. */

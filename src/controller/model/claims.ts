@@ -201,7 +201,11 @@ export class Claims {
   #answerer(entry: Entry): ConfigState | undefined {
     const record = entry.record;
     const named = record ? [record.config, ...(record.shared ?? [])].map((key) => this.#model.configs.get(key)) : [];
-    return [...named, entry.activity.write?.config].find((config) => config && config.life !== 'done');
+    // A recreate of someone else's object is called off by its config. Once that object is deleted, its stored values
+    // are all that is left of it, and they wait for the next template that renders it.
+    const isDeleted = entry.live ? entry.live.terminating : entry.knowledge === 'known';
+    const recreator = isDeleted ? undefined : entry.activity.recreate?.config;
+    return [...named, entry.activity.write?.config, recreator].find((config) => config && config.life !== 'done');
   }
 
   /** The configs that last rendered the object, and those that had stopped less than their delay before. */
