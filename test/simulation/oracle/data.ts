@@ -2,7 +2,7 @@ import { tokenOf } from '../world/interventions.ts';
 import { isMadeByCluster, keyOfObject, marksOf, type Stored, type TemplateSpec } from '../world/objects.ts';
 import { holdsReplaced } from '../world/store.ts';
 import { type Evidence, isMade, policiesOf } from './evidence.ts';
-import { type Claim, type Moment, neverUpdates } from './wants.ts';
+import { type Claim, type Moment, neverUpdates, slotOf } from './wants.ts';
 
 // The first promise: data is never lost without `Delete` or an approval. It asks only who put what where, and what
 // people have allowed. It knows nothing of the operator's guards.
@@ -38,8 +38,11 @@ export function mayHoldData(evidence: Evidence, object: Stored): boolean {
   const claims = history.pastClaims(keyOfObject(object));
   const isOpen = (key: string): boolean =>
     claims.some((claim) => neverUpdates(claim) || (key === 'seed' && claim.shape.seeded));
+  // The value that a patch gives back has no owner, whoever wrote it first.
+  const wasPatched = (key: string): boolean =>
+    history.pastPatches(keyOfObject(object)).some((claim) => slotOf(claim) === key);
   const mayBeData = ([key, value]: [string, string]): boolean =>
-    GENERATED.test(value) || (isOpen(key) && (!made || doubtful || entries[key]?.byPerson === true));
+    GENERATED.test(value) || (isOpen(key) && (!made || doubtful || entries[key]?.byPerson === true || wasPatched(key)));
   return object.kind === 'PersistentVolumeClaim' || Object.entries(object.data ?? {}).some(mayBeData);
 }
 

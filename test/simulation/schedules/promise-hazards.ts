@@ -11,6 +11,7 @@ import {
   G1,
   G1_NOTE,
   NOTE,
+  OVERRIDE,
   ROBOTS,
   type Scenario,
   SETTINGS,
@@ -236,6 +237,14 @@ const KNOWLEDGE: Readonly<Record<string, Scenario>> = {
       act(0, G1_GOES),
       act(1000, G1),
     ],
+  },
+  'adoption-by-recreate-called-off': {
+    given: [put(G1_NOTE, 'pink'), personalise(G1_NOTE), freeze(G1_NOTE), config(TEAMS, [NOTE])],
+    steps: [failing(/delete configmaps/, 10_000), act(0, G1), act(3000, G1_GOES)],
+  },
+  'patch-gives-back-an-open-key': {
+    given: [G1, config(TEAMS, [{ ...NOTE, mode: 'Once' }]), config(VISITORS, [OVERRIDE])],
+    steps: [act(0, remove(VISITORS)), act(7000, G1_GOES)],
   },
   'blocked-by-a-sharer': {
     given: [G1, config(TEAMS, [SPACE]), config(VISITORS, [SPACE, NOTE], 'a', { delaySeconds: 15, maxPending: 1 })],
