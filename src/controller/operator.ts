@@ -40,8 +40,9 @@ export class Operator {
   /** Rejects, with no object or config changed, unless the install is this release's and the store can be read. */
   static async start(options: OperatorOptions): Promise<Operator> {
     const { client, namespace, log, signal } = options;
-    await checkCrds(client);
-    await checkStore(client, namespace);
+    const checking = client.for({ persists: true });
+    await checkCrds(checking);
+    await checkStore(checking, namespace);
     const model = new Model(options, client.clock);
     const memory = new Memory(model, client, namespace);
     const recreates = await memory.open((secret) =>

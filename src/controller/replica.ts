@@ -66,7 +66,8 @@ export class Replica {
     const client = new Client(connect(), this.#clientOptions(new AbortController().signal));
     const election = new Election(client, { namespace, name: LEASE_NAME, identity, times }, log);
     const home = { namespace: settings.namespace, leaseNamespace: namespace, leaseName: LEASE_NAME };
-    const check = (): Promise<void> => checkCouldLead(client, home);
+    // The check takes some thirty requests, which a struggling server may never answer in a row.
+    const check = (): Promise<void> => checkCouldLead(client.for({ persists: true }), home);
     while (!stop.aborted) {
       await this.#startup.insist(stop, check);
       log.info({ identity }, 'standing by');

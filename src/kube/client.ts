@@ -41,6 +41,8 @@ export interface ClientOptions {
 
 /** For whom a client makes its requests. */
 export interface Caller {
+  /** A read or a dry run that fails with a 5xx or a broken connection is sent again at once, a few times. */
+  readonly persists?: boolean;
   /** The user to impersonate. */
   readonly user?: string | undefined;
   readonly mask?: Mask | undefined;
@@ -271,7 +273,7 @@ export class Client {
    * Resolves once a successful response begins. A read waits out throttling, and tries a rotated token once.
    * A write is never sent again, because by then it may be the wrong thing to do.
    */
-  async #open(request: ApiRequest, text: string | undefined): Promise<Opened> {
+  async #openOnce(request: ApiRequest, text: string | undefined): Promise<Opened> {
     const isRead = METHODS[request.verb] === 'GET';
     for (let attempt = 1; ; attempt++) {
       const opened = await this.#sendInTurn(request, text);
@@ -286,6 +288,18 @@ export class Client {
       await sleep(this.clock, waitMs, signal);
       if (signal.aborted) throw error;
     }
+  }
+
+  async #open(request: ApiRequest, text: string | undefined): Promise<Opened> {
+    const mayRepeat = this.#caller.persists && (METHODS[request.verb] === 'GET' || request.query?.dryRun !== undefined);
+    for (let attempt = 1; mayRepeat && attempt < MAX_ATTEMPTS; attempt++) {
+      try {
+        return await this.#openOnce(request, text);
+      } catch (error) {
+        if (error instanceof ApiError && error.code < 500) throw error;
+      }
+    }
+    return this.#openOnce(request, text);
   }
 
   async #sendInTurn(request: ApiRequest, text: string | undefined): Promise<Opened> {
