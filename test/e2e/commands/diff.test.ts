@@ -205,13 +205,17 @@ test('a note counts the configs that the files lack, and --prune shows their del
   const pruned = await diff(files, { flags: ['--prune', '--delete-data'] });
   expect(pruned).toMatchObject({ code: 1, stderr: '' });
   expect(pruned.stdout.split('\n').filter((line) => !/^note:|prune later/.test(line))).toEqual([
+    '- delete NetworkPolicy blue-home/deny (GroupConfig/removed)',
+    // The flag also covers what the first test has left retained.
+    '= release Namespace red-home (GroupConfig/team)',
+    '- delete ConfigMap red-home/settings (GroupConfig/team)',
     '- delete GroupConfig keeping (the files lack it; keepOnDelete leaves its objects)',
     '- delete GroupConfig removed (the files lack it)',
     '',
     expect.stringMatching(/^WARNING: deleting a Namespace/),
     '- delete Namespace blue-home (GroupConfig/removed)',
     '- delete PersistentVolumeClaim blue-home/data (GroupConfig/removed)',
-    expect.stringContaining('4 to delete'),
+    expect.stringContaining('6 to delete'),
     '',
   ]);
   expect(audit.writes({ since })).toEqual([]);

@@ -47,13 +47,15 @@ test('400 objects of four kinds in ten namespaces arrive with no failed or misad
   ]);
   const config = namespaceConfig('mixed', { scenario: 'mixed' }, templates);
   const namespaces = Array.from({ length: 10 }, (_, index) => namespace(`mixed-${index}`, { scenario: 'mixed' }));
+  // The checks of its rights, at its start, ask about objects that do not exist.
+  const since = audit.mark();
   await admin.applyAll(...namespaces, config);
 
   expect(await ready(config, { timeout: 120_000 })).toMatchObject({ objects: 400, inSync: 400 });
   for (const [resource, apiGroup] of Object.entries(groups)) {
     await eventually(() => expect(audit.writes({ resource, apiGroup, code: 201 })).toHaveLength(100));
   }
-  expect(audit.requests({ user: 'operator' }).filter(({ code }) => code >= 400)).toEqual([]);
+  expect(audit.requests({ since, user: 'operator' }).filter(({ code }) => code >= 400)).toEqual([]);
   expect(operator.errors).toEqual([]);
 });
 

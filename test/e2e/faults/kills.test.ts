@@ -14,7 +14,7 @@ import {
   template,
 } from '../../support/manifests.ts';
 import { startOperator } from '../../support/operator.ts';
-import { RECORD } from '../../support/scenario.ts';
+import { ORPHANED, RECORD } from '../../support/scenario.ts';
 
 const cluster = await useCluster({ controllers: [] });
 const { admin, audit, ready, reports, present, gone } = cluster;
@@ -55,7 +55,7 @@ test('kill -9 halfway through a rollout, and then through a prune, loses and lea
   expect(await configMapsIn('halfway')).toEqual([]);
 });
 
-test("a record edited while the operator is down does not overrule the template's policy", async () => {
+test('a record edited while the operator is down deletes nothing, whatever it says', async () => {
   const [object, removed] = [configMap('edited/one'), configMap('edited/two')];
   const config = (...templates) => namespaceConfig('edited', { test: 'edited' }, templates);
   await admin.applyAll(namespace('edited', { test: 'edited' }), config(object, removed));
@@ -72,15 +72,14 @@ test("a record edited while the operator is down does not overrule the template'
   }
   await admin.applyAll(namespace('edited', { test: 'over' }), config(object));
   await cluster.startOperator();
-  await gone(object);
-  await ready(config());
-  expect((await admin.get(removed)).metadata.annotations).toBeUndefined();
+  await eventually(async () => expect(await ready(config())).toMatchObject({ sources: 0, pendingPrune: 0 }));
+  await consistently(() => Promise.all([object, removed].map((each) => admin.get(each))));
 });
 
-test('an orphan is not released before its Namespace is known, which would then be deleted round it', async () => {
+test('an orphan that is released before its Namespace is known still saves that Namespace', async () => {
   const orphan = configMap('sheltering-home/data');
   const config = groupConfig('sheltering', { test: 'sheltering' }, [
-    namespace('{{ .Name }}-home'),
+    template(namespace('{{ .Name }}-home'), { deletionPolicy: 'Delete' }),
     template(orphan, { deletionPolicy: 'Orphan' }),
   ]);
   await admin.applyAll(group('sheltering', { test: 'sheltering' }), config);
@@ -94,7 +93,10 @@ test('an orphan is not released before its Namespace is known, which would then 
   await eventually(() => outage.hits.length >= 3);
   outage.lift();
   await eventually(async () => expect(await ready(config)).toMatchObject({ sources: 0 }));
-  await eventually(async () => expect((await admin.get(orphan)).metadata.annotations).toBeUndefined());
+  for (const object of [orphan, namespace('sheltering-home')])
+    await eventually(async () =>
+      expect(Object.keys((await admin.get(object)).metadata.annotations)).toEqual([ORPHANED]),
+    );
   await consistently(async () =>
     expect((await admin.get(namespace('sheltering-home'))).metadata.deletionTimestamp).toBeUndefined(),
   );
