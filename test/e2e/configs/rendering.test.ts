@@ -234,6 +234,8 @@ test('runaway templates fail alone, and cost no object', async () => {
   }
   for (const config of configs) await reports(config, 'RenderFailed');
   await Promise.all([survive(...before), consistently(async () => expect(await operator.probe('/healthz')).toBe(200))]);
+  // Or each later nco diff would wait for them to run away again.
+  await Promise.all(configs.map((config) => admin.delete(config).then(() => gone(config))));
 });
 
 describe.concurrent('a tenant gains nothing', () => testTenantText(cluster, operator));
