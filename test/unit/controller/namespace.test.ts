@@ -10,7 +10,7 @@ import {
   volumeClaim,
   withMetadata,
 } from '../../support/manifests.ts';
-import { BROKEN, LISTING, ON, World } from './world.ts';
+import { BROKEN, HEALTHY, LISTING, ON, World } from './world.ts';
 
 const HOME = namespace('{{ .Name }}', ON);
 const DATA = volumeClaim('{{ .Name }}/data');
@@ -111,4 +111,14 @@ test('a retained Namespace is still reported so while a config that could render
   expect(world.next(home).state).toBe('retained');
   world.put(group('other', ON), groupConfig('rival', ON, [home]));
   expect(world.next(home)).toMatchObject({ do: 'wait', state: 'retained', barrier: expect.any(Number) });
+});
+
+test('after a start, what is in a Namespace is not pruned before that Namespace is listed', async () => {
+  const world = (await World.with(team, homes([HOME, SETTINGS, DATA]))).remove(team).restart({ listed: false });
+  const settings = configMap('team/settings');
+  const kind = world.model.kinds.of(settings);
+  world.model.objects.seen(kind, world.get(settings));
+  expect(world.watchKind(settings, HEALTHY).next(settings)).toMatchObject({ do: 'wait', state: 'queued' });
+  world.list().next(home);
+  expect(world.next(settings)).toMatchObject({ do: 'wait', reason: 'StaysWithNamespace' });
 });

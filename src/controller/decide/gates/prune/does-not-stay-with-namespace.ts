@@ -2,7 +2,7 @@ import { recordOf } from '../../../../enforce/records/record.ts';
 import type { Outcome } from '../../../model/outcome.ts';
 import { QUEUED } from '../../../model/outcome.ts';
 import type { Candidate } from '../../prune/candidate.ts';
-import { isAccess } from '../../prune/candidate.ts';
+import { holdUntilKnown, isAccess } from '../../prune/candidate.ts';
 import { disposalFor } from '../../prune/disposal.ts';
 import { ownDataIn } from '../../prune/holdings.ts';
 import type { Move } from '../../step.ts';
@@ -18,8 +18,12 @@ const STAYS: Outcome = {
 /** A Namespace keeps its quotas and policies for as long as it keeps its workloads. Access does not wait for that. */
 export function doesNotStayWithNamespace(candidate: Candidate): Move | undefined {
   const { entry, model, disposal } = candidate;
-  const namespace = entry.namespace ? model.kinds.namespaceEntry(entry.namespace) : undefined;
-  if (!namespace?.unwanted || disposal !== 'delete' || isAccess(candidate)) return undefined;
+  if (!entry.namespace || disposal !== 'delete' || isAccess(candidate)) return undefined;
+  // After a start, this kind's list can end before that of the managed Namespaces.
+  const listed = model.kinds.listed(['Namespace']);
+  if (!listed.known) return holdUntilKnown(listed);
+  const namespace = model.kinds.namespaceEntry(entry.namespace);
+  if (!namespace?.unwanted) return undefined;
   // An object with data has passed the earlier gates only if a policy or an approval let it go, so it need not wait.
   if (ownDataIn(candidate) !== undefined || disposalFor(namespace) !== 'delete') return undefined;
   const step = waitOn(namespace);
