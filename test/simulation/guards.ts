@@ -138,7 +138,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'patch-suspended-leaves': bypass(WITHDRAW, 'leavesFields', 'false'),
   'patch-orphan': rewrite(decide('patch/hold'), 'claim.policy.deletionPolicy === "Orphan"', 'false'),
   'patch-sealed': rewrite('enforce/patch/record.ts', 'seals.fits(uid, stored)', 'true'),
-  'patch-former-value': bypass(REVISE, 'foundPast', '{}'),
+  'patch-former-value': bypass('enforce/patch/past.ts', 'foundPast', '{}'),
   'patch-value-still-ours': bypass('enforce/patch/undo.ts', 'isStillOurs', 'true'),
   'patch-field-shared': rewrite(REVISE, 'this.#isHeld(id) || ', ''),
   'patch-first-keeps': bypass(REVISE, '#rival'),
