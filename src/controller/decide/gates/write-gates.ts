@@ -14,7 +14,8 @@ import { wasNotMadeOnce } from './write/was-not-made-once.ts';
 /**
  * Gives what must happen, or be waited for, before this claim may be acted on. Gives nothing if it has no objection.
  * A claim that waits is left out of the decision, so its object is neither written nor repaired for it. It is still a
- * claim, so the object is not pruned either. Claims of every mode come through, `Patch` and `Audit` too.
+ * claim, so the object is not pruned while it lasts. Once it is no longer rendered, only the prune gates are asked.
+ * Claims of every mode come through: `Audit` too, and `Patch` if its target exists.
  */
 export type WriteGate = (view: View, claim: Claim) => Move | undefined;
 
