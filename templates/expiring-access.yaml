@@ -17,7 +17,7 @@ spec:
     delaySeconds: 0
     keepOnDelete: false
   templates:
-    - adopt: false # a binding that was there before would only be released, and would not expire
+    - adopt: false # a binding that was there before would be overwritten, and deleted at that time
       objectTemplate: |
         {{- if index .Annotations "access/until" | required "the annotation access/until is missing" | before }}
         apiVersion: rbac.authorization.k8s.io/v1

@@ -17,7 +17,7 @@ spec:
         operator: NotIn
         values: [registry-credentials]
   templates:
-    - adopt: false # a tenant's own Secret would be overwritten, and would keep the credentials after opting out
+    - adopt: false # a tenant's own Secret would be overwritten
       objectTemplate: |
         {{- $original := lookup "v1" "Secret" "registry-credentials" "shared-pull-secret" }}
         {{- if not $original }}

@@ -5,7 +5,7 @@ import { toPointer } from '../compare/paths.ts';
 import type { Rule } from '../compare/rules.ts';
 import type { DataKeys } from '../records/record.ts';
 import { contentOf, type Live, type Snapshot } from '../snapshot.ts';
-import { keysWithData, valuesIn } from './data-keys.ts';
+import { keysOfOthers, keysWithData, valuesIn } from './data-keys.ts';
 
 // Access is what lets someone do or read something. It has to end even where its object cannot be deleted yet.
 
@@ -52,8 +52,19 @@ export function revocation(groupKind: string, live: Live, data: DataKeys | undef
     const granting = ['subjects', 'aggregationRule', 'rules'].filter((field) => content[field]);
     return granting.map((field) => ({ op: 'remove', path: `/${field}` }));
   }
-  if (!data?.copied || content.immutable === true) return [];
-  const staying = new Set(keysWithData(live, data));
+  return data?.copied ? emptying(live, keysWithData(live, data)) : [];
+}
+
+/** The changes that take our copies out of an adopted Secret. What its owner put there stays. */
+export function revocationOfCopies(groupKind: string, live: Live, data: DataKeys | undefined): Revocation {
+  if (groupKind !== 'Secret' || !data?.copied) return [];
+  return emptying(live, [...keysWithData(live, data), ...keysOfOthers(live)]);
+}
+
+function emptying(live: Live, except: readonly string[]): Revocation {
+  const content = contentOf(live);
+  if (content.immutable === true) return [];
+  const staying = new Set(except);
   return [...valuesIn(live)].flatMap(([key, value]): PatchOperation[] => {
     if (staying.has(key) || value === BLANK) return [];
     const path = toPointer(['data', key]);

@@ -56,6 +56,15 @@ export function keysWithData(live: Live, { open = [], unique = [] }: DataKeys): 
   return [...valuesIn(live).keys()].filter((key) => covers(unique, key) || (covers(open, key) && !isOurs(key)));
 }
 
+/** The keys that someone else has written, alone or as well as we. */
+export function keysOfOthers(live: Live): string[] {
+  const owners = Owners.of(live.managers, '').at('f:data');
+  return [...valuesIn(live).keys()].filter((key) => {
+    const writers = owners.at(`f:${key}`).others;
+    return writers.length === 0 || !writers.every(isOurManager);
+  });
+}
+
 export function valuesIn(snapshot: Snapshot): Map<string, Json | undefined> {
   const content = contentOf(snapshot);
   return new Map(FIELDS.flatMap((field) => (isObject(content[field]) ? Object.entries(content[field]) : [])));

@@ -40,6 +40,11 @@ export function disposalOf(input: DisposalInput): Disposal {
   return (isBinding(groupKind) && !record.foreign) || (!adopted && !isOwnSource) ? 'delete' : 'release';
 }
 
+/** Whether it would be deleted, had it not been adopted. */
+export function staysOnlyAsAdopted(input: DisposalInput): boolean {
+  return disposalOf(input) === 'release' && disposalOf({ ...input, adopted: false }) === 'delete';
+}
+
 /** Whether its template says `Delete`, which covers data too. */
 export function deletesData(input: DisposalInput): boolean {
   const { same, edited } = templatesOf(input);

@@ -1,5 +1,6 @@
-import { grantsAccess } from '../../../enforce/prune/access.ts';
+import { grantsAccess, revocationOfCopies } from '../../../enforce/prune/access.ts';
 import { dataIn } from '../../../enforce/prune/data.ts';
+import { staysOnlyAsAdopted } from '../../../enforce/prune/disposal.ts';
 import type { Ownership } from '../../../enforce/records/record.ts';
 import { encodeRecord, fitsRecord, managerFor, recordOf } from '../../../enforce/records/record.ts';
 import { isMarked } from '../../../enforce/requests/requests.ts';
@@ -37,7 +38,7 @@ export function prune(view: View, unwanted: Unwanted, config: ConfigState): Move
     return { outcome: NAMESPACE_TERMINATING, step: waitOn(namespaceTopic(entry.namespace)) };
 
   const candidate = candidateFor({ ...view, unwanted, config, job, live }, entry.ownership);
-  const move = objectionToPruning(candidate) ?? dispose(candidate);
+  const move = objectionToPruning(candidate) ?? takeBackCopies(candidate) ?? dispose(candidate);
   // It is still retained while it is looked at again, so that the status does not flap with each rendering.
   return move.outcome?.state === 'queued' && unwanted.outcome.state === 'retained' ? { step: move.step } : move;
 }
@@ -74,6 +75,13 @@ function candidateFor(
     barrier: barrierOf(found),
     store,
   };
+}
+
+/** Or else a tenant could make the Secret first, have it filled, and keep what was copied into it. */
+function takeBackCopies({ entry, job, live, record }: Candidate): Move | undefined {
+  const input = disposalInputFor(entry);
+  const operations = input && staysOnlyAsAdopted(input) ? revocationOfCopies(entry.kind.name, live, record.data) : [];
+  return operations.length > 0 ? { step: { do: 'revoke', job, live, operations } } : undefined;
 }
 
 function dispose(candidate: Candidate): Move {

@@ -11,7 +11,7 @@ import {
   template,
   volumeClaim,
 } from '../../../support/manifests.ts';
-import { breakable, DELETE, READ_PODS, tokenIn } from './kit.ts';
+import { breakable, DELETE, ORPHAN, READ_PODS, tokenIn } from './kit.ts';
 
 /** Text that renders the object unless the source has the annotation `revoke`. */
 const revocable = (object) => `{{ if not (index .Annotations "revoke") }}\n${template(object).objectTemplate}{{ end }}`;
@@ -182,6 +182,24 @@ export function testAccess(kit) {
     await admin.patch(copy, { stringData: { mine: 'data' } });
     await select(false);
     await holds(copy, 'data', { mine: btoa('data') });
+  });
+
+  test('an adopted Secret is released without what was copied into it, unless it is an Orphan', async () => {
+    const { enforce, select } = await scenario('first');
+    const [filled, same, orphan] = ['filled', 'same', 'orphan'].map((name) =>
+      secret(`first/${name}`, { token: tokenIn('home') }),
+    );
+    const { token } = (await admin.get(secret('home/original'))).data;
+    const before = [
+      await admin.create(secret('first/filled', { mine: 'data' })),
+      await admin.create(secret('first/same', { token: atob(token) })),
+      await admin.create(secret('first/orphan')),
+    ];
+    await enforce([filled, same, template(orphan, ORPHAN)]);
+    await holds(filled, 'data.token', token);
+    await select(false);
+    const after = await Promise.all(before.map((each) => kit.released(each)));
+    expect(after.map(({ data }) => data)).toEqual([{ mine: btoa('data') }, { token }, { token }]);
   });
 
   test('ends though a tenant has taken the markers off, or has marked it as retained', async () => {
