@@ -36,6 +36,7 @@ const SAVE_MS = 3000;
 export class Operator {
   readonly #controller: Controller;
   readonly #memory: Memory;
+  readonly #log: Logger;
 
   /** Rejects, with no object or config changed, unless the install is this release's and the store can be read. */
   static async start(options: OperatorOptions): Promise<Operator> {
@@ -73,6 +74,7 @@ export class Operator {
     });
     this.#controller = controller;
     this.#memory = memory;
+    this.#log = log;
     void memory.maintain(controller.context, log);
 
     const publishers = new WeakMap<ConfigState, StatusPublisher>();
@@ -115,6 +117,7 @@ export class Operator {
     while (this.#controller.running > 0 && !deadline.aborted) await sleep(client.clock, 10, deadline);
     // Saves what mode Once has made. A Job may finish and go before the next process sees it, and would then be made
     // again.
-    await Promise.race([this.#memory.once.save().catch(() => {}), sleep(client.clock, SAVE_MS, deadline)]);
+    const saved = Promise.allSettled([this.#memory.once.save(), this.#memory.putBackIfLost(this.#log)]);
+    await Promise.race([saved, sleep(client.clock, SAVE_MS, deadline)]);
   }
 }

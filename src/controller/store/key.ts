@@ -14,6 +14,7 @@ const ID = 'seal';
 export class KeyStore {
   readonly #documents: Documents<StoredKey>;
   readonly #namespace: string;
+  #inUse: StoredKey | undefined;
 
   constructor(store: Store) {
     this.#documents = store.documents('key');
@@ -26,14 +27,24 @@ export class KeyStore {
         `the Secret ${this.#namespace}/${name} does not hold a key. Restore it, or delete it to have a new one made`,
       );
     });
-    const stored = documents.get(ID);
-    return stored && Buffer.from(stored.key, 'base64');
+    this.#inUse = documents.get(ID);
+    return this.#inUse && Buffer.from(this.#inUse.key, 'base64');
   }
 
   /** Fails with a conflict if there is one. */
   async create(): Promise<Buffer> {
     const key = randomBytes(32);
-    await this.#documents.add(ID, { v: 2, key: key.toString('base64') });
+    this.#inUse = { v: 2, key: key.toString('base64') };
+    await this.#documents.add(ID, this.#inUse);
     return key;
+  }
+
+  isStored(): Promise<boolean> {
+    return this.#documents.has(ID);
+  }
+
+  /** Stores the key in use once more. Fails with a conflict if there is one. */
+  async putBack(): Promise<void> {
+    if (this.#inUse) await this.#documents.add(ID, this.#inUse);
   }
 }

@@ -17,6 +17,7 @@ import { Store } from './store.ts';
 import { TrustStore } from './trust.ts';
 
 const SWEEP_MS = 10 * 60_000;
+const CHECK_MS = 60_000;
 const MAX_RETRY_MS = 30_000;
 
 /** The model's part that outlasts a process: the key, what is trusted, what Once has made, and recreates under way. */
@@ -63,6 +64,7 @@ export class Memory {
     const sweeper = new OnceSweeper(this.#model, client);
     this.once.follow(clock, signal);
     every(clock, SWEEP_MS, signal, () => void sweeper.sweep());
+    every(clock, CHECK_MS, signal, () => void this.putBackIfLost(log));
 
     const lister = { client, discovery, namespaces: this.#model.settings.scope.namespaces };
     for (let failures = 1; !signal.aborted; failures++) {
@@ -74,6 +76,26 @@ export class Memory {
     // The next review waits until nearly all trusted records have been sealed.
     await sleep(clock, SWEEP_MS, signal);
     if (!signal.aborted) await this.#trust.review(lister, 'all');
+  }
+
+  /**
+   * Writes the store again if its key has been deleted, since this process then has the only copy. The key goes last, so
+   * that a failure midway is tried again. Never rejects.
+   */
+  async putBackIfLost(log: Logger): Promise<void> {
+    if (await this.#key.isStored().catch(() => true)) return;
+    try {
+      await this.once.saveAll();
+      await this.#trust.saveAll();
+      await this.#key.putBack();
+      log.warn("the operator's key had been deleted, and its store has been written again");
+    } catch (error) {
+      const problem = outcomeOfError(error).message;
+      log.error(
+        { problem },
+        "the operator's key has been deleted, and is lost if this process ends before it is stored",
+      );
+    }
   }
 
   /**

@@ -63,6 +63,12 @@ export class OnceStore {
     return saved;
   }
 
+  /** Stores every page, changed or not. */
+  saveAll(): Promise<number> {
+    for (const id of this.#pages.keys()) this.#unsaved.add(id);
+    return this.save();
+  }
+
   /** Saves after each change, until the signal aborts. */
   follow(clock: Clock, signal: AbortSignal): void {
     let isRunning = false;

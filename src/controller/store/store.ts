@@ -61,6 +61,10 @@ export class Documents<T> {
     return documents;
   }
 
+  async has(id: string): Promise<boolean> {
+    return (await this.#client.get(this.#ref(this.#prefix + id))) !== undefined;
+  }
+
   /** For a small document that must never be replaced. Fails with a conflict if there is one. */
   async add(id: string, document: T): Promise<void> {
     const data = { [DATA_KEY]: gzipSync(JSON.stringify(document)).toString('base64') };

@@ -61,6 +61,10 @@ export class TrustStore {
     for (const stored of this.#stored.values()) trust(this.#seals, stored);
   }
 
+  async saveAll(): Promise<void> {
+    for (const [id, stored] of this.#stored) await this.#documents.put(id, stored);
+  }
+
   /**
    * Lists each kind, or each that has not been listed yet, and from then on trusts only what it found unsealed.
    * Gives the first failure.

@@ -206,6 +206,18 @@ test("all that is remembered outlasts the manual's reinstall", async () => {
   await expectRemembered(await eventually(() => admin.apply(named('reinstall'))));
 });
 
+test('a store that is deleted under a running operator is written again before it stops', async () => {
+  await operator.kill();
+  operator = await cluster.startOperator();
+  const { named, expectRemembered } = await remembering('emptied');
+  const { data } = await admin.get(KEY);
+  await admin.request('DELETE', `/api/v1/namespaces/${OPERATOR_NAMESPACE}/secrets`);
+  await operator.stop();
+  expect((await admin.get(KEY)).data).toEqual(data);
+  operator = await cluster.startOperator();
+  await expectRemembered(named('emptied'));
+});
+
 test('after the key is lost, the records that are there are trusted once and sealed anew', async () => {
   operator = await cluster.startOperator();
   const { config, enforce, select } = await scenario('lost');
