@@ -1,6 +1,9 @@
 import { type Json, type JsonObject, type KubeObject, own, put } from '../../api/object.ts';
 import type { PatchOperation } from '../../kube/client.ts';
 
+// For the decisions, which may not import the client.
+export type { PatchOperation };
+
 /** The object as it would be after one of our own JSON patches, whose paths all exist. */
 export function applyPatch(object: KubeObject, operations: readonly PatchOperation[]): KubeObject {
   const patched = structuredClone(object);
