@@ -119,8 +119,8 @@ function kindsOf(configs: readonly Config[]): Map<string, StoredTrust> {
   const all: StoredTrust[] = [{ v: 2, type: { apiVersion: 'v1', kind: 'Namespace' }, config: '' }];
   for (const config of configs) {
     const { managedKinds, patchKey } = config.status ?? {};
-    // A config that comes from a backup has kept its finalizer, and has lost its status.
-    const types = managedKinds ?? (config.metadata.finalizers?.length ? [...kindsSpeltOut(config.spec ?? {})] : []);
+    // A config that comes from a backup, or was made again, has lost its status.
+    const types = managedKinds ?? [...kindsSpeltOut(config.spec ?? {})];
     for (const type of types.filter((each) => !standsForAnother(each))) {
       if (!type.patched) all.push({ v: 2, type, config: '' });
       else if (patchKey) all.push({ v: 2, type, config: nameOfConfig(config), patchKey });

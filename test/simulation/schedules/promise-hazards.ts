@@ -20,7 +20,7 @@ import {
   TEAMS,
   VISITORS,
 } from './scenario.ts';
-import { act, backUp, strike, trap } from './steps.ts';
+import { act, backUp, strike, trap, upgrade } from './steps.ts';
 
 const { addSource, dropTemplate, editTemplate, put, remove, together, toggleLabel, TENANT_EDITS } = people;
 const { personalise, freeze, hold } = TENANT_EDITS;
@@ -245,6 +245,13 @@ const KNOWLEDGE: Readonly<Record<string, Scenario>> = {
   'patch-gives-back-an-open-key': {
     given: [G1, config(TEAMS, [{ ...NOTE, mode: 'Once' }]), config(VISITORS, [OVERRIDE])],
     steps: [act(0, remove(VISITORS)), act(7000, G1_GOES)],
+  },
+  'config-remade-at-upgrade': {
+    given: [G1, config(TEAMS, [{ ...GRANT, namespace: 'platform' }])],
+    steps: [
+      ...upgrade(0),
+      act(0, together(G1_GOES, people.removeByForce(TEAMS), config(TEAMS, [{ ...GRANT, namespace: 'platform' }]))),
+    ],
   },
   'blocked-by-a-sharer': {
     given: [G1, config(TEAMS, [SPACE]), config(VISITORS, [SPACE, NOTE], 'a', { delaySeconds: 15, maxPending: 1 })],
