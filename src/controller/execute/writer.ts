@@ -132,7 +132,8 @@ export class ApiWriter implements Writer {
     return this.#patch(job, live, marking(asNamed(job.entry, live), record));
   }
 
-  patch(job: Job, live: Live, operations: PatchOperation[]): Promise<KubeObject> {
+  async patch(job: Job, live: Live, operations: PatchOperation[]): Promise<KubeObject> {
+    await this.#checkManagers(job, live);
     if (!isStarvedAccess(job.entry)) return this.#patch(job, live, operations);
     return this.#patch(job, live, withTestsForVersion(live, operations)).catch((error) => {
       // The server answers a failed test as it does an invalid object, but names no field.

@@ -1,8 +1,9 @@
 import { isObject, type JsonObject, sameJson } from '../../api/object.ts';
+import { formatPath } from '../compare/paths.ts';
 import { contentOf } from '../snapshot.ts';
 import type { Transition } from './ownership.ts';
 import { appliersAt } from './ownership.ts';
-import { itemOf, type Place, placeId, removeAt, valueAt } from './places.ts';
+import { itemOf, type Place, placeId, positionsOf, removeAt, valueAt } from './places.ts';
 import type { Displaced, HeldField, PatchPart } from './record.ts';
 import type { Situation } from './revise.ts';
 
@@ -31,6 +32,12 @@ export function clashCandidates({ live, content, before, after }: Transition, si
     }
   }
   return [...clashes.values()];
+}
+
+/** Those in or beside a field that the server's refusal names. The others may be required, as a `selector` is. */
+export function blamedAmong(candidates: readonly Clash[], content: JsonObject, fields: readonly string[]): Clash[] {
+  const places = new Set(fields.flatMap((field) => [`.${field}`, `.${field}`.replace(/\.[^.]*$/, '')]));
+  return candidates.filter(({ path }) => places.has(formatPath(positionsOf(content, path.slice(0, -1)))));
 }
 
 /** Beside the field, or beside the outermost map that has to be made for it. Never a whole `spec`, or other data. */

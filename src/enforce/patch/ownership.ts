@@ -13,6 +13,9 @@ import type { HeldField, PatchPart, Restored } from './record.ts';
 /** A tenant can apply under any number of names. */
 const MAX_APPLIERS = 4;
 
+/** Elsewhere, the server may put a default or a null in place of a removed field, and counts that as our write. */
+const WITHOUT_DEFAULTS = ['metadata', 'data', 'binaryData', 'secrets', 'imagePullSecrets', 'subjects'];
+
 /** The field managers that use server-side apply on the object. */
 export function appliersOf({ managers }: Live): Set<string> {
   return new Set(
@@ -28,6 +31,15 @@ export function appliersAt(
   if (!appliers?.size) return undefined;
   const names = new Set(ownerOf(content, owners, place).owners.others.filter((name) => appliers.has(name)));
   return names.size > 0 ? [...names].sort().slice(0, MAX_APPLIERS) : undefined;
+}
+
+/** This very field, and not a list around it. That also shows an apply of the patch's own value, or of a zero. */
+export function isAppliedByOwner(target: Parameters<typeof appliersAt>[0], place: Place): boolean {
+  const appliers = appliersAt(target, place) ?? [];
+  return (
+    appliers.some((name) => !isOurManager(name)) &&
+    ownerOf(target.content, target.owners, place).place.length === place.length
+  );
 }
 
 /** One write of a config's patch: the content that it sends, and the record's parts before and after. */
@@ -67,7 +79,8 @@ export function handBack(transition: Transition, manager: string, others: readon
     );
     const isWritten = ({ path }: Restored): boolean => {
       const value = valueAt(transition.content, path);
-      return live.managers.length > 0 && value !== undefined && !sameJson(value, valueAt(target.content, path));
+      const mayRemain = value !== undefined || !WITHOUT_DEFAULTS.includes(String(path[0]));
+      return live.managers.length > 0 && mayRemain && !sameJson(value, valueAt(target.content, path));
     };
     const written = dropped.filter(isWritten);
     if (written.length > 0) parts.set(source, { source, fields: [], unwantedSince, ...part, restored: written });

@@ -3,7 +3,7 @@ import { type Baseline, beyond } from '../compare/baseline.ts';
 import { differenceAt, type FieldDifference, locate, storedForm } from './compare.ts';
 import { type Declared, type Field, needsOnlyPresence } from './fields.ts';
 import { hasKey } from './items.ts';
-import { appliersAt } from './ownership.ts';
+import { appliersAt, isAppliedByOwner } from './ownership.ts';
 import { foundPast, inheritedPast, isInLostItem, MAX_HIDDEN_LENGTH, type Past, type TargetWithPast } from './past.ts';
 import { describePlace, type ItemStep, isWholeItem, itemOf, type Place, placeId, setAt, valueAt } from './places.ts';
 import { digestOfValue, type HeldField, type PatchPart, type PatchRecord } from './record.ts';
@@ -291,7 +291,9 @@ function ownersEdit(
   held: HeldField,
   followed: boolean,
 ): 'applied' | 'followed' | undefined {
-  if (field.value === undefined || needsOnlyPresence(field) || isAsHeld(target, held)) return undefined;
+  if (field.value === undefined || needsOnlyPresence(field)) return undefined;
+  if (isAppliedByOwner(target, field.place)) return 'applied';
+  if (isAsHeld(target, held)) return undefined;
   const isThere = valueAt(target.content, field.place) !== undefined;
   if (isThere && isStillOurs(target, held)) return undefined;
   if (isThere && appliersAt(target, field.place)) return 'applied';

@@ -27,6 +27,9 @@ export interface PatchTarget {
   readonly seals: Pick<Seals, 'encrypt' | 'decrypt'>;
 }
 
+/** The server tracks no writes to an object without managedFields. The first apply files them all under this name. */
+const UNTRACKED = 'before-first-apply';
+
 /** What a command without the key shows in place of a Secret's former value. */
 const UNKNOWN_VALUE = Buffer.from('its former value').toString('base64');
 
@@ -47,13 +50,20 @@ function undoValue(target: PatchTarget, field: HeldField): boolean {
   const { content, uid, seals } = target;
   const { hidden, had, orphan, displaced = [] } = field;
   const path = locate(content, uid, field);
-  if (valueAt(content, path) === undefined) return true;
-  if (had || orphan || !isStillOurs(target, field)) return false;
+  const isThere = valueAt(content, path) !== undefined;
+  if (!isThere && !isHeldAtZero(target, field)) return true;
+  if (had || orphan || (isThere && !isStillOurs(target, field))) return !isThere;
   const was = hidden === undefined ? field.was : (seals.decrypt(hidden) ?? UNKNOWN_VALUE);
   if (was === undefined) removeAt(content, path);
   else setAt(content, path, was);
   for (const other of displaced) if (valueAt(content, other.path) === undefined) setAt(content, other.path, other.was);
   return was === undefined;
+}
+
+/** The server leaves out most fields whose value is `false`, `0` or empty, so such a field can be held and absent. */
+function isHeldAtZero({ content, uid }: PatchTarget, { path, is }: HeldField): boolean {
+  const hasItsItem = path.every((step, i) => typeof step === 'string' || valueAt(content, path.slice(0, i + 1)));
+  return hasItsItem && [false, 0, ''].some((zero) => digestOfValue(uid, zero) === is);
 }
 
 /** The field has the value that the patch gave it, as it was declared or as the server stores it. */
@@ -70,7 +80,7 @@ export function isStillOurs(target: PatchTarget, field: HeldField): boolean {
   const writers = ownersAt(content, owners, path).others;
   // The server may have spelt our value differently, and the record may not say so yet.
   if (writers.some((name) => name.startsWith(PATCH_MANAGER_PREFIX))) return true;
-  return isAsHeld(target, field) && writers.every(isOurManager);
+  return isAsHeld(target, field) && writers.every((name) => isOurManager(name) || name === UNTRACKED);
 }
 
 /** A frame that we made goes with the defaults that the server put in it, but not with what others have added. */
@@ -80,8 +90,10 @@ function isHollow({ content, owners, manager, appliers }: PatchTarget, path: Hel
   // An item goes whole, unless the owner has come to apply it too.
   if (typeof path.at(-1) !== 'string') return !others.some((name) => appliers?.has(name) && !isOurManager(name));
   if (typeof found !== 'object' || found === null) return false;
-  if (Object.keys(found).length === 0) return true;
-  return isObject(found) && !atomic && others.length > 0 && others.every((name) => name === manager);
+  if (Object.values(found).every((value) => value === null)) return true;
+  return (
+    isObject(found) && !atomic && others.length > 0 && others.every((name) => name === manager || name === UNTRACKED)
+  );
 }
 
 /** A source as it would be without this config's patch. Seen that way, a patch cannot change what it depends on. */

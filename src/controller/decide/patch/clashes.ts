@@ -1,4 +1,4 @@
-import { type Clash, clashCandidates, withoutClashes } from '../../../enforce/patch/clashes.ts';
+import { blamedAmong, type Clash, clashCandidates, withoutClashes } from '../../../enforce/patch/clashes.ts';
 import type { Transition } from '../../../enforce/patch/ownership.ts';
 import { changesTo } from '../../../enforce/patch/request.ts';
 import type { Situation } from '../../../enforce/patch/revise.ts';
@@ -16,9 +16,11 @@ export function acceptableRequest(
   if (!refusal) return requestFor(patching, transition);
   const without = (clashes: readonly Clash[]): PatchChange => requestFor(patching, withoutClashes(transition, clashes));
   const candidates = refusal.code === 422 ? clashCandidates(transition, situation) : [];
-  const needed =
-    candidates.length > 0
-      ? fewestToRemove(candidates, (removed) => dryRun(patching, changesTo(patching.live, without(removed).content)))
+  const fewestOf = (some: readonly Clash[]): Clash[] | Step | undefined =>
+    some.length > 0
+      ? fewestToRemove(some, (removed) => dryRun(patching, changesTo(patching.live, without(removed).content)))
       : undefined;
+  const named = refusal.status.details?.causes?.flatMap(({ field }) => field ?? []) ?? [];
+  const needed = fewestOf(candidates) ?? fewestOf(blamedAmong(candidates, transition.content, named));
   return Array.isArray(needed) ? without(needed) : (needed ?? { do: 'giveUp', error: refusal });
 }
