@@ -2,7 +2,7 @@ import { type KubeObject, mayHaveCrd } from '../../api/object.ts';
 import { type Difference, fingerprint } from '../../enforce/compare/compare.ts';
 import { needsApplyToCreate } from '../../enforce/requests/creation.ts';
 import { applyPatch } from '../../enforce/requests/json-patch.ts';
-import { emptiesDeclared } from '../../enforce/requests/places.ts';
+import { emptiesDeclared, keepDefaults } from '../../enforce/requests/places.ts';
 import {
   createOnly,
   manifestOf,
@@ -114,10 +114,11 @@ export class ApiWriter implements Writer {
     const accepted = all.filter((difference) => !drift.has(fingerprint(difference)));
     const manifest = update(refOf(job), target, asNamed(job.entry, live), accepted);
     // An apply turns a map or a list into null when it takes the last item out, and a CRD's schema refuses that.
-    if (mayHaveCrd(job.resource) && emptiesDeclared(manifest, found)) {
+    if (mayHaveCrd(job.resource) && emptiesDeclared(manifest, all)) {
       const emptied = await this.#patch(job, live, undoing(live, found));
       if (this.#dryRun) return emptied;
       manifest.metadata.resourceVersion = emptied.metadata.resourceVersion ?? live.resourceVersion;
+      keepDefaults(manifest, all, emptied);
     }
     try {
       return await this.#as(job).apply(refOf(job), manifest, { manager: job.manager, dryRun: this.#dryRun });

@@ -13,13 +13,16 @@ const TWINS: Readonly<Record<string, string>> = { data: 'binaryData', binaryData
 export function possibleClashes(target: Target, live: Live, found: readonly Difference[]): Difference[] {
   const parentOf = (path: Path): string => JSON.stringify(path.slice(0, -1));
   const parents = new Set(found.filter(({ kind }) => kind === 'set').map(({ path }) => parentOf(path)));
+  // What is left of a dropped map may be invalid, as a probe's defaults are without its handler.
+  const remnants = new Set(found.filter(({ kind }) => kind === 'remove').map(({ path }) => parentOf(path)));
   const known = new Set(found.map(({ path }) => JSON.stringify(path)));
   const extras = differences({ ...target, exact: true }, live).filter(
     ({ kind, path }) => kind === 'remove' && !known.has(JSON.stringify(path)),
   );
   return extras.flatMap((extra) => {
     const [field, key] = extra.path.map(String);
-    if (field === undefined || !Object.hasOwn(TWINS, field)) return parents.has(parentOf(extra.path)) ? [extra] : [];
+    const isInTheWay = parents.has(parentOf(extra.path)) || remnants.has(JSON.stringify(extra.path));
+    if (field === undefined || !Object.hasOwn(TWINS, field)) return isInTheWay ? [extra] : [];
     // A ConfigMap's key may be in only one of its two maps. Other people's other keys are not in the way.
     const twin = target.content[TWINS[field] ?? ''];
     const isTaken = (name: string): boolean => isObject(twin) && Object.hasOwn(twin, name);

@@ -120,17 +120,30 @@ class Walk {
     const wasDeclared = this.#wasDeclared(owners) && !(owners.atomic && isPostedEmpty(this.#path));
     // Whoever posted the object also owns its defaults, and a part left behind, such as half a probe, is invalid.
     const allOurs = wasDeclared && owners.others.every((manager) => this.#hasPosted(manager));
+    const start = this.found.length;
     if (rules.uniform && (purge || allOurs || (wasDeclared && owners.atomic))) {
       this.#note({ kind: 'remove' }, live, owners);
     } else if (isObject(live) && !this.#isAtomicMap(live, owners)) {
       if (wasDeclared || !rules.uniform) this.map({}, live, rules, owners);
+      this.#removeIfEmptied(start, live, rules, owners);
     } else if (owners.listKeys && Array.isArray(live)) {
       this.#undeclaredItems(live, owners.listKeys, purge, rules, owners);
+      this.#removeIfEmptied(start, live, rules, owners);
     } else if ((purge || wasDeclared) && rules.verdict !== 'excluded') {
       const value = heldValue(undefined, live, rules, undefined);
       if (!sameJson(value, live))
         this.#note(value === undefined ? { kind: 'remove' } : { kind: 'set', value }, live, owners);
     }
+  }
+
+  /** A map or a list that has lost all its parts since `start` goes whole, or an apply would leave a null in its place. */
+  #removeIfEmptied(start: number, live: Json, rules: Rules, owners: Owners): void {
+    if (!rules.uniform || this.#path.length < 2 || this.found.length === start) return;
+    const depth = this.#path.length + 1;
+    const removed = this.found.slice(start).filter(({ kind, path }) => kind === 'remove' && path.length === depth);
+    if (removed.length < Object.keys(live ?? {}).length) return;
+    this.found.length = start;
+    this.#note({ kind: 'remove' }, live, owners);
   }
 
   /** Whether an undeclared field must go, whoever wrote it. */

@@ -9,6 +9,12 @@ import type { Live } from '../snapshot.ts';
  */
 export function withAliases(live: Live, found: readonly Difference[]): Difference[] {
   const root = Owners.of(live.managers, '');
+  // A POST owns the copy too, so only an apply shows that a template declares it.
+  const applied = (): Owners =>
+    Owners.of(
+      live.managers.filter(({ operation }) => operation === 'Apply'),
+      '',
+    );
   let places: ReadonlySet<string> | undefined;
   return found.flatMap((difference) => {
     const { kind, path } = difference;
@@ -17,7 +23,8 @@ export function withAliases(live: Live, found: readonly Difference[]): Differenc
     const fieldPath = difference.fieldPath.with(-1, 'f:serviceAccount');
     const { others } = fieldPath.reduce((owners, step) => owners.at(step), root);
     places ??= new Set(found.map((other) => other.fieldPath.join()));
-    if (others.some(isOurManager) || places.has(fieldPath.join())) return [difference];
+    const isDeclared = fieldPath.reduce((owners, step) => owners.at(step), applied()).others.some(isOurManager);
+    if (isDeclared || places.has(fieldPath.join())) return [difference];
     return [difference, { ...difference, path: path.with(-1, 'serviceAccount'), fieldPath, ours: false, others }];
   });
 }

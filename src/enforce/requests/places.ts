@@ -21,6 +21,17 @@ export function emptiesDeclared(manifest: JsonObject, found: readonly Difference
   return found.some(({ kind, fieldPath }) => kind === 'remove' && valuesAlong(manifest, fieldPath).some(isEmpty));
 }
 
+/** Puts into each map that is declared empty what the server keeps there all the same, such as a default. */
+export function keepDefaults(manifest: JsonObject, all: readonly Difference[], stored: JsonObject): void {
+  const kept = all.flatMap(({ kind, fieldPath }) => {
+    const parent = kind === 'remove' ? valuesAlong(manifest, fieldPath).at(-1) : undefined;
+    if (!isObject(parent) || Object.keys(parent).length > 0) return [];
+    const value = fieldPath.reduce<Json | undefined>(valueAt, stored);
+    return value === undefined ? [] : [{ parent, key: String(fieldPath.at(-1)).slice(2), value }];
+  });
+  for (const { parent, key, value } of kept) put(parent, key, value);
+}
+
 /** The manifest, and what it has at each step but the last. */
 function valuesAlong(manifest: JsonObject, fieldPath: FieldPath): (Json | undefined)[] {
   const values: (Json | undefined)[] = [manifest];

@@ -45,7 +45,7 @@ export function createOnly(manifest: KubeObject): KubeObject {
 /** `accepted` are the differences that are the server's own doing. */
 export function update(ref: ObjectRef, target: Target, live: Live, accepted: readonly Difference[] = []): KubeObject {
   const held = heldValue(target.content, contentOf(live), target.rules, ownersOf(target, live)) as Content;
-  const manifest = manifestOf(ref, accepted.length > 0 ? structuredClone(held) : held);
+  const manifest = manifestOf(ref, structuredClone(held));
   keepRewrites(manifest, accepted);
   // The UID stops the apply from creating the object if it has just been deleted.
   Object.assign(manifest.metadata, { uid: live.uid, resourceVersion: live.resourceVersion });
@@ -206,7 +206,11 @@ export function undoing(live: Live, found: readonly Difference[]): PatchOperatio
 /** Removed items leave holes, so that the indexes of later differences still hold. */
 function undo(content: Content, difference: Difference): void {
   type Container = Record<string, Json | undefined>;
-  const parent = difference.path.slice(0, -1).reduce((place: Container, step) => place[step] as Container, content);
+  const parent = difference.path
+    .slice(0, -1)
+    .reduce((place: Container | undefined, step) => place?.[step] as Container | undefined, content);
+  // It has gone with something around it.
+  if (!parent) return;
   const key = String(difference.path.at(-1));
   if (difference.kind === 'set') put(parent, key, difference.value);
   if (difference.kind === 'remove') delete parent[key];
