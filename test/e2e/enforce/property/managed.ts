@@ -59,7 +59,7 @@ export class ManagedCase extends Case {
     const faults = faultsOfManaged({ kind, mode, live, declared, fresh: this.#fresh, theirs: this.#theirs });
     if (faults.length > 0) return faults;
     // The template holds these now, so they must go when it drops them.
-    for (const path of declared.keys()) if (!isMetadata(path)) this.#theirs.delete(path);
+    for (const path of declared.keys()) if (mode !== 'Audit' && !isMetadata(path)) this.#theirs.delete(path);
     this.#leave(object);
     return [];
   }
