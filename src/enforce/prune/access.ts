@@ -3,6 +3,8 @@ import { isObject } from '../../api/object.ts';
 import type { PatchOperation } from '../../kube/client.ts';
 import { toPointer } from '../compare/paths.ts';
 import type { Rule } from '../compare/rules.ts';
+import type { Policy } from '../policy.ts';
+import { neverUpdates } from '../policy.ts';
 import type { DataKeys } from '../records/record.ts';
 import { contentOf, type Live, type Snapshot } from '../snapshot.ts';
 import { keysOfOthers, keysWithData, valuesIn } from './data-keys.ts';
@@ -16,6 +18,19 @@ export type Revocation = readonly PatchOperation[];
 
 export function isBinding(groupKind: string): boolean {
   return /^(Cluster)?RoleBinding\.rbac\.authorization\.k8s\.io$/.test(groupKind);
+}
+
+/** A ClusterRole is left out, since the cluster's own, such as `view`, can be adopted. */
+export function isNamespacedRole(groupKind: string): boolean {
+  return groupKind === 'Role.rbac.authorization.k8s.io';
+}
+
+/** Whether an adopted object grants what its owner said, and not what the template does. */
+export function grantsOwnersWay(groupKind: string, policy: Policy, desired: Snapshot, live: Snapshot): boolean {
+  if (isBinding(groupKind)) return neverUpdates(policy) && !grantsSame(desired, live);
+  if (!isNamespacedRole(groupKind)) return false;
+  const rules = policy.rules.at('rules');
+  return neverUpdates(policy) || !rules.uniform || rules.ignored || contentOf(desired).rules === undefined;
 }
 
 function isRole(groupKind: string): boolean {
@@ -32,7 +47,7 @@ export function isAccessObject(groupKind: string, data: DataKeys | undefined): b
 }
 
 /** Whether two bindings give the same role to the same subjects. The server fills in the API groups. */
-export function grantsSame(a: Snapshot, b: Snapshot): boolean {
+function grantsSame(a: Snapshot, b: Snapshot): boolean {
   const grantOf = (binding: Snapshot): string => {
     const { roleRef, subjects } = contentOf(binding);
     const parts = [roleRef, ...(Array.isArray(subjects) ? subjects : [])].filter(isObject);

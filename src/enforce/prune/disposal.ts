@@ -1,7 +1,7 @@
 import type { Policy, PrunePolicy } from '../policy.ts';
 import type { ObjectRecord } from '../records/record.ts';
 import { contentOf, type Live, type Snapshot } from '../snapshot.ts';
-import { isBinding } from './access.ts';
+import { isBinding, isNamespacedRole } from './access.ts';
 import { alwaysHoldsData } from './data.ts';
 
 /** `orphan` is a release that a policy asked for; `leave` is for a template under Audit. */
@@ -9,7 +9,7 @@ export type Disposal = 'delete' | 'release' | 'orphan' | 'leave';
 
 export interface DisposalInput {
   readonly groupKind: string;
-  readonly record: Pick<ObjectRecord, 'template' | 'text' | 'policy' | 'shared' | 'self' | 'foreign' | 'data'>;
+  readonly record: Pick<ObjectRecord, 'v' | 'template' | 'text' | 'policy' | 'shared' | 'self' | 'foreign' | 'data'>;
   readonly adopted: boolean;
   readonly isOwnSource: boolean;
   /** The config patches the object for the same source. */
@@ -24,6 +24,8 @@ export interface DisposalInput {
 /** What becomes of an object that nothing renders any more, unless it is retained. */
 export function disposalOf(input: DisposalInput): Disposal {
   const { groupKind, record, adopted, isOwnSource, isPatched } = input;
+  // Format 1 did not say whether a Role's rules were the template's.
+  const isGrant = isBinding(groupKind) || (isNamespacedRole(groupKind) && record.v > 1);
   const { same, edited } = templatesOf(input);
   const candidates = same.length > 0 ? same : edited.filter(({ position }) => position === record.template);
   if (candidates.some(({ mode }) => mode === 'Audit')) return 'leave';
@@ -35,9 +37,9 @@ export function disposalOf(input: DisposalInput): Disposal {
   const becamePatch = candidates.some(({ mode }) => mode === 'Patch') || (same.length === 0 && isPatched);
   if (becamePatch || record.self || input.deletesNothing) return 'release';
   if (policies.includes('Delete')) return 'delete';
-  // An adopted object is released, except for a binding: access must end with its reason, even if the binding was there
+  // An adopted object is released, except for a binding or Role: access must end with its reason, even if that was there
   // first. An object that is its own source is never deleted for being deselected.
-  return (isBinding(groupKind) && !record.foreign) || (!adopted && !isOwnSource) ? 'delete' : 'release';
+  return (isGrant && !record.foreign) || (!adopted && !isOwnSource) ? 'delete' : 'release';
 }
 
 /** Whether it would be deleted, had it not been adopted. */

@@ -52,7 +52,7 @@ export interface ObjectRecord {
   readonly expires?: string | undefined;
   /** When each config that has a prune delay stopped rendering the object, while another still did. */
   readonly left?: StringMap | undefined;
-  /** It is an adopted binding that grants something other than its template says, and that we never change. */
+  /** It is an adopted binding or Role that grants something other than its template says, and that we never change. */
   readonly foreign?: true | undefined;
   /** What a retained object holds. */
   readonly retained?: string | undefined;

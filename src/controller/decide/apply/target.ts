@@ -1,5 +1,4 @@
-import { neverUpdates } from '../../../enforce/policy.ts';
-import { grantsSame, isAccessObject, isBinding } from '../../../enforce/prune/access.ts';
+import { grantsOwnersWay, isAccessObject } from '../../../enforce/prune/access.ts';
 import { dataKeysFor, hasDataKeys } from '../../../enforce/prune/data-keys.ts';
 import { isOurCreation, type Ownership } from '../../../enforce/records/record.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
@@ -39,7 +38,7 @@ export function targetOf(
   const data = hasDataKeys(entry.kind.name)
     ? dataKeysFor({ policy: holder.policy, desired, isCopy: holder.isCopy === true, previous: record?.data, inherited })
     : undefined;
-  const isForeign = adopted && neverUpdates(policy) && isBinding(entry.kind.name) && !grantsSame(desired, before.live);
+  const isForeign = adopted && grantsOwnersWay(entry.kind.name, policy, desired, before.live);
   return targetFor({
     identity,
     seals: config.seals,

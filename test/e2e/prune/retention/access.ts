@@ -23,6 +23,23 @@ export const inSeconds = (seconds) => new Date(Date.now() + seconds * 1000).toIS
 
 export function testAccess(kit) {
   const { admin, team, scenario, ready, reports, objectReports, present, gone, holds, survive } = kit;
+
+  test('ends in a Role that a tenant made first, unless its rules were left to them', async () => {
+    const { enforce, select } = await scenario('squatted');
+    const [filled, left] = [
+      await admin.create(role('squatted/filled', [])),
+      await admin.create(role('squatted/left', [])),
+    ];
+    await enforce([
+      role('squatted/filled', READ_PODS),
+      template(role('squatted/left', READ_PODS), { mode: 'CreateOnly' }),
+    ]);
+    await holds(filled, 'rules', READ_PODS);
+    await select(false);
+    await gone(filled);
+    await holds(left, 'metadata.labels', undefined);
+    await survive(left);
+  });
   const { annotate, finalize, retained } = kit;
 
   test("ends while a tenant keeps another of the source's objects from being repaired", async () => {
