@@ -236,7 +236,9 @@ test.concurrent('an approved patch for many sources goes in one request', async 
   const since = audit.mark();
   expect((await run('approve many --yes')).stdout).toContain('40 patches');
   await holds(roster, 'data', roster.data);
-  await eventually(() => expect(audit.writes({ user: 'operator', name: 'roster', since })).toHaveLength(1));
+  // A second write gives the restored key back to its owner, and takes the record off.
+  await holds(roster, 'metadata.annotations', undefined);
+  await eventually(() => expect(audit.writes({ user: 'operator', name: 'roster', since })).toHaveLength(2));
 });
 
 test.concurrent('the status counts every source that fails to render', async () => {
