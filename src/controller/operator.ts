@@ -41,11 +41,11 @@ export class Operator {
   /** Rejects, with no object or config changed, unless the install is this release's and the store can be read. */
   static async start(options: OperatorOptions): Promise<Operator> {
     const { client, namespace, log, signal } = options;
-    const checking = client.for({ persists: true });
-    await checkCrds(checking);
-    await checkStore(checking, namespace);
+    const persisting = client.for({ persists: true });
+    await checkCrds(persisting);
+    await checkStore(persisting, namespace);
     const model = new Model(options, client.clock);
-    const memory = new Memory(model, client, namespace);
+    const memory = new Memory(model, persisting, namespace);
     const recreates = await memory.open((secret) =>
       log.warn({ secret }, "a Secret of the operator's store cannot be read, and is ignored"),
     );
