@@ -25,6 +25,15 @@ function pathSet(description: string): z.ZodOptional<z.ZodArray<z.ZodString>> {
 }
 
 const template = z.strictObject({
+  name: z.string().optional().describe('Names the template in dependsOn, in the status and in errors.'),
+  dependsOn: z
+    .array(z.string())
+    .optional()
+    .describe("Templates whose objects for a source must be healthy before this one's are first written."),
+  readyWhen: z
+    .string()
+    .optional()
+    .describe('A template that is given the live object, and prints true when it is healthy. When absent, kstatus.'),
   objectTemplate: z.string().describe('A template that renders to zero or more manifests for each source.'),
   excludedPaths: pathSet(
     'Paths that are set at creation and then left alone. .metadata, .status and .spec.replicas always are.',
@@ -51,6 +60,27 @@ const template = z.strictObject({
 
 const count = z.int32().min(0).meta({ format: 'int32' });
 
+const wave = z.strictObject({
+  name: z.string().describe('Names the wave in the status.'),
+  labelSelector: selectorOn('The sources that the wave may take. When absent, all.'),
+  maxSources: z.union([z.int(), z.string()]).optional().meta({
+    description: 'How many of them it takes at most: a number, or a percentage such as "5%".',
+    'x-kubernetes-int-or-string': true,
+  }),
+  soakSeconds: count.optional().describe('How long the wave must be healthy before the next one starts.'),
+  manual: z.boolean().optional().describe('The wave waits for nco rollout promote.'),
+});
+
+const rollout = z.strictObject({
+  waves: z.array(wave).optional().describe('A source is in the first wave that takes it. The rest form a last wave.'),
+  maxFailures: count
+    .optional()
+    .describe('How many sources of one wave may fail before the rollout halts; 0 when absent.'),
+  progressDeadlineSeconds: count
+    .optional()
+    .describe('A source that is not healthy after this long has failed; 600 when absent.'),
+});
+
 const commonSpec = z.strictObject({
   labelSelector: selectorOn('Selects sources by label. When absent, all match.'),
   annotationSelector: selectorOn('Selects sources by annotation. When absent, all match.'),
@@ -75,6 +105,8 @@ const commonSpec = z.strictObject({
     })
     .optional()
     .describe('Guards against pruning too soon or too much.'),
+  wait: z.boolean().optional().describe('The config is Ready only when every object is healthy too.'),
+  rollout: rollout.optional().describe('An edit of the config reaches its sources in waves.'),
   suspend: z.boolean().optional().describe('Write and delete nothing for this config.'),
   serviceAccount: z
     .strictObject({
@@ -110,6 +142,8 @@ export const SPEC_SCHEMAS: Readonly<Record<ConfigKind, z.ZodType<ConfigSpec>>> =
 
 export type LabelSelector = z.infer<typeof selector>;
 export type TemplateSpec = z.infer<typeof template>;
+export type RolloutSpec = z.infer<typeof rollout>;
+export type WaveSpec = z.infer<typeof wave>;
 export type ConfigSpec = z.infer<typeof userSpec> & Partial<z.infer<typeof objectSpec>>;
 export type Mode = NonNullable<TemplateSpec['mode']>;
 export type DeletionPolicy = NonNullable<TemplateSpec['deletionPolicy']>;

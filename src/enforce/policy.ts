@@ -2,7 +2,9 @@ import { ConfigError, messageOf } from '../api/errors.ts';
 import type { ConfigSpec, DeletionPolicy, Mode, TemplateSpec } from '../api/spec.ts';
 import { parsePath } from './compare/paths.ts';
 import { type Rule, Rules, type Verdict } from './compare/rules.ts';
+import { compileOrder, type Order } from './order.ts';
 import { digest } from './records/digest.ts';
+import { checkRollout } from './rollout.ts';
 
 /** The part of a template's policy that pruning needs. It can be read even from an invalid config. */
 export interface PrunePolicy {
@@ -14,9 +16,10 @@ export interface PrunePolicy {
 }
 
 /** How one template's objects are held. */
-export interface Policy extends PrunePolicy {
+export interface Policy extends PrunePolicy, Order {
   readonly index: number;
   readonly text: string;
+  readonly readyWhen: string | undefined;
   readonly adopt: boolean;
   readonly recreate: boolean;
   readonly rules: Rules;
@@ -37,15 +40,19 @@ export function prunePolicies({ templates = [] }: ConfigSpec): PrunePolicy[] {
   return templates.map((template, index) => prunePolicy(template, index, templates.length));
 }
 
-/** One policy for each template. Throws a ConfigError on a malformed path or prune setting. */
-export function compilePolicies({ templates = [], prune }: ConfigSpec): Policy[] {
+/** One policy for each template. Throws a ConfigError on a malformed path, order, rollout or prune setting. */
+export function compilePolicies({ templates = [], prune, rollout }: ConfigSpec): Policy[] {
   if (prune?.maxPending !== undefined && !prune.delaySeconds) {
     throw new ConfigError('spec.prune.maxPending needs spec.prune.delaySeconds: without a delay nothing ever waits');
   }
+  if (rollout) checkRollout(rollout);
+  const orders = compileOrder(templates);
   return templates.map((template, index) => ({
+    ...(orders[index] as Order),
     ...prunePolicy(template, index, templates.length),
     index,
     text: template.objectTemplate,
+    readyWhen: template.readyWhen,
     adopt: template.adopt ?? true,
     recreate: template.recreate ?? false,
     rules: rulesOf(template, `spec.templates[${index}]`),

@@ -10,6 +10,8 @@ import {
 } from '../api/object.ts';
 import { placeholders } from '../generated-values/placeholders.ts';
 import type { Manager } from './compare/owners.ts';
+import type { Health } from './health/health.ts';
+import { kstatusOf } from './health/kstatus.ts';
 import { Pool } from './pool.ts';
 import { joinSeal, Seals, splitSeal } from './records/seals.ts';
 
@@ -33,6 +35,8 @@ export interface Live extends Snapshot {
   /** In seconds since 1970. */
   readonly created: number;
   readonly terminating: boolean;
+  /** All that is kept of the status. It is mostly a shared constant, and spares a read when a config asks for it. */
+  readonly health: Health;
   /** The record without its seal, if it is to be believed. Any other is just one of the annotations in `metadata`. */
   readonly record: string | undefined;
   readonly seal: string;
@@ -84,6 +88,7 @@ export class Snapshots {
       resourceVersion: metadata.resourceVersion ?? '',
       created: Math.floor(Date.parse(metadata.creationTimestamp ?? '') / 1000) || 0,
       terminating: metadata.deletionTimestamp !== undefined,
+      health: kstatusOf(object),
       record,
       seal,
       isSealed,

@@ -134,6 +134,17 @@ spec:
                   items:
                     type: object
                     properties:
+                      name:
+                        description: Names the template in dependsOn, in the status and in errors.
+                        type: string
+                      dependsOn:
+                        description: Templates whose objects for a source must be healthy before this one's are first written.
+                        type: array
+                        items:
+                          type: string
+                      readyWhen:
+                        description: A template that is given the live object, and prints true when it is healthy. When absent, kstatus.
+                        type: string
                       objectTemplate:
                         type: string
                         description: A template that renders to zero or more manifests for each source.
@@ -201,6 +212,79 @@ spec:
                     keepOnDelete:
                       description: Deleting this config leaves its objects in place, with their markers.
                       type: boolean
+                wait:
+                  description: The config is Ready only when every object is healthy too.
+                  type: boolean
+                rollout:
+                  description: An edit of the config reaches its sources in waves.
+                  type: object
+                  properties:
+                    waves:
+                      description: A source is in the first wave that takes it. The rest form a last wave.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            description: Names the wave in the status.
+                          labelSelector:
+                            description: The sources that the wave may take. When absent, all.
+                            x-kubernetes-map-type: atomic
+                            type: object
+                            properties:
+                              matchExpressions:
+                                description: Requirements that must all hold.
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    key:
+                                      type: string
+                                      description: The key to test.
+                                    operator:
+                                      type: string
+                                      description: In, NotIn, Exists or DoesNotExist.
+                                    values:
+                                      description: Required for In and NotIn; must be empty otherwise.
+                                      type: array
+                                      items:
+                                        type: string
+                                  required:
+                                    - key
+                                    - operator
+                              matchLabels:
+                                description: Keys that must have exactly these values.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                          maxSources:
+                            description: 'How many of them it takes at most: a number, or a percentage such as "5%".'
+                            x-kubernetes-int-or-string: true
+                            anyOf:
+                              - type: integer
+                                minimum: -9007199254740991
+                              - type: string
+                          soakSeconds:
+                            description: How long the wave must be healthy before the next one starts.
+                            type: integer
+                            minimum: 0
+                            format: int32
+                          manual:
+                            description: The wave waits for nco rollout promote.
+                            type: boolean
+                        required:
+                          - name
+                    maxFailures:
+                      description: How many sources of one wave may fail before the rollout halts; 0 when absent.
+                      type: integer
+                      minimum: 0
+                      format: int32
+                    progressDeadlineSeconds:
+                      description: A source that is not healthy after this long has failed; 600 when absent.
+                      type: integer
+                      minimum: 0
+                      format: int32
                 suspend:
                   description: Write and delete nothing for this config.
                   type: boolean

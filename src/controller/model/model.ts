@@ -7,6 +7,7 @@ import { Configs } from './configs.ts';
 import { edit } from './edit.ts';
 import type { ModelEvents, Urgency } from './events.ts';
 import { Fights, Loops } from './fights.ts';
+import { HealthTable } from './health.ts';
 import { InterventionTable } from './interventions.ts';
 import { Kinds, watchOf } from './kinds.ts';
 import { isStarting, namespaceTopic, type Topic } from './known.ts';
@@ -35,6 +36,7 @@ export interface ModelView {
     | 'patchTables'
     | 'otherPatchesOf'
   >;
+  readonly health: Pick<HealthTable, 'of' | 'isJudged'>;
   readonly fights: Pick<Fights, 'at'>;
   readonly loops: Pick<Loops, 'at'>;
   readonly once: Pick<OnceMemory, 'hasMade' | 'isFromFormat1' | 'failure'>;
@@ -51,6 +53,7 @@ export class Model implements ModelView {
   readonly kinds: Kinds = new Kinds(this);
   readonly claims: Claims = new Claims(this);
   readonly objects: Objects = new Objects(this);
+  readonly health: HealthTable = new HealthTable(this);
   readonly activities: Activities = new Activities(this);
   readonly fights: Fights = new Fights();
   readonly loops: Loops = new Loops();

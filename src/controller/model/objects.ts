@@ -1,5 +1,6 @@
 import type { KubeObject } from '../../api/object.ts';
 import type { Baseline } from '../../enforce/compare/baseline.ts';
+import { sameHealth } from '../../enforce/health/health.ts';
 import { readPatch } from '../../enforce/patch/record.ts';
 import { type Ownership, readOwnership, recordOf } from '../../enforce/records/record.ts';
 import { type Live, Snapshots } from '../../enforce/snapshot.ts';
@@ -105,7 +106,9 @@ export class Objects {
 
   /** The object does not exist, or is not ours any more. */
   disown(entry: Entry, knowledge: Entry['knowledge']): void {
+    const before = entry.live;
     Object.assign(edit(entry), { ownership: undefined, live: undefined, baseline: undefined, knowledge });
+    this.#model.health.observed(entry, before);
     edit(entry).revision++;
     this.#model.activities.releaseEnded(entry);
     this.#model.activities.writeAccountedFor(entry);
@@ -161,6 +164,7 @@ export class Objects {
     else if (remembersOwnership(entry, live)) edit(entry).ownership = this.#rememberedOwnership(entry, live);
     else Object.assign(edit(entry), { ownership: readOwnership(live, entry.identity), ownedSince: version });
     edit(entry).live = live;
+    this.#model.health.observed(entry, before, object);
     edit(entry).revision++;
     if (version !== entry.activity.releasing) this.#model.activities.releaseEnded(entry);
     this.#model.claims.refile(entry);
@@ -186,7 +190,9 @@ export class Objects {
   /** Ownership stays: the object may only have lost our label. */
   #lose(entry: Entry, version: string): void {
     const knowledge = entry.knowledge === 'stale' ? 'stale' : 'unseen';
+    const before = entry.live;
     Object.assign(edit(entry), { live: undefined, knowledge, version, observedAt: ++this.#tick });
+    this.#model.health.observed(entry, before);
     this.#model.activities.leftItsWatch(entry);
     this.#drifted(entry);
   }
@@ -211,5 +217,6 @@ function remembersOwnership({ ownership, ownedSince, activity }: Entry, live: Li
 
 /** After a restore, one version number can name two contents. */
 function isSameContent(a: Live, b: Live): boolean {
-  return a.uid === b.uid && a.body === b.body && a.metadata === b.metadata && a.record === b.record;
+  const isSameText = a.body === b.body && a.metadata === b.metadata && a.record === b.record;
+  return a.uid === b.uid && isSameText && sameHealth(a.health, b.health);
 }

@@ -30,6 +30,9 @@ export interface Plan {
   readonly delayMs: number;
   readonly maxPending: number;
   readonly keepOnDelete: boolean;
+  /** It has `wait`, `dependsOn` or `rollout`. No other config hears of a change of health. */
+  readonly tracksHealth: boolean;
+  readonly hasReadyWhen: boolean;
   readonly prunePolicies: readonly PrunePolicy[];
   readonly templates: readonly CompiledTemplate[];
   /** The templates that may render a Namespace with `adopt: false`. */
@@ -58,6 +61,8 @@ export function compilePlan(config: Config, { scope, engines, pruneDefaults }: P
     delayMs: delaySeconds * 1000,
     maxPending: prune.maxPending ?? pruneDefaults.maxPending ?? Number.POSITIVE_INFINITY,
     keepOnDelete: prune.keepOnDelete ?? pruneDefaults.keepOnDelete ?? false,
+    tracksHealth: asksForHealth(spec),
+    hasReadyWhen: (spec.templates ?? []).some(({ readyWhen }) => readyWhen !== undefined),
     prunePolicies: prunePolicies(spec),
   };
   try {
@@ -77,6 +82,10 @@ export function compilePlan(config: Config, { scope, engines, pruneDefaults }: P
     if (!(error instanceof ConfigError)) throw error;
     return { ...base, selects: (): boolean => false, templates: [], namespaceMakers: [], invalid: error.message };
   }
+}
+
+function asksForHealth({ wait, rollout, templates = [] }: ConfigSpec): boolean {
+  return wait === true || rollout !== undefined || templates.some(({ dependsOn }) => dependsOn?.length);
 }
 
 /** The sources are read as the config's account, or it could copy what that account may not look up. */
