@@ -47,6 +47,6 @@ export function homeOf(type: string, { namespace, name }: Named): string | undef
 }
 
 /** The only namespace in which the config may keep objects for this source, if there is such a limit. */
-export function confinementOf({ kind, spec }: Config, { namespace }: Named): string | undefined {
+export function confinementOf({ kind, spec }: Pick<Config, 'kind' | 'spec'>, { namespace }: Named): string | undefined {
   return kind === 'ObjectConfig' && !spec?.crossNamespace ? namespace || undefined : undefined;
 }

@@ -6,6 +6,7 @@ import { configTopic, known, type Maybe, renderingsTopic, type Unknown, unknown 
 import type { ModelView } from '../model/model.ts';
 import { withholdsBindings } from '../model/pairs.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
+import { lostRevision, type Revision, templatesInUse } from '../model/revisions.ts';
 import type { Pair } from '../model/rows.ts';
 import { type ConfigState, type Entry, writes } from '../model/rows.ts';
 import { currentSources, failedCollection } from '../model/sources.ts';
@@ -38,9 +39,9 @@ export function reaches({ reach }: CompiledTemplate, place: ObjectFilter, source
 }
 
 /** The templates that have an error for this source, or an object that was left out. */
-export function failingTemplates({ config, trouble }: Pair): CompiledTemplate[] {
+export function failingTemplates({ plan, trouble }: Pair): CompiledTemplate[] {
   const indexes = new Set([...(trouble?.errors ?? []), ...(trouble?.rejected ?? [])].map(({ template }) => template));
-  return config.plan.templates.filter(({ policy }) => indexes.has(policy.index));
+  return plan.templates.filter(({ policy }) => indexes.has(policy.index));
 }
 
 /** Whether the object in this place would not be wanted for this source, whatever its templates rendered. */
@@ -68,7 +69,10 @@ export function claimsOfSource(
   source: string,
   hidesClaim: HidesClaim = () => true,
 ): Maybe<void> {
-  return whenSelected(model, key, (config) => ofPairs(config, [source], hidesClaim));
+  return whenSelected(model, key, (config) => {
+    const lost = lostRevision(config, source);
+    return lost ? unknownAsLost(key, lost) : ofPairs(config, [source], hidesClaim);
+  });
 }
 
 /**
@@ -77,7 +81,9 @@ export function claimsOfSource(
  */
 export function claimsOfSharer(model: ModelView, key: string, place: ObjectFilter, barrier?: number): Maybe<void> {
   return whenSelected(model, key, (config) => {
-    const sources = sourcesReaching(config.plan.templates, place);
+    const lost = lostRevision(config);
+    if (lost) return unknownAsLost(key, lost);
+    const sources = sourcesReaching(templatesInUse(config), place);
     // If no template can render it any more, a failing one may be what became of the one that did.
     const hidesClaim: HidesClaim = (pair) => sources.length === 0 || failsToReach(pair, place);
     const own =
@@ -134,6 +140,10 @@ function whenSelected(model: ModelView, key: string, ofActive: (config: ConfigSt
   if (config.plan.invalid) return unknown('failing', `${key} is invalid`, configTopic(key));
   const sources = currentSources(config.sources);
   return sources.known ? ofActive(config) : { ...sources, until: [...sources.until, configTopic(key)] };
+}
+
+function unknownAsLost(key: string, { id }: Revision): Unknown {
+  return unknown('failing', `revision ${id} of ${key} is lost`, configTopic(key));
 }
 
 function ofPairs(

@@ -2,6 +2,7 @@ import { formatTime, type Pause } from '../../api/interventions.ts';
 import { INTERVENTIONS_TOPIC, sourceNamed, sourceTarget } from '../model/interventions.ts';
 import type { ModelView } from '../model/model.ts';
 import type { Outcome } from '../model/outcome.ts';
+import { templatesInUse } from '../model/revisions.ts';
 import { type Claim, type ConfigState, type Entry, writes } from '../model/rows.ts';
 import { placeOf, sourcesReaching } from './claimants.ts';
 import type { Wait } from './step.ts';
@@ -69,7 +70,7 @@ export function pauseOnSource(model: ModelView, config: ConfigState | undefined,
 /** The record does not name a sharer's source, so each paused one counts unless the templates rule it out. */
 function pausesOfSharer(model: ModelView, config: ConfigState | undefined, entry: Entry): Pause[] {
   if (!config) return [];
-  const reaching = sourcesReaching(config.plan.templates, placeOf(entry));
+  const reaching = sourcesReaching(templatesInUse(config), placeOf(entry));
   return [...model.interventions.pausesOf(config).values()].filter(({ target }) => {
     const source = sourceNamed(config, target);
     return source !== undefined && (reaching === 'any' || reaching.length === 0 || reaching.includes(source));

@@ -16,7 +16,7 @@ export function describeClaim({ policy, pair }: Claim): string {
 /** What must be waited for before any of the entry's claims is acted on. */
 export function unready(entry: Entry): Move | undefined {
   // A claim from an older spec is about to be replaced, and acting on it could undo a new exclusion or mode.
-  const outdated = entry.claims.find(({ pair, policy }) => !isCurrent(pair.config.plan, policy));
+  const outdated = entry.claims.find(({ pair, policy }) => !isCurrent(pair.plan, policy));
   if (outdated) return { step: waitOn(outdated.pair) };
   const { synced, error } = watchOf(entry);
   return synced

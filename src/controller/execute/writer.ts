@@ -24,6 +24,7 @@ import { ApiError, hasCode, isNamespaceTerminating } from '../../kube/errors.ts'
 import { type ObjectRef, serves } from '../../kube/resource.ts';
 import type { Job, Update } from '../decide/step.ts';
 import { isStarvedAccess } from '../model/activity.ts';
+import { userFor } from '../model/revisions.ts';
 import type { Entry } from '../model/rows.ts';
 import { secretsAround } from '../model/secrets.ts';
 import { asNamed, withTestsForVersion } from './preconditions.ts';
@@ -185,7 +186,7 @@ export class ApiWriter implements Writer {
     // A webhook that hangs on one config's creates then holds up no other config, no repair and no prune.
     const purpose = entry.unwanted ? 'prune' : entry.live ? 'update' : 'create';
     return this.#client.for({
-      user: config?.plan.user,
+      user: config && userFor(config, entry),
       mask: (warning) => redact(warning, secretsAround(entry)),
       lane: `${config?.key} ${purpose} ${entry.kind.name}`,
       filling: () => this.#fillingOf(job),

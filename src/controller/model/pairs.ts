@@ -8,6 +8,7 @@ import { edit } from './edit.ts';
 import type { Urgency } from './events.ts';
 import { renderingsTopic } from './known.ts';
 import type { Model } from './model.ts';
+import { planFor } from './revisions.ts';
 import type { ConfigState, Input, Pair, RenderTrouble, SourceSet } from './rows.ts';
 import { wholeOf } from './source-sets.ts';
 import { isSynced } from './sources.ts';
@@ -102,8 +103,10 @@ export class Pairs {
   #select(config: ConfigState, name: string, urgency: Urgency): void {
     const { identitiesOf, namespaceOf } = this.#model.sources;
     const source = config.sources.collections[0].objects.get(name);
-    const selects = source && config.plan.selects(withoutOwnPatch(source, config), identitiesOf, namespaceOf);
+    const plan = planFor(config, name);
+    const selects = source && plan.selects(withoutOwnPatch(source, config), identitiesOf, namespaceOf);
     const pair = config.pairs.get(name);
+    if (pair && selects) edit(pair).plan = plan;
     if (pair && !selects) this.#drop(pair, urgency);
     else if (pair) this.invalidate(pair, urgency);
     else if (selects && config.life === 'active') this.invalidate(this.#add(config, name), urgency);
@@ -113,6 +116,7 @@ export class Pairs {
     const pair: Pair = {
       config,
       source,
+      plan: planFor(config, source),
       claims: NONE,
       trouble: undefined,
       inputs: NONE,

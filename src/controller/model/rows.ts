@@ -15,6 +15,7 @@ import { AT_REST } from './activity.ts';
 import type { WatchState } from './known.ts';
 import type { Outcome } from './outcome.ts';
 import type { Plan } from './plan.ts';
+import type { Revisions } from './revisions.ts';
 
 // What the operator knows. Times are by `Clock.elapsed` unless a comment says otherwise.
 
@@ -70,7 +71,10 @@ export interface ConfigState {
   readonly takenOver: number | undefined;
   readonly object: Config;
   readonly heardAt: number;
+  /** Of the newest spec. */
   readonly plan: Plan;
+  /** Set while a rollout has yet to bring `plan` to every source. */
+  readonly revisions?: Revisions | undefined;
   /** When all sources were last selected: for a new plan, or a new list of sources. */
   readonly selectedAt: number;
   readonly life: Life;
@@ -130,6 +134,8 @@ export interface RenderTrouble {
 export interface Pair {
   readonly config: ConfigState;
   readonly source: string;
+  /** The config's, unless a rollout has not reached the source. */
+  readonly plan: Plan;
   readonly claims: readonly Claim[];
   readonly trouble: RenderTrouble | undefined;
   readonly inputs: readonly Input[];

@@ -121,7 +121,7 @@ export class Draft {
   }
 
   #lookup(policy: Policy, query: LookupQuery, standsIn: boolean): JsonObject | Promise<JsonObject> {
-    const reading = this.#readings.ofLookup(query, this.#pair.config.plan.user);
+    const reading = this.#readings.ofLookup(query, this.#pair.plan.user);
     this.inputs.add(reading);
     const noteFailure = (error: unknown): never => {
       if (standsIn && error instanceof LookupError && error.transient) this.#transientErrors++;
@@ -171,7 +171,7 @@ export class Draft {
       resource instanceof Error ? undefined : resource,
       names?.get(rendered)?.isSteered === true,
       model.settings.scope,
-      confinementOf(this.#pair.config.object, parseSourceKey(this.#pair.source)),
+      confinementOf({ kind: this.#pair.config.kind, spec: this.#pair.plan.spec }, parseSourceKey(this.#pair.source)),
     );
     const { name, namespace = '' } = object.metadata;
     const leaveOut = (outcome: Outcome): void => {

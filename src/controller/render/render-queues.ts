@@ -52,7 +52,7 @@ export class RenderQueues {
   }
 
   add(pair: Pair, urgency: Urgency): void {
-    const engine = pair.config.plan.spec.templateEngine ?? 'Go';
+    const engine = pair.plan.spec.templateEngine ?? 'Go';
     (engine === 'Nunjucks' ? this.#nunjucks : this.#go).add(pair, this.#lanes.of(pair.config, engine, urgency));
   }
 

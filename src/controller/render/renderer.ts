@@ -51,7 +51,7 @@ export class Renderer {
     model.events.on('pair', (pair, urgency) => this.queues.add(pair, urgency));
     model.events.on('pairDropped', (pair) => {
       this.#expireAt(pair, Number.POSITIVE_INFINITY);
-      for (const compiled of pair.config.plan.templates) this.#runaways.hadTurn(compiled, pair);
+      for (const compiled of pair.plan.templates) this.#runaways.hadTurn(compiled, pair);
       this.#leave(pair, pair.inputs);
     });
   }
@@ -59,8 +59,7 @@ export class Renderer {
   async #render(pair: Pair, job: RenderJob): Promise<number> {
     const object = sourceOf(pair);
     if (!object || !isSelected(pair)) return 0;
-    const { config, revision, lookupDepth = 0, inputs: before } = pair;
-    const { plan } = config;
+    const { config, plan, revision, lookupDepth = 0, inputs: before } = pair;
     const began = this.#clock.elapsed();
     const draft = new Draft(this.#context, this.#readings, pair);
     this.#drafts.set(pair, draft);
@@ -76,7 +75,7 @@ export class Renderer {
 
     const isLatest = this.#drafts.get(pair) === draft && this.#drafts.delete(pair);
     const replaced = pair.inputs;
-    if (isLatest && isSelected(pair) && plan === config.plan) {
+    if (isLatest && isSelected(pair) && plan === pair.plan) {
       const { wanted, trouble, inputs } = draft;
       const generation = before.length === 0 && draft.hasReadDeepestOutput ? MAX_OUTPUT_DEPTH : lookupDepth;
       const sourceDepth = depthOfSource(source);

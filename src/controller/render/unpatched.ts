@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, type KubeObject } from '../../api/object.ts';
 import { withoutOwnPatch } from '../../enforce/patch/undo.ts';
 import { patches } from '../../enforce/policy.ts';
+import { templatesInUse } from '../model/revisions.ts';
 import type { ConfigState } from '../model/rows.ts';
 
 /** Cached, since thousands of pairs may share one long list. */
@@ -15,8 +16,8 @@ export function unpatched(answer: JsonObject, config: ConfigState): JsonObject {
   return view;
 }
 
-function mayHavePatches({ plan, kinds }: ConfigState): boolean {
-  return plan.templates.some(patches) || [...kinds.values()].some(({ patched }) => patched);
+function mayHavePatches(config: ConfigState): boolean {
+  return templatesInUse(config).some(patches) || [...config.kinds.values()].some(({ patched }) => patched);
 }
 
 function viewOf(answer: JsonObject, config: ConfigState): JsonObject {

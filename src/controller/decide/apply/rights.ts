@@ -80,7 +80,7 @@ function tryAs(
 }
 
 function userOf({ pair }: Claim): string | undefined {
-  return pair.config.plan.user;
+  return pair.plan.user;
 }
 
 function changesFor({ entry }: View, holding: Holding, claims: readonly Claim[], live: Live): Difference[] {

@@ -50,7 +50,7 @@ export function targetOf(
     // A failing template holds only its own objects, so access must always say which template that is.
     tracksTemplate:
       isAccessObject(entry.kind.name, data) ||
-      config.plan.prunePolicies.some(({ deletionPolicy }) => deletionPolicy !== undefined),
+      holder.pair.plan.prunePolicies.some(({ deletionPolicy }) => deletionPolicy !== undefined),
     isReplacement,
     keepsKeys: unsure !== undefined,
     holder: {

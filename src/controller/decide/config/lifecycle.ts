@@ -2,6 +2,7 @@ import { CONFIG_KINDS, LEGACY_FINALIZER } from '../../../api/kinds.ts';
 import { recordedTopic } from '../../model/known.ts';
 import type { ModelView } from '../../model/model.ts';
 import { STATES } from '../../model/outcome.ts';
+import { templatesInUse } from '../../model/revisions.ts';
 import type { ConfigState, Life } from '../../model/rows.ts';
 import { currentSources } from '../../model/sources.ts';
 import { awaitsHandover } from '../apply/handover.ts';
@@ -72,7 +73,7 @@ function unusedKinds(config: ConfigState, { kinds }: ModelView): string[] {
     !currentSources(sources).known
   )
     return [];
-  const isNamed = (kind: string): boolean => plan.templates.some(({ policy }) => policy.text.includes(kind));
+  const isNamed = (kind: string): boolean => templatesInUse(config).some(({ policy }) => policy.text.includes(kind));
   const unused = new Set(
     [...config.kinds].flatMap(([name, { kind }]) => (!isNamed(kind) && kinds.listed([name]).known ? name : [])),
   );

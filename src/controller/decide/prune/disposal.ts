@@ -6,6 +6,7 @@ import { disposalOf } from '../../../enforce/prune/disposal.ts';
 import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import { recordOf } from '../../../enforce/records/record.ts';
 import type { CompiledTemplate } from '../../model/plan.ts';
+import { planFor } from '../../model/revisions.ts';
 import type { Claim, Unwanted } from '../../model/rows.ts';
 import { type Entry, writes } from '../../model/rows.ts';
 import { reaches } from '../claimants.ts';
@@ -31,6 +32,7 @@ export function disposalInputFor(
   if (!unwanted || !ownership || entry.kind.patchedBy) return undefined;
   const { config } = unwanted;
   const record = withLastClaim(recordOf(ownership), unwanted);
+  const plan = config && planFor(config, record.source);
   const place = { kind: entry.kind.resource.kind, namespace: entry.namespace, name: entry.name };
   // A template that could render any binding at all must not keep a removed one alive.
   const mayRender = (template: CompiledTemplate): boolean =>
@@ -42,9 +44,9 @@ export function disposalInputFor(
     isOwnSource: config !== undefined && isOwnSource(entry, config, record.source),
     isPatched: config?.pairs.get(record.source)?.claims.some((claim) => isPatchOf(entry, claim)) ?? false,
     deletesNothing: config?.plan.suspended,
-    templates: config?.plan.prunePolicies ?? [],
+    templates: plan?.prunePolicies ?? [],
     mayRender: (policy): boolean =>
-      config?.plan.templates.some((each) => each.policy.position === policy.position && mayRender(each)) ?? false,
+      plan?.templates.some((each) => each.policy.position === policy.position && mayRender(each)) ?? false,
   };
 }
 

@@ -5,6 +5,7 @@ import { deletesData } from '../../../enforce/prune/disposal.ts';
 import { maskNames } from '../../../enforce/secrets.ts';
 import { contentOf } from '../../../enforce/snapshot.ts';
 import type { ModelView } from '../../model/model.ts';
+import { templatesInUse } from '../../model/revisions.ts';
 import type { Move } from '../step.ts';
 import { waitFor } from '../step.ts';
 import type { Contents } from '../view.ts';
@@ -58,7 +59,7 @@ export function holdingsOf(candidate: Candidate): Holdings | Move {
 
 /** The data in the object itself, as against in what would go with it. */
 export function ownDataIn({ entry, live, record, config }: Candidate): string | undefined {
-  return dataIn(entry.kind.name, live, record, config.plan.templates);
+  return dataIn(entry.kind.name, live, record, templatesInUse(config));
 }
 
 /** Whether a policy, the operator's flag or a person has allowed that. */

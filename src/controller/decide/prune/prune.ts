@@ -8,6 +8,7 @@ import { contentOf } from '../../../enforce/snapshot.ts';
 import { watchOf } from '../../model/kinds.ts';
 import { namespaceTopic, unwatched } from '../../model/known.ts';
 import { NAMESPACE_TERMINATING } from '../../model/outcome.ts';
+import { templatesInUse } from '../../model/revisions.ts';
 import type { ConfigState, Unwanted } from '../../model/rows.ts';
 import { currentSources } from '../../model/sources.ts';
 import { isBeingReplaced } from '../apply/recreate.ts';
@@ -108,7 +109,7 @@ function finishRecreate({ entry, model }: View, job: Job): Move {
   const sources = currentSources(model.sources.namespaces);
   if (hasNoHome && !sources.known) return holdUntilKnown(sources);
   if (!old || !ownership || hasNoHome) return { step: { do: 'forgetOld', job } };
-  const holdsData = dataIn(entry.kind.name, old, recordOf(ownership), job.config?.plan.templates ?? []) !== undefined;
+  const holdsData = dataIn(entry.kind.name, old, recordOf(ownership), templatesInUse(job.config)) !== undefined;
   const isDisposable = disposalFor(entry) === 'delete' && !holdsData;
   return { step: isDisposable ? { do: 'forgetOld', job } : { do: 'restoreOld', job, old, ownership } };
 }

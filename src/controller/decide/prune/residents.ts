@@ -5,6 +5,7 @@ import { deletesData, disposalOf } from '../../../enforce/prune/disposal.ts';
 import type { Ownership } from '../../../enforce/records/record.ts';
 import { recordOf } from '../../../enforce/records/record.ts';
 import type { ModelView } from '../../model/model.ts';
+import { planFor } from '../../model/revisions.ts';
 import type { Entry } from '../../model/rows.ts';
 import { disposalInputFor, isOrphan } from './disposal.ts';
 import { orphanMarkOn, ownershipOfListed } from './orphan-mark.ts';
@@ -36,7 +37,8 @@ export function fateOfInstance(model: ModelView, object: KubeObject): Fate {
 function fateOfManaged(model: ModelView, object: KubeObject, ownership: Ownership, entry: Entry | undefined): Fate {
   const record = recordOf(ownership);
   const kind = groupKind(object);
-  const templates = model.configs.get(record.config)?.plan.templates ?? [];
+  const config = model.configs.get(record.config);
+  const templates = config ? planFor(config, record.source).templates : [];
   const input = (entry?.ownership === ownership && disposalInputFor(entry)) || {
     ...{ groupKind: kind, record, adopted: ownership.adopted, isOwnSource: false },
     templates: templates.map(({ policy }) => policy),

@@ -1,3 +1,4 @@
+import { templatesInUse } from '../../../model/revisions.ts';
 import type { ConfigState, Pair } from '../../../model/rows.ts';
 import { failedCollection } from '../../../model/sources.ts';
 import { canClaim, claimsOfContender, firstUnknown, placeOf, sourcesReaching } from '../../claimants.ts';
@@ -20,7 +21,7 @@ export function contendersOf(candidate: Candidate): Contender[] {
   const counts = (config: ConfigState): boolean =>
     canClaim(config) && !(failedCollection(config.sources) && isAccess(candidate));
   return model.configs.all.filter(counts).flatMap((config) => {
-    const { templates } = config.plan;
+    const templates = templatesInUse(config);
     const orphaning = entry.isNamespace ? templates.filter(({ policy }) => policy.deletionPolicy === 'Orphan') : [];
     const reached = [
       sourcesReaching(templates, placeOf(entry)),

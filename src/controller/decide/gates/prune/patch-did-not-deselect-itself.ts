@@ -3,6 +3,7 @@ import { withoutOwnPatch } from '../../../../enforce/patch/undo.ts';
 import { objectOf } from '../../../../enforce/requests/requests.ts';
 import { sourceKey } from '../../../../select/source.ts';
 import { namespaceTopic } from '../../../model/known.ts';
+import { planFor } from '../../../model/revisions.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';
@@ -20,7 +21,8 @@ export function patchDidNotDeselectItself({
   record,
   disposal,
 }: Candidate): Move | undefined {
-  const { life, sources, plan } = config;
+  const { life, sources } = config;
+  const plan = planFor(config, record.source);
   const isOwnSource = disposal === 'withdraw' && entry.kind.type === sources.type && sourceKey(entry) === record.source;
   if (life !== 'active' || !isOwnSource || sources.collections[0].objects.has(record.source)) return undefined;
   const selects = (object: KubeObject): boolean => plan.selects(object, () => [], model.sources.namespaceOf);

@@ -1,6 +1,7 @@
 import { mayHaveCrd } from '../../../../api/object.ts';
 import { crdName } from '../../../../kube/resource.ts';
 import { failed } from '../../../model/outcome.ts';
+import { templatesInUse } from '../../../model/revisions.ts';
 import type { ConfigState } from '../../../model/rows.ts';
 import { placeOf, sourcesReaching } from '../../claimants.ts';
 import type { Candidate } from '../../prune/candidate.ts';
@@ -25,8 +26,8 @@ export function sourcesWereMeantToGo(candidate: Candidate): Move | undefined {
 }
 
 /** A source that went with its CRD leaves no trace in the record of an object that another source has held since. */
-function mayHaveOtherSources({ entry, record }: Candidate, { plan }: ConfigState): boolean {
-  const sources = sourcesReaching(plan.templates, placeOf(entry));
+function mayHaveOtherSources({ entry, record }: Candidate, config: ConfigState): boolean {
+  const sources = sourcesReaching(templatesInUse(config), placeOf(entry));
   return sources === 'any' || sources.some((source) => source !== record.source);
 }
 

@@ -30,7 +30,7 @@ function isSuccessor({ entry, unwanted }: Candidate, claim: Claim): boolean {
 }
 
 function isAwaited(candidate: Candidate, claim: Claim): boolean {
-  const { entry, config, record } = candidate;
+  const { entry, record } = candidate;
   const { outcome } = claim;
   if (outcome.state === 'queued') return true;
   const exists = claim.entry.live !== undefined;
@@ -42,7 +42,7 @@ function isAwaited(candidate: Candidate, claim: Claim): boolean {
   // A tenant can keep a successor from being written. So access waits only after an edit, for a fault in that edit.
   const wasEdited =
     entry.kind.patchedBy === undefined &&
-    config.plan.templates.every(({ policy }) => policy.textDigest !== record.text);
+    claim.pair.plan.templates.every(({ policy }) => policy.textDigest !== record.text);
   const isInTenantsWay = (writes(claim) && exists) || outcome.message.includes('exceeded quota');
   return wasEdited && !isInTenantsWay && grantsAccess(claim.entry.kind.name);
 }

@@ -1,4 +1,5 @@
 import type { CompiledTemplate } from '../../../model/plan.ts';
+import { lostRevision } from '../../../model/revisions.ts';
 import type { Pair, RejectedObject } from '../../../model/rows.ts';
 import { claimsOfSource, failingTemplates, failsToReach, isWithheld, placeOf } from '../../claimants.ts';
 import type { Candidate } from '../../prune/candidate.ts';
@@ -12,7 +13,7 @@ export function templateIsRendered(candidate: Candidate): Move | undefined {
   const remainingMs = record.expires === undefined ? Number.POSITIVE_INFINITY : Date.parse(record.expires) - now.wall;
   const hidesClaim = (pair: Pair): boolean => remainingMs > 0 && ownTemplateFails(candidate, pair);
   const claims = claimsOfSource(model, record.config, record.source, hidesClaim);
-  if (claims.known) return undefined;
+  if (claims.known || (remainingMs <= 0 && lostRevision(candidate.config, record.source))) return undefined;
   const endsAtExpiry = claims.cause === 'failing' && remainingMs > 0 && Number.isFinite(remainingMs);
   return endsAtExpiry ? hold('held', claims.why, waitFor(remainingMs, ...claims.until)) : holdUntilKnown(claims);
 }
@@ -22,7 +23,7 @@ function ownTemplateFails(candidate: Candidate, pair: Pair): boolean {
   if (entry.kind.patchedBy) return failsToReach(pair, placeOf(entry));
   if (isWithheld(pair, placeOf(entry))) return false;
   const failing = failingTemplates(pair);
-  const { templates } = pair.config.plan;
+  const { templates } = pair.plan;
   const own = templates.filter(({ policy }) => policy.textDigest === record.text);
   if (own.length > 0) return own.some((template) => failing.includes(template));
 

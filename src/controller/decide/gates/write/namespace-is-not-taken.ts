@@ -15,8 +15,9 @@ export function namespaceIsNotTaken(view: View, claim: Claim): Move | undefined 
   const { entry, model } = view;
   const name = entry.kind.patchedBy && entry.kind.type === 'Namespace' ? entry.name : entry.namespace;
   if (!name || !writes(claim)) return undefined;
-  for (const { plan, sources, pairs } of model.configs.all) {
-    const isConcerned = plan.namespaceMakers.length > 0 && sources.type === claim.pair.config.sources.type;
+  for (const { plan, revisions, sources, pairs } of model.configs.all) {
+    const { namespaceMakers } = (revisions && pairs.get(claim.pair.source)?.plan) ?? plan;
+    const isConcerned = namespaceMakers.length > 0 && sources.type === claim.pair.config.sources.type;
     const pair = isConcerned ? pairs.get(claim.pair.source) : undefined;
     const objection = pair && objectionFrom(view, pair, name);
     if (objection) return objection;
@@ -42,10 +43,10 @@ function objectionFrom({ entry, model }: View, pair: Pair, name: string): Move |
   if (claim) return { outcome: claim.outcome.state === 'queued' ? QUEUED : waiting, step };
 
   const place = { kind: 'Namespace', namespace: '', name };
-  const makers = pair.config.plan.namespaceMakers.filter((template) => reaches(template, place, pair.source));
+  const makers = pair.plan.namespaceMakers.filter((template) => reaches(template, place, pair.source));
   if (makers.length > 0 && pair.config.rendering.has(pair)) return { outcome: QUEUED, step };
   // What a template may render is a guess when it cannot be read, and a guess must not hold a whole namespace up for good.
-  const { definitions = '' } = pair.config.plan.spec;
+  const { definitions = '' } = pair.plan.spec;
   const failing = failingTemplates(pair).filter(({ policy }) => NAMES_THE_KIND.test(definitions + policy.text));
   return failing.some((template) => makers.includes(template)) ? { outcome: waiting, step } : undefined;
 }
