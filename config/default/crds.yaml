@@ -263,7 +263,6 @@ spec:
                             x-kubernetes-int-or-string: true
                             anyOf:
                               - type: integer
-                                minimum: -9007199254740991
                               - type: string
                           soakSeconds:
                             description: How long the wave must be healthy before the next one starts.
@@ -875,7 +874,6 @@ spec:
                             x-kubernetes-int-or-string: true
                             anyOf:
                               - type: integer
-                                minimum: -9007199254740991
                               - type: string
                           soakSeconds:
                             description: How long the wave must be healthy before the next one starts.
@@ -1487,7 +1485,6 @@ spec:
                             x-kubernetes-int-or-string: true
                             anyOf:
                               - type: integer
-                                minimum: -9007199254740991
                               - type: string
                           soakSeconds:
                             description: How long the wave must be healthy before the next one starts.
@@ -2132,7 +2129,6 @@ spec:
                             x-kubernetes-int-or-string: true
                             anyOf:
                               - type: integer
-                                minimum: -9007199254740991
                               - type: string
                           soakSeconds:
                             description: How long the wave must be healthy before the next one starts.

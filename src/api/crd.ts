@@ -21,6 +21,8 @@ function structural(schema: z.ZodType): JsonObject {
       // A structural schema may not close an object, and the format already bounds an integer.
       if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
       if (jsonSchema.type === 'integer') delete jsonSchema.maximum;
+      // The server takes a choice of types in this one form only.
+      if (jsonSchema['x-kubernetes-int-or-string']) jsonSchema.anyOf = [{ type: 'integer' }, { type: 'string' }];
     },
   }) as JsonObject;
 }

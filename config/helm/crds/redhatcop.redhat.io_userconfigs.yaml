@@ -263,7 +263,6 @@ spec:
                             x-kubernetes-int-or-string: true
                             anyOf:
                               - type: integer
-                                minimum: -9007199254740991
                               - type: string
                           soakSeconds:
                             description: How long the wave must be healthy before the next one starts.
