@@ -175,6 +175,19 @@ describe("a Secret's value", () => {
   });
 
   test.each([
+    ['Go', '{{ fail (print "bad " ($pw | fromJson).pin) }}', '8.7654321e+07'],
+    ['Go', '{{ ($pw | fromJson).pin | int | add1 }}', '87654322'],
+    ['Go', '{{ ($pw | fromJson).pin | int | toString | b64enc }}', btoa('87654321')],
+    ['Nunjucks', '{{ (pw | fromYaml).pin }}', '87654321'],
+    ['Nunjucks', '{{ (pw | fromYaml).pin | string | b64enc }}', btoa('87654321')],
+  ])('that is a number is followed in %s through %s', async (engine, name, made) => {
+    const lookup = () => ({ data: { pw: btoa('{"pin": 87654321, "tries": 3}') } });
+    const { secrets } = await engines[engine].render(READ[engine] + THING + name, groupSource(), lookup);
+    expect(secrets).toContain(made);
+    expect(secrets).not.toContain('3');
+  });
+
+  test.each([
     ['Go', '{{ .Name | upper }}'],
     ['Nunjucks', '{{ name | upper }}'],
   ])('does not taint other text in %s', async (engine, name) => {
