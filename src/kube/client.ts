@@ -41,7 +41,10 @@ export interface ClientOptions {
 
 /** For whom a client makes its requests. */
 export interface Caller {
-  /** A read or a dry run that fails with a 5xx or a broken connection is sent again at once, a few times. */
+  /**
+   * A request that fails with a 5xx or a broken connection is sent again at once, a few times. Only for a caller whose
+   * writes do no harm if they arrive twice.
+   */
   readonly persists?: boolean;
   /** The user to impersonate. */
   readonly user?: string | undefined;
@@ -291,8 +294,7 @@ export class Client {
   }
 
   async #open(request: ApiRequest, text: string | undefined): Promise<Opened> {
-    const mayRepeat = this.#caller.persists && (METHODS[request.verb] === 'GET' || request.query?.dryRun !== undefined);
-    for (let attempt = 1; mayRepeat && attempt < MAX_ATTEMPTS; attempt++) {
+    for (let attempt = 1; this.#caller.persists && attempt < MAX_ATTEMPTS; attempt++) {
       try {
         return await this.#openOnce(request, text);
       } catch (error) {

@@ -53,11 +53,7 @@ export class TrustStore {
 
   /** Notes the kinds whose records are to be trusted. It comes before the key is made. */
   async begin(configs: readonly Config[]): Promise<void> {
-    for (const [id, stored] of kindsOf(configs)) {
-      const put = (): Promise<void> => this.#documents.put(id, stored);
-      // A failure begins the whole start again, which on a flaky API server would never get through many kinds.
-      await put().catch(put).catch(put);
-    }
+    for (const [id, stored] of kindsOf(configs)) await this.#documents.put(id, stored);
   }
 
   async load(onDamaged: (name: string) => void): Promise<void> {
