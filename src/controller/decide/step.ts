@@ -88,8 +88,16 @@ export type Read =
     }
   /** Starts to follow an object that its kind's watch does not show. */
   | { readonly do: 'follow' }
-  /** Asks the server whether the configs, and what these contenders read, are as the model has them. */
-  | { readonly do: 'confirm'; readonly contenders: readonly Contender[]; readonly since: number };
+  | Confirm;
+
+/** Asks the server whether the configs, and what these contenders read, are as the model has them. */
+export interface Confirm {
+  readonly do: 'confirm';
+  readonly contenders: readonly Contender[];
+  readonly since: number;
+  /** The prune that follows could not be undone. */
+  readonly deletesData: boolean;
+}
 
 /** One request that changes the cluster. Each but `create` fails with a conflict if the object is no longer `live`. */
 export type Write = { readonly job: Job } & (

@@ -45,6 +45,6 @@ export async function ask(
     case 'lookInside':
       return { contents: await inspector.look(entry, step) };
     case 'confirm':
-      return { confirmedAt: await confirmer.confirm(step.contenders, step.since) };
+      return { confirmedAt: await confirmer.confirm(step) };
   }
 }

@@ -6,13 +6,14 @@ import { hasCode } from '../../kube/errors.ts';
 import { byName, configResource, isOlder, isPathSegment } from '../../kube/resource.ts';
 import { isWatched } from '../../select/scope.ts';
 import { homeOf, parseSourceKey, sourceKey } from '../../select/source.ts';
-import type { Contender } from '../decide/step.ts';
+import type { Confirm, Contender } from '../decide/step.ts';
 import type { Collection, ConfigState } from '../model/rows.ts';
 import type { ObserverContext } from './context.ts';
 import { LookupReading } from './lookup-reading.ts';
 import { type Answer, SharedReads } from './shared-reads.ts';
 
 type Check = Promise<Answer<boolean>>;
+type Terms = Pick<Confirm, 'since' | 'deletesData'>;
 
 /** How long the server's answer to a check stays good enough to prune on. */
 const VALID_MS = 4000;
@@ -35,6 +36,7 @@ const keeps = (agrees: boolean): boolean => agrees;
 export class Confirmer {
   readonly #context: ObserverContext;
   readonly #lists: SharedReads<boolean>;
+  readonly #replays: SharedReads<boolean>;
   readonly #singles: SharedReads<boolean>;
   readonly #lookups = new WeakMap<LookupReading, SharedReads<boolean>>();
   readonly #recentChecks: number[] = [];
@@ -42,6 +44,7 @@ export class Confirmer {
   constructor(context: ObserverContext) {
     this.#context = context;
     this.#lists = this.#newReads();
+    this.#replays = this.#newReads();
     this.#singles = this.#newReads();
   }
 
@@ -49,17 +52,17 @@ export class Confirmer {
    * Compares the model with the server, by reads that begin at `since` or later. Gives the time at which they agreed,
    * or false if the model is behind, in which case nothing may be pruned yet.
    */
-  async confirm(contenders: readonly Contender[], since: number): Promise<number | false> {
+  async confirm({ contenders, ...terms }: Confirm): Promise<number | false> {
     const { configs } = this.#context.model;
     const plans = new Set(configs.all.map(({ plan }) => plan));
     if (this.#recentChecks.push(this.#context.client.clock.elapsed()) > MASS_PRUNE.checks) this.#recentChecks.shift();
     // When one check is slow, the others are too old by its end, and are made once more.
     for (let attempt = 0; attempt < 2; attempt++) {
       const answers = await Promise.all([
-        ...CONFIG_KIND_NAMES.map((kind) => this.#checkConfigs(kind, since)),
+        ...CONFIG_KIND_NAMES.map((kind) => this.#checkConfigs(kind, terms)),
         ...contenders.flatMap((contender) => [
-          ...this.#checkSources(contender, since),
-          ...this.#checkLookups(contender, since),
+          ...this.#checkSources(contender, terms),
+          ...this.#checkLookups(contender, terms.since),
         ]),
       ]);
       // A config that was added or edited meanwhile may render the object too, and its sources were not checked.
@@ -70,12 +73,11 @@ export class Confirmer {
     return false;
   }
 
-  #checkConfigs(kind: ConfigKind, since: number): Check {
+  #checkConfigs(kind: ConfigKind, terms: Terms): Check {
     const { model, client } = this.#context;
     const ofKind = (): ConfigState[] => model.configs.all.filter((config) => config.kind === kind);
-    const replays = !this.#lists.covers(kind, since) && this.#shouldReplay(ofKind().length);
-    return this.#lists.get(kind, { since, restMs: replays ? 0 : 50, keeps }, async (began) => {
-      const names = (replays ? await this.#replay(kind) : undefined)?.map(({ name }) => name);
+    return this.#listOrReplay({ id: kind, size: ofKind().length, restMs: 50 }, terms, async (began, replayed) => {
+      const names = replayed?.map(({ name }) => name);
       const stored = new Map<string, ObjectMeta>();
       const read = (fieldSelector?: string): Promise<unknown> =>
         client.list(configResource(kind), { metadataOnly: true, fieldSelector }, ({ metadata }) =>
@@ -100,7 +102,7 @@ export class Confirmer {
     });
   }
 
-  #checkSources({ config, sources }: Contender, since: number): Check[] {
+  #checkSources({ config, sources }: Contender, terms: Terms): Check[] {
     const { kind, type, collections } = config.sources;
     const [own, ...others] = collections;
     // A known source may be unselected only because the model has yet to hear of an Identity or of a Namespace's label.
@@ -108,17 +110,18 @@ export class Confirmer {
     const unselected =
       sources === 'any' ? sources : sources.filter((key) => own.objects.has(key) && !config.pairs.has(key));
     const ofOthers = (other: Collection): Check[] => {
-      if (unselected === 'any') return [this.#checkAll(other, since)];
+      if (unselected === 'any') return [this.#checkAll(other, terms)];
       if (unselected.length === 0) return [];
       const homes = unselected.flatMap((key) => homeOf(type, parseSourceKey(key)) ?? []);
-      return this.#check(other, kind === 'User' ? 'any' : homes, since);
+      return this.#check(other, kind === 'User' ? 'any' : homes, terms);
     };
-    return [...this.#check(own, sources, since), ...others.flatMap(ofOthers)];
+    return [...this.#check(own, sources, terms), ...others.flatMap(ofOthers)];
   }
 
-  #check(collection: Collection, keys: Contender['sources'], since: number): Check[] {
+  #check(collection: Collection, keys: Contender['sources'], terms: Terms): Check[] {
+    const { since } = terms;
     const isWhole = keys === 'any' || this.#singles.size >= MAX_BY_NAME || this.#lists.covers(collection.id, since);
-    if (isWhole) return [this.#checkAll(collection, since)];
+    if (isWhole) return [this.#checkAll(collection, terms)];
     return keys.filter((key) => this.#couldHold(collection, key)).map((key) => this.#checkOne(collection, key, since));
   }
 
@@ -144,10 +147,9 @@ export class Confirmer {
     });
   }
 
-  #checkAll(collection: Collection, since: number): Check {
-    const replays = this.#shouldReplay(collection.objects.size);
-    return this.#lists.get(collection.id, { since, restMs: replays ? 0 : 750, keeps }, async (began) => {
-      const replayed = replays ? await this.#replay(collection.id) : undefined;
+  #checkAll(collection: Collection, terms: Terms): Check {
+    const { id, objects } = collection;
+    return this.#listOrReplay({ id, size: objects.size, restMs: 750 }, terms, async (began, replayed) => {
       const doubts = replayed ?? (await this.#listUnknown(collection, began));
       if (doubts.length > MAX_BY_NAME) return false;
       const answers = await Promise.all(doubts.map((stored) => this.#checkOne(collection, sourceKey(stored), began)));
@@ -166,11 +168,24 @@ export class Confirmer {
     return unknown.filter((stored) => !isKnown(collection, stored, began));
   }
 
-  #shouldReplay(size: number): boolean {
-    const now = this.#context.client.clock.elapsed();
+  /**
+   * Shares one check of a whole collection. `check` gets the objects that a replay named, or must list them all. A
+   * replay comes from the server's cache, which can be behind, so it will do only where a wrong prune heals by itself.
+   */
+  #listOrReplay(
+    { id, size, restMs }: { readonly id: string; readonly size: number; readonly restMs: number },
+    { since, deletesData }: Terms,
+    check: (began: number, replayed?: ObjectMeta[]) => Promise<boolean>,
+  ): Check {
+    if (deletesData || size <= MAX_LISTED || this.#lists.covers(id, since) || this.#isMassPrune())
+      return this.#lists.get(id, { since, restMs, keeps }, check);
+    return this.#replays.get(id, { since, keeps }, async (began) => check(began, await this.#replay(id)));
+  }
+
+  #isMassPrune(): boolean {
     const [oldest = 0] = this.#recentChecks;
-    const isMassPrune = this.#recentChecks.length === MASS_PRUNE.checks && now - oldest < MASS_PRUNE.ms;
-    return size > MAX_LISTED && !isMassPrune;
+    const spanMs = this.#context.client.clock.elapsed() - oldest;
+    return this.#recentChecks.length === MASS_PRUNE.checks && spanMs < MASS_PRUNE.ms;
   }
 
   /** The few objects that must be read by name, or undefined if all must be listed. */

@@ -131,6 +131,21 @@ describe('a prune whose source cannot be told from its name', () => {
     expect(Math.max(few, await bytesToPrune('second'))).toBeLessThan(10_000);
   });
 
+  test('lists all sources if it deletes data, since a replay can be behind', async () => {
+    const password = secret('home/lost-{{ .Name | trunc 4 }}', {}, { stringData: { word: '{{ randAlpha 9 }}' } });
+    const config = groupConfig('data', { data: 'yes' }, [
+      template(password, { mode: 'CreateOnly', deletionPolicy: 'Delete' }),
+    ]);
+    await admin.create(group('data-a', { data: 'yes' }));
+    await useConfigs([config]);
+    await start();
+    await inSync(config, 1);
+    const whole = proxy.meter(/^GET [^?]*\/groups\?limit=\d+$/);
+    await admin.delete(group('data-a'));
+    await gone(secret('home/lost-data'));
+    expect(whole.requests).toBeGreaterThan(0);
+  });
+
   test('waits for a source that its watch has missed, and which wants the object too', async () => {
     const object = configMap('home/team-sharing');
     await admin.create(group('sharing-a', { old: 'yes' }));

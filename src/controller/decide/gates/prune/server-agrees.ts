@@ -1,6 +1,8 @@
+import { scopeOfDeletion } from '../../../../enforce/prune/data.ts';
 import { isOlder } from '../../../../kube/resource.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold } from '../../prune/candidate.ts';
+import { mayDeleteData, ownDataIn } from '../../prune/holdings.ts';
 import type { Move } from '../../step.ts';
 import { waitFor } from '../../step.ts';
 import { contendersOf } from './contenders-are-rendered.ts';
@@ -14,9 +16,13 @@ export function serverAgrees(candidate: Candidate): Move | undefined {
   if (findings.confirmedAt === false || isSelectedByAnotherWatch(candidate))
     return hold('held', 'a watch is catching up', waitFor(1000));
   if (findings.confirmedAt !== undefined) return undefined;
-  return {
-    step: { do: 'confirm', contenders: contendersOf(candidate), since: Math.max(unwanted.since, config.selectedAt) },
-  };
+  const since = Math.max(unwanted.since, config.selectedAt);
+  return { step: { do: 'confirm', contenders: contendersOf(candidate), since, deletesData: deletesData(candidate) } };
+}
+
+function deletesData(candidate: Candidate): boolean {
+  if (candidate.disposal !== 'delete' || !mayDeleteData(candidate)) return false;
+  return scopeOfDeletion(candidate.entry.kind.resource) !== undefined || ownDataIn(candidate) !== undefined;
 }
 
 /** Configs can watch one kind separately, and another's watch may be the first to show that the source is back. */
