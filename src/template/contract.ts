@@ -29,11 +29,13 @@ export type Asked = LookupQuery & { readonly isSteered: boolean };
 export type Lookup = (query: LookupQuery) => JsonObject | Promise<JsonObject>;
 
 export interface RenderFailure {
-  /** `limit` marks a runaway template, which is then given less time. */
-  readonly cause: 'syntax' | 'evaluation' | 'output' | 'limit';
+  /** `limit` marks a runaway template, which is then given less time. `rejected` is a call of `reject`. */
+  readonly cause: 'syntax' | 'evaluation' | 'output' | 'limit' | 'rejected';
   /** One-based, within the template. */
   readonly line?: number;
   readonly message: string;
+  /** Of a rejection: the message without the text from the source and from lookups, if that can be told apart. */
+  readonly ownMessage?: string;
 }
 
 /** A place in an object that was dropped as null, or holds `<no value>` or nothing, as this lookup found nothing. */

@@ -15,8 +15,11 @@ export class Lines {
   }
 
   place(failure: RenderFailure): RenderFailure {
-    const { cause, message, line = 0 } = failure;
+    const { line = 0, ...unplaced } = failure;
+    const { cause, message } = failure;
     if (line <= this.ofTemplate) return failure;
+    // A rejection is read by the tenant, who knows nothing of definitions.
+    if (cause === 'rejected') return unplaced;
     return { cause, message: `line ${line - this.ofTemplate} of spec.definitions: ${message}` };
   }
 

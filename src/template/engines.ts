@@ -106,6 +106,8 @@ function narrowed(
 
 function failureOf(error: unknown): RenderFailure {
   const message = placeholders.mask(messageOf(error));
-  if (error instanceof TemplateError) return { ...error.failure, message };
-  return { cause: error instanceof RangeError ? 'limit' : 'evaluation', message };
+  if (!(error instanceof TemplateError))
+    return { cause: error instanceof RangeError ? 'limit' : 'evaluation', message };
+  const { ownMessage } = error.failure;
+  return { ...error.failure, message, ...(ownMessage && { ownMessage: placeholders.mask(ownMessage) }) };
 }

@@ -8,14 +8,17 @@ export const MAX_DEPTH = 100;
 /** A step is about the work of one simple action. Counting them, not time, gives the same verdict on any machine. */
 export const MAX_STEPS = 2_000_000;
 
+/** Of the text that a template gives to `fail`, `required` or `reject`. */
+export const MAX_MESSAGE_BYTES = 500;
+
 const BYTES_PER_STEP = 32;
 
 export class TemplateError extends Error {
   readonly failure: RenderFailure;
 
-  constructor(cause: RenderFailure['cause'], message: string, line?: number) {
+  constructor(cause: RenderFailure['cause'], message: string, line?: number, ownMessage?: string) {
     super(message);
-    this.failure = line === undefined ? { cause, message } : { cause, message, line };
+    this.failure = { cause, message, ...(line !== undefined && { line }), ...(ownMessage && { ownMessage }) };
   }
 }
 

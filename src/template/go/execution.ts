@@ -4,7 +4,7 @@ import type { Asked, LookupQuery } from '../contract.ts';
 import type { Expiry } from '../expiry.ts';
 import { foundNothing, leavesGap, lookupToBlame } from '../gaps.ts';
 import { Generator } from '../generator.ts';
-import { type Budget, checkDepth, TemplateError } from '../limits.ts';
+import { type Budget, checkDepth, MAX_MESSAGE_BYTES, TemplateError } from '../limits.ts';
 import type { SecretTrail } from '../secret-trail.ts';
 import type { RenderedText } from '../text.ts';
 import { Expressions, type Frame } from './expression.ts';
@@ -33,7 +33,6 @@ export interface RunState {
 
 type Jump = 'break' | 'continue' | undefined;
 
-const MAX_MESSAGE_BYTES = 500;
 const PARSE_STEPS_PER_BYTE = 3;
 const LOOKUP_STEPS = 20;
 
@@ -74,8 +73,10 @@ export class Execution implements CallContext {
     } catch (error) {
       if (!(error instanceof TemplateError)) throw error;
       const { running, line } = this.expressions;
+      const { cause, ownMessage } = error.failure;
       const within = [this.tplLine && running !== 'tpl' && 'tpl', running, error.message].filter(Boolean);
-      throw new TemplateError(error.failure.cause, within.join(': '), this.tplLine ?? line);
+      const message = cause === 'rejected' ? error.message : within.join(': ');
+      throw new TemplateError(cause, message, this.tplLine ?? line, ownMessage);
     }
     return { ...this.out.finish(), ownNames: this.provenance.ownNames };
   }
@@ -106,9 +107,9 @@ export class Execution implements CallContext {
     return value;
   }
 
-  disclose(text: Str): string {
+  disclose(text: Str, onlyOwn: boolean = this.hasReadSecret): string {
     let shown = textOf(text).slice(0, MAX_MESSAGE_BYTES);
-    const hidden = this.hasReadSecret && typeof text !== 'string' ? text.spans : [];
+    const hidden = onlyOwn && typeof text !== 'string' ? text.spans : [];
     for (const { start, end } of hidden.filter((span) => span.start < MAX_MESSAGE_BYTES).reverse()) {
       shown = `${shown.slice(0, start)}***${shown.slice(end)}`;
     }

@@ -91,10 +91,10 @@ async function print(
   throw new TemplateError('limit', DEADLINE_MESSAGE);
 }
 
-function withHint({ cause, message, line }: RenderFailure, template: string): TemplateError {
-  const go = cause !== 'limit' && GO_SYNTAX.test(template.replace(RAW_BLOCK, ''));
+function withHint({ cause, message, line, ownMessage }: RenderFailure, template: string): TemplateError {
+  const go = cause !== 'limit' && cause !== 'rejected' && GO_SYNTAX.test(template.replace(RAW_BLOCK, ''));
   const hint = go ? '; this looks like a Go template, so remove templateEngine or set it to Go' : '';
-  return new TemplateError(cause, message + hint, line);
+  return new TemplateError(cause, message + hint, line, ownMessage);
 }
 
 function assemble(pieces: readonly Piece[]): RenderedText {

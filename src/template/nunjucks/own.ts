@@ -4,19 +4,18 @@ import { childrenOf, filter, filterName, isNode, nodesBelow } from './tree.ts';
 
 // A JavaScript string carries no mark, so the syntax tree must tell which values hold only the author's own text.
 
-const LOOKUPS: ReadonlySet<unknown> = new Set(['lookup', 'mustLookup', 'lookupAll']);
+/** The functions that are told whether all of their arguments are the author's own. */
+const WARY: ReadonlySet<unknown> = new Set(['lookup', 'mustLookup', 'lookupAll', 'reject']);
 const MUTATORS: ReadonlySet<unknown> = new Set(['push', 'unshift', 'splice', 'fill']);
 
-/** Puts printed values that are the author's own through `$own`, and gives `$ownCall` to a lookup of such values. */
+/** Puts printed values that are the author's own through `$own`, and gives `$ownCall` to a wary call of such values. */
 export function markOwn(root: NunjucksNode): NunjucksNode {
   const flow = new OwnFlow(root);
   const all = descendantsOf(root);
-  const lookups = all.filter(
-    (node) => LOOKUPS.has(calleeOf(node)) && argumentsOf(node).every((arg) => flow.isOwn(arg)),
-  );
+  const calls = all.filter((node) => WARY.has(calleeOf(node)) && argumentsOf(node).every((arg) => flow.isOwn(arg)));
   for (const output of all.filter(({ typename }) => typename === 'Output'))
     output.children = childrenOf(output).map((child) => (isText(child) ? child : marked(child, flow)));
-  for (const call of lookups) argumentsOf(call).push(filter('$ownCall', call));
+  for (const call of calls) argumentsOf(call).push(filter('$ownCall', call));
   return root;
 }
 

@@ -3,7 +3,7 @@ import { selectorTextOf } from '../../select/selector-text.ts';
 import type { Asked, LookupQuery } from '../contract.ts';
 import { type Expiry, notATime, parseRfc3339 } from '../expiry.ts';
 import { foundNothing } from '../gaps.ts';
-import { MAX_STEPS, TemplateError } from '../limits.ts';
+import { MAX_MESSAGE_BYTES, MAX_STEPS, TemplateError } from '../limits.ts';
 import { askedKey, notFound } from '../lookups.ts';
 import type { SecretTrail } from '../secret-trail.ts';
 import { slug } from '../slug.ts';
@@ -22,7 +22,7 @@ export class Unanswered {
   }
 }
 
-/** A last argument to a lookup, which says that the others are the template's own text. */
+/** A last argument to a lookup or to `reject`, which says that the others are the template's own text. */
 export const OWN_CALL = Symbol('own call');
 
 type Answers = (query: Asked) => JsonObject;
@@ -53,6 +53,7 @@ export function variablesOf(job: NunjucksJob, tracer: NunjucksTracer, expiry: Ex
       return result;
     },
     range,
+    reject,
   };
 }
 
@@ -92,6 +93,13 @@ function timeOf(value: unknown): number {
 
 function refuseMissing({ kind, namespace, name }: LookupQuery): never {
   throw new Error(`mustLookup: ${notFound(kind, namespace, name)}`);
+}
+
+function reject(...given: unknown[]): never {
+  const args = given.filter((arg) => arg !== OWN_CALL);
+  if (args.length !== 1) throw new Error('reject takes one argument, which says why');
+  const why = printedText(args[0]).slice(0, MAX_MESSAGE_BYTES);
+  throw new TemplateError('rejected', why, undefined, given.includes(OWN_CALL) ? why : undefined);
 }
 
 /** The built-in one fills the heap before it fails. */

@@ -38,7 +38,7 @@ const SKETCHERS: ReadonlyMap<string, Sketcher> = new Map([
   ...each('print cat date', (args) => blur(' ', ...args)),
   ['htpasswd', (args): string => blur(':', ...args)],
   ['toYaml', (): string => YAML],
-  ['fail', (): string => ''],
+  ...each('fail reject', () => ''),
   ['index', ([collection = '']): string => blur(collection)],
   ['required', ([, value = '']): string => value],
   ['quote', (args): string => (args.length === 1 ? quote(args[0] ?? '') : LINE)],

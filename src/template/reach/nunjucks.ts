@@ -6,7 +6,7 @@ import * as sketch from './sketch.ts';
 /** Whatever else an expression prints is confined like a source's text, even if the author wrote it. */
 const KEEPS_SYNTAX: ReadonlySet<unknown> = new Set(['toYaml', 'toJson', 'quote', 'join', 'indent']);
 const DATA_FUNCTIONS: ReadonlySet<unknown> = new Set([
-  ...['lookup', 'mustLookup', 'lookupAll', 'range', 'before', 'slug'],
+  ...['lookup', 'mustLookup', 'lookupAll', 'range', 'before', 'slug', 'reject'],
   ...[...RANDOM_TEXTS, 'randInt', 'uuidv4', 'genPrivateKey', 'bcrypt', 'htpasswd'],
 ]);
 
@@ -96,6 +96,7 @@ class NunjucksSketcher {
 
   private printed(node: NunjucksNode): sketch.SketchPart {
     if (isString(node)) return sketch.sketchOfText(node.value);
+    if (node.typename === 'FunCall' && symbolOf(node.name) === 'reject' && !this.bound.has('reject')) return '';
     // It does not indent the empty text.
     if (node.typename === 'Filter' && symbolOf(node.name) === 'indent') return { oneOf: [[], [this.value(node)]] };
     if (node.typename !== 'InlineIf') return this.value(node);

@@ -17,8 +17,8 @@ export interface CallContext {
   include(name: Str): Str;
   tpl(text: string, literal: Literal): Str;
   lookup(query: LookupQuery, isSteered: boolean): Value;
-  /** The text as an error message may show it. */
-  disclose(text: Str): string;
+  /** The text as an error message may show it. With `onlyOwn`, all that is not the template's own is hidden. */
+  disclose(text: Str, onlyOwn?: boolean): string;
 }
 
 /**

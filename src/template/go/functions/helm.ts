@@ -1,6 +1,6 @@
 import { messageOf } from '../../../api/errors.ts';
 import { selectorTextOf } from '../../../select/selector-text.ts';
-import type { Budget } from '../../limits.ts';
+import { type Budget, TemplateError } from '../../limits.ts';
 import { notFound } from '../../lookups.ts';
 import type { Literal } from '../syntax/pipeline-parser.ts';
 import { toUnicode } from '../values/bytes.ts';
@@ -75,6 +75,9 @@ export const HELM: Functions = {
     return value === null || value === '' ? fail(context.disclose(message)) : value;
   }),
   fail: define(['str'], (message, context) => fail(context.disclose(message))),
+  reject: define(['str'], (why, context) => {
+    throw new TemplateError('rejected', context.disclose(why), undefined, context.disclose(why, true));
+  }),
   lookup: lookup(false),
   mustLookup: lookup(true),
   lookupAll,
