@@ -1,26 +1,31 @@
 #!/usr/bin/env node
 import { basename } from 'node:path';
-import { Command, CommanderError, Option } from 'commander';
+import { CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { InputError } from '../api/errors.ts';
 import {
   context,
+  DECISION_OPTIONS,
   examples,
   joinTarget,
   kubeconfig,
   operatorNamespace,
+  PRUNE_OPTIONS,
+  Program,
   targetName,
   targetNamespace,
 } from './common/flags.ts';
 import { print, printError } from './common/print.ts';
+import { addCompletion, parseOrComplete } from './completion/command.ts';
 import { addInterventions } from './interventions.ts';
 
 const USAGE_ERROR = 2;
 
 // kubectl runs a plugin by the name of its link.
-const name = basename(process.argv[1] ?? '') === 'kubectl-nco' ? 'kubectl nco' : 'nco';
+const link = basename(process.argv[1] ?? '');
+const name = link === 'kubectl-nco' ? 'kubectl nco' : 'nco';
 
-const program = new Command(name)
+const program = new Program(name)
   .description('Keeps templated objects in place for selected Namespaces, Groups and Users.')
   .version(version)
   .configureOutput({ writeOut: (text) => void print([text]) })
@@ -29,10 +34,6 @@ const program = new Command(name)
 // Each command's code is imported when it runs, so that the operator does not pay for the others.
 
 const files = (): Option => new Option('-f, --filename <path...>', 'files, folders, or - for standard input');
-const pruneDelay = new Option('--prune-delay-seconds <seconds>', 'prune.delaySeconds, for configs that do not set it');
-const pruneLimit = new Option('--prune-max-pending <count>', 'prune.maxPending, for configs that do not set it');
-const deleteData = new Option('--delete-data [boolean]', 'prune objects that hold data too, without an approval');
-const keepOnDelete = new Option('--keep-on-delete [boolean]', 'prune.keepOnDelete, for configs that do not set it');
 
 program
   .command('run')
@@ -48,10 +49,7 @@ program
   .option('--leader-elect-retry-period <time>', 'the time between renewals', '2s')
   .option('--zap-log-level <level>', 'debug, info, warn or error; a number above 0 means debug', 'info')
   .option('--concurrency <count>', 'the most API writes in flight', '32')
-  .addOption(pruneDelay)
-  .addOption(pruneLimit)
-  .addOption(keepOnDelete)
-  .addOption(deleteData)
+  .addOptions(PRUNE_OPTIONS)
   .action(async (flags) => {
     const { runCommand } = await import('./run/run.ts');
     await runCommand(flags, process.env);
@@ -87,13 +85,7 @@ program
   .description("show what these configs, or else the cluster's own, would create, change and prune")
   .addOption(files())
   .option('--prune', "also show the deletion of the cluster's configs that the files lack", false)
-  .addOption(kubeconfig)
-  .addOption(context)
-  .addOption(pruneDelay)
-  .addOption(pruneLimit)
-  .addOption(keepOnDelete)
-  .addOption(deleteData)
-  .addOption(operatorNamespace)
+  .addOptions(DECISION_OPTIONS)
   .addHelpText(
     'after',
     examples(
@@ -114,13 +106,7 @@ program
   .addArgument(targetName)
   .addOption(targetNamespace)
   .addOption(new Option('-o, --output <format>').choices(['text', 'json', 'yaml']).default('text'))
-  .addOption(kubeconfig)
-  .addOption(context)
-  .addOption(pruneDelay)
-  .addOption(pruneLimit)
-  .addOption(keepOnDelete)
-  .addOption(deleteData)
-  .addOption(operatorNamespace)
+  .addOptions(DECISION_OPTIONS)
   .addHelpText(
     'after',
     examples(
@@ -168,9 +154,10 @@ program
   });
 
 addInterventions(program);
+addCompletion(program);
 
 try {
-  await program.parseAsync();
+  await parseOrComplete(program, link, process.argv.slice(2));
 } catch (error) {
   if (error instanceof InputError) printError(`nco: ${error.message}\n`);
   else if (!(error instanceof CommanderError)) throw error;

@@ -1,4 +1,4 @@
-import { Argument, type Command, Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
 
 export interface ClusterFlags {
   readonly kubeconfig?: string | undefined;
@@ -12,8 +12,28 @@ export const operatorNamespace = new Option(
   '--operator-namespace <name>',
   'where the operator runs, if not in namespace-configuration-operator',
 );
+export const PRUNE_OPTIONS: readonly Option[] = [
+  new Option('--prune-delay-seconds <seconds>', 'prune.delaySeconds, for configs that do not set it'),
+  new Option('--prune-max-pending <count>', 'prune.maxPending, for configs that do not set it'),
+  new Option('--keep-on-delete [boolean]', 'prune.keepOnDelete, for configs that do not set it'),
+  new Option('--delete-data [boolean]', 'prune objects that hold data too, without an approval'),
+];
+/** For a command that runs the operator's own decisions, and so must be told how the operator was started. */
+export const DECISION_OPTIONS: readonly Option[] = [kubeconfig, context, ...PRUNE_OPTIONS, operatorNamespace];
 export const targetNamespace = new Option('-n, --namespace <name>', "the target's namespace (default: the context's)");
 export const targetName = new Argument('[name]', 'the name, if the target is written as KIND NAME');
+
+/** A command whose subcommands can take a list of options at once. */
+export class Program extends Command {
+  override createCommand(name?: string): Program {
+    return new Program(name);
+  }
+
+  addOptions(options: readonly Option[]): this {
+    for (const option of options) this.addOption(option);
+    return this;
+  }
+}
 
 /** kubectl takes `KIND NAME` as well as `KIND/NAME`. */
 export function joinTarget(target: string, name: string | undefined): string {
