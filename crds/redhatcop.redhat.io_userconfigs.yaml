@@ -184,6 +184,9 @@ spec:
                       recreate:
                         description: Replace the object when an immutable field must change.
                         type: boolean
+                      protect:
+                        description: The API server refuses to delete the objects, or to change their content.
+                        type: boolean
                     required:
                       - objectTemplate
                 templateEngine:

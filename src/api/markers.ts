@@ -16,11 +16,21 @@ export const MASKED_ANNOTATION = `${MARKER_PREFIX}masked`;
 export const PATCH_MARKER_PREFIX = `${MARKER_PREFIX}patch-`;
 /** On every object that any config patches, so that one watch serves them all. */
 export const PATCHED_LABEL = `${MARKER_PREFIX}patched`;
+/** On a protected object: the id of the config whose policy covers it, and the name of what that policy holds. */
+export const PROTECTED_BY_LABEL = `${MARKER_PREFIX}protected-by`;
+export const PROTECTION_LABEL = `${MARKER_PREFIX}protection`;
+/** Followed by a config's id. On a Namespace that the config's gate lets Pods into, with its UID as the value. */
+export const OPEN_LABEL_PREFIX = `${MARKER_PREFIX}open-`;
+/** On an admission policy and its binding. The label is "true", and the annotation is the config's key. */
+export const POLICY_LABEL = `${MARKER_PREFIX}admission`;
+export const POLICY_CONFIG_ANNOTATION = `${MARKER_PREFIX}config`;
 
 /** Writes configs, and objects that the operator made. */
 export const FIELD_MANAGER = 'nco';
 /** Writes objects that were there before. Kept apart so that editing the markers cannot make one deletable. */
 export const ADOPTING_FIELD_MANAGER = 'nco-adopted';
+/** Writes the label that opens a gate. Kept apart so that a Namespace does not pass for one that the operator made. */
+export const GATE_FIELD_MANAGER = 'nco-gate';
 /** Followed by the config's key. */
 export const PATCH_MANAGER_PREFIX = 'nco-patch:';
 export const UPSTREAM_FIELD_MANAGER = 'manager';

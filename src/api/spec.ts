@@ -56,6 +56,7 @@ const template = z.strictObject({
     .optional()
     .describe("When false, an existing object that is not the operator's is left untouched and reported as Conflict."),
   recreate: z.boolean().optional().describe('Replace the object when an immutable field must change.'),
+  protect: z.boolean().optional().describe('The API server refuses to delete the objects, or to change their content.'),
 });
 
 const count = z.int32().min(0).meta({ format: 'int32' });
@@ -117,6 +118,13 @@ const commonSpec = z.strictObject({
     .describe("Make this config's writes, deletes and lookups as this account."),
 });
 
+const namespaceSpec = commonSpec.extend({
+  gatePods: z
+    .boolean()
+    .optional()
+    .describe("A selected namespace accepts no Pod until this config's objects for it have been in place once."),
+});
+
 const userSpec = commonSpec.extend({
   providerName: z.string().optional().describe('Selects Users with an Identity from this provider.'),
   identityExtraFieldSelector: selectorOn('Selects Users by the extra fields of that same Identity.'),
@@ -134,7 +142,7 @@ const objectSpec = commonSpec.extend({
 });
 
 export const SPEC_SCHEMAS: Readonly<Record<ConfigKind, z.ZodType<ConfigSpec>>> = {
-  NamespaceConfig: commonSpec,
+  NamespaceConfig: namespaceSpec,
   GroupConfig: commonSpec,
   UserConfig: userSpec,
   ObjectConfig: objectSpec,
@@ -144,7 +152,7 @@ export type LabelSelector = z.infer<typeof selector>;
 export type TemplateSpec = z.infer<typeof template>;
 export type RolloutSpec = z.infer<typeof rollout>;
 export type WaveSpec = z.infer<typeof wave>;
-export type ConfigSpec = z.infer<typeof userSpec> & Partial<z.infer<typeof objectSpec>>;
+export type ConfigSpec = z.infer<typeof userSpec> & z.infer<typeof namespaceSpec> & Partial<z.infer<typeof objectSpec>>;
 export type Mode = NonNullable<TemplateSpec['mode']>;
 export type DeletionPolicy = NonNullable<TemplateSpec['deletionPolicy']>;
 export type TemplateEngine = NonNullable<ConfigSpec['templateEngine']>;

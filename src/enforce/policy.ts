@@ -2,6 +2,7 @@ import { ConfigError, messageOf } from '../api/errors.ts';
 import type { ConfigSpec, DeletionPolicy, Mode, TemplateSpec } from '../api/spec.ts';
 import { parsePath } from './compare/paths.ts';
 import { type Rule, Rules, type Verdict } from './compare/rules.ts';
+import { type Lock, lockOf } from './lock.ts';
 import { compileOrder, type Order } from './order.ts';
 import { digest } from './records/digest.ts';
 import { checkRollout } from './rollout.ts';
@@ -23,6 +24,8 @@ export interface Policy extends PrunePolicy, Order {
   readonly adopt: boolean;
   readonly recreate: boolean;
   readonly rules: Rules;
+  /** Set with `protect`. */
+  readonly lock: Lock | undefined;
 }
 
 /** For configs that do not set these themselves. */
@@ -55,7 +58,7 @@ export function compilePolicies({ templates = [], prune, rollout }: ConfigSpec):
     readyWhen: template.readyWhen,
     adopt: template.adopt ?? true,
     recreate: template.recreate ?? false,
-    rules: rulesOf(template, `spec.templates[${index}]`),
+    ...holdingOf(template, `spec.templates[${index}]`),
   }));
 }
 
@@ -66,6 +69,11 @@ export function patches({ policy }: { readonly policy: PrunePolicy }): boolean {
 
 export function neverUpdates({ mode }: PrunePolicy): boolean {
   return mode === 'CreateOnly' || mode === 'Once';
+}
+
+function holdingOf(template: TemplateSpec, field: string): Pick<Policy, 'rules' | 'lock'> {
+  const rules = rulesOf(template, field);
+  return { rules, lock: lockOf(template, rules, field) };
 }
 
 function rulesOf(template: TemplateSpec, field: string): Rules {

@@ -2,6 +2,7 @@ import { parseBoolean } from '../api/boolean.ts';
 import { InputError } from '../api/errors.ts';
 
 export const DEFAULT_OPERATOR_NAMESPACE = 'namespace-configuration-operator';
+export const SYSTEM_NAMESPACES = /^(default$|kube-|openshift-)/;
 const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 /** Where the operator may act. */
@@ -28,7 +29,7 @@ export function isWatched(scope: Scope, namespace: string): boolean {
 }
 
 export function isProtected(scope: Scope, namespace: string): boolean {
-  return !scope.allowSystemNamespaces && /^(default$|kube-|openshift-)/.test(namespace);
+  return !scope.allowSystemNamespaces && SYSTEM_NAMESPACES.test(namespace);
 }
 
 export interface Guards {

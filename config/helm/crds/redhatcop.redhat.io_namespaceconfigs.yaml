@@ -184,6 +184,9 @@ spec:
                       recreate:
                         description: Replace the object when an immutable field must change.
                         type: boolean
+                      protect:
+                        description: The API server refuses to delete the objects, or to change their content.
+                        type: boolean
                     required:
                       - objectTemplate
                 templateEngine:
@@ -302,6 +305,9 @@ spec:
                   required:
                     - namespace
                     - name
+                gatePods:
+                  description: A selected namespace accepts no Pod until this config's objects for it have been in place once.
+                  type: boolean
               description: Which sources to select, and what to keep in place for each.
             status:
               type: object

@@ -1,10 +1,9 @@
-import { hash } from 'node:crypto';
 import * as z from 'zod';
 import { PATCH_MANAGER_PREFIX, PATCH_MARKER_PREFIX } from '../../api/markers.ts';
 import { isObject, type Json, own, type StringMap } from '../../api/object.ts';
 import { isOlder } from '../../kube/resource.ts';
 import { spelling } from '../compare/list-items.ts';
-import { digest } from '../records/digest.ts';
+import { configId, digest } from '../records/digest.ts';
 import { type Ownership, parseOrNothing } from '../records/record.ts';
 import { type Seals, splitSeal } from '../records/seals.ts';
 import type { Live } from '../snapshot.ts';
@@ -84,7 +83,7 @@ const SHAPE = z.object({
 
 /** The key of both the label and the annotation. */
 export function patchMarker(configKey: string): string {
-  return PATCH_MARKER_PREFIX + hash('sha256', configKey).slice(0, 16);
+  return PATCH_MARKER_PREFIX + configId(configKey);
 }
 
 export function patchManager(configKey: string): string {

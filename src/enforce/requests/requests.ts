@@ -1,4 +1,11 @@
-import { MANAGED_LABEL, ORPHANED_ANNOTATION, RECORD_ANNOTATION, RETAINED_LABEL } from '../../api/markers.ts';
+import {
+  MANAGED_LABEL,
+  ORPHANED_ANNOTATION,
+  PROTECTED_BY_LABEL,
+  PROTECTION_LABEL,
+  RECORD_ANNOTATION,
+  RETAINED_LABEL,
+} from '../../api/markers.ts';
 import {
   isObject,
   type Json,
@@ -227,7 +234,8 @@ export function release(live: Live, orphanMark?: string): PatchOperation[] {
   const { labels, annotations } = contentOf(live).metadata;
   const ours = live.managers.flatMap(({ manager }, i) => (isOurManager(manager) ? [i] : []));
   const paths: Path[] = [];
-  for (const label of [MANAGED_LABEL, RETAINED_LABEL]) if (label in labels) paths.push(['metadata', 'labels', label]);
+  for (const label of [MANAGED_LABEL, RETAINED_LABEL, PROTECTED_BY_LABEL, PROTECTION_LABEL])
+    if (label in labels) paths.push(['metadata', 'labels', label]);
   if (RECORD_ANNOTATION in annotations) paths.push(['metadata', 'annotations', RECORD_ANNOTATION]);
   if (orphanMark === undefined && ORPHANED_ANNOTATION in annotations)
     paths.push(['metadata', 'annotations', ORPHANED_ANNOTATION]);
