@@ -370,6 +370,11 @@ spec:
                   type: integer
                   minimum: 0
                   format: int64
+                rejectedSources:
+                  description: Selected sources that a template rejects.
+                  type: integer
+                  minimum: 0
+                  format: int64
                 objects:
                   description: Objects that the templates render.
                   type: integer
@@ -453,6 +458,31 @@ spec:
                     - generation
                 renderErrors:
                   description: The first render errors.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      template:
+                        type: integer
+                        minimum: 0
+                        format: int64
+                        description: The index in spec.templates.
+                      source:
+                        description: Absent when the template fails for every source.
+                        type: string
+                      line:
+                        description: The line within the template, counted from 1.
+                        type: integer
+                        minimum: 0
+                        format: int64
+                      message:
+                        type: string
+                        description: What went wrong.
+                    required:
+                      - template
+                      - message
+                rejections:
+                  description: The first rejected sources, and why.
                   type: array
                   items:
                     type: object

@@ -54,6 +54,7 @@ export const STATUS_SCHEMA = z.object({
   conditions: conditions.optional().describe('Whether the config is ready, still at work, or needs a person.'),
   sources: int64.optional().describe('Selected sources.'),
   failedSources: int64.optional().describe('Selected sources for which a template fails to render.'),
+  rejectedSources: int64.optional().describe('Selected sources that a template rejects.'),
   objects: int64.optional().describe('Objects that the templates render.'),
   inSync: int64.optional().describe('Objects that are in place.'),
   failed: int64.optional().describe('Objects that could not be written or pruned.'),
@@ -65,6 +66,7 @@ export const STATUS_SCHEMA = z.object({
   pauses: z.array(pause).optional().describe('The pauses in force, the newest first, and ten at most.'),
   lastMassPrune: massPrune.optional().describe('The latest prune that deleted five objects or more.'),
   renderErrors: z.array(renderError).optional().describe('The first render errors.'),
+  rejections: z.array(renderError).optional().describe('The first rejected sources, and why.'),
   lockedResourceStatuses: z
     .record(z.string(), conditions)
     .optional()

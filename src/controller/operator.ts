@@ -13,6 +13,7 @@ import { Events } from './report/events.ts';
 import { Journal } from './report/journal.ts';
 import type { Metrics } from './report/metrics.ts';
 import { PruneTally } from './report/prune-tally.ts';
+import { SourceEvents } from './report/source-events.ts';
 import { StatusPublisher } from './status/publisher.ts';
 import { resumeRecreates } from './store/carried-store.ts';
 import { checkCrds, checkStore, InstallError } from './store/install.ts';
@@ -63,7 +64,8 @@ export class Operator {
       checkCrds(client).catch((error) => error instanceof InstallError && options.onOutdated());
     });
     const prunes = new PruneTally(clock);
-    const observer = new Journal(log, metrics, events, prunes);
+    const sourceEvents = new SourceEvents(model, events, clock, signal);
+    const observer = new Journal({ log, metrics, events, prunes, sourceEvents });
     const controller = new Controller({
       ...options,
       model,

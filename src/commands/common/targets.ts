@@ -54,7 +54,7 @@ async function resolveConfigKind(cluster: Cluster, spelling: string): Promise<Co
  * Resolves a kind to the one that it is stored as. So `project/shop` names the Namespace, which is what the operator
  * manages.
  */
-async function resolveStoredKind(cluster: Cluster, spelling: string): Promise<Resource> {
+export async function resolveStoredKind(cluster: Cluster, spelling: string): Promise<Resource> {
   const named = await resolveKind(cluster, spelling);
   const stored = storedType(named);
   return stored === named ? named : cluster.kinds.resolve(stored);

@@ -23,7 +23,7 @@ import type { Examination, Examined } from './examine.ts';
 import { recordIn } from './focus.ts';
 import { editsOf, type HeldPaths, pathsOf } from './paths.ts';
 import { whatPruningDoes } from './pruning.ts';
-import { asSeenByCaller, type RenderError } from './rights.ts';
+import { errorsAsSeenByCaller, type RenderError } from './rights.ts';
 import { nameOf, standingOf, visibleChange } from './standing.ts';
 
 /** What one config wants of an object, or wanted: without a template, it no longer renders it. */
@@ -139,14 +139,14 @@ function renderErrorsAround({ model, target, patches }: Examination): Management
   return model.configs.all.flatMap((config) => {
     const { key, plan, failing } = config;
     return [...failing]
-      .flatMap(({ trouble }) => trouble?.errors ?? [])
+      .flatMap(errorsAsSeenByCaller)
       .filter(({ template, source = '' }) =>
         unclaimed.some((entry) => {
           const sources = plan.templates[template]?.reach(placeOf(entry)) ?? [];
           return (entry.kind.patchedBy ?? key) === key && (sources === 'any' || sources.includes(source));
         }),
       )
-      .map((error) => ({ config: key, ...asSeenByCaller(error, config) }));
+      .map((error) => ({ config: key, ...error }));
   });
 }
 

@@ -11,7 +11,7 @@ import { sourceKey } from '../../select/source.ts';
 import { failingOwnClause, failingSurroundings } from '../../select/why-not.ts';
 import { type ObjectName, type Standing, standing } from '../common/reported.ts';
 import type { Examination } from './examine.ts';
-import { asSeenByCaller, type RenderError } from './rights.ts';
+import { errorsAsSeenByCaller, type RenderError } from './rights.ts';
 import { nameOf, standingOf } from './standing.ts';
 
 /** What one config makes of a source. */
@@ -49,7 +49,7 @@ export function explainSource(examination: Examination): SourceInConfig[] {
       reason: pair ? undefined : whyNot(model, config, target.object),
       paused: pause && describePause(pause),
       withholdsBindings: (pair && withholdsBindings(pair)) || undefined,
-      renderErrors: pair?.trouble?.errors.map((error) => asSeenByCaller(error, config)) ?? [],
+      renderErrors: pair ? errorsAsSeenByCaller(pair) : [],
       objects: [
         ...(pair?.claims.flatMap(({ entry, outcome }) => row(entry, outcome)) ?? []),
         ...(pair ? unplacedOf(pair) : []),

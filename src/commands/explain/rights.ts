@@ -1,6 +1,6 @@
 import type { RenderErrorStatus } from '../../api/status.ts';
 import { outcomeOfError } from '../../controller/decide/errors.ts';
-import type { ConfigState } from '../../controller/model/rows.ts';
+import type { ConfigState, Pair } from '../../controller/model/rows.ts';
 import { failedCollection } from '../../controller/model/sources.ts';
 
 // Requests are sent with the caller's rights, which say nothing about the operator's.
@@ -8,6 +8,8 @@ import { failedCollection } from '../../controller/model/sources.ts';
 export interface RenderError extends RenderErrorStatus {
   /** It is only the caller who may not make a lookup, so the template may well work for the operator. */
   readonly unchecked?: true;
+  /** The template has called `reject`. */
+  readonly rejected?: true;
 }
 
 /** How a refusal by RBAC is worded, alone or as a lookup's failure. One by admission keeps the server's words. */
@@ -22,6 +24,11 @@ export function lackOfRights(message: string, { plan: { user } }: ConfigState): 
   return isCallers ? `your rights do not allow the check: ${advice}` : undefined;
 }
 
+export function stateOfError({ unchecked, rejected }: RenderError): string {
+  if (unchecked) return 'Unknown';
+  return rejected ? 'Rejected' : 'RenderFailed';
+}
+
 /** The right without which the caller cannot tell what the config renders for these sources. */
 export function lackToRender(config: ConfigState, sources: readonly string[]): string | undefined {
   const unreadable = failedCollection(config.sources)?.watch.error;
@@ -31,7 +38,10 @@ export function lackToRender(config: ConfigState, sources: readonly string[]): s
     .find((lack) => lack !== undefined);
 }
 
-export function asSeenByCaller(error: RenderErrorStatus, config: ConfigState): RenderError {
-  const message = lackOfRights(error.message, config);
-  return message ? { ...error, message, unchecked: true } : error;
+export function errorsAsSeenByCaller({ trouble, config }: Pair): RenderError[] {
+  return (trouble?.errors ?? []).map((error): RenderError => {
+    if (trouble?.rejections?.includes(error)) return { ...error, rejected: true };
+    const message = lackOfRights(error.message, config);
+    return message ? { ...error, message, unchecked: true } : error;
+  });
 }

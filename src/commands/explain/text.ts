@@ -6,10 +6,12 @@ import { columns, paint, paintState } from '../common/terminal.ts';
 import type { Interest, Management } from './as-object.ts';
 import type { SourceInConfig } from './as-source.ts';
 import type { Explanation } from './explanation.ts';
+import { stateOfError } from './rights.ts';
 
 type Field = readonly [label: string, value: string | undefined];
 
 const MAX_PATHS = 12;
+const ERROR_LABELS: Readonly<Record<string, string>> = { Unknown: 'Not checked', Rejected: 'Rejected' };
 const HELD: Readonly<Record<string, string>> = { Audit: 'Compared' };
 
 export function explanationLines({ target, asSource, asObject, warnings }: Explanation): string[] {
@@ -37,9 +39,7 @@ function sourceLines(selections: readonly SourceInConfig[]): string[] {
       const details = [
         ...(paused && !objects.some(({ state }) => state === 'Paused') ? [`${paintState('Paused')}: ${paused}`] : []),
         ...(withholdsBindings ? ['The Namespace is retained, so its bindings are not rendered'] : []),
-        ...renderErrors.map(
-          (error) => `${paintState(error.unchecked ? 'Unknown' : 'RenderFailed')}: ${describeRenderError(error)}`,
-        ),
+        ...renderErrors.map((error) => `${paintState(stateOfError(error))}: ${describeRenderError(error)}`),
         ...columns(
           objects.map((object) => [
             nameOf(object) + (object.patch ? ' (patch)' : ''),
@@ -59,7 +59,7 @@ function objectLines(management: Management): string[] {
   const writers = changedBy.map(({ manager, time }) => (time ? `${manager} at ${time}` : manager));
   const errors = renderErrors.map(
     (error): Field => [
-      error.unchecked ? 'Not checked' : 'Render error',
+      ERROR_LABELS[stateOfError(error)] ?? 'Render error',
       `${error.config}: ${describeRenderError(error)}`,
     ],
   );

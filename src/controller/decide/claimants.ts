@@ -4,7 +4,7 @@ import { NotServedError } from '../../kube/errors.ts';
 import type { ObjectFilter } from '../../template/reach.ts';
 import { configTopic, known, type Maybe, renderingsTopic, type Unknown, unknown } from '../model/known.ts';
 import type { ModelView } from '../model/model.ts';
-import { withholdsBindings } from '../model/pairs.ts';
+import { isOnlyRejected, withholdsBindings } from '../model/pairs.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
 import { lostRevision, type Revision, templatesInUse } from '../model/revisions.ts';
 import type { Pair } from '../model/rows.ts';
@@ -89,7 +89,7 @@ export function claimsOfSharer(model: ModelView, key: string, place: ObjectFilte
     const own =
       sources === 'any' ? ofRenderings(config, barrier ?? config.selectedAt) : ofPairs(config, sources, hidesClaim);
     const failing = [...config.failing].find(hidesClaim);
-    return own.known && failing ? unknown('failing', `${key} has errors`, failing) : own;
+    return own.known && failing ? whileFailing(failing, `${key} has errors`) : own;
   });
 }
 
@@ -155,7 +155,13 @@ function ofPairs(
     const pair = pairs.get(source);
     if (pair && rendering.has(pair)) return unknown('pending', `${key} is being rendered for ${source}`, pair);
     if (pair && failing.has(pair) && hidesClaim(pair))
-      return unknown('failing', `what ${source} should have is not known while ${key} has errors`, pair);
+      return whileFailing(pair, `what ${source} should have is not known while ${key} has errors`);
   }
   return NONE_MISSING;
+}
+
+function whileFailing(pair: Pair, why: string): Unknown {
+  return isOnlyRejected(pair)
+    ? unknown('rejected', `${pair.config.key} rejects ${pair.source}`, pair)
+    : unknown('failing', why, pair);
 }

@@ -1,7 +1,7 @@
 import { ApiError, hasCode, PostponedError } from '../../kube/errors.ts';
 import { decide } from '../decide/decide.ts';
 import { afterFailure } from '../decide/retry.ts';
-import { type Decision, isRest, isWrite, type Rest, SETTLED, type Step, waitFor } from '../decide/step.ts';
+import { type Decision, decisionFor, isRest, isWrite, type Rest, SETTLED, type Step, waitFor } from '../decide/step.ts';
 import type { Findings } from '../decide/view.ts';
 import { isFiled } from '../model/kinds.ts';
 import { type Outcome, QUEUED } from '../model/outcome.ts';
@@ -34,7 +34,10 @@ export async function execute(tools: Tools, entry: Entry, end: (result: Executio
     let decision: Decision | undefined;
     let revision = entry.revision;
     try {
-      decision = decide({ entry, model, findings, now: { wall: clock.now(), elapsed: clock.elapsed() } });
+      decision = unlessWithheld(
+        tools,
+        decide({ entry, model, findings, now: { wall: clock.now(), elapsed: clock.elapsed() } }),
+      );
       for (const [subject, outcome] of decision.outcomes) model.claims.setOutcome(subject, outcome);
       const { step } = decision;
       // An outcome can itself change what was decided from, as when it lifts a block.
@@ -62,6 +65,14 @@ export async function execute(tools: Tools, entry: Entry, end: (result: Executio
   }
   const restless = new Error('it changes as fast as it is written, or a webhook undoes each write');
   end({ failure: recordFailure(tools, entry, undefined, restless) ?? QUEUED, retryAfterMs: undefined });
+}
+
+function unlessWithheld({ writer }: Tools, decision: Decision): Decision {
+  const outcome = isWrite(decision.step) ? writer.withhold?.(decision.step) : undefined;
+  if (!outcome) return decision;
+  const others = decision.outcomes.filter(([subject]) => !decision.subjects.includes(subject));
+  const withheld = decisionFor(decision.subjects, { step: SETTLED, outcome });
+  return { ...withheld, outcomes: [...others, ...withheld.outcomes] };
 }
 
 /** Gives the findings that hold afterwards: none of the earlier ones if the object or its claims have changed. */

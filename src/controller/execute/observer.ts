@@ -1,6 +1,6 @@
 import type { ObjectRef } from '../../kube/resource.ts';
 import type { Action } from '../decide/step.ts';
-import type { ConfigState } from '../model/rows.ts';
+import type { ConfigState, Pair } from '../model/rows.ts';
 
 export interface ObjectChange {
   readonly config: ConfigState;
@@ -17,6 +17,7 @@ export interface ObjectChange {
 /** What the controller tells whoever runs it, besides what the model shows. */
 export interface Observer {
   acted(change: ObjectChange): void;
-  renderFailed(config: ConfigState, errors: number): void;
+  /** A template has failed for the pair's source, or has rejected it. */
+  renderFailed(pair: Pair): void;
   noticed(level: 'info' | 'warn' | 'error', message: string, fields: object): void;
 }

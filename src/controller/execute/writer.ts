@@ -22,8 +22,9 @@ import { Filling } from '../../generated-values/fill.ts';
 import type { Client, PatchOperation } from '../../kube/client.ts';
 import { ApiError, hasCode, isNamespaceTerminating } from '../../kube/errors.ts';
 import { type ObjectRef, serves } from '../../kube/resource.ts';
-import type { Job, Update } from '../decide/step.ts';
+import type { Job, Update, Write } from '../decide/step.ts';
 import { isStarvedAccess } from '../model/activity.ts';
+import type { Outcome } from '../model/outcome.ts';
 import { userFor } from '../model/revisions.ts';
 import type { Entry } from '../model/rows.ts';
 import { secretsAround } from '../model/secrets.ts';
@@ -49,6 +50,8 @@ export interface Writer {
   release(job: Job, live: Live, orphanMark?: string): Promise<KubeObject>;
   /** Forgets the values that were generated for a write that failed, or whose answer was lost. */
   discardValues?(entry: Entry): void;
+  /** For a check that changes nothing. The object rests with this outcome, in place of each write. */
+  withhold?(step: Write): Outcome;
 }
 
 /** The fault is in the stored object as another version sees it, and not in what was sent. */

@@ -28,7 +28,7 @@ export interface Wanted {
 /** One that is held after its delay began still counts, or a crowd of them could go one by one when the hold ends. */
 function isWaitingToBePruned(entry: Entry, { state }: Outcome): boolean {
   if (entry.record?.retained !== undefined) return false;
-  if (state === 'held' || state === 'kept') return hasDelayBegun(entry);
+  if (state === 'held' || state === 'kept' || state === 'rejected') return hasDelayBegun(entry);
   // A paused one always counts, since pausing it must not let others go.
   return state === 'prunePending' || state === 'pruneBlocked' || state === 'failed' || state === 'paused';
 }

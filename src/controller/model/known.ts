@@ -21,8 +21,11 @@ export interface Unknown {
   readonly known: false;
   /** A clause for the status, such as "the configs cannot be watched". */
   readonly why: string;
-  /** `pending` ends by itself in a moment; `failing` lasts until something is mended. */
-  readonly cause: 'pending' | 'failing';
+  /**
+   * `pending` ends by itself in a moment; `failing` lasts until something is mended; and
+   * `rejected` until a tenant mends their source.
+   */
+  readonly cause: 'pending' | 'failing' | 'rejected';
   readonly until: readonly Topic[];
 }
 

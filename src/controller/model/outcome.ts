@@ -19,6 +19,8 @@ export type State =
   | 'pruneBlocked'
   /** Not pruned until something is known or mended. A deleted config waits for this. */
   | 'held'
+  /** As `held`, but it is the tenant who must mend their source, so the config stays Ready. */
+  | 'rejected'
   /** Not pruned, and left as it is if its config is deleted. */
   | 'kept'
   /** Not pruned, because it holds data. A deleted config leaves it. */
@@ -43,6 +45,7 @@ export const STATES: Readonly<Record<State, StateTraits>> = {
   waiting: { rank: 4, metric: 'pending', isLeftBehind: false },
   held: { rank: 5, metric: 'held', isLeftBehind: false },
   kept: { rank: 6, metric: 'held', isLeftBehind: true },
+  rejected: { rank: 9, metric: undefined, isLeftBehind: false },
   paused: { rank: 7, metric: 'paused', isLeftBehind: false },
   deleting: { rank: 8, metric: undefined, isLeftBehind: true },
   prunePending: { rank: 9, metric: 'pending_prune', isLeftBehind: false },

@@ -1,5 +1,6 @@
 import { RECORD_ANNOTATION } from '../../api/markers.ts';
 import { isObject, type KubeObject } from '../../api/object.ts';
+import type { RenderErrorStatus } from '../../api/status.ts';
 import { withoutOwnPatch } from '../../enforce/patch/undo.ts';
 import { parseOrNothing } from '../../enforce/records/record.ts';
 import { Snapshots } from '../../enforce/snapshot.ts';
@@ -31,6 +32,16 @@ const PROGRESS_MS = 250;
 
 export function isSelected(pair: Pair): boolean {
   return pair.config.pairs.get(pair.source) === pair;
+}
+
+/** The pair's errors, without its rejections. */
+export function faultsOf({ trouble }: Pair): RenderErrorStatus[] {
+  return trouble?.errors.filter((error) => !trouble.rejections?.includes(error)) ?? [];
+}
+
+/** A template rejects the source, and nothing else is wrong with its rendering. */
+export function isOnlyRejected({ trouble }: Pair): boolean {
+  return !!trouble?.rejections?.length && trouble.rejections.length === trouble.errors.length + trouble.rejected.length;
 }
 
 export function sourceOf({ config, source }: Pick<Pair, 'config' | 'source'>): KubeObject | undefined {

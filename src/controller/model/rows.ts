@@ -121,8 +121,18 @@ export interface RejectedObject {
   readonly outcome: Outcome;
 }
 
+/** What the owners of a source are told of its trouble. It holds nothing that they may not read. */
+export interface Notice {
+  readonly reason: 'Rejected' | 'RenderFailed';
+  readonly message: string;
+}
+
 export interface RenderTrouble {
+  /** One for each template whose objects are not known. */
   readonly errors: readonly RenderErrorStatus[];
+  /** Those of `errors` that are calls of `reject`. They hold objects as the others do, but are no fault of the config. */
+  readonly rejections?: readonly RenderErrorStatus[];
+  readonly notice?: Notice | undefined;
   /** A lookup failed in a way that tends to end by itself. */
   readonly transient: boolean;
   readonly rejected: readonly RejectedObject[];

@@ -1,5 +1,6 @@
 import { groupKind, identityOf, type JsonObject, type KubeObject, mayHaveCrd } from '../../api/object.ts';
 import type { RenderErrorStatus } from '../../api/status.ts';
+import { escapeControls } from '../../api/text.ts';
 import { type Policy, patches } from '../../enforce/policy.ts';
 import { isBinding } from '../../enforce/prune/access.ts';
 import { depthAsOutput } from '../../enforce/records/record.ts';
@@ -22,6 +23,7 @@ import type { ObserverContext } from '../observe/context.ts';
 import { type Found, LookupError } from '../observe/lookup-reading.ts';
 import type { Readings } from '../observe/readings.ts';
 import { LookedUp } from './looked-up.ts';
+import { Notices } from './notices.ts';
 import { admit } from './placement.ts';
 import { unpatched } from './unpatched.ts';
 
@@ -37,6 +39,8 @@ export class Draft {
   readonly #readings: Readings;
   readonly #pair: Pair;
   readonly #errors: RenderErrorStatus[] = [];
+  readonly #rejections: RenderErrorStatus[] = [];
+  readonly #notices: Notices;
   readonly #rejected: RejectedObject[] = [];
   readonly #standIns = new Set<string>();
   readonly #found = new Set<Found>();
@@ -50,15 +54,22 @@ export class Draft {
     this.#readings = readings;
     this.#pair = pair;
     this.inputs = new Set(sourceInputs(pair));
+    const { type } = pair.config.sources;
+    this.#notices = new Notices(homeOf(type, parseSourceKey(pair.source)), type === 'Secret');
   }
 
   get trouble(): RenderTrouble | undefined {
-    const [errors, rejected] = [this.#errors, this.#rejected];
+    const [errors, rejections, rejected] = [this.#errors, this.#rejections, this.#rejected];
     if (errors.length + rejected.length + this.#standIns.size === 0) return undefined;
+    const transient = this.#transientErrors >= errors.length - rejections.length;
+    const notice = this.#notices.first;
+    const isWorthTelling = notice && (notice.reason === 'Rejected' || !transient);
     return {
       errors,
+      rejections,
+      notice: isWorthTelling ? { ...notice, message: escapeControls(this.redact(notice.message)) } : undefined,
       rejected,
-      transient: this.#transientErrors >= errors.length,
+      transient,
       standIns: [...this.#standIns].map((name) => this.redact(name)),
     };
   }
@@ -79,6 +90,7 @@ export class Draft {
     if (this.#pair.config.sources.type === 'Secret') this.#copying.add(policy);
     const lookup = (query: LookupQuery): JsonObject | Promise<JsonObject> => {
       if (query.kind === 'Secret') this.#copying.add(policy);
+      this.#notices.lookedUp(policy, query);
       return this.#lookup(policy, query, standsIn);
     };
     const rendered = await template.render(source, lookup, {
@@ -92,13 +104,19 @@ export class Draft {
     return rendered;
   }
 
-  fail({ index }: Policy, { line, message }: Pick<RenderFailure, 'line' | 'message'>): void {
-    this.#errors.push({
-      template: index,
+  /** Without a cause, the failure has nothing to do with this source, and its owners are not told. */
+  fail(policy: Policy, failure: RenderFailure | Pick<RenderFailure, 'line' | 'message'>): void {
+    const { line, message } = failure;
+    const error = {
+      template: policy.index,
       source: this.#pair.source,
       ...(line && { line }),
       message: this.redact(message),
-    });
+    };
+    this.#errors.push(error);
+    if (!('cause' in failure)) return;
+    if (failure.cause === 'rejected') this.#rejections.push(error);
+    this.#notices.failed(policy, failure);
   }
 
   redact(message: string): string {
@@ -130,6 +148,7 @@ export class Draft {
     const answer = (found: Found): JsonObject => {
       const { standInsUsed } = this;
       const value = this.#answer(found, standsIn);
+      this.#notices.found(policy, found);
       const lookedUp = this.#lookedUp.get(policy) ?? new LookedUp();
       this.#lookedUp.set(policy, lookedUp);
       lookedUp.add(query, reading, found, this.standInsUsed > standInsUsed ? found.vanished?.object : undefined);

@@ -1,5 +1,6 @@
-import { identityOf, type KubeObject } from '../../api/object.ts';
+import { groupKind, identityOf, type KubeObject } from '../../api/object.ts';
 import { spelling } from '../../enforce/compare/list-items.ts';
+import { isBinding } from '../../enforce/prune/access.ts';
 import type { Rendered } from '../../template/contract.ts';
 
 /**
@@ -19,8 +20,10 @@ export async function expiriesOf(
   let time = rendered.expiresAt;
   for (let i = 0; time !== undefined && i < MAX_TIMES && expiries.size < rendered.objects.length; i++) {
     const later = await renderAt(time);
-    if (!later.ok) break;
-    const remaining = new Map(later.objects.map((object) => [identity(object), new Set(subjectsOf(object))]));
+    if (!later.ok && later.failure.cause !== 'rejected') break;
+    // A template that rejects a request because its time is up does not mean its bindings to last for ever.
+    const staying = later.ok ? later.objects : rendered.objects.filter((object) => !isBinding(groupKind(object)));
+    const remaining = new Map(staying.map((object) => [identity(object), new Set(subjectsOf(object))]));
     for (const object of rendered.objects) {
       const subjects = remaining.get(identity(object));
       const lasts = subjects && subjectsOf(object).every((subject) => subjects.has(subject));

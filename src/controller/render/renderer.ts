@@ -85,7 +85,7 @@ export class Renderer {
         job.urgency,
       );
       this.#expireAt(pair, draft.expiresAt);
-      if (trouble?.errors.length) this.#observer.renderFailed(config, trouble.errors.length);
+      if (trouble?.errors.length) this.#observer.renderFailed(pair);
     }
     this.#leave(pair, [...replaced, ...draft.inputs]);
     return lostMs;

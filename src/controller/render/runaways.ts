@@ -16,11 +16,12 @@ export class Runaways {
    * Undefined if the pair may try the template now. Otherwise the pair waits for the slow queue, and this gives the
    * failure to report meanwhile.
    */
-  defer(compiled: CompiledTemplate, pair: Pair): RenderFailure | undefined {
+  defer(compiled: CompiledTemplate, pair: Pair): Omit<RenderFailure, 'cause'> | undefined {
     const runaway = this.#byTemplate.get(compiled);
     if (!runaway || runaway.strikes < 2) return undefined;
     runaway.deferred.add(pair);
-    return { ...runaway.failure, message: `waits its turn, since for other sources: ${runaway.failure.message}` };
+    const { line, message } = runaway.failure;
+    return { ...(line && { line }), message: `waits its turn, since for other sources: ${message}` };
   }
 
   strike(compiled: CompiledTemplate, failure: RenderFailure): void {

@@ -5,7 +5,7 @@ import type { Client } from '../../kube/client.ts';
 import { hasCode, isNamespaceTerminating } from '../../kube/errors.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 
-/** A config, or a managed object. */
+/** A config, a source, or a managed object. */
 interface InvolvedObject extends TypeName {
   readonly metadata: Pick<ObjectMeta, 'name' | 'namespace' | 'uid'>;
 }
@@ -15,6 +15,8 @@ interface PendingEvent {
   readonly type: 'Normal' | 'Warning';
   readonly reason: string;
   readonly message: string;
+  /** A digest. The server keeps only one Event with it. */
+  readonly id?: string;
 }
 
 /** Past this backlog, Events are dropped; the log still has each action. A mass prune leaves room for repairs. */
@@ -36,8 +38,12 @@ export class Events {
   }
 
   raise(subject: InvolvedObject, type: PendingEvent['type'], reason: string, message: string): void {
-    if (this.#backlog.length >= MAX_BACKLOG[type]) return;
-    if (this.#backlog.push({ subject, type, reason, message }) === 1) void this.#drain();
+    this.add({ subject, type, reason, message });
+  }
+
+  add(event: PendingEvent): void {
+    if (this.#backlog.length >= MAX_BACKLOG[event.type]) return;
+    if (this.#backlog.push(event) === 1) void this.#drain();
   }
 
   async #drain(): Promise<void> {
@@ -50,12 +56,12 @@ export class Events {
   #failed(error: unknown): void {
     const { reason, message } = outcomeOfError(error);
     const isNamespaceGoing = isNamespaceTerminating(error) || hasCode(error, 404);
-    if (this.#logged.has(reason) || isNamespaceGoing || this.#signal.aborted) return;
+    if (this.#logged.has(reason) || isNamespaceGoing || hasCode(error, 409) || this.#signal.aborted) return;
     this.#logged.add(reason);
     this.#log.warn({ problem: message }, 'cannot raise Events');
   }
 
-  #send({ subject, type, reason, message }: PendingEvent): Promise<unknown> {
+  #send({ subject, type, reason, message, id }: PendingEvent): Promise<unknown> {
     const { apiVersion, kind, metadata } = subject;
     const { name, uid } = metadata;
     // A Namespace's tenant can read only what is in it. Events about other cluster-scoped objects live in `default`.
@@ -67,8 +73,10 @@ export class Events {
       .toLowerCase()
       .match(/[a-z0-9]+/g) ?? [FIELD_MANAGER];
     const now = new Date(this.#client.clock.now()).toISOString();
+    const prefix = `${words.join('-')}-`;
+    const naming = id ? { name: prefix + Buffer.from(id, 'base64url').toString('hex') } : { generateName: prefix };
     const body = {
-      metadata: { generateName: `${words.join('-')}-`, namespace },
+      metadata: { namespace, ...naming },
       involvedObject: { apiVersion, kind, namespace: home, name, uid },
       source: { component: FIELD_MANAGER },
       ...{ type, reason, message: message.slice(0, 1000), firstTimestamp: now, lastTimestamp: now, count: 1 },

@@ -1,10 +1,12 @@
 import type { Logger } from 'pino';
 import { describeRef } from '../../kube/resource.ts';
 import type { ObjectChange, Observer } from '../execute/observer.ts';
-import type { ConfigState } from '../model/rows.ts';
+import { faultsOf } from '../model/pairs.ts';
+import type { Pair } from '../model/rows.ts';
 import type { Events } from './events.ts';
 import type { Metrics } from './metrics.ts';
 import type { PruneTally } from './prune-tally.ts';
+import type { SourceEvents } from './source-events.ts';
 
 const EVENT_REASONS = {
   pruned: 'Pruned',
@@ -13,14 +15,24 @@ const EVENT_REASONS = {
   withdrawn: 'Withdrawn',
 } as const;
 
+export interface JournalDependencies {
+  readonly log: Logger;
+  readonly metrics: Metrics;
+  readonly events: Events;
+  readonly prunes: PruneTally;
+  readonly sourceEvents: SourceEvents;
+}
+
 /** Turns what the controller does into log lines, metrics and Events. */
 export class Journal implements Observer {
   readonly #log: Logger;
   readonly #metrics: Metrics;
   readonly #events: Events;
   readonly #prunes: PruneTally;
+  readonly #sourceEvents: SourceEvents;
 
-  constructor(log: Logger, metrics: Metrics, events: Events, prunes: PruneTally) {
+  constructor({ log, metrics, events, prunes, sourceEvents }: JournalDependencies) {
+    this.#sourceEvents = sourceEvents;
     this.#log = log;
     this.#metrics = metrics;
     this.#events = events;
@@ -64,8 +76,9 @@ export class Journal implements Observer {
     }
   }
 
-  renderFailed(config: ConfigState, errors: number): void {
-    this.#metrics.renderFailed(config, errors);
+  renderFailed(pair: Pair): void {
+    this.#metrics.renderFailed(pair.config, faultsOf(pair).length);
+    this.#sourceEvents.tell(pair);
   }
 
   noticed(level: 'info' | 'warn' | 'error', message: string, fields: object): void {

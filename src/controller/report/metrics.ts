@@ -54,6 +54,13 @@ export class Metrics {
     registers: [this.registry],
   });
 
+  readonly #rejectedSources = new Gauge({
+    name: 'nco_rejected_sources',
+    help: 'Selected sources that a template rejects.',
+    labelNames: CONFIG_LABELS,
+    registers: [this.registry],
+  });
+
   readonly #pauses = new Gauge({
     name: 'nco_pauses',
     help: 'Pauses in force.',
@@ -102,7 +109,11 @@ export class Metrics {
     });
   }
 
-  summarised(config: ConfigState, { counts, failedSources, pauses }: Summary, { phase, reason }: ConfigVerdict): void {
+  summarised(
+    config: ConfigState,
+    { counts, failedSources, rejections, pauses }: Summary,
+    { phase, reason }: ConfigVerdict,
+  ): void {
     const labels = labelsOf(config);
     for (const state of OBJECT_STATES) {
       const members = STATE_NAMES.filter((name) => STATES[name].metric === state);
@@ -114,6 +125,7 @@ export class Metrics {
     this.#ready.set(labels, phase === 'ready' ? 1 : 0);
     this.#suspended.set(labels, reason === 'Suspended' ? 1 : 0);
     this.#failedSources.set(labels, failedSources);
+    this.#rejectedSources.set(labels, rejections.length);
     this.#pauses.set(labels, pauses.length);
     // A counter that starts at zero lets rate() see its first increase.
     for (const counter of [this.#repairs, this.#prunes, this.#renderErrors]) counter.inc(labels, 0);
@@ -135,7 +147,8 @@ export class Metrics {
   forget(config: ConfigState): void {
     const labels = labelsOf(config);
     for (const state of OBJECT_STATES) this.#objects.remove({ ...labels, state });
-    for (const gauge of [this.#ready, this.#suspended, this.#failedSources, this.#pauses]) gauge.remove(labels);
+    for (const gauge of [this.#ready, this.#suspended, this.#failedSources, this.#rejectedSources, this.#pauses])
+      gauge.remove(labels);
     for (const counter of [this.#repairs, this.#prunes, this.#renderErrors]) counter.remove(labels);
   }
 }

@@ -14,7 +14,7 @@ const STANDINGS: readonly (readonly [what: string, ...states: State[]])[] = [
 
 /** What `Ready` must mention besides its main point, however well all else is. */
 export function remarksOn(
-  { counts, pauses, unselected, passedOver }: Summary,
+  { counts, pauses, unselected, passedOver, rejections }: Summary,
   pruned: MassPrune | undefined,
 ): string[] {
   const standings = STANDINGS.flatMap(([what, ...states]) => {
@@ -28,6 +28,7 @@ export function remarksOn(
       ? [`${passedOver} matches, but system namespaces are left out unless ALLOW_SYSTEM_NAMESPACES is set`]
       : []),
     ...(pruned ? [`${pruned.objects} objects that were no longer rendered were deleted at ${pruned.time}`] : []),
+    ...rejections.slice(0, 1).map(({ source }) => `the source ${source}${andMore(rejections.length)} is rejected`),
     ...standings,
     ...(pause ? [describePause({ ...pause, reason: undefined }) + andMore(pauses.length)] : []),
   ];

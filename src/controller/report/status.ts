@@ -1,6 +1,6 @@
 import { formatTime } from '../../api/interventions.ts';
 import type { TypeName } from '../../api/object.ts';
-import type { Condition, ConfigStatus, MassPrune } from '../../api/status.ts';
+import type { Condition, ConfigStatus, MassPrune, RenderErrorStatus } from '../../api/status.ts';
 import type { ObjectReport, Summary } from './summary.ts';
 import { type ConfigVerdict, MAX_MESSAGE } from './verdict.ts';
 
@@ -37,9 +37,7 @@ export function buildStatus(input: StatusInput): ConfigStatus {
         formatTime(input.now.getTime()),
     }));
   const drafts = configConditions(input.verdict);
-  const renderErrors = summary.renderErrors
-    .slice(0, MAX_RENDER_ERRORS)
-    .map((error) => ({ ...error, message: shorten(error.message) }));
+  const [renderErrors, rejections] = [firstOf(summary.renderErrors), firstOf(summary.rejections)];
   const pauses = summary.pauses.slice(0, MAX_PAUSES).map(({ target, until, reason }) => ({
     target: shorten(target),
     until: formatTime(until),
@@ -53,6 +51,7 @@ export function buildStatus(input: StatusInput): ConfigStatus {
     ),
     sources: summary.sources,
     failedSources: summary.failedSources,
+    ...(rejections.length > 0 && { rejectedSources: summary.rejections.length, rejections }),
     objects: summary.objects,
     inSync: counts.inSync,
     failed: counts.failed,
@@ -80,6 +79,10 @@ export function buildStatus(input: StatusInput): ConfigStatus {
     status.lockedResourceStatuses = Object.assign(status.lockedResourceStatuses ?? {}, { [key]: conditions });
   }
   return status;
+}
+
+function firstOf(errors: readonly RenderErrorStatus[]): RenderErrorStatus[] {
+  return errors.slice(0, MAX_RENDER_ERRORS).map((error) => ({ ...error, message: shorten(error.message) }));
 }
 
 function storedSize(value: unknown): number {

@@ -11,6 +11,7 @@ import { outcomeOfError } from '../decide/errors.ts';
 import { isListing } from '../model/kinds.ts';
 import type { ModelView } from '../model/model.ts';
 import { failed, type Outcome, STATE_NAMES, STATES, type State, TARGET_MISSING } from '../model/outcome.ts';
+import { faultsOf, isOnlyRejected } from '../model/pairs.ts';
 import type { Claim, ConfigState, Entry } from '../model/rows.ts';
 import { secretsIn, shownRef } from '../model/secrets.ts';
 import { failedCollection, isSynced } from '../model/sources.ts';
@@ -27,6 +28,8 @@ export interface Summary {
   readonly sources: number;
   /** Those for which a template fails. */
   readonly failedSources: number;
+  /** For each source that a template rejects, the first such rejection. */
+  readonly rejections: readonly RenderErrorStatus[];
   /** The kind of source, once it is known that none is selected. */
   readonly unselected: string | undefined;
   /** Then one that would be selected, were it not in a system namespace. */
@@ -120,11 +123,15 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
   const { counts, missingTargets } = tally;
   const kinds = [...config.kinds.keys()].map((name) => model.kinds.get(name));
   const isSelecting = !isSynced(config.sources) && !failedCollection(config.sources);
+  const faulty = [...config.failing].filter((pair) => !isOnlyRejected(pair));
   const selectsNothing =
     config.pairs.size === 0 && config.life === 'active' && !config.plan.invalid && isSynced(config.sources);
   return {
     sources: config.pairs.size,
-    failedSources: [...config.failing].filter(({ trouble }) => trouble?.errors.length).length,
+    failedSources: [...config.failing].filter((pair) => faultsOf(pair).length > 0).length,
+    rejections: [...config.failing]
+      .flatMap(({ trouble }) => trouble?.rejections?.[0] ?? [])
+      .sort(({ source: a = '' }, { source: b = '' }) => (a < b ? -1 : 1)),
     unselected: selectsNothing ? config.sources.collections[0].resource.kind : undefined,
     passedOver: selectsNothing ? passedOver(model, config) : undefined,
     objects,
@@ -132,7 +139,7 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
     missingTargets,
     listed: tally.listed(),
     renderErrors: renderErrorsOf(config),
-    renderErrorsAreTransient: config.failing.size > 0 && [...config.failing].every(({ trouble }) => trouble?.transient),
+    renderErrorsAreTransient: faulty.length > 0 && faulty.every(({ trouble }) => trouble?.transient),
     problems: problemsOf(model, config),
     pauses: [...model.interventions.pausesOf(config).values()].sort((a, b) => b.from - a.from),
     warnings: warningsOf(config),
@@ -181,7 +188,7 @@ function renderErrorsOf({ plan, failing }: ConfigState): RenderErrorStatus[] {
       : [],
   );
   const others = [...failing]
-    .flatMap(({ trouble }) => trouble?.errors ?? [])
+    .flatMap(faultsOf)
     .filter((error) => !unparsed.some(({ template }) => template === error.template));
   // An error that only says that its source waits behind a runaway template comes after the failure that caused the
   // wait.

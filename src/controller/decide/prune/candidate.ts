@@ -46,6 +46,10 @@ export function holdUntilKnown(
   barrier?: number,
   ifFailing: 'held' | 'kept' = 'held',
 ): Move {
-  if (cause === 'failing') return hold(ifFailing, why, waitOn(...until));
+  if (cause === 'rejected' && ifFailing === 'held') {
+    const message = `it is left as it is while ${why}`;
+    return { outcome: { state: 'rejected', reason: 'SourceRejected', message }, step: waitOn(...until) };
+  }
+  if (cause !== 'pending') return hold(ifFailing, why, waitOn(...until));
   return { outcome: { ...QUEUED, message: `not pruned while ${why}` }, step: { ...waitOn(...until), barrier } };
 }
