@@ -32,6 +32,7 @@ function status(outcomes, { previous, now = 0, ...fields } = {}) {
     counts,
     listed,
     renderErrors: [],
+    rejections: [],
     problems: [],
     warnings: [],
     missingTargets: 0,
