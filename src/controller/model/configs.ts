@@ -127,9 +127,14 @@ export class Configs {
   /** A list overrules all that was heard before it began, since versions go back when etcd is restored. */
   listed(object: Config, began: number): void {
     const config = this.get(nameOfConfig(object));
-    if (config && config.heardAt > began) this.observe(object);
+    if (config && config.heardAt > began) {
+      this.observe(object);
+      return;
+    }
+    if (isOlder(object.metadata.resourceVersion ?? '', config?.object.metadata.resourceVersion ?? ''))
+      this.#model.events.emit('restored');
     // The status of a new or replaced config is read as it is added.
-    else if (this.#put(object) === config) this.#readStatus(config);
+    if (this.#put(object) === config) this.#readStatus(config);
   }
 
   /** The config is gone. Whatever objects it still has are left alone. */

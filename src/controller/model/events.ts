@@ -18,6 +18,8 @@ export type ModelEvents = EventEmitter<{
   /** Something about the config or its objects changed. Very frequent. */
   config: [config: ConfigState];
   configRemoved: [config: ConfigState];
+  /** A list has shown a config at an earlier version, so etcd has been restored. */
+  restored: [];
   kindAdded: [kind: ManagedKind];
   /** A request for one of its objects found no such path. */
   kindNotServed: [kind: ManagedKind, asked: Resource];
