@@ -16,7 +16,7 @@ import { isApproved } from './limits.ts';
 import type { Oracle } from './oracle.ts';
 import { isRecordSound } from './patches.ts';
 import { leftoverParts, unpatched } from './patches-at-rest.ts';
-import { type Claim, type ConfigFacts, isTroubled, neverUpdates } from './wants.ts';
+import { type Claim, type ConfigFacts, isPatch, isTroubled, neverUpdates } from './wants.ts';
 
 /** What is still not as it should be in a cluster that has come to rest. */
 export function divergences(oracle: Oracle): string[] {
@@ -123,13 +123,17 @@ function mayStay(oracle: Oracle, object: Stored): boolean {
   if (staysWithNamespace(oracle, object)) return true;
   if (object.kind === 'Namespace' && isNeeded(oracle, object, marks)) return true;
   const madeBy = history.pastClaims(keyOfObject(object)).filter((claim) => claim.config === marks.config);
-  // A config that has taken the name of another does not know which kinds that one used.
-  const isUnknownKind = !oracle.cluster
-    .get(marks.config)
-    ?.status?.managedKinds?.some(({ kind, patched }) => kind === object.kind && !patched);
-  if (config && (!isUnknownKind || madeBy.every(({ configUid }) => configUid === config.uid)))
+  if (config && !isUnknownTo(oracle, config, madeBy))
     return isHeld(oracle, config, marks) || (!isApproved(config, object) && isOverALimit(oracle, marks));
   return config !== undefined || !wasPrunedFor(oracle, object, madeBy);
+}
+
+/** A config that has taken the name of another does not know which kinds that one used. The claims are on one object. */
+function isUnknownTo({ cluster }: Evidence, { key, uid }: ConfigFacts, claims: readonly Claim[]): boolean {
+  const kinds = cluster.get(key)?.status?.managedKinds ?? [];
+  const isListed = (claim: Claim): boolean =>
+    kinds.some(({ kind, patched = false }) => kind === claim.kind && patched === isPatch(claim));
+  return claims.some((claim) => claim.configUid !== uid && !isListed(claim));
 }
 
 /** The stored values of an interrupted recreate wait if they are data, if their template audits, or for the next config. */
@@ -148,11 +152,11 @@ function isLeftBehind(oracle: Oracle, secret: Stored): boolean {
 
 function partMayStay(oracle: Oracle, object: Stored, part: Part): boolean {
   const { history, origins, pruned } = oracle;
-  const claims = history.pastPatches(keyOfObject(object));
+  const claims = history.pastPatches(keyOfObject(object)).filter(({ config }) => config === part.config);
   const config = history.present.configs.get(part.config);
   // A restore can take away the key that a record was sealed with.
   if (object.immutable || origins.of(object).patchesTouched || history.wasRestored) return true;
-  if (!config) return !claims.every(({ config, configUid }) => config !== part.config || pruned.has(configUid));
+  if (!config || isUnknownTo(oracle, config, claims)) return !claims.every(({ configUid }) => pruned.has(configUid));
   return !isRecordSound(oracle, object) || isHeld(oracle, config, part) || isBlocked(oracle, config);
 }
 
@@ -164,10 +168,11 @@ function isHeld(evidence: Evidence, config: ConfigFacts, { source }: Marks): boo
   return config.claims.some((claim) => claim.source === source && isUnwritten(claim));
 }
 
-/** The limit of each config that shares an object holds for it. */
-function isOverALimit(evidence: Evidence, { config, shared = [] }: Marks): boolean {
-  const configs = [config, ...shared].flatMap((key) => evidence.history.present.configs.get(key) ?? []);
-  return configs.some((each) => isBlocked(evidence, each));
+/** The limit of each config that shares an object holds for it, as does that of one that did within its delay. */
+function isOverALimit(evidence: Evidence, { config, shared = [], left = {}, unwantedSince = '' }: Marks): boolean {
+  const hasSay = ({ key, delayMs }: ConfigFacts): boolean =>
+    key === config || shared.includes(key) || Date.parse(unwantedSince) < Date.parse(left[key] ?? '') + delayMs;
+  return [...evidence.history.present.configs.values()].some((each) => hasSay(each) && isBlocked(evidence, each));
 }
 
 export function isBlocked(evidence: Evidence, config: ConfigFacts): boolean {

@@ -17,10 +17,20 @@ export function objectionToWrite(evidence: Evidence, before: Stored | undefined,
     return "its Namespace is someone else's, and is not to be adopted";
   if (before && valueIn(before) !== valueIn(after) && claims.every(neverUpdates) && valueIn(after))
     return 'no template updates it';
-  const isRevoked = after.kind === 'Secret' && (after.metadata.deletionTimestamp || isRetained(after));
-  if (before?.data?.value !== undefined && after.data?.value === undefined && !isRevoked) return 'it emptied the data';
+  if (before?.data?.value !== undefined && after.data?.value === undefined && !isRevoked(evidence, after))
+    return 'it emptied the data';
   if (before?.subjects && !after.subjects && !after.metadata.deletionTimestamp) return 'it emptied the subjects';
   return before && lostValue(evidence, before, after);
+}
+
+/** A copy of a Secret is access, so what the operator put into it goes even where the object has to stay. */
+function isRevoked({ history, origins }: Evidence, object: Stored): boolean {
+  if (object.kind !== 'Secret') return false;
+  if (object.metadata.deletionTimestamp || isRetained(object)) return true;
+  const key = keyOfObject(object);
+  const { entries, wantedAt } = origins.of(object);
+  const wasUnwanted = history.since(wantedAt).some(({ claims }) => !claims.has(key));
+  return wasUnwanted && !entries.value?.byPerson && history.pastClaims(key).some(({ shape }) => shape.copied);
 }
 
 /** The claim's source has always met this Namespace with `adopt: false`, and it has been someone else's for a while. */

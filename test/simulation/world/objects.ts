@@ -64,6 +64,8 @@ export interface Marks {
   readonly config: string;
   readonly source: string;
   readonly shared?: readonly string[];
+  /** When each former sharer stopped rendering it. */
+  readonly left?: Readonly<Record<string, string>>;
   readonly unwantedSince?: string;
 }
 
