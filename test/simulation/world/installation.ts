@@ -2,9 +2,16 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { OPERATOR_NAMESPACE, type Stored } from './objects.ts';
 
+/** Descriptions are most of a CRD's text, which each replica reads as it starts. */
+function withoutDescriptions(key: unknown, value: unknown): unknown {
+  return key === 'description' && typeof value === 'string' ? undefined : value;
+}
+
 /** The project's own CRDs, read from the working directory. */
 export const CRDS: readonly Stored[] = ['crds', 'config/user-api']
-  .flatMap((folder) => readdirSync(folder).map((file) => parse(readFileSync(`${folder}/${file}`, 'utf8'))))
+  .flatMap((folder) =>
+    readdirSync(folder).map((file) => parse(readFileSync(`${folder}/${file}`, 'utf8'), withoutDescriptions)),
+  )
   .filter(({ kind }) => kind === 'CustomResourceDefinition');
 
 /** What every simulated cluster starts with. */
