@@ -97,9 +97,19 @@ export interface Template {
   mayNotice(before: KubeObject, after: KubeObject): boolean;
 }
 
+export interface Readiness {
+  readonly isReady: boolean;
+  readonly failure?: RenderFailure;
+}
+
+/** Evaluates a `readyWhen` for a live object. Never rejects. */
+export type ReadyWhen = (object: KubeObject) => Promise<Readiness>;
+
 export interface Engines {
   /** `definitions` are the config's. A failure within them has no `line`: its message names theirs. */
   compile(engine: TemplateEngine, text: string, definitions?: string): Template;
+  /** Throws a TemplateError when the text does not parse. */
+  compileReadyWhen(engine: TemplateEngine, text: string, definitions?: string): ReadyWhen;
   /** Ends the Nunjucks child process, if one was started. */
   close(): void;
 }

@@ -21,6 +21,7 @@ import { ShapeCache } from './output/shape-cache.ts';
 import { unresolvedIn } from './output/unresolved.ts';
 import type { Printer } from './printer.ts';
 import { canTell } from './reads/reads.ts';
+import { compileReadyWhen } from './ready-when.ts';
 import { SecretTrail } from './secret-trail.ts';
 import type { RenderedText } from './text.ts';
 
@@ -43,6 +44,7 @@ export function createEngines(nunjucksScript: URL = new URL('nunjucks-child.js',
         };
       }
     },
+    compileReadyWhen: (engine, text, definitions = '') => compileReadyWhen(engine, text, definitions, nunjucks),
     close: (): void => nunjucks.close(),
   };
 }

@@ -3,6 +3,7 @@ import { contentOf } from '../../enforce/snapshot.ts';
 import { isPatchEntry } from '../model/patches.ts';
 import { writes } from '../model/rows.ts';
 import { keep } from './apply/apply.ts';
+import { withHealthChecked } from './health.ts';
 import { decidePatch } from './patch/decide.ts';
 import { prune } from './prune/prune.ts';
 import { combined, type Decision, decisionFor, isRest, NOTHING_TO_DO } from './step.ts';
@@ -11,7 +12,7 @@ import type { View } from './view.ts';
 /** The next step for one object. It has no effect, and the same view always gives the same decision. */
 export function decide(view: View): Decision {
   const { entry } = view;
-  return isPatchEntry(entry) ? decidePatch({ ...view, entry }) : decideManaged(view);
+  return withHealthChecked(view, isPatchEntry(entry) ? decidePatch({ ...view, entry }) : decideManaged(view));
 }
 
 function decideManaged(view: View): Decision {

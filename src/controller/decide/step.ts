@@ -88,7 +88,15 @@ export type Read =
     }
   /** Starts to follow an object that its kind's watch does not show. */
   | { readonly do: 'follow' }
+  | CheckHealth
   | Confirm;
+
+/** Works out the health of this version of the claim's object, where its snapshot does not tell. */
+export interface CheckHealth {
+  readonly do: 'checkHealth';
+  readonly claim: Claim;
+  readonly live: Live;
+}
 
 /** Asks the server whether the configs, and what these contenders read, are as the model has them. */
 export interface Confirm {
@@ -157,6 +165,8 @@ export type ModelChange =
   | { readonly do: 'recall'; readonly object: KubeObject }
   /** The object of these claims in mode Once exists. */
   | { readonly do: 'remember'; readonly claims: readonly Claim[] }
+  /** The object of this claim with `dependsOn` has had its first write. */
+  | { readonly do: 'rememberStart'; readonly claim: Claim }
   | { readonly do: 'unfollow' | 'disown' | 'clearDrift' };
 
 /** A refusal that nothing can be done about. */

@@ -16,6 +16,8 @@ export function changeModel({ model, followers }: Tools, entry: Entry, step: Mod
       return objects.read(entry, step.object, objects.tick);
     case 'remember':
       return model.once.remember(step.claims);
+    case 'rememberStart':
+      return model.once.rememberStart(step.claim);
     case 'unfollow':
       return followers.unfollow(entry);
     case 'disown':

@@ -7,6 +7,7 @@ import { isFiled } from '../model/kinds.ts';
 import { type Outcome, QUEUED } from '../model/outcome.ts';
 import type { Entry } from '../model/rows.ts';
 import { changeModel } from './change-model.ts';
+import { checkHealth } from './check-health.ts';
 import { ask } from './read.ts';
 import type { Tools } from './tools.ts';
 import { write } from './write.ts';
@@ -104,6 +105,9 @@ async function perform(tools: Tools, entry: Entry, step: Exclude<Step, Rest>, fi
     case 'lookInside':
     case 'confirm':
       return unlessChanged(await ask(tools, entry, step, findings));
+    case 'checkHealth':
+      await checkHealth(tools, step);
+      return unlessChanged({});
     case 'follow':
       await tools.followers.follow(entry);
       return {};

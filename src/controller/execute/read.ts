@@ -10,7 +10,7 @@ import type { Tools } from './tools.ts';
 export async function ask(
   { model, writer, guard, confirmer, inspector }: Tools,
   entry: Entry,
-  step: Exclude<Read, { do: 'read' | 'follow' }>,
+  step: Exclude<Read, { do: 'read' | 'follow' | 'checkHealth' }>,
   findings: Findings,
 ): Promise<Findings> {
   const { snapshots } = model.objects;

@@ -7,6 +7,7 @@ import { edit } from './edit.ts';
 import type { Urgency } from './events.ts';
 import { isFiled } from './kinds.ts';
 import { backlogTopic } from './known.ts';
+import { Leftovers } from './leftovers.ts';
 import type { Model } from './model.ts';
 import { type Outcome, QUEUED, sameOutcome } from './outcome.ts';
 import { isPatchEntry, type PatchEntry, patchParts, unclaimedParts, withoutEndedDelays } from './patches.ts';
@@ -40,6 +41,7 @@ function hasDelayBegun(entry: Entry): boolean {
 
 /** The table of who wants each object, and of who answers for the objects that nobody wants. */
 export class Claims {
+  readonly leftovers: Leftovers = new Leftovers();
   readonly #model: Model;
   #renderings = 0;
 
@@ -135,6 +137,7 @@ export class Claims {
       this.#tally(subject, 1);
       this.#noteBlock(subject.config, subject);
       this.#backlogChanged(subject, before);
+      this.#model.announce(subject);
       // What is in a Namespace waits to hear what becomes of it.
       if (subject.entry.isNamespace) this.#model.announce(subject.entry);
     }
@@ -232,6 +235,8 @@ export class Claims {
     const before = unwanted.governors.map(backlogState);
     if (sign > 0) edit(config).unwanted.add(entry);
     else edit(config).unwanted.delete(entry);
+    this.leftovers[sign > 0 ? 'add' : 'delete'](unwanted);
+    this.#model.announce(unwanted);
     this.#tally(unwanted, sign);
     this.#backlogChanged(unwanted, before);
   }

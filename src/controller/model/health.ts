@@ -1,9 +1,12 @@
 import type { KubeObject } from '../../api/object.ts';
-import { HEALTHY, type Health, healthAt, progressing, sameHealth, unhealthy } from '../../enforce/health/health.ts';
+import { HEALTHY, type Health, progressing, sameHealth, unhealthy } from '../../enforce/health/health.ts';
+import { redact } from '../../enforce/secrets.ts';
 import type { Live } from '../../enforce/snapshot.ts';
+import type { ReadyWhen } from '../../template/contract.ts';
 import type { Model } from './model.ts';
-import { isWritten, type Outcome } from './outcome.ts';
+import { failed, isWritten, type Outcome } from './outcome.ts';
 import type { Claim, Entry } from './rows.ts';
+import { secretsAround } from './secrets.ts';
 
 /** What a snapshot leaves out, and `readyWhen` may read. */
 export type Remainder = Pick<KubeObject['metadata'], 'generation' | 'creationTimestamp' | 'deletionTimestamp'> & {
@@ -12,14 +15,18 @@ export type Remainder = Pick<KubeObject['metadata'], 'generation' | 'creationTim
 
 const NOT_WRITTEN = progressing('it is not written yet');
 const MISSING = progressing('it does not exist');
-const NOT_JUDGED = progressing('readyWhen has not been evaluated yet');
+const NOT_CHECKED = progressing('readyWhen has not been evaluated yet');
 
 export function tracksHealth({ pair }: Claim): boolean {
   return pair.config.plan.tracksHealth;
 }
 
-export function usesReadyWhen(claim: Claim): boolean {
+function usesReadyWhen(claim: Claim): boolean {
   return claim.policy.readyWhen !== undefined && tracksHealth(claim);
+}
+
+export function readyWhenOf({ pair, policy }: Claim): ReadyWhen | undefined {
+  return pair.plan.templates[policy.index]?.readyWhen;
 }
 
 /**
@@ -27,10 +34,12 @@ export function usesReadyWhen(claim: Claim): boolean {
  * config's event, as a change of its outcome does.
  */
 export class HealthTable {
+  /** For a preview, which shows where things end up: whatever is in place counts as healthy. */
+  presumesHealthy = false;
   readonly #model: Model;
   readonly #remainders = new WeakMap<Live, string>();
-  /** What `readyWhen` made of which version of the object. */
-  readonly #verdicts = new WeakMap<Claim, { readonly live: Live; readonly health: Health }>();
+  /** The latest check of a claim, and the version of the object that it was of. */
+  readonly #checks = new WeakMap<Claim, { readonly live: Live; readonly health: Health }>();
 
   constructor(model: Model) {
     this.#model = model;
@@ -41,20 +50,31 @@ export class HealthTable {
     const { outcome, entry } = claim;
     if (!isWritten(outcome)) return ofUnwritten(outcome);
     if (!entry.live) return outcome.reason === 'MadeOnce' ? HEALTHY : MISSING;
-    if (!usesReadyWhen(claim)) return healthAt(entry.live.health, this.#model.clock.now());
-    // The last verdict stands while a newer status is being judged, so that health does not flicker.
-    const verdict = this.#verdicts.get(claim);
-    return verdict?.live.uid === entry.live.uid && verdict.live.body === entry.live.body ? verdict.health : NOT_JUDGED;
+    const health = this.presumesHealthy ? HEALTHY : this.#ofObject(claim, entry.live);
+    // A controller may quote the object's spec in a condition.
+    return health === HEALTHY ? health : { ...health, message: redact(health.message, secretsAround(entry)) };
   }
 
-  isJudged(claim: Claim): boolean {
-    return this.#verdicts.get(claim)?.live === claim.entry.live;
+  /** What the status and the commands say of the claim. Under `spec.wait`, being in place is not enough. */
+  outcomeOf(claim: Claim): Outcome {
+    const { outcome, pair } = claim;
+    if (!pair.config.plan.spec.wait || outcome.state !== 'inSync') return outcome;
+    const { state, message } = this.of(claim);
+    if (state === 'healthy') return outcome;
+    return state === 'failed' ? failed('Unhealthy', message) : { state: 'unready', reason: 'NotReady', message };
   }
 
-  judged(claim: Claim, live: Live, health: Health): void {
+  /** When this version of the claim's object needs a check, by `Clock.now`. Most never do. */
+  nextCheck(claim: Claim, live: Live): number {
+    if (this.presumesHealthy) return Number.POSITIVE_INFINITY;
+    if (usesReadyWhen(claim) && this.#checks.get(claim)?.live !== live) return Number.NEGATIVE_INFINITY;
+    return this.#ofObject(claim, live).failsAt ?? Number.POSITIVE_INFINITY;
+  }
+
+  checked(claim: Claim, live: Live, health: Health): void {
     const before = this.of(claim);
-    this.#verdicts.set(claim, { live, health });
-    if (!sameHealth(before, this.of(claim))) this.changed(claim);
+    this.#checks.set(claim, { live, health });
+    if (!sameHealth(before, this.of(claim))) this.#changed(claim);
   }
 
   /** Undefined if no `readyWhen` wanted it when the object was seen. */
@@ -66,22 +86,30 @@ export class HealthTable {
   /** The entry has just got the snapshot of this object, or has lost its object. */
   observed(entry: Entry, before: Live | undefined, object?: KubeObject): void {
     const { live, claims } = entry;
-    if (live && object && this.#mayBeJudged(entry)) {
+    if (live && object && this.#mayUseReadyWhen(entry)) {
       const { generation, creationTimestamp, deletionTimestamp } = object.metadata;
       const remainder: Remainder = { generation, creationTimestamp, deletionTimestamp, status: object.status };
       this.#remainders.set(live, JSON.stringify(remainder));
     }
     if (sameHealth(before?.health, live?.health)) return;
-    for (const claim of claims) if (isWritten(claim.outcome) && tracksHealth(claim)) this.changed(claim);
+    for (const claim of claims) if (isWritten(claim.outcome) && tracksHealth(claim)) this.#changed(claim);
   }
 
-  changed(claim: Claim): void {
+  #ofObject(claim: Claim, live: Live): Health {
+    const check = this.#checks.get(claim);
+    if (check?.live === live) return check.health;
+    if (!usesReadyWhen(claim)) return live.health;
+    // The last check stands while a newer status waits for its own, so that health does not flicker.
+    return check?.live.uid === live.uid && check.live.body === live.body ? check.health : NOT_CHECKED;
+  }
+
+  #changed(claim: Claim): void {
     this.#model.events.emit('config', claim.pair.config);
     this.#model.announce(claim);
   }
 
   /** After a start, objects are listed before anything claims them. */
-  #mayBeJudged({ claims, kind, ownership }: Entry): boolean {
+  #mayUseReadyWhen({ claims, kind, ownership }: Entry): boolean {
     if (claims.length > 0) return claims.some(usesReadyWhen);
     return this.#model.configs.all.some(
       ({ plan, kinds }) => plan.hasReadyWhen && ownership !== undefined && kinds.has(kind.name),

@@ -181,6 +181,7 @@ export class Kinds {
   }
 
   #forget(entry: Entry): void {
+    this.#model.once.forgetStart(entry);
     edit(entry.kind).entries.delete(entry.key);
     const neighbours = this.#byNamespace?.get(entry.namespace);
     if (neighbours?.delete(entry) && neighbours.size === 0) this.#byNamespace?.delete(entry.namespace);

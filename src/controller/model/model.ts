@@ -36,10 +36,11 @@ export interface ModelView {
     | 'patchTables'
     | 'otherPatchesOf'
   >;
-  readonly health: Pick<HealthTable, 'of' | 'isJudged'>;
+  readonly health: Pick<HealthTable, 'of' | 'outcomeOf' | 'nextCheck'>;
+  readonly claims: { readonly leftovers: Pick<Claims['leftovers'], 'of'> };
   readonly fights: Pick<Fights, 'at'>;
   readonly loops: Pick<Loops, 'at'>;
-  readonly once: Pick<OnceMemory, 'hasMade' | 'isFromFormat1' | 'failure'>;
+  readonly once: Pick<OnceMemory, 'hasMade' | 'hasStarted' | 'isFromFormat1' | 'failure'>;
   readonly interventions: Pick<InterventionTable, 'hasPauses' | 'pausesOf' | 'approvedBy' | 'malformedOn'>;
 }
 

@@ -42,7 +42,7 @@ export function memoriesOf(claims: readonly Claim[]): OnceRecord[] {
   });
 }
 
-function objectOf({ identity }: Entry): string {
+function objectOf({ identity }: Pick<Entry, 'identity'>): string {
   return digest(identity).slice(0, OBJECT_END - SOURCE_END);
 }
 
@@ -60,7 +60,10 @@ function format1Group(word: string): string {
   return FORMAT_1 + word[0];
 }
 
-/** The table of what templates in mode Once have made. It is kept as text, at 19 bytes for each object. */
+/**
+ * The table of what templates in mode Once have made, and of what those with `dependsOn` have started to write. It is
+ * kept as text, at 19 bytes for each object.
+ */
 export class OnceMemory {
   /** The namespaces whose group has changed since it was last stored. */
   readonly unsaved = new Set<string>();
@@ -90,6 +93,24 @@ export class OnceMemory {
   hasMade(claim: Claim): boolean {
     const isKnown = memoriesOf([claim]).every(({ namespace, word }) => this.#wordsIn(namespace).includes(word));
     return isKnown || this.presumesMade(claim);
+  }
+
+  /** Whether the object has had its first write, for this source and in the Namespace as it is now. */
+  hasStarted(claim: Claim): boolean {
+    return this.#startsOf(claim).every(({ namespace, word }) => this.#wordsIn(namespace).includes(word));
+  }
+
+  rememberStart(claim: Claim): void {
+    this.add(this.#startsOf(claim));
+  }
+
+  /** For an object that is no longer wanted. If it is again, it waits for its dependencies again. */
+  forgetStart(entry: Entry): void {
+    const words = this.#groups.get(entry.namespace)?.words;
+    if (!words) return;
+    const object = this.#startOf(entry);
+    if (hasObject(words, object))
+      this.#dropWords([entry.namespace], (word) => word.slice(SOURCE_END, OBJECT_END) === object);
   }
 
   /** Remembering it again files it under its namespace. */
@@ -158,6 +179,17 @@ export class OnceMemory {
   /** Only for sources that are deleted. Those can never be back, since their UIDs cannot. */
   forgetSources(sources: ReadonlySet<string>): void {
     this.#dropWords([...this.#groups.keys()], (word) => sources.has(word.slice(0, SOURCE_END)));
+  }
+
+  #startsOf(claim: Claim): OnceRecord[] {
+    return memoriesOf([claim]).map(({ namespace, word }) => ({
+      namespace,
+      word: word.slice(0, SOURCE_END) + this.#startOf(claim.entry) + word.slice(OBJECT_END),
+    }));
+  }
+
+  #startOf({ identity, namespace }: Entry): string {
+    return objectOf({ identity: `${identity} in ${this.#model.sources.namespaceOf(namespace)?.metadata.uid ?? ''}` });
   }
 
   #dropWords(names: readonly string[], isDropped: (word: string) => boolean): void {

@@ -9,6 +9,8 @@ export type State =
   | 'drifted'
   /** Cannot be written until the cluster has done something that it is about to do. */
   | 'waiting'
+  /** In place, but not healthy yet. Only reports have it, and only under `spec.wait`. */
+  | 'unready'
   /** Not written, and rightly so: its namespace is terminating, or its config is suspended. */
   | 'skipped'
   /** Neither written nor pruned until a pause ends. A deleted config waits for this. */
@@ -42,6 +44,7 @@ export const STATES: Readonly<Record<State, StateTraits>> = {
   pruneBlocked: { rank: 1, metric: 'pending_prune', isLeftBehind: false },
   contested: { rank: 2, metric: 'drifted', isLeftBehind: false },
   drifted: { rank: 3, metric: 'drifted', isLeftBehind: false },
+  unready: { rank: 3.5, metric: 'pending', isLeftBehind: false },
   waiting: { rank: 4, metric: 'pending', isLeftBehind: false },
   held: { rank: 5, metric: 'held', isLeftBehind: false },
   kept: { rank: 6, metric: 'held', isLeftBehind: true },

@@ -1,5 +1,6 @@
 import { ConfigError } from '../../api/errors.ts';
 import type { Config, ConfigSpec } from '../../api/spec.ts';
+import { readyWhenOf } from '../../enforce/health/ready-when.ts';
 import {
   compilePolicies,
   type Policy,
@@ -11,7 +12,7 @@ import type { Scope } from '../../select/scope.ts';
 import { compileSelection, type Selection } from '../../select/selection.ts';
 import { serverSelectorOf } from '../../select/selector-text.ts';
 import { sourceTypeOf } from '../../select/source.ts';
-import type { Engines, Template } from '../../template/contract.ts';
+import type { Engines, ReadyWhen, Template } from '../../template/contract.ts';
 import { keyedReach, type Reach, reachOf } from '../../template/reach.ts';
 import type { SourceQuery } from './rows.ts';
 
@@ -19,6 +20,7 @@ export interface CompiledTemplate {
   readonly policy: Policy;
   readonly template: Template;
   readonly reach: Reach;
+  readonly readyWhen?: ReadyWhen | undefined;
 }
 
 /** One version of a config's spec, ready to use. */
@@ -72,6 +74,7 @@ export function compilePlan(config: Config, { scope, engines, pruneDefaults }: P
     const templates = compilePolicies({ ...spec, prune: { ...prune, delaySeconds } }).map((policy) => ({
       policy,
       template: engines.compile(engine, policy.text, spec.definitions),
+      readyWhen: readyWhenOf(spec, policy.index, engines),
       reach: keyed(reachOf(engine, spec.definitions ? `${spec.definitions}\n${policy.text}` : policy.text)),
     }));
     const namespaceMakers = templates.filter(

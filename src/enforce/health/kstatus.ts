@@ -11,7 +11,7 @@ import {
 } from './workloads.ts';
 
 export const BEING_DELETED = progressing('it is being deleted');
-const BEHIND = progressing('its controller has not seen the latest change yet');
+export const BEHIND = progressing('its controller has not seen the latest change yet');
 
 const BY_KIND: ReadonlyMap<string, (object: Observed) => Health> = new Map([
   ['Deployment.apps', deploymentHealth],
@@ -43,7 +43,8 @@ function ofAnyKind({
   status: { observedGeneration },
   conditions,
 }: Observed): Health | undefined {
-  if (generation !== undefined && observedGeneration !== undefined && observedGeneration !== generation) return BEHIND;
+  if (generation !== undefined && typeof observedGeneration === 'number' && observedGeneration !== generation)
+    return BEHIND;
   const trouble = conditions.find(
     ({ type, status }) => status === 'True' && (type === 'Reconciling' || type === 'Stalled'),
   );

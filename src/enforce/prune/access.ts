@@ -1,5 +1,5 @@
 import { RETAINED_LABEL } from '../../api/markers.ts';
-import { isObject } from '../../api/object.ts';
+import { isObject, type Json } from '../../api/object.ts';
 import type { PatchOperation } from '../../kube/client.ts';
 import { toPointer } from '../compare/paths.ts';
 import type { Rule } from '../compare/rules.ts';
@@ -46,17 +46,26 @@ export function isAccessObject(groupKind: string, data: DataKeys | undefined): b
   return grantsAccess(groupKind) && (data === undefined || data.copied === true);
 }
 
-/** Whether two bindings give the same role to the same subjects. The server fills in the API groups. */
+/** The server fills in the API groups, so they are left out. */
+function namesIn(references: Json | undefined): string[] {
+  const each = Array.isArray(references) ? references.filter(isObject) : [];
+  return each.map(({ kind, namespace = '', name }) => JSON.stringify([kind, namespace, name]));
+}
+
+/** Whether two bindings give the same role to the same subjects. */
 function grantsSame(a: Snapshot, b: Snapshot): boolean {
   const grantOf = (binding: Snapshot): string => {
-    const { roleRef, subjects } = contentOf(binding);
-    const parts = [roleRef, ...(Array.isArray(subjects) ? subjects : [])].filter(isObject);
-    return parts
-      .map(({ kind, namespace = '', name }) => JSON.stringify([kind, namespace, name]))
-      .sort()
-      .join();
+    const { roleRef = null, subjects } = contentOf(binding);
+    return [...namesIn([roleRef]), ...namesIn(subjects)].sort().join();
   };
   return grantOf(a) === grantOf(b);
+}
+
+/** Whether the object is a binding with a subject that its template does not have. */
+export function dropsSubjects(groupKind: string, desired: Snapshot, live: Snapshot): boolean {
+  if (!isBinding(groupKind)) return false;
+  const wanted = new Set(namesIn(contentOf(desired).subjects));
+  return namesIn(contentOf(live).subjects).some((subject) => !wanted.has(subject));
 }
 
 /** The changes after which the object grants nothing. None if that is so already, or cannot be brought about. */

@@ -4,6 +4,7 @@ import { configMayPrune } from './prune/config-may-prune.ts';
 import { configsAreKnown } from './prune/configs-are-known.ts';
 import { contendersAreRendered } from './prune/contenders-are-rendered.ts';
 import { delayHasPassed } from './prune/delay-has-passed.ts';
+import { dependantsAreGone } from './prune/dependants-are-gone.ts';
 import { doesNotStayWithNamespace } from './prune/does-not-stay-with-namespace.ts';
 import { heldNoDataAtFirst, holdsNoData } from './prune/holds-no-data.ts';
 import { instancesAreDecided } from './prune/instances-are-decided.ts';
@@ -44,6 +45,7 @@ const PRUNE_GATES: readonly PruneGate[] = [
   doesNotStayWithNamespace,
   // Is it time?
   delayHasPassed,
+  dependantsAreGone,
   holdsNoData,
   serverAgrees,
 ];

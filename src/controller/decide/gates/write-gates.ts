@@ -4,6 +4,7 @@ import { combined, decisionFor, isRest, NOTHING_TO_DO } from '../step.ts';
 import type { View } from '../view.ts';
 import { claimIsNotPaused } from './write/claim-is-not-paused.ts';
 import { configIsActive } from './write/config-is-active.ts';
+import { dependenciesAreHealthy } from './write/dependencies-are-healthy.ts';
 import { isNotItsOwnOriginal } from './write/is-not-its-own-original.ts';
 import { isNotLooping } from './write/is-not-looping.ts';
 import { namespaceIsNotTaken } from './write/namespace-is-not-taken.ts';
@@ -28,6 +29,7 @@ const WRITE_GATES: readonly WriteGate[] = [
   namespaceIsUsable,
   objectIsNotTaken,
   isNotItsOwnOriginal,
+  dependenciesAreHealthy,
   isNotLooping,
 ];
 

@@ -4,6 +4,7 @@ import { isWritten } from '../../../model/outcome.ts';
 import type { Claim } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
 import { isTaken } from '../../apply/adoption.ts';
+import { WAITING } from '../../dependencies.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold, isAccess } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';
@@ -43,6 +44,7 @@ function isAwaited(candidate: Candidate, claim: Claim): boolean {
   const wasEdited =
     entry.kind.patchedBy === undefined &&
     claim.pair.plan.templates.every(({ policy }) => policy.textDigest !== record.text);
-  const isInTenantsWay = (writes(claim) && exists) || outcome.message.includes('exceeded quota');
+  const isInTenantsWay =
+    (writes(claim) && exists) || outcome.reason === WAITING || outcome.message.includes('exceeded quota');
   return wasEdited && !isInTenantsWay && grantsAccess(claim.entry.kind.name);
 }

@@ -1,0 +1,55 @@
+import type { Policy } from '../../enforce/policy.ts';
+import { unclaimedParts } from './patches.ts';
+import { planFor } from './revisions.ts';
+import type { ConfigState, Entry, Unwanted } from './rows.ts';
+
+/** Each config's unwanted objects, by their source. It is built for a config when its order of pruning first matters. */
+export class Leftovers {
+  readonly #bySource = new WeakMap<ConfigState, Map<string, Set<Unwanted>>>();
+  readonly #sources = new WeakMap<Unwanted, readonly string[]>();
+
+  of(config: ConfigState, source: string): Iterable<Unwanted> {
+    if (!this.#bySource.has(config)) {
+      this.#bySource.set(config, new Map());
+      for (const { unwanted } of config.unwanted) if (unwanted) this.add(unwanted);
+    }
+    return this.#bySource.get(config)?.get(source) ?? [];
+  }
+
+  add(unwanted: Unwanted): void {
+    const index = unwanted.config && this.#bySource.get(unwanted.config);
+    if (!index) return;
+    const sources = sourcesOf(unwanted.entry);
+    this.#sources.set(unwanted, sources);
+    for (const source of sources) index.set(source, (index.get(source) ?? new Set<Unwanted>()).add(unwanted));
+  }
+
+  delete(unwanted: Unwanted): void {
+    const index = unwanted.config && this.#bySource.get(unwanted.config);
+    for (const source of this.#sources.get(unwanted) ?? []) {
+      const others = index?.get(source);
+      if (others?.delete(unwanted) && others.size === 0) index?.delete(source);
+    }
+  }
+}
+
+function sourcesOf(entry: Entry): string[] {
+  if (entry.kind.patchedBy) return unclaimedParts(entry).map(({ source }) => source);
+  return entry.record ? [entry.record.source] : [];
+}
+
+/** The template that rendered the object. After a restart, one that has been removed from the config is not known. */
+export function formerPolicy({ entry, config, lastClaim }: Unwanted, source: string): Policy | undefined {
+  if (!config) return undefined;
+  if (lastClaim?.config === config.key) return lastClaim.policy;
+  const policies = planFor(config, source).templates.map(({ policy }) => policy);
+  if (entry.kind.patchedBy) {
+    // A patch's record does not name its template.
+    const patching = policies.filter(({ mode }) => mode === 'Patch');
+    return patching.length === 1 ? patching[0] : undefined;
+  }
+  const { text, template } = entry.record ?? {};
+  return (
+    policies.find(({ textDigest }) => textDigest === text) ?? policies.find(({ position }) => position === template)
+  );
+}
