@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ROLLOUT_STATUS } from './rollout-status.ts';
 
 const int64 = z.int().min(0).meta({ format: 'int64' });
 
@@ -64,6 +65,7 @@ export const STATUS_SCHEMA = z.object({
   missingTargets: int64.optional().describe('Objects that a patch names and that do not exist.'),
   paused: int64.optional().describe('Objects that a pause keeps from being written or pruned.'),
   pauses: z.array(pause).optional().describe('The pauses in force, the newest first, and ten at most.'),
+  rollout: ROLLOUT_STATUS.optional().describe('How far the latest edit has come, if spec.rollout is set.'),
   lastMassPrune: massPrune.optional().describe('The latest prune that deleted five objects or more.'),
   renderErrors: z.array(renderError).optional().describe('The first render errors.'),
   rejections: z.array(renderError).optional().describe('The first rejected sources, and why.'),

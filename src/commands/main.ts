@@ -18,6 +18,7 @@ import {
 import { print, printError } from './common/print.ts';
 import { addCompletion, parseOrComplete } from './completion/command.ts';
 import { addInterventions } from './interventions.ts';
+import { addRolloutCommands } from './rollout/commands.ts';
 
 const USAGE_ERROR = 2;
 
@@ -154,6 +155,7 @@ program
   });
 
 addInterventions(program);
+addRolloutCommands(program);
 addCompletion(program);
 
 try {

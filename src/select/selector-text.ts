@@ -32,6 +32,12 @@ export function serverSelectorOf(selector: LabelSelector | undefined, isLeftOut?
   return clauses.sort().join(',');
 }
 
+/** A selector that matches all that any of these from `serverSelectorOf` does: the clauses that they share. */
+export function commonSelectorOf(selectors: readonly string[]): string {
+  const [first = [], ...others] = selectors.map((text) => text.split(COMMA_BETWEEN_CLAUSES));
+  return first.filter((clause) => others.every((clauses) => clauses.includes(clause))).join(',');
+}
+
 function requirementOf(clause: string, index: number): Requirement {
   const [, not, key = '', equality, value = '', membership, list] = CLAUSE.exec(clause.trim()) ?? [];
   const relation = equality ?? membership;

@@ -467,6 +467,93 @@ spec:
                     required:
                       - target
                       - until
+                rollout:
+                  description: How far the latest edit has come, if spec.rollout is set.
+                  type: object
+                  properties:
+                    phase:
+                      type: string
+                      enum:
+                        - Progressing
+                        - Soaking
+                        - AwaitingPromotion
+                        - Halted
+                        - Complete
+                      description: What the rollout is doing.
+                    message:
+                      description: The same, for people to read.
+                      type: string
+                    id:
+                      description: Names this rollout in a promotion.
+                      type: string
+                    revision:
+                      type: string
+                      description: The revision that is rolled out.
+                    completeRevision:
+                      type: string
+                      description: The revision that last reached every source.
+                    lostRevisions:
+                      description: Revisions in use that the operator's store lacks.
+                      type: array
+                      items:
+                        type: string
+                    wave:
+                      description: The wave that is under way, has halted, or waits to be promoted.
+                      type: string
+                    waves:
+                      description: Each wave, in order.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            description: The name in spec.rollout.waves, or (rest).
+                          sources:
+                            type: integer
+                            minimum: 0
+                            format: int64
+                            description: The sources that it takes.
+                          updated:
+                            type: integer
+                            minimum: 0
+                            format: int64
+                            description: Those that have the new revision.
+                          healthy:
+                            type: integer
+                            minimum: 0
+                            format: int64
+                            description: Those of them that are written and healthy.
+                          failed:
+                            type: integer
+                            minimum: 0
+                            format: int64
+                            description: Those of them that have failed.
+                        required:
+                          - name
+                          - sources
+                          - updated
+                          - healthy
+                          - failed
+                    failures:
+                      description: The failed sources of that wave, ten at most.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          source:
+                            type: string
+                            description: The source's name.
+                          message:
+                            type: string
+                            description: The cause.
+                        required:
+                          - source
+                          - message
+                  required:
+                    - phase
+                    - revision
+                    - completeRevision
                 lastMassPrune:
                   description: The latest prune that deleted five objects or more.
                   type: object

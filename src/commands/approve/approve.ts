@@ -1,13 +1,13 @@
-import { createInterface } from 'node:readline';
 import { InputError } from '../../api/errors.ts';
 import { APPROVAL_ANNOTATION, encodeApproval, formatTime, readInterventions } from '../../api/interventions.ts';
 import type { Config } from '../../api/spec.ts';
 import { nameOfConfig } from '../../controller/model/rows.ts';
 import { annotate } from '../common/annotate.ts';
+import { agrees } from '../common/ask.ts';
 import { withCluster } from '../common/cluster.ts';
 import { DATA_WARNING, HOLDS_DATA } from '../common/data-warning.ts';
 import type { ClusterFlags } from '../common/flags.ts';
-import { print } from '../common/print.ts';
+import { say } from '../common/print.ts';
 import { resolveConfig } from '../common/targets.ts';
 import { columns, kindCell, paint, printable } from '../common/terminal.ts';
 import { storedConfigs } from '../dry-run/controller.ts';
@@ -106,18 +106,4 @@ function counted(waiting: readonly Waiting[]): string {
 
 function objects(count: number): string {
   return `${count} ${count === 1 ? 'object' : 'objects'}`;
-}
-
-function say(lines: readonly string[]): Promise<void> {
-  return print([`${lines.join('\n')}\n`]);
-}
-
-/** The end of the input is a no. */
-async function agrees(question: string): Promise<boolean> {
-  process.stderr.write(question);
-  const lines = createInterface({ input: process.stdin });
-  const { value = '' } = await lines[Symbol.asyncIterator]().next();
-  lines.close();
-  if (!process.stdin.isTTY) process.stderr.write('\n');
-  return /^y(es)?$/i.test(value.trim());
 }

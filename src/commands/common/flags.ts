@@ -43,7 +43,7 @@ export function joinTarget(target: string, name: string | undefined): string {
 /** For `addHelpText('after', ...)`. Each example is what it does, and what follows the program's name. */
 export function examples(...list: readonly (readonly [string, string])[]): (help: { command: Command }) => string {
   return ({ command }) => {
-    const program = (command.parent ?? command).name();
+    const program = (command.parent?.parent ?? command.parent ?? command).name();
     return `\nExamples:\n${list.map(([what, words]) => `  # ${what}\n  ${program} ${words}`).join('\n\n')}`;
   };
 }

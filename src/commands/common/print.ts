@@ -21,3 +21,7 @@ export async function print(chunks: Iterable<string> | AsyncIterable<string>): P
 export function printError(text: string): void {
   process.stderr.write(forTerminal(text));
 }
+
+export function say(lines: readonly string[]): Promise<void> {
+  return print([`${lines.join('\n')}\n`]);
+}

@@ -70,14 +70,21 @@ export class Pairs {
     this.#model = model;
   }
 
-  selectAll(config: ConfigState): void {
+  /** With `replanned`, a pair whose plan is still the same is not rendered again. */
+  selectAll(config: ConfigState, which: 'all' | 'replanned' = 'all'): void {
     const names = isSynced(config.sources) ? config.sources.collections[0].objects.keys() : [];
-    for (const name of new Set([...config.pairs.keys(), ...names])) this.#select(config, name, 'bulk');
+    for (const name of new Set([...config.pairs.keys(), ...names]))
+      if (which === 'all' || config.pairs.get(name)?.plan !== planFor(config, name)) this.#select(config, name, 'bulk');
     edit(config).selectedAt = this.#model.clock.elapsed();
   }
 
   sourceChanged(set: SourceSet, name: string): void {
-    for (const config of this.#model.configs.all) if (config.sources === set) this.#select(config, name, 'fresh');
+    for (const config of this.#model.configs.all) {
+      if (config.sources !== set) continue;
+      this.#select(config, name, 'fresh');
+      // A revision that the source has yet to get may select it.
+      if (config.revisions) this.#model.events.emit('config', config);
+    }
   }
 
   dropAll(config: ConfigState): void {

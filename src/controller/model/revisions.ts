@@ -1,6 +1,7 @@
+import { commonSelectorOf } from '../../select/selector-text.ts';
 import { patchParts } from './patches.ts';
 import type { CompiledTemplate, Plan } from './plan.ts';
-import type { ConfigState, Entry } from './rows.ts';
+import type { ConfigState, Entry, SourceQuery } from './rows.ts';
 
 // While an edit rolls out in waves, `config.plan` is only the newest spec. These say which one holds for a source.
 
@@ -31,6 +32,17 @@ export function planFor(config: ConfigState, source: string): Plan {
 /** Every template that the config renders for some source, or is about to. */
 export function templatesInUse({ revisions, plan }: ConfigState): readonly CompiledTemplate[] {
   return (revisions ?? plan).templates;
+}
+
+/** For an ObjectConfig: a query that finds the sources of every revision. */
+export function queryInUse({ revisions, plan: { query } }: ConfigState): SourceQuery | undefined {
+  if (!revisions || !query) return query;
+  const queries = revisions.inUse.flatMap(({ plan }) => plan.query ?? []);
+  return {
+    ...query,
+    labelSelector: commonSelectorOf(queries.map(({ labelSelector }) => labelSelector)),
+    selectsNamespaces: queries.some(({ selectsNamespaces }) => selectsNamespaces),
+  };
 }
 
 /** The lost revision that this source is on. Without a source, any that some source may be on. */

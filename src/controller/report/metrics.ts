@@ -1,4 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { ROLLOUT_STATUS, type RolloutStatus, type WaveStatus } from '../../api/rollout-status.ts';
 import { STATE_NAMES, STATES } from '../model/outcome.ts';
 import type { ConfigState } from '../model/rows.ts';
 import type { Summary } from './summary.ts';
@@ -6,6 +7,12 @@ import type { ConfigVerdict } from './verdict.ts';
 
 const CONFIG_LABELS = ['config_kind', 'config'] as const;
 const OBJECT_STATES = new Set(STATE_NAMES.flatMap((state) => STATES[state].metric ?? []));
+const ROLLOUT_STATES: Readonly<Record<string, (wave: WaveStatus) => number>> = {
+  waiting: ({ sources, updated }) => sources - updated,
+  progressing: ({ updated, healthy, failed }) => updated - healthy - failed,
+  healthy: ({ healthy }) => healthy,
+  failed: ({ failed }) => failed,
+};
 
 /** The metric names are a promise to users. No label holds a namespace or an object. */
 export class Metrics {
@@ -68,6 +75,20 @@ export class Metrics {
     registers: [this.registry],
   });
 
+  readonly #rolloutPhase = new Gauge({
+    name: 'nco_rollout_phase',
+    help: '1 for the phase that the rollout of a config with spec.rollout is in.',
+    labelNames: [...CONFIG_LABELS, 'phase'],
+    registers: [this.registry],
+  });
+
+  readonly #rolloutSources = new Gauge({
+    name: 'nco_rollout_sources',
+    help: 'The sources of a rollout under way.',
+    labelNames: [...CONFIG_LABELS, 'state'],
+    registers: [this.registry],
+  });
+
   readonly #prunes = new Counter({
     name: 'nco_prunes_total',
     help: 'Objects that were deleted because nothing rendered them any more.',
@@ -111,7 +132,7 @@ export class Metrics {
 
   summarised(
     config: ConfigState,
-    { counts, failedSources, rejections, pauses }: Summary,
+    { counts, failedSources, rejections, pauses, rollout }: Summary,
     { phase, reason }: ConfigVerdict,
   ): void {
     const labels = labelsOf(config);
@@ -127,6 +148,7 @@ export class Metrics {
     this.#failedSources.set(labels, failedSources);
     this.#rejectedSources.set(labels, rejections.length);
     this.#pauses.set(labels, pauses.length);
+    this.#setRollout(config, rollout);
     // A counter that starts at zero lets rate() see its first increase.
     for (const counter of [this.#repairs, this.#prunes, this.#renderErrors]) counter.inc(labels, 0);
   }
@@ -150,6 +172,20 @@ export class Metrics {
     for (const gauge of [this.#ready, this.#suspended, this.#failedSources, this.#rejectedSources, this.#pauses])
       gauge.remove(labels);
     for (const counter of [this.#repairs, this.#prunes, this.#renderErrors]) counter.remove(labels);
+    this.#setRollout(config, undefined);
+  }
+
+  #setRollout(config: ConfigState, rollout: RolloutStatus | undefined): void {
+    const labels = labelsOf(config);
+    for (const phase of ROLLOUT_STATUS.shape.phase.options) {
+      if (rollout) this.#rolloutPhase.set({ ...labels, phase }, Number(phase === rollout.phase));
+      else this.#rolloutPhase.remove({ ...labels, phase });
+    }
+    for (const [state, countIn] of Object.entries(ROLLOUT_STATES)) {
+      const count = rollout?.waves?.reduce((sum, wave) => sum + countIn(wave), 0);
+      if (rollout) this.#rolloutSources.set({ ...labels, state }, count ?? 0);
+      else this.#rolloutSources.remove({ ...labels, state });
+    }
   }
 }
 

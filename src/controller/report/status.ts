@@ -61,6 +61,7 @@ export function buildStatus(input: StatusInput): ConfigStatus {
     ...(summary.missingTargets > 0 && { missingTargets: summary.missingTargets }),
     ...(counts.paused > 0 && { paused: counts.paused }),
     ...(pauses.length > 0 && { pauses }),
+    ...(summary.rollout && { rollout: summary.rollout }),
     ...(lastMassPrune && { lastMassPrune }),
     ...(renderErrors.length > 0 && { renderErrors }),
     ...(managedKinds.length > 0 && { managedKinds: [...managedKinds] }),

@@ -1,6 +1,7 @@
 import { ConfigError } from '../../api/errors.ts';
 import { isPauseKey, type Malformed, type Pause } from '../../api/interventions.ts';
 import type { TypeName } from '../../api/object.ts';
+import type { RolloutStatus } from '../../api/rollout-status.ts';
 import type { RenderErrorStatus } from '../../api/status.ts';
 import { redact } from '../../enforce/secrets.ts';
 import { NotServedError } from '../../kube/errors.ts';
@@ -49,6 +50,7 @@ export interface Summary {
   /** Those in force, the newest first. */
   readonly pauses: readonly Pause[];
   readonly warnings: readonly string[];
+  readonly rollout?: RolloutStatus | undefined;
   /** The operator is still working towards this generation. */
   readonly busy: boolean;
 }

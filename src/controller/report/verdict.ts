@@ -42,12 +42,24 @@ function mainPoint(summary: Summary, suspended: boolean, deleting: boolean): Con
   if (suspended && !deleting)
     return { phase: 'idle', reason: 'Suspended', message: 'spec.suspend is set, so nothing is written or deleted' };
   const differing = firstIn(summary, 'contested') ?? firstIn(summary, 'drifted');
-  const unfinished = failureIn(summary) ?? progressIn(summary, deleting, differing !== undefined);
+  const rollout = deleting ? undefined : rolloutIn(summary);
+  const unfinished = rollout ?? failureIn(summary) ?? progressIn(summary, deleting, differing !== undefined);
   if (unfinished) return unfinished;
   if (differing) return { phase: 'idle', reason: differing.reason, message: differing.message };
   const inPlace = summary.unselected ? [] : [`all ${summary.counts.paused > 0 ? 'unpaused ' : ''}objects are in place`];
   const notes = [...inPlace, ...summary.warnings, ...describeMissing(summary.missingTargets)];
   return { phase: 'ready', reason: 'Reconciled', message: notes.join('; ') };
+}
+
+/** Until a rollout halts, it allows the failures of its sources, or is about to replace the revision that fails. */
+function rolloutIn(summary: Summary): ConfigVerdict | undefined {
+  const { rollout, problems } = summary;
+  if (!rollout || rollout.phase === 'Complete' || problems.some((each) => !isTransientFailure(each))) return undefined;
+  const { phase, message = '' } = rollout;
+  if (phase === 'Halted') return { phase: 'stalled', reason: 'RolloutHalted', message };
+  const failure = failureIn(summary);
+  if (problems.length > 0) return failure;
+  return { phase: 'progressing', reason: 'Progressing', message: failure ? `${message}; ${failure.message}` : message };
 }
 
 /** A failure that needs a person comes before one that may end by itself. */

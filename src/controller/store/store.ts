@@ -140,7 +140,7 @@ export class Store {
   }
 
   /** One part of the operator owns each type, and asks for it once. */
-  documents<T>(type: 'key' | 'trusted' | 'once' | 'carried'): Documents<T> {
+  documents<T>(type: 'key' | 'trusted' | 'once' | 'carried' | 'rollout'): Documents<T> {
     return new Documents(this.#client, this.namespace, type);
   }
 }

@@ -7,6 +7,7 @@ import { makesOnce } from '../../model/once.ts';
 import { failed, QUEUED } from '../../model/outcome.ts';
 import { type Claim, type Entry, writes } from '../../model/rows.ts';
 import { claimsOfSharer, claimsOfSource, placeOf } from '../claimants.ts';
+import { isAheadOfSharers } from '../gates/write/sharers-are-reached.ts';
 import { pauseOnClaim } from '../pauses.ts';
 import { isActive } from '../standing.ts';
 import { type Move, waitOn } from '../step.ts';
@@ -31,8 +32,9 @@ export function chooseHolder(view: View, writers: readonly Claim[]): Holding | M
   const ownership = existing(entry)?.ownership;
   const record = ownership && recordOf(ownership);
   const claimants = entry.claims.filter(writes);
+  const isRecorded = ({ pair }: Claim): boolean => pair.config.key === record?.config && pair.source === record.source;
   const recorded = lowest(
-    claimants.filter(({ pair }) => pair.config.key === record?.config && pair.source === record.source),
+    claimants.filter((claim) => isRecorded(claim) && !isAheadOfSharers(view, claim)),
     rankOf,
   );
   const ofAbsentHolder = record && !recorded ? claimsOfSource(model, record.config, record.source) : undefined;

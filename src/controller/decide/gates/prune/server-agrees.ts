@@ -1,5 +1,6 @@
 import { scopeOfDeletion } from '../../../../enforce/prune/data.ts';
 import { isOlder } from '../../../../kube/resource.ts';
+import { planFor } from '../../../model/revisions.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold } from '../../prune/candidate.ts';
 import { mayDeleteData, ownDataIn } from '../../prune/holdings.ts';
@@ -32,6 +33,6 @@ function isSelectedByAnotherWatch({ model: { sources }, config, record: { source
   return sources.ofType(config.sources.type).some(({ collections: [{ objects, watch }] }) => {
     const theirs = watch.healthy ? objects.get(source) : undefined;
     const isAhead = theirs && (!own || isOlder(own.resourceVersion ?? '', theirs.metadata.resourceVersion ?? ''));
-    return isAhead && config.plan.selects(theirs, sources.identitiesOf, sources.namespaceOf);
+    return isAhead && planFor(config, source).selects(theirs, sources.identitiesOf, sources.namespaceOf);
   });
 }

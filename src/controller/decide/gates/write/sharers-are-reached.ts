@@ -1,0 +1,50 @@
+import { configTopic } from '../../../model/known.ts';
+import { type Outcome, QUEUED } from '../../../model/outcome.ts';
+import { type Claim, type ConfigState, writes } from '../../../model/rows.ts';
+import { claimsOfSharer, placeOf } from '../../claimants.ts';
+import { type Move, waitOn } from '../../step.ts';
+import type { View } from '../../view.ts';
+
+const AWAITING_WAVE: Outcome = {
+  state: 'inSync',
+  reason: 'AwaitingWave',
+  message: 'it is shared with a source that the rollout has not reached, and stays on the revision of that source',
+};
+
+/** An object that several sources of a config render changes only when the rollout has reached them all. */
+export function sharersAreReached(view: View, claim: Claim): Move | undefined {
+  const { entry, model } = view;
+  const { config, plan } = claim.pair;
+  if (!config.revisions || entry.kind.patchedBy || !writes(claim)) return undefined;
+  if (isAheadOfSharers(view, claim)) return { outcome: AWAITING_WAVE, step: waitOn(configTopic(config.key)) };
+  if (plan === config.revisions.inUse[0]?.plan || !entry.record?.shared?.includes(config.key)) return undefined;
+  // After a restart, the source that is behind may not have been rendered yet.
+  const sharers = claimsOfSharer(model, config.key, placeOf(entry));
+  return !sharers.known && sharers.cause === 'pending'
+    ? { outcome: QUEUED, step: waitOn(...sharers.until) }
+    : undefined;
+}
+
+/** Whether a source on an older revision renders the object otherwise. */
+export function isAheadOfSharers(view: View, claim: Claim): boolean {
+  const { config, plan } = claim.pair;
+  const oldest = config.revisions && oldestClaimOf(view, config);
+  if (!oldest || oldest.pair.plan === plan) return false;
+  return oldest.desired.body !== claim.desired.body || oldest.desired.metadata !== claim.desired.metadata;
+}
+
+/** Cached for one decision, in which thousands of claims may ask about one object. */
+const oldestClaims = new WeakMap<View, Map<ConfigState, Claim | undefined>>();
+
+function oldestClaimOf(view: View, config: ConfigState): Claim | undefined {
+  const { claims } = view.entry;
+  if (claims.length === 1) return undefined;
+  const known = oldestClaims.get(view) ?? new Map<ConfigState, Claim | undefined>();
+  if (!known.has(config)) {
+    const ofEach = config.revisions?.inUse.map(({ plan }) =>
+      claims.find((each) => each.pair.plan === plan && writes(each)),
+    );
+    oldestClaims.set(view, known.set(config, ofEach?.find(Boolean)));
+  }
+  return known.get(config);
+}
