@@ -81,6 +81,10 @@ export const STATUS_SCHEMA = z.object({
     .array(managedKind)
     .optional()
     .describe('The kinds in use, which tell a restarted operator where to look for objects to prune.'),
+  admissionPolicies: z
+    .array(z.string())
+    .optional()
+    .describe('The ValidatingAdmissionPolicies, and bindings of the same names, that protect and gatePods use.'),
   operatorNamespace: z.string().optional().describe('Where the operator keeps its key and its memory.'),
   patchKey: z.string().optional().describe('Never written; an upgrade moves what an earlier release stored here.'),
   once: z.string().optional().describe('Never written; an upgrade moves what an earlier release stored here.'),

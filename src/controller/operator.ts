@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Client } from '../kube/client.ts';
 import { every, sleep } from '../kube/clock.ts';
+import { Admission } from './admission/admission.ts';
 import { Controller } from './controller.ts';
 import { outcomeOfError } from './decide/errors.ts';
 import { ConfigClient } from './execute/config-client.ts';
@@ -66,22 +67,24 @@ export class Operator {
     const prunes = new PruneTally(clock);
     const sourceEvents = new SourceEvents(model, events, clock, signal);
     const observer = new Journal({ log, metrics, events, prunes, sourceEvents });
+    const publishers = new WeakMap<ConfigState, StatusPublisher>();
+    const admission = new Admission({ model, client, signal }, (config) => publishers.get(config)?.changed());
     const controller = new Controller({
       ...options,
       model,
       memory,
       observer,
       writer: new ApiWriter(client),
-      finalizers: configClient,
+      finalizers: admission.before(configClient),
     });
     this.#controller = controller;
     this.#memory = memory;
     this.#log = log;
     void memory.maintain(controller.context, log);
 
-    const publishers = new WeakMap<ConfigState, StatusPublisher>();
     const reporting = {
       model,
+      admission,
       store: configClient,
       operatorNamespace: options.namespace,
       events,

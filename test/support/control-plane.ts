@@ -44,6 +44,8 @@ export interface ControlPlaneOptions {
   readonly goGcPercent?: number;
   /** Without the leading dashes. */
   readonly apiServerFlags?: readonly string[];
+  /** The same for the controller manager. Not with k3s. */
+  readonly controllerFlags?: readonly string[];
 }
 
 /** Whom to connect as (`admin` when empty), and optionally through where. */
@@ -80,7 +82,8 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   try {
     const apiServerFlags = writeApiServerFiles(directory, tokens, options);
     const settings = { directory, port, supervisor, controllers, etcdQuotaBytes, etcdDataDirectory, apiServerFlags };
-    servers = await startServers({ ...settings, goGcPercent: options.goGcPercent ?? 100, adminToken: tokens.admin });
+    const { goGcPercent = 100, controllerFlags = [] } = options;
+    servers = await startServers({ ...settings, goGcPercent, controllerFlags, adminToken: tokens.admin });
     const plane = connect({ ...servers, stop, directory, supervisor, tokens, server: `https://127.0.0.1:${port}` });
     await install(plane.admin, { ...options, controllers });
     return plane;

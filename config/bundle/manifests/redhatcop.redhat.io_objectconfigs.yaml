@@ -760,6 +760,11 @@ spec:
                     required:
                       - apiVersion
                       - kind
+                admissionPolicies:
+                  description: The ValidatingAdmissionPolicies, and bindings of the same names, that protect and gatePods use.
+                  type: array
+                  items:
+                    type: string
                 operatorNamespace:
                   description: Where the operator keeps its key and its memory.
                   type: string

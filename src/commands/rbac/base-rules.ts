@@ -1,5 +1,7 @@
 import { API_GROUP, CONFIG_KIND_NAMES, CONFIG_KINDS, type ConfigKind, USER_API_VERSION } from '../../api/kinds.ts';
 import { groupOf } from '../../api/object.ts';
+import type { ConfigSpec } from '../../api/spec.ts';
+import { BINDINGS, POLICIES } from '../../controller/admission/policy.ts';
 
 export type PolicyRule = { apiGroups: string[]; resources: string[]; resourceNames?: string[]; verbs: string[] };
 
@@ -23,6 +25,17 @@ export function sourceRules(kinds: readonly ConfigKind[]): PolicyRule[] {
   return resources.length === 0
     ? []
     : [{ apiGroups: [groupOf(USER_API_VERSION)], resources, verbs: ['list', 'watch'] }];
+}
+
+/** What `protect` and `gatePods` need. The operator does this work itself, also for a config that has an account. */
+export function admissionRules({ gatePods, templates = [] }: ConfigSpec = {}): PolicyRule[] {
+  if (!gatePods && !templates.some(({ protect }) => protect)) return [];
+  const policies = {
+    apiGroups: [groupOf(POLICIES.apiVersion)],
+    resources: [POLICIES.plural, BINDINGS.plural],
+    verbs: ['get', 'list', 'watch', 'create', 'update', 'delete'],
+  };
+  return gatePods ? [policies, { apiGroups: [''], resources: ['namespaces'], verbs: ['patch'] }] : [policies];
 }
 
 /** All but the managed kinds and the Lease. */

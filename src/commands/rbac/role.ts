@@ -4,7 +4,7 @@ import type { Report } from '../../manifests/report.ts';
 import { surveyDefinitions, surveyTemplate } from '../../template/survey.ts';
 import { type Catalog, pluralOf } from '../render/catalog.ts';
 import { checkedSourceType } from '../render/source-type.ts';
-import { CONFIG_RULES, HOME_RULES, LEASE_RULES, type PolicyRule, sourceRules } from './base-rules.ts';
+import { admissionRules, CONFIG_RULES, HOME_RULES, LEASE_RULES, type PolicyRule, sourceRules } from './base-rules.ts';
 import { Grants } from './grants.ts';
 import { LIST_ALL, needsOf } from './needs.ts';
 
@@ -17,6 +17,7 @@ export function roleFor(configs: readonly ConfigFile[], catalog: Catalog, report
   const base = [...CONFIG_RULES, ...LEASE_RULES, ...sourceRules(configs.map(({ config }) => config.kind))];
   for (const rule of [
     ...base,
+    ...configs.flatMap(({ config }) => admissionRules(config.spec)),
     ...configs.flatMap((file) => [...objectSourceRules(file, catalog, report), ...rulesFor(file, catalog, report)]),
   ])
     grants.add(rule);

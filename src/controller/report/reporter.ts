@@ -2,8 +2,10 @@ import type { Logger } from 'pino';
 import type { ConfigStatus } from '../../api/status.ts';
 import type { Clock, Timer } from '../../kube/clock.ts';
 import { hasNoSelector } from '../../select/selection.ts';
+import type { AdmissionStanding } from '../admission/config-policies.ts';
 import type { ModelView } from '../model/model.ts';
 import type { ConfigState } from '../model/rows.ts';
+import { awaitingAdmission, withAdmission } from './admission.ts';
 import type { Events } from './events.ts';
 import { InterventionEvents } from './intervention-events.ts';
 import type { Metrics } from './metrics.ts';
@@ -17,11 +19,13 @@ export interface ConfigReport {
   readonly summary: Summary;
   readonly verdict: ConfigVerdict;
   readonly pausesChanged: boolean;
+  readonly admissionPolicies: readonly string[];
 }
 
 export interface ReporterDependencies {
   readonly model: ModelView;
   readonly operatorNamespace: string;
+  readonly admission: { standingOf(config: ConfigState): AdmissionStanding | undefined };
   readonly events: Events;
   readonly metrics: Metrics;
   readonly prunes: PruneTally;
@@ -53,15 +57,21 @@ export class Reporter {
   /** Brings the metrics, the log and the Events up to date. Undefined for a config that needs no status any more. */
   report(): ConfigReport | undefined {
     const config = this.#config;
-    const { model, metrics } = this.#dependencies;
-    const summary = summarise(model, config);
-    const verdict = this.#verdictOn(summary);
+    const { model, metrics, admission } = this.#dependencies;
+    const standing = admission.standingOf(config);
+    const summary = withAdmission(summarise(model, config), standing);
+    const verdict = awaitingAdmission(this.#verdictOn(summary), standing);
     metrics.summarised(config, summary, verdict);
     this.#problems.follow(summary, verdict);
     for (const { message } of config.failures.values()) this.#problems.once('cannot write to the config', message);
     // A config that is done is about to go, unless someone else's finalizer holds it.
     if (config.life === 'done') return undefined;
-    return { summary, verdict, pausesChanged: this.#interventions.follow(summary) };
+    return {
+      summary,
+      verdict,
+      pausesChanged: this.#interventions.follow(summary),
+      admissionPolicies: standing?.policies ?? [],
+    };
   }
 
   #verdictOn(summary: Summary): ConfigVerdict {
@@ -79,7 +89,7 @@ export class Reporter {
     return clock.elapsed() - this.#retrying.since < PATIENCE_MS ? verdict : { ...verdict, phase: 'stalled' };
   }
 
-  statusOf({ summary, verdict }: ConfigReport): ConfigStatus {
+  statusOf({ summary, verdict, admissionPolicies }: ConfigReport): ConfigStatus {
     const config = this.#config;
     const { clock, prunes, operatorNamespace } = this.#dependencies;
     const { metadata, status: previous } = config.object;
@@ -91,6 +101,7 @@ export class Reporter {
       generation,
       takenOver: config.takenOver,
       managedKinds,
+      admissionPolicies,
       operatorNamespace,
       lastMassPrune: prunes.latestOf(config),
       previous,

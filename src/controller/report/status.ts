@@ -9,6 +9,7 @@ export interface StatusInput {
   readonly generation: number;
   readonly verdict: ConfigVerdict;
   readonly managedKinds: readonly TypeName[];
+  readonly admissionPolicies?: readonly string[];
   readonly operatorNamespace: string;
   readonly takenOver: number | undefined;
   readonly lastMassPrune?: MassPrune | undefined;
@@ -65,6 +66,7 @@ export function buildStatus(input: StatusInput): ConfigStatus {
     ...(lastMassPrune && { lastMassPrune }),
     ...(renderErrors.length > 0 && { renderErrors }),
     ...(managedKinds.length > 0 && { managedKinds: [...managedKinds] }),
+    ...(input.admissionPolicies?.length && { admissionPolicies: [...input.admissionPolicies] }),
     operatorNamespace: input.operatorNamespace,
     ...(input.takenOver && { takenOver: true, takenOverAt: formatTime(input.takenOver * 1000) }),
   };

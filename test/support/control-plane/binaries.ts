@@ -122,7 +122,7 @@ function apiServerFlags({ port, apiServerFlags: shared }: ServerSettings): strin
   ];
 }
 
-function managerFlags({ controllers }: ServerSettings): string[] {
+function managerFlags({ controllers, controllerFlags }: ServerSettings): string[] {
   return [
     'kubeconfig=controllers.kubeconfig',
     `controllers=${controllers.join(',')}`,
@@ -132,5 +132,6 @@ function managerFlags({ controllers }: ServerSettings): string[] {
     'kube-api-burst=1000',
     'service-account-private-key-file=accounts.key',
     'root-ca-file=apiserver.crt',
+    ...controllerFlags,
   ];
 }

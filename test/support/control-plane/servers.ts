@@ -7,6 +7,7 @@ export interface ServerSettings {
   readonly adminToken: string;
   /** Without the leading dashes, as k3s takes them. */
   readonly apiServerFlags: readonly string[];
+  readonly controllerFlags: readonly string[];
   readonly controllers: readonly string[];
   readonly etcdQuotaBytes: number;
   readonly etcdDataDirectory: string;

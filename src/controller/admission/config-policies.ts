@@ -1,0 +1,176 @@
+import type { Outcome } from '../model/outcome.ts';
+import type { ConfigState } from '../model/rows.ts';
+import { coverageOf, locksOf } from './coverage.ts';
+import { GateLabels } from './gate-labels.ts';
+import { gatePolicy, latchPolicy } from './gate-policies.ts';
+import { type Goal, KeptPolicy } from './kept-policy.ts';
+import { type Author, isExempt, policyName } from './policy.ts';
+import { protectPolicy } from './protect-policy.ts';
+import type { AdmissionTools } from './tools.ts';
+
+/** What a config's policies add to its status. */
+export interface AdmissionStanding {
+  /** The names of those that may exist. */
+  readonly policies: readonly string[];
+  readonly problems: readonly Outcome[];
+  /** What `Ready` is still waiting for. */
+  readonly awaited: string | undefined;
+  readonly warnings: readonly string[];
+  /** The targets of the pauses that have not lifted the protection yet. */
+  readonly unlifted: readonly string[];
+}
+
+export function asksForPolicies(config: ConfigState): boolean {
+  return config.plan.spec.gatePods === true || locksOf(config).length > 0;
+}
+
+/**
+ * One config's policies, and the order in which they come and go.
+ *
+ * The gate is turned on by the latch, then the labels of the namespaces that are in order, and then the gate itself. It
+ * is turned off in the reverse order. So a process that is killed between two steps has closed no namespace.
+ */
+export class ConfigPolicies {
+  readonly labels: GateLabels;
+  readonly #config: ConfigState;
+  readonly #tools: AdmissionTools;
+  readonly #protect: KeptPolicy;
+  readonly #latch: KeptPolicy;
+  readonly #gate: KeptPolicy;
+  /** The pauses that the policy knew of when it was last in force. */
+  #lifted: ReadonlySet<string> | undefined;
+  /** The config was deleted and leaves its objects, and so its labels too. */
+  #isAbandoned = false;
+
+  constructor(config: ConfigState, tools: AdmissionTools) {
+    this.#config = config;
+    this.#tools = tools;
+    this.#protect = new KeptPolicy(policyName('protect', config.key), config, tools);
+    this.#latch = new KeptPolicy(policyName('latch', config.key), config, tools);
+    this.#gate = new KeptPolicy(policyName('gate', config.key), config, tools);
+    this.labels = new GateLabels(config, tools);
+  }
+
+  get all(): readonly KeptPolicy[] {
+    return [this.#gate, this.#latch, this.#protect];
+  }
+
+  get failures(): Outcome[] {
+    return [...this.all, this.labels].flatMap(({ failure }) => failure ?? []);
+  }
+
+  /** Called at each change, since a config may pass through this stage between two calls of `steer`. */
+  noteLife(): void {
+    this.#isAbandoned ||= this.#config.life === 'abandoning';
+  }
+
+  /** Starts whatever is due. `operator` is undefined until it is known that policies can be read. */
+  steer(operator: string | undefined): void {
+    const author = this.#authorOf(operator);
+    const goal = this.#protectGoal(author);
+    this.#protect.steer(goal);
+    if (typeof goal !== 'string' && this.#protect.isAt(goal)) this.#lifted = new Set(this.#pauses);
+    if (this.#isFrozen) this.labels.stop();
+    else if (this.#wantsGate) this.#turnGateOn(author);
+    else this.#turnGateOff();
+  }
+
+  standing(operator: string | undefined): AdmissionStanding {
+    const author = this.#authorOf(operator);
+    const { failure } = this.#protect;
+    const lifted = failure || locksOf(this.#config).length === 0 ? undefined : this.#lifted;
+    return {
+      policies: this.all.flatMap(({ name, mayExist }) => (mayExist ? name : [])),
+      problems: this.failures,
+      awaited: this.#awaitedProtection(author) ?? this.#awaitedGate(author),
+      warnings: this.#warnings(),
+      unlifted: lifted && !this.#isFrozen ? this.#pauses.filter((target) => !lifted.has(target)) : [],
+    };
+  }
+
+  get #pauses(): string[] {
+    return [...this.#tools.model.interventions.pausesOf(this.#config).keys()];
+  }
+
+  /** An invalid config changes nothing. */
+  get #isFrozen(): boolean {
+    return this.#config.plan.invalid !== undefined && this.#config.life === 'active';
+  }
+
+  get #wantsGate(): boolean {
+    return this.#config.plan.spec.gatePods === true && this.#config.life === 'active';
+  }
+
+  #authorOf(operator: string | undefined): Author | undefined {
+    const config = this.#config;
+    const plans = config.revisions?.inUse.flatMap(({ plan, isLost }) => (isLost ? [] : plan)) ?? [config.plan];
+    return operator === undefined ? undefined : { config, plans, scope: this.#tools.model.settings.scope, operator };
+  }
+
+  /** A deleted config's objects are protected until they have been pruned. */
+  #protectGoal(author: Author | undefined): Goal {
+    const config = this.#config;
+    if (this.#isFrozen) return 'leave';
+    if (config.life === 'done' || locksOf(config).length === 0) return 'absent';
+    const mayCreate = config.life === 'active' && !config.plan.suspended;
+    const coverage = (mayCreate || this.#protect.mayExist) && coverageOf(this.#tools.model, config);
+    return author && coverage ? protectPolicy(author, coverage) : 'leave';
+  }
+
+  #turnGateOn(author: Author | undefined): void {
+    const { suspended } = this.#config.plan;
+    const mayOpen = this.#latch.isRecorded && !suspended;
+    if (!author || suspended) {
+      this.labels.steer('unknown', { isOn: true, mayOpen, mayClear: false });
+      return;
+    }
+    const [latch, gate] = [latchPolicy(author), gatePolicy(author)];
+    // One status then records both.
+    this.#gate.mayExist = true;
+    this.#latch.steer(latch);
+    this.labels.steer(gate.revision, { isOn: true, mayOpen, mayClear: this.#gate.isAt(gate) });
+    if (this.#latch.isAt(latch) && this.labels.isReadyFor(gate.revision)) this.#gate.steer(gate);
+  }
+
+  /** The latch goes last, so its name in the status tells a later process that labels may be left. */
+  #turnGateOff(): void {
+    this.#gate.steer('absent');
+    if (!this.#latch.mayExist) return;
+    const keepsLabels = this.#isAbandoned;
+    const mayClear = this.#gate.isLongGone && !keepsLabels && this.#config.life !== 'leaving';
+    this.labels.steer('off', { isOn: false, mayOpen: false, mayClear });
+    const areClear = this.labels.isReadyFor('off') && this.labels.size === 0;
+    if (!this.#gate.mayExist && (keepsLabels || areClear)) this.#latch.steer('absent');
+  }
+
+  #awaitedProtection(author: Author | undefined): string | undefined {
+    const goal = this.#protectGoal(author);
+    if (goal !== 'leave' && this.#protect.isAt(goal)) return undefined;
+    return describeWait(this.#protect, goal !== 'absent');
+  }
+
+  #awaitedGate(author: Author | undefined): string | undefined {
+    if (!this.#wantsGate) {
+      const left = [this.#gate, this.#latch].find(({ mayExist }) => mayExist);
+      return left && describeWait(left, false);
+    }
+    if (!author || !this.#latch.isAt(latchPolicy(author))) return describeWait(this.#latch, true);
+    if (this.labels.isOpening) return 'opening namespaces for Pods';
+    return this.#gate.isAt(gatePolicy(author)) ? undefined : describeWait(this.#gate, true);
+  }
+
+  #warnings(): string[] {
+    const { plan, pairs, kind } = this.#config;
+    const { scope } = this.#tools.model.settings;
+    const limits = plan.templates.flatMap(({ policy: { index, lock } }) =>
+      lock?.limit ? `template ${index} is protected against deletion only, because ${lock.limit}` : [],
+    );
+    const exempt = kind === 'NamespaceConfig' && [...pairs.keys()].find((name) => isExempt(scope, name));
+    if (!exempt || !asksForPolicies(this.#config)) return limits;
+    return [...limits, `${exempt} is a system namespace or the operator's own, so nothing is refused there`];
+  }
+}
+
+function describeWait({ name }: KeptPolicy, isWanted: boolean): string {
+  return isWanted ? `waiting for the admission policy ${name} to be in force` : `removing the admission policy ${name}`;
+}

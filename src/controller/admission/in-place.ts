@@ -1,0 +1,38 @@
+import { isWritten, TARGET_MISSING } from '../model/outcome.ts';
+import { type Claim, type Pair, writes } from '../model/rows.ts';
+
+/** `undecided` ends by itself in a moment. */
+export type Placement = 'inPlace' | 'undecided' | 'lacking';
+
+/** These become healthy only through a Pod. What depends on one comes after the gate, or each would wait for the other. */
+const NEEDS_PODS = new Set([
+  'Pod',
+  'Job',
+  'Deployment',
+  'DeploymentConfig',
+  'StatefulSet',
+  'DaemonSet',
+  'ReplicaSet',
+  'ReplicationController',
+  'PersistentVolumeClaim',
+]);
+
+/** Whether all that a config renders for one namespace is there, so that its gate may open. */
+export function placementOf(pair: Pair): Placement {
+  const { rendering, failing } = pair.config;
+  if (rendering.has(pair)) return 'undecided';
+  if (failing.has(pair)) return 'lacking';
+  const workloads = pair.claims.flatMap(({ entry, policy }) =>
+    NEEDS_PODS.has(entry.kind.resource.kind) ? (policy.name ?? []) : [],
+  );
+  const followsWorkload = ({ policy }: Claim): boolean => workloads.some((name) => policy.after.has(name));
+  const missing = pair.claims.filter((claim) => !isInPlace(claim) && !followsWorkload(claim));
+  if (missing.length === 0) return 'inPlace';
+  return missing.some(({ outcome }) => outcome.state === 'queued') ? 'undecided' : 'lacking';
+}
+
+function isInPlace(claim: Claim): boolean {
+  const { outcome, entry } = claim;
+  if (outcome.state === 'paused') return entry.live !== undefined && entry.ownership !== undefined;
+  return !writes(claim) || isWritten(outcome) || outcome === TARGET_MISSING;
+}

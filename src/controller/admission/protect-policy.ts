@@ -1,0 +1,126 @@
+import {
+  ADOPTING_FIELD_MANAGER,
+  FIELD_MANAGER,
+  MANAGED_LABEL,
+  PROTECTED_BY_LABEL,
+  PROTECTION_LABEL,
+  RECORD_ANNOTATION,
+} from '../../api/markers.ts';
+import { groupOf } from '../../api/object.ts';
+import { CONTENT_LOCK, type Lock } from '../../enforce/lock.ts';
+import { configId } from '../../enforce/records/digest.ts';
+import type { Resource } from '../../kube/resource.ts';
+import { allOf, anyOf, literal, marker, recordOn, unchanged } from './cel.ts';
+import {
+  type AdmissionPolicy,
+  type Author,
+  assemble,
+  howToLift,
+  MAY_OVERRIDE,
+  REQUEST_NAMESPACE,
+  rule,
+  writersOf,
+} from './policy.ts';
+
+export interface Coverage {
+  readonly resources: readonly Resource[];
+  readonly locks: readonly Lock[];
+  /** Identities of objects. */
+  readonly pausedObjects: readonly string[];
+  readonly pausedSources: readonly string[];
+  /**
+   * Another config writes as an account that this policy does not let pass. A tenant could then stop that config's
+   * repairs by creating its object with this config's markers. Otherwise the policy is spared every create.
+   */
+  readonly guardsCreates: boolean;
+}
+
+const USER = 'request.userInfo.username';
+
+/**
+ * OpenShift's controllers are known by a right across the cluster too, because on other clusters anyone who may create
+ * a namespace can call it openshift-something.
+ */
+const IS_CONTROLLER = anyOf([
+  `${USER} in ${literal(['system:kube-controller-manager', 'system:kube-scheduler', 'system:apiserver'])}`,
+  `${USER}.startsWith("system:node:")`,
+  `${USER}.startsWith("system:serviceaccount:kube-system:")`,
+  allOf([
+    `${USER}.startsWith("system:serviceaccount:openshift-")`,
+    'authorizer.group(request.resource.group).resource(request.resource.resource).check("list").allowed()',
+  ]),
+]);
+
+const MARKERS = [
+  ...[MANAGED_LABEL, PROTECTED_BY_LABEL, PROTECTION_LABEL].map((key) => ['labels', key] as const),
+  ['annotations', RECORD_ANNOTATION] as const,
+];
+
+/** Refuses to delete or change the objects that carry the config's label. */
+export function protectPolicy(author: Author, coverage: Coverage): AdmissionPolicy {
+  const { config } = author;
+  const id = configId(config.key);
+  const operations = [...(coverage.guardsCreates ? ['CREATE'] : []), 'UPDATE', 'DELETE'];
+  const refusal = (allowed: string, what: string): { expression: string; message: string } => ({
+    expression: `${allowed} || variables.paused || variables.controller || variables.override`,
+    message: `${config.kind} ${config.name} protects this object, so ${what}. Change the config, or ask an administrator for a pause (nco pause). ${howToLift('protect', config)}`,
+  });
+  const sameMarkers = MARKERS.map(
+    ([field, key]) => `${marker('object', field, key)} == ${marker('oldObject', field, key)}`,
+  );
+  return assemble('protect', author, {
+    rules: coverage.resources.map(({ apiVersion, plural }) =>
+      rule(groupOf(apiVersion), [plural, `${plural}/*`], operations),
+    ),
+    label: { key: PROTECTED_BY_LABEL, value: id },
+    condition: `!(${USER} in ${literal(writersOf(author))}) && ${anyOf([isMarked('oldObject', id), isMarked('object', id)])}`,
+    variables: {
+      subject: 'oldObject != null ? oldObject : object',
+      paused: isPaused(config.key, coverage),
+      controller: IS_CONTROLLER,
+      override: MAY_OVERRIDE,
+    },
+    validations: [
+      refusal('object != null', 'you may not delete it'),
+      refusal(
+        `object == null || ${allOf([isMarked('oldObject', id), isMarked('object', id), ...sameMarkers])}`,
+        "you may not add, edit or remove nco's labels, its record or its managed fields",
+      ),
+      // The finalize subresource writes nothing but a Namespace's finalizers, which are in its spec.
+      refusal(
+        `object == null || oldObject == null || request.?subResource == optional.of("finalize") || ${contentUnchanged(coverage.locks)}`,
+        'you may not edit its content or its owners',
+      ),
+    ],
+  });
+}
+
+/** As for a record, the label counts only on an object that the operator has written. So a copy is not protected. */
+function isMarked(object: string, id: string): string {
+  return allOf([
+    `${object} != null`,
+    `${marker(object, 'labels', PROTECTED_BY_LABEL)} == optional.of(${literal(id)})`,
+    `${object}.metadata.?managedFields.orValue([]).exists(entry, entry.?manager.orValue("") in ${literal([FIELD_MANAGER, ADOPTING_FIELD_MANAGER])})`,
+  ]);
+}
+
+/** An object whose label names a lock that the config no longer has is held whole, until it is written again. */
+function contentUnchanged(locks: readonly Lock[]): string {
+  const name = `${marker('oldObject', 'labels', PROTECTION_LABEL)}.orValue("")`;
+  const others = new Map(locks.filter((lock) => lock !== CONTENT_LOCK).map((lock) => [lock.name, lock.held]));
+  const cases = [...others].map(([each, held]) => `${name} == ${literal(each)} ? ${unchanged(held)} : `);
+  return `(${cases.join('')}${unchanged(CONTENT_LOCK.held)})`;
+}
+
+function isPaused(configKey: string, { pausedObjects, pausedSources }: Coverage): string {
+  const type = 'request.kind.kind + (request.kind.group == "" ? "" : "." + request.kind.group)';
+  const namespace = `(has(variables.subject.metadata.namespace) ? ${REQUEST_NAMESPACE} : "")`;
+  const identity = `(${type} + "/" + ${namespace} + "/" + variables.subject.metadata.name)`;
+  const holders = pausedSources.map((source) => JSON.stringify({ config: configKey, source }).slice(1, -1));
+  return anyOf([
+    ...(pausedObjects.length > 0 ? [`${identity} in ${literal(pausedObjects)}`] : []),
+    ...(holders.length > 0
+      ? [`${literal(holders)}.exists(holder, ${recordOn('variables.subject')}.contains(holder))`]
+      : []),
+  ]);
+}
