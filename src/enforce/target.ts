@@ -45,8 +45,10 @@ export interface TargetInput {
   readonly tracksTemplate: boolean;
   /** A sharer's rendering is not known, so a label or annotation that nobody renders may still be wanted. */
   readonly keepsKeys?: boolean;
-  /** `live` has been deleted, and what is created in its place will hold more than the template declares. */
+  /** `live` has been deleted, and what is created in its place may hold more than the template declares. */
   readonly isReplacement?: boolean;
+  /** The replacement takes nothing from `live`. It is then like any new object, and needs no apply after its POST. */
+  readonly isFromTemplateAlone?: boolean;
 }
 
 const MARKER_RULES: readonly Rule[] = [
@@ -72,7 +74,7 @@ export function targetFor(input: TargetInput): Target {
   const { identity, policy, holder, live, previous } = input;
   const content = contentOf(input.desired);
   const declared = digestOfDeclared(input.desired, content);
-  const fields = live ? previous?.fields : declared;
+  const fields = live && !input.isFromTemplateAlone ? previous?.fields : declared;
   const rules = neverUpdates(policy) ? NEVER_UPDATE : policy.rules;
   const extra: Rule[] = live ? restoration(input.desired, live, holder.data) : [];
   // A template that copies all of an object's labels copies this one too.
@@ -94,7 +96,7 @@ export function targetFor(input: TargetInput): Target {
     items,
     round: live ? previous?.round : holder.round,
     keep: previous?.keep,
-    fields: input.isReplacement ? undefined : fields,
+    fields: input.isReplacement && !input.isFromTemplateAlone ? undefined : fields,
   };
   const hasMoved = previous && (previous.template !== fresh.template || previous.text !== fresh.text);
   const unmoved =

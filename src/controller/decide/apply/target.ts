@@ -1,8 +1,9 @@
 import { grantsOwnersWay, isAccessObject } from '../../../enforce/prune/access.ts';
 import { dataKeysFor, hasDataKeys } from '../../../enforce/prune/data-keys.ts';
 import { isOurCreation, type Ownership } from '../../../enforce/records/record.ts';
+import { carriesValues } from '../../../enforce/requests/requests.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
-import { type Target, targetFor } from '../../../enforce/target.ts';
+import { type Target, type TargetInput, targetFor } from '../../../enforce/target.ts';
 import { type Entry, writes } from '../../model/rows.ts';
 import { depthOf, isOwnSource, MAX_OUTPUT_DEPTH } from '../depth.ts';
 import type { Holding } from './holder.ts';
@@ -39,7 +40,7 @@ export function targetOf(
     ? dataKeysFor({ policy: holder.policy, desired, isCopy: holder.isCopy === true, previous: record?.data, inherited })
     : undefined;
   const isForeign = adopted && grantsOwnersWay(entry.kind.name, policy, desired, before.live);
-  return targetFor({
+  const input: TargetInput = {
     identity,
     seals: config.seals,
     desired,
@@ -65,5 +66,8 @@ export function targetOf(
       left: record?.left,
       foreign: isForeign || undefined,
     },
-  });
+  };
+  const target = targetFor(input);
+  const isFromTemplateAlone = isReplacement && !carriesValues(target, before.live);
+  return isFromTemplateAlone ? targetFor({ ...input, isFromTemplateAlone }) : target;
 }
