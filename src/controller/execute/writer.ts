@@ -1,4 +1,5 @@
 import { type KubeObject, mayHaveCrd } from '../../api/object.ts';
+import { isStuck } from '../../enforce/compare/baseline.ts';
 import { type Difference, fingerprint } from '../../enforce/compare/compare.ts';
 import { needsApplyToCreate } from '../../enforce/requests/creation.ts';
 import { applyPatch } from '../../enforce/requests/json-patch.ts';
@@ -111,11 +112,14 @@ export class ApiWriter implements Writer {
     return this.#patch(job, live, takeover(job.resource.apiVersion, target, live, found));
   }
 
-  async apply(job: Job, { target, live, all, found }: Update): Promise<KubeObject> {
+  async apply(job: Job, { target, live, all, found, baseline }: Update): Promise<KubeObject> {
     if (!serves(job.resource, 'patch')) return this.#patch(job, live, undoing(live, found));
     await this.#checkManagers(job, live);
     const drift = new Set(found.map(fingerprint));
-    const accepted = all.filter((difference) => !drift.has(fingerprint(difference)));
+    const accepted = all.filter(
+      (difference) =>
+        !drift.has(fingerprint(difference)) && (difference.kind === 'set' || isStuck(baseline, difference)),
+    );
     const manifest = update(refOf(job), target, asNamed(job.entry, live), accepted);
     // An apply turns a map or a list into null when it takes the last item out, and a CRD's schema refuses that.
     if (mayHaveCrd(job.resource) && emptiesDeclared(manifest, all)) {
