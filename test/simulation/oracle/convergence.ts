@@ -124,7 +124,7 @@ function mayStay(oracle: Oracle, object: Stored): boolean {
   if (object.kind === 'Namespace' && isNeeded(oracle, object, marks)) return true;
   const madeBy = history.pastClaims(keyOfObject(object)).filter((claim) => claim.config === marks.config);
   if (config && !isUnknownTo(oracle, config, madeBy))
-    return isHeld(oracle, config, marks) || (!isApproved(config, object) && isOverALimit(oracle, marks));
+    return isHeld(oracle, config, marks) || (!isApproved(config, object) && isOverALimit(oracle, object, marks));
   return config !== undefined || !wasPrunedFor(oracle, object, madeBy);
 }
 
@@ -169,9 +169,11 @@ function isHeld(evidence: Evidence, config: ConfigFacts, { source }: Marks): boo
 }
 
 /** The limit of each config that shares an object holds for it, as does that of one that did within its delay. */
-function isOverALimit(evidence: Evidence, { config, shared = [], left = {}, unwantedSince = '' }: Marks): boolean {
+function isOverALimit(evidence: Evidence, object: Stored, { config, shared = [], left = {} }: Marks): boolean {
+  const { moments } = evidence.history;
+  const unwantedAt = moments[moments.findLastIndex(({ claims }) => claims.has(keyOfObject(object))) + 1]?.at ?? 0;
   const hasSay = ({ key, delayMs }: ConfigFacts): boolean =>
-    key === config || shared.includes(key) || Date.parse(unwantedSince) < Date.parse(left[key] ?? '') + delayMs;
+    key === config || shared.includes(key) || unwantedAt < evidence.cluster.timeOf(left[key] ?? '') + delayMs;
   return [...evidence.history.present.configs.values()].some((each) => hasSay(each) && isBlocked(evidence, each));
 }
 
