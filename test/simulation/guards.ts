@@ -58,6 +58,10 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'server-agrees': bypass(gate('server-agrees'), 'serverAgrees'),
   'other-watches-agree': bypass(gate('server-agrees'), 'isSelectedByAnotherWatch', 'false'),
   'release-remembered': bypass('controller/model/activity.ts', 'releaseSent'),
+  'configs-not-restored': bypass(
+    'controller/decide/gates/write/configs-were-not-restored.ts',
+    'configsWereNotRestored',
+  ),
   'restore-undoes-adoption': rewrite(
     'controller/model/objects.ts',
     'isOlder(live.resourceVersion, ownedSince)',

@@ -5,10 +5,17 @@ import { FAULTS, LEADER_FAULTS, REQUEST_FAULTS } from './faults.ts';
 import { FEATURE_HAZARDS } from './feature-hazards.ts';
 import { HAZARDS } from './hazards.ts';
 import { PROMISE_HAZARDS } from './promise-hazards.ts';
+import { RESTORE_HAZARDS } from './restore-hazards.ts';
 import { backUp, strike } from './steps.ts';
 import { STORIES } from './stories.ts';
 
-export const SCENARIOS: typeof STORIES = { ...STORIES, ...HAZARDS, ...FEATURE_HAZARDS, ...PROMISE_HAZARDS };
+export const SCENARIOS: typeof STORIES = {
+  ...STORIES,
+  ...HAZARDS,
+  ...FEATURE_HAZARDS,
+  ...PROMISE_HAZARDS,
+  ...RESTORE_HAZARDS,
+};
 
 /** Time for the operator to put the given world in place. */
 const OPENING_MS = 8000;

@@ -4,6 +4,7 @@ import { combined, decisionFor, isRest, NOTHING_TO_DO } from '../step.ts';
 import type { View } from '../view.ts';
 import { claimIsNotPaused } from './write/claim-is-not-paused.ts';
 import { configIsActive } from './write/config-is-active.ts';
+import { configsWereNotRestored } from './write/configs-were-not-restored.ts';
 import { dependenciesAreHealthy } from './write/dependencies-are-healthy.ts';
 import { isNotItsOwnOriginal } from './write/is-not-its-own-original.ts';
 import { isNotLooping } from './write/is-not-looping.ts';
@@ -23,6 +24,7 @@ export type WriteGate = (view: View, claim: Claim) => Move | undefined;
 /** A claim is written, patched or audited only if none of these objects. They are asked in order. */
 const WRITE_GATES: readonly WriteGate[] = [
   configIsActive,
+  configsWereNotRestored,
   wasNotMadeOnce,
   claimIsNotPaused,
   namespaceIsNotTaken,
