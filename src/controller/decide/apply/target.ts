@@ -51,6 +51,9 @@ export function targetOf(
     // A failing template holds only its own objects, so access must always say which template that is.
     tracksTemplate:
       isAccessObject(entry.kind.name, data) ||
+      // The order of pruning goes by it too.
+      holder.policy.hasDependants ||
+      holder.policy.dependsOn.length > 0 ||
       holder.pair.plan.prunePolicies.some(({ deletionPolicy }) => deletionPolicy !== undefined),
     isReplacement,
     keepsKeys: unsure !== undefined,
