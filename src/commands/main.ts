@@ -17,7 +17,9 @@ import {
 } from './common/flags.ts';
 import { print, printError } from './common/print.ts';
 import { addCompletion, parseOrComplete } from './completion/command.ts';
+import { addInit } from './init/command.ts';
 import { addInterventions } from './interventions.ts';
+import { addReport } from './report/command.ts';
 import { addRolloutCommands } from './rollout/commands.ts';
 
 const USAGE_ERROR = 2;
@@ -156,6 +158,8 @@ program
 
 addInterventions(program);
 addRolloutCommands(program);
+addReport(program);
+addInit(program);
 addCompletion(program);
 
 try {

@@ -44,7 +44,7 @@ export async function confirmOrphans<T extends Owned>(rows: readonly T[], check:
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (hasCode(error, 404)) continue;
-      const gap = `cannot list ${kind}s: ${outcomeOfError(error).message}`;
+      const gap = cannotList(kind, error);
       doubts.set(kind, gap);
       onGap(gap);
     }
@@ -53,6 +53,21 @@ export async function confirmOrphans<T extends Owned>(rows: readonly T[], check:
     const [doubt] = unreadOf(row).flatMap((key) => doubts.get(key) ?? doubts.get(kindOf(key)) ?? []);
     return doubt ? { ...row, ...standing('Unknown', doubt) } : row;
   });
+}
+
+/** Says so if the caller may not list ObjectConfigs, which `storedConfigs` passes over. */
+export async function hiddenConfigs(client: Client): Promise<string | undefined> {
+  try {
+    await client.list(configResource('ObjectConfig'), { firstOnly: true, metadataOnly: true }, () => {});
+  } catch (error) {
+    if (hasCode(error, 403)) return cannotList('ObjectConfig', error);
+    if (!hasCode(error, 404)) throw error;
+  }
+  return undefined;
+}
+
+function cannotList(kind: string, error: ApiError): string {
+  return `cannot list ${kind}s: ${outcomeOfError(error).message}`;
 }
 
 function kindOf(configKey: string): string {

@@ -4,13 +4,14 @@ import { writeYaml } from '../../template/yaml/write.ts';
 import { withCluster } from '../common/cluster.ts';
 import type { ClusterFlags } from '../common/flags.ts';
 import { keepHeapSmall } from '../common/heap.ts';
-import { listManaged } from '../common/listing.ts';
-import { confirmOrphans, isConfigGone, type OrphanCheck } from '../common/orphans.ts';
+import { type ListingOptions, listManaged, type Reader } from '../common/listing.ts';
+import { confirmOrphans, hiddenConfigs, isConfigGone } from '../common/orphans.ts';
 import { print } from '../common/print.ts';
 import type { Row } from '../common/rows.ts';
 import { checkNamespace, resolveConfig } from '../common/targets.ts';
 import { aligned, kindCell, paintState, printable, widthsOf } from '../common/terminal.ts';
 import { storedConfigs } from '../dry-run/controller.ts';
+import { listUnmarked, mayHideObjects } from './unmarked.ts';
 
 export interface GetOptions extends ClusterFlags {
   readonly config: string | undefined;
@@ -25,7 +26,7 @@ const HEADINGS = ['NAMESPACE', 'KIND', 'NAME', 'CONFIG', 'SOURCE', 'STATE'];
 /** So many rows are aligned together. Later ones can only widen a column. */
 const ROWS_AT_A_TIME = 1000;
 
-/** Gives the exit code: 2 when some kind could not be listed. */
+/** Gives the exit code: 2 when objects may be missing. */
 export async function getCommand({ config, orphans, output, ...flags }: GetOptions): Promise<number> {
   const { namespace } = flags;
   if (orphans && config !== undefined) throw new InputError('--orphans takes no config, since theirs is gone');
@@ -37,18 +38,23 @@ export async function getCommand({ config, orphans, output, ...flags }: GetOptio
     const only = config === undefined ? undefined : await resolveConfig(cluster, config);
     const configs = (await storedConfigs(cluster.client)) ?? [];
     const reader = { ...cluster, onGap: (gap: string): unknown => gaps.add(gap) };
-    const pages = listManaged({ configs, only, namespace, orphans }, reader);
-    await print(FORMATS[output](confirmed(pages, orphans, { ...reader, configs })));
+    const hidden = only || orphans ? undefined : await hiddenConfigs(cluster.client);
+    if (hidden) gaps.add(hidden);
+    await print(FORMATS[output](pagesOf({ configs, only, namespace, orphans }, reader)));
   });
   for (const gap of gaps) report.error(gap);
   return report.failed ? 2 : 0;
 }
 
-async function* confirmed(pages: Pages, onlyOrphans: boolean, check: OrphanCheck): Pages {
-  for await (const page of pages) {
-    const rows = await confirmOrphans(page, check);
-    yield onlyOrphans ? rows.filter(isConfigGone) : rows;
+async function* pagesOf(query: ListingOptions, reader: Reader): Pages {
+  const { configs, only, namespace, orphans } = query;
+  for await (const page of listManaged(query, reader)) {
+    const rows = await confirmOrphans(page, { ...reader, configs });
+    yield orphans ? rows.filter(isConfigGone) : rows;
   }
+  const hiding = orphans ? [] : (only ? [only] : configs).filter(mayHideObjects);
+  for await (const rows of listUnmarked({ ...reader, configs, hiding }))
+    yield rows.filter((row) => !namespace || row.namespace === namespace);
 }
 
 async function* asTable(pages: Pages): AsyncGenerator<string> {

@@ -1,0 +1,103 @@
+import type { Config } from '../../api/spec.ts';
+import type { Model } from '../../controller/model/model.ts';
+import { unclaimedParts } from '../../controller/model/patches.ts';
+import { type ConfigState, type Entry, nameOfConfig, type Pair } from '../../controller/model/rows.ts';
+import { summarise } from '../../controller/report/summary.ts';
+import { describeRenderError } from '../../controller/report/verdict.ts';
+import { parseSourceKey } from '../../select/source.ts';
+import { Reported } from '../common/reported.ts';
+import {
+  findingOf,
+  findingOfUnwanted,
+  findingsOfUnplaced,
+  isInOrder,
+  type ObjectFinding,
+  unchecked,
+  type Verdict,
+  verdictOn,
+} from '../dry-run/findings.ts';
+import { errorsAsSeenByCaller } from '../dry-run/rights.ts';
+
+export interface Line extends ObjectFinding {
+  /** `<kind>/<name>`. */
+  readonly config: string;
+  /** Absent on the line of the config itself. */
+  readonly source?: string | undefined;
+  readonly role: 'config' | 'source' | 'object';
+}
+
+/** The lines of a config itself, or those of one of its sources. The first is about that config or source. */
+export type Section = readonly Line[];
+
+const NOT_SELECTED: Verdict = { state: 'NotSelected', result: 'skip', message: 'it has objects left from before' };
+const IN_ORDER: Verdict = { state: 'InSync', result: 'pass' };
+
+/** A section at a time, so that the report is never held whole. `stored` is the config as the cluster has it. */
+export function* sectionsOf(model: Model, stored: Config): Generator<Section> {
+  const key = nameOfConfig(stored);
+  const config = model.configs.all.find((each) => each.key === key);
+  if (!config) return;
+  const { apiVersion, kind, metadata } = stored;
+  yield [
+    { config: key, role: 'config', apiVersion, kind, name: metadata.name, ...verdictOnConfig(model, config, stored) },
+  ];
+
+  const reported = new Reported(stored);
+  const leftovers = leftoversOf(config);
+  const { resource } = config.sources.collections[0];
+  for (const source of [...new Set([...config.pairs.keys(), ...leftovers.keys()])].sort()) {
+    const pair = config.pairs.get(source);
+    const objects = [
+      ...(pair?.claims.map((claim) => findingOf(claim, reported)) ?? []),
+      ...(pair ? findingsOfUnplaced(pair) : []),
+      ...(leftovers.get(source) ?? []).flatMap((entry) => findingOfUnwanted(entry, config, source) ?? []),
+    ];
+    const named = { apiVersion: resource.apiVersion, kind: resource.kind, ...parseSourceKey(source) };
+    yield [
+      { config: key, source, role: 'source', ...named, ...(pair ? verdictOnSource(pair, objects) : NOT_SELECTED) },
+      ...objects.map((object): Line => Object.assign({ config: key, source, role: 'object' } as const, object)),
+    ];
+  }
+}
+
+function verdictOnConfig(model: Model, config: ConfigState, { spec, metadata }: Config): Verdict {
+  const { problems, renderErrors, sources } = summarise(model, config);
+  const [problem] = problems;
+  const unparsed = renderErrors.find(({ source }) => source === undefined);
+  if (problem) return verdictOn(problem, config);
+  if (unparsed) return { state: 'RenderFailed', result: 'fail', message: describeRenderError(unparsed) };
+  if (metadata.deletionTimestamp) return { state: 'DeletionPending', result: 'warn', message: 'it is being deleted' };
+  if (spec?.suspend) return { state: 'Suspended', result: 'warn', message: 'nothing that differs is put right' };
+  return { state: 'Active', result: 'pass', message: `it selects ${sources} ${sources === 1 ? 'source' : 'sources'}` };
+}
+
+function verdictOnSource(pair: Pair, objects: readonly ObjectFinding[]): Verdict {
+  const errors = errorsAsSeenByCaller(pair);
+  const error = errors.find((each) => !each.rejected) ?? errors[0];
+  if (error?.rejected) return { state: 'Rejected', result: 'fail', message: error.message };
+  if (error) {
+    const { source: _, ...placed } = error;
+    const message = describeRenderError(placed);
+    return error.unchecked || pair.trouble?.transient
+      ? unchecked(message)
+      : { state: 'RenderFailed', result: 'fail', message };
+  }
+  const wanting = objects.filter((object) => !isInOrder(object));
+  const counted = `${wanting.length} of ${objects.length} objects`;
+  if (wanting.length === 0) return IN_ORDER;
+  if (wanting.every(({ result }) => result === 'error')) return unchecked(`${counted} could not be checked`);
+  const result = wanting.some((object) => object.result === 'fail') ? 'fail' : 'warn';
+  return { state: 'OutOfSync', result, message: `${counted} not in order` };
+}
+
+/** What the config no longer renders, by the source that it was rendered for. */
+function leftoversOf({ unwanted }: ConfigState): Map<string, Entry[]> {
+  const bySource = new Map<string, Entry[]>();
+  for (const entry of unwanted) {
+    const source = (entry.kind.patchedBy ? unclaimedParts(entry)[0] : entry.record)?.source ?? '';
+    const entries = bySource.get(source) ?? [];
+    bySource.set(source, entries);
+    entries.push(entry);
+  }
+  return bySource;
+}
