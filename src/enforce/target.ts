@@ -1,4 +1,11 @@
-import { MANAGED_LABEL, RECORD_ANNOTATION, RETAINED_LABEL } from '../api/markers.ts';
+import {
+  MANAGED_LABEL,
+  OPEN_LABEL_PREFIX,
+  PROTECTED_BY_LABEL,
+  PROTECTION_LABEL,
+  RECORD_ANNOTATION,
+  RETAINED_LABEL,
+} from '../api/markers.ts';
 import { isObject, type Json, own, put, type StringMap, sameJson } from '../api/object.ts';
 import { spelling } from './compare/list-items.ts';
 import { indexOfApplier, Owners } from './compare/owners.ts';
@@ -47,11 +54,17 @@ export interface TargetInput {
   readonly keepsKeys?: boolean;
   /** `live` has been deleted, and what is created in its place may hold more than the template declares. */
   readonly isReplacement?: boolean;
+  /** The labels that put the object under an admission policy. */
+  readonly protection?: StringMap | undefined;
   /** The replacement takes nothing from `live`. It is then like any new object, and needs no apply after its POST. */
   readonly isFromTemplateAlone?: boolean;
 }
 
+const protectionRules = (verdict: Rule['verdict']): Rule[] =>
+  [PROTECTED_BY_LABEL, PROTECTION_LABEL].map((key) => ({ pattern: ['metadata', 'labels', key], verdict }));
+
 const MARKER_RULES: readonly Rule[] = [
+  ...protectionRules('absent'),
   { pattern: ['metadata', 'labels', MANAGED_LABEL], verdict: 'enforced' },
   { pattern: ['metadata', 'annotations', RECORD_ANNOTATION], verdict: 'enforced' },
   { pattern: ['metadata', 'labels', RETAINED_LABEL], verdict: 'absent' },
@@ -103,6 +116,7 @@ export function targetFor(input: TargetInput): Target {
     hasMoved && !input.tracksTemplate && encodeRecord({ ...fresh, template: previous.template, text: previous.text });
   const record = unmoved && unmoved === live?.record ? unmoved : encodeRecord(fresh);
   content.metadata.labels[MANAGED_LABEL] = 'true';
+  followAdmission(content, input, extra);
   // A tenant who fills up the annotations must not be able to stop a repair.
   if (!live || fitsRecord(live, record, content.metadata.annotations))
     content.metadata.annotations[RECORD_ANNOTATION] = annotationOf(record, input);
@@ -117,6 +131,21 @@ export function targetFor(input: TargetInput): Target {
     record,
     posted: fields === undefined ? undefined : fields === declared ? 'same fields' : 'other fields',
   };
+}
+
+/** Adds the labels for protection, and spares those that open a Namespace's gates. */
+function followAdmission(
+  content: Content,
+  { identity, live, protection, keepsKeys }: TargetInput,
+  extra: Rule[],
+): void {
+  Object.assign(content.metadata.labels, protection);
+  if (protection) extra.push(...protectionRules('enforced'));
+  if (!live || !(keepsKeys || identity.startsWith('Namespace/'))) return;
+  const { labels } = contentOf(live).metadata;
+  if (keepsKeys && !protection && PROTECTED_BY_LABEL in labels) extra.push(...protectionRules('excluded'));
+  for (const key of Object.keys(labels))
+    if (key.startsWith(OPEN_LABEL_PREFIX)) extra.push({ pattern: ['metadata', 'labels', key], verdict: 'excluded' });
 }
 
 /** The seal that is there is used again, so that a command without the key finds no difference. */

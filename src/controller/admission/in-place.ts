@@ -21,18 +21,25 @@ const NEEDS_PODS = new Set([
 export function placementOf(pair: Pair): Placement {
   const { rendering, failing } = pair.config;
   if (rendering.has(pair)) return 'undecided';
-  if (failing.has(pair)) return 'lacking';
+  if (failing.has(pair)) return pair.trouble?.errors.length && pair.trouble.transient ? 'undecided' : 'lacking';
   const workloads = pair.claims.flatMap(({ entry, policy }) =>
     NEEDS_PODS.has(entry.kind.resource.kind) ? (policy.name ?? []) : [],
   );
   const followsWorkload = ({ policy }: Claim): boolean => workloads.some((name) => policy.after.has(name));
   const missing = pair.claims.filter((claim) => !isInPlace(claim) && !followsWorkload(claim));
   if (missing.length === 0) return 'inPlace';
-  return missing.some(({ outcome }) => outcome.state === 'queued') ? 'undecided' : 'lacking';
+  return missing.some(isUndecided) ? 'undecided' : 'lacking';
 }
 
 function isInPlace(claim: Claim): boolean {
   const { outcome, entry } = claim;
-  if (outcome.state === 'paused') return entry.live !== undefined && entry.ownership !== undefined;
+  // It has been in place, and only a later write has yet to happen.
+  if (outcome.state === 'paused' || outcome.transient) return entry.live !== undefined && entry.ownership !== undefined;
   return !writes(claim) || isWritten(outcome) || outcome === TARGET_MISSING;
+}
+
+function isUndecided({ outcome, entry }: Claim): boolean {
+  return (
+    outcome.state === 'queued' || [...entry.kind.watches.values()].some(({ synced }) => !synced && outcome.transient)
+  );
 }

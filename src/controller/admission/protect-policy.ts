@@ -2,6 +2,7 @@ import {
   ADOPTING_FIELD_MANAGER,
   FIELD_MANAGER,
   MANAGED_LABEL,
+  PATCH_MANAGER_PREFIX,
   PROTECTED_BY_LABEL,
   PROTECTION_LABEL,
   RECORD_ANNOTATION,
@@ -51,6 +52,12 @@ const IS_CONTROLLER = anyOf([
   ]),
 ]);
 
+/** `nco diff` and `nco explain` ask what the operator's write would do, as whoever runs them. */
+const IS_PREVIEW = allOf([
+  'request.dryRun',
+  `dyn(request).?options.?fieldManager.orValue("").matches(${literal(`^(${FIELD_MANAGER}$|${ADOPTING_FIELD_MANAGER}$|${PATCH_MANAGER_PREFIX})`)})`,
+]);
+
 const MARKERS = [
   ...[MANAGED_LABEL, PROTECTED_BY_LABEL, PROTECTION_LABEL].map((key) => ['labels', key] as const),
   ['annotations', RECORD_ANNOTATION] as const,
@@ -62,7 +69,7 @@ export function protectPolicy(author: Author, coverage: Coverage): AdmissionPoli
   const id = configId(config.key);
   const operations = [...(coverage.guardsCreates ? ['CREATE'] : []), 'UPDATE', 'DELETE'];
   const refusal = (allowed: string, what: string): { expression: string; message: string } => ({
-    expression: `${allowed} || variables.paused || variables.controller || variables.override`,
+    expression: `${allowed} || variables.paused || variables.preview || variables.controller || variables.override`,
     message: `${config.kind} ${config.name} protects this object, so ${what}. Change the config, or ask an administrator for a pause (nco pause). ${howToLift('protect', config)}`,
   });
   const sameMarkers = MARKERS.map(
@@ -77,6 +84,7 @@ export function protectPolicy(author: Author, coverage: Coverage): AdmissionPoli
     variables: {
       subject: 'oldObject != null ? oldObject : object',
       paused: isPaused(config.key, coverage),
+      preview: IS_PREVIEW,
       controller: IS_CONTROLLER,
       override: MAY_OVERRIDE,
     },

@@ -7,6 +7,7 @@ import { type Target, type TargetInput, targetFor } from '../../../enforce/targe
 import { type Entry, writes } from '../../model/rows.ts';
 import { depthOf, isOwnSource, MAX_OUTPUT_DEPTH } from '../depth.ts';
 import type { Holding } from './holder.ts';
+import { protectionOf } from './protection.ts';
 import type { Wanting } from './sharing.ts';
 
 /** The object as it is, or else as it was before it was deleted in order to be recreated. */
@@ -56,6 +57,7 @@ export function targetOf(
       holder.policy.dependsOn.length > 0 ||
       holder.pair.plan.prunePolicies.some(({ deletionPolicy }) => deletionPolicy !== undefined),
     isReplacement,
+    protection: protectionOf(entry, holder),
     keepsKeys: unsure !== undefined,
     holder: {
       config: config.key,
