@@ -15,6 +15,7 @@ import { Journal } from './report/journal.ts';
 import type { Metrics } from './report/metrics.ts';
 import { PruneTally } from './report/prune-tally.ts';
 import { SourceEvents } from './report/source-events.ts';
+import { runRollouts } from './rollout/runner.ts';
 import { StatusPublisher } from './status/publisher.ts';
 import { resumeRecreates } from './store/carried-store.ts';
 import { checkCrds, checkStore, InstallError } from './store/install.ts';
@@ -81,6 +82,7 @@ export class Operator {
     this.#memory = memory;
     this.#log = log;
     void memory.maintain(controller.context, log);
+    runRollouts({ model, store: memory.rollouts, events, log, clock, signal });
 
     const reporting = {
       model,

@@ -20,7 +20,8 @@ import {
 } from './known.ts';
 import type { Model } from './model.ts';
 import type { Outcome } from './outcome.ts';
-import { compilePlan } from './plan.ts';
+import { compilePlan, type Plan } from './plan.ts';
+import { queryInUse } from './revisions.ts';
 import { type ConfigState, type Life, nameOfConfig } from './rows.ts';
 import { takenOverAt } from './upstream.ts';
 
@@ -162,6 +163,14 @@ export class Configs {
     this.#changed(config);
   }
 
+  /** The config's rollout has taken a step. `movesSources`: some of them now have another revision. */
+  restage(config: ConfigState, movesSources: boolean): void {
+    const { sources } = config;
+    this.#stage(config);
+    if (movesSources || config.sources !== sources) this.#replanned(config);
+    else this.#model.events.emit('config', config);
+  }
+
   useKind(config: ConfigState, type: KindInUse): void {
     const { apiVersion, kind, patched } = type;
     edit(config).kinds.set(tableName(type, config.key), { apiVersion, kind, ...(patched && { patched }) });
@@ -199,15 +208,13 @@ export class Configs {
     const specChanged = !sameJson(config.plan.spec, object.spec ?? {});
     const finalizersChanged = !sameJson(config.object.metadata.finalizers ?? [], finalizers);
     Object.assign(edit(config), { object, heardAt: this.#model.clock.elapsed() });
-    if (specChanged) this.#replan(config);
+    const before = specChanged ? config.plan : undefined;
+    if (specChanged) edit(config).plan = compilePlan(object, this.#model.settings);
+    if (!existing || specChanged) this.#stage(config, before);
     this.#model.interventions.read(config);
 
     if (deletionTimestamp) this.#beginDeletion(config, finalizers);
-    if (!existing || specChanged) {
-      this.#model.pairs.selectAll(config);
-      this.#model.claims.reconsider(config);
-      this.#changed(config);
-    }
+    if (!existing || specChanged) this.#replanned(config);
     if (finalizersChanged) this.#model.announce(recordedTopic(config.key));
     this.#model.events.emit('config', config);
     return config;
@@ -231,17 +238,23 @@ export class Configs {
   }
 
   /**
-   * Compiles a changed spec. If its query for sources has changed, the config has no sources until the new list is
-   * whole, and prunes nothing meanwhile.
+   * Works out which plans are in use. If their query for sources has changed, the config has no sources until the new
+   * list is whole, and prunes nothing meanwhile.
    */
-  #replan(config: ConfigState): void {
-    const { sources, pairs, settings } = this.#model;
+  #stage(config: ConfigState, replaced?: Plan): void {
+    const { sources, pairs, rollouts } = this.#model;
     const before = config.sources;
-    edit(config).plan = compilePlan(config.object, settings);
-    edit(config).sources = sources.setFor(config.kind, config.plan);
+    rollouts.stage(config, replaced);
+    edit(config).sources = sources.setFor(config.kind, { query: queryInUse(config) });
     if (config.sources === before) return;
     pairs.dropAll(config);
     sources.dropUnused();
+  }
+
+  #replanned(config: ConfigState): void {
+    this.#model.pairs.selectAll(config, 'replanned');
+    this.#model.claims.reconsider(config);
+    this.#changed(config);
   }
 
   #add(object: Config): ConfigState {

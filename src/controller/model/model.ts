@@ -15,6 +15,7 @@ import { Objects } from './objects.ts';
 import { OnceMemory } from './once.ts';
 import { Pairs } from './pairs.ts';
 import type { PlanSettings } from './plan.ts';
+import { Rollouts } from './rollouts.ts';
 import type { Entry } from './rows.ts';
 import { Sources } from './sources.ts';
 
@@ -38,6 +39,7 @@ export interface ModelView {
   >;
   readonly health: Pick<HealthTable, 'of' | 'outcomeOf' | 'nextCheck'>;
   readonly claims: { readonly leftovers: Pick<Claims['leftovers'], 'of'> };
+  readonly rollouts: Pick<Rollouts, 'of'>;
   readonly fights: Pick<Fights, 'at'>;
   readonly loops: Pick<Loops, 'at'>;
   readonly once: Pick<OnceMemory, 'hasMade' | 'hasStarted' | 'isFromFormat1' | 'failure'>;
@@ -56,6 +58,7 @@ export class Model implements ModelView {
   readonly objects: Objects = new Objects(this);
   readonly health: HealthTable = new HealthTable(this);
   readonly activities: Activities = new Activities(this);
+  readonly rollouts: Rollouts = new Rollouts(this);
   readonly fights: Fights = new Fights();
   readonly loops: Loops = new Loops();
   readonly once: OnceMemory = new OnceMemory(this);

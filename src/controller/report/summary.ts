@@ -16,6 +16,7 @@ import { faultsOf, isOnlyRejected } from '../model/pairs.ts';
 import type { Claim, ConfigState, Entry } from '../model/rows.ts';
 import { secretsIn, shownRef } from '../model/secrets.ts';
 import { failedCollection, isSynced } from '../model/sources.ts';
+import { rolloutStatusOf } from '../rollout/standing.ts';
 import { andMore } from './remarks.ts';
 
 export interface ObjectReport {
@@ -145,6 +146,7 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
     problems: problemsOf(model, config),
     pauses: [...model.interventions.pausesOf(config).values()].sort((a, b) => b.from - a.from),
     warnings: warningsOf(config),
+    rollout: rolloutStatusOf(model, config),
     busy:
       counts.queued > 0 || config.rendering.size > 0 || isSelecting || kinds.some((kind) => kind && isListing(kind)),
   };
@@ -199,7 +201,7 @@ function renderErrorsOf({ plan, failing }: ConfigState): RenderErrorStatus[] {
   return [...unparsed, ...others.sort((a, b) => (order(a) < order(b) ? -1 : 1))];
 }
 
-function problemsOf({ configs, kinds, interventions }: ModelView, config: ConfigState): Outcome[] {
+function problemsOf({ configs, kinds, interventions, rollouts }: ModelView, config: ConfigState): Outcome[] {
   const problems: Outcome[] = [];
   const ofLife = config.failures.get('life');
   if (ofLife && config.life === 'leaving') problems.push(ofLife);
@@ -210,6 +212,8 @@ function problemsOf({ configs, kinds, interventions }: ModelView, config: Config
     const error = [...(kinds.get(name)?.watches.values() ?? [])].find((watch) => watch.error)?.error;
     if (error && !(error instanceof NotServedError)) problems.push(because(error, `cannot watch ${name}`));
   }
+  const unstored = rollouts.of(config)?.failure;
+  if (unstored) problems.push(unstored);
   return [...problems, ...interventions.malformedOn(config).map(invalidAnnotation)];
 }
 

@@ -13,6 +13,7 @@ import { CarriedStore, type StoredCarried } from './carried-store.ts';
 import { KeyStore } from './key.ts';
 import { loadFormat1, OnceStore } from './once-store.ts';
 import { OnceSweeper } from './once-sweeper.ts';
+import { RolloutStore } from './rollout-store.ts';
 import { Store } from './store.ts';
 import { TrustStore } from './trust.ts';
 
@@ -20,10 +21,11 @@ const SWEEP_MS = 10 * 60_000;
 const CHECK_MS = 60_000;
 const MAX_RETRY_MS = 30_000;
 
-/** The model's part that outlasts a process: the key, what is trusted, what Once has made, and recreates under way. */
+/** The model's part that outlasts a process: the key, what is trusted, what Once has made, recreates and rollouts. */
 export class Memory {
   readonly once: OnceStore;
   readonly carried: CarriedStore;
+  readonly rollouts: RolloutStore;
   readonly #model: Model;
   readonly #client: Client;
   readonly #key: KeyStore;
@@ -37,6 +39,7 @@ export class Memory {
     this.#trust = new TrustStore(store, model.seals);
     this.once = new OnceStore(store, model.once);
     this.carried = new CarriedStore(store);
+    this.rollouts = new RolloutStore(store);
   }
 
   /**
@@ -44,7 +47,12 @@ export class Memory {
    * left unfinished.
    */
   async open(onDamaged: (name: string) => void): Promise<StoredCarried[]> {
-    const [key] = await Promise.all([this.#key.read(), this.once.load(onDamaged)]);
+    const [key, rollouts] = await Promise.all([
+      this.#key.read(),
+      this.rollouts.read(onDamaged),
+      this.once.load(onDamaged),
+    ]);
+    this.#model.rollouts.load(rollouts);
     this.#model.seals.useKey(key ?? (await this.#begin()));
     return (await Promise.all([this.carried.read(onDamaged), this.#trust.load(onDamaged)]))[0];
   }

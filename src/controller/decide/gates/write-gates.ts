@@ -11,6 +11,7 @@ import { isNotLooping } from './write/is-not-looping.ts';
 import { namespaceIsNotTaken } from './write/namespace-is-not-taken.ts';
 import { namespaceIsUsable } from './write/namespace-is-usable.ts';
 import { objectIsNotTaken } from './write/object-is-not-taken.ts';
+import { sharersAreReached } from './write/sharers-are-reached.ts';
 import { wasNotMadeOnce } from './write/was-not-made-once.ts';
 
 /**
@@ -27,6 +28,7 @@ const WRITE_GATES: readonly WriteGate[] = [
   configsWereNotRestored,
   wasNotMadeOnce,
   claimIsNotPaused,
+  sharersAreReached,
   namespaceIsNotTaken,
   namespaceIsUsable,
   objectIsNotTaken,
