@@ -47,6 +47,7 @@ export class Controller {
   readonly #renderer: Renderer;
   readonly #scheduler: Scheduler;
   readonly #lifecycles: ConfigLifecycles;
+  #holdsWrites = false;
 
   constructor(options: ControllerOptions) {
     const { model, client, writer, memory, observer, signal } = options;
@@ -96,6 +97,24 @@ export class Controller {
     return !isWorking && !sources.starting && ![...kinds.all].some(isListing);
   }
 
+  /** A lookup is being read, or is about to be. */
+  get isReading(): boolean {
+    return !this.#readings.idle;
+  }
+
+  get isRendered(): boolean {
+    return this.#renderer.queues.idle && !this.context.model.sources.starting;
+  }
+
+  /** For a preview, which makes many changes as one. Nothing may be under way when it begins. */
+  async withoutWrites(action: () => Promise<void>): Promise<void> {
+    this.#holdsWrites = true;
+    this.#scheduler.queue.paused = true;
+    await action();
+    this.#holdsWrites = false;
+    this.#startWriting();
+  }
+
   /** How many objects have a request under way. */
   get running(): number {
     return this.#scheduler.queue.running;
@@ -113,16 +132,15 @@ export class Controller {
 
   #holdFirstWrites(): void {
     const { model, client } = this.context;
-    const { queue } = this.#scheduler;
-    queue.paused = true;
-    model.events.once('config', () =>
-      client.clock.after(FIRST_CLAIMS_MS, () => {
-        queue.paused = false;
-      }),
-    );
+    this.#scheduler.queue.paused = true;
+    model.events.once('config', () => client.clock.after(FIRST_CLAIMS_MS, () => this.#startWriting()));
   }
 
   #startWritingIfRendered(): void {
-    if (!this.context.model.sources.starting) this.#scheduler.queue.paused = false;
+    if (!this.context.model.sources.starting) this.#startWriting();
+  }
+
+  #startWriting(): void {
+    if (!this.#holdsWrites) this.#scheduler.queue.paused = false;
   }
 }

@@ -17,8 +17,16 @@ export interface ConfigFile {
   templateSubject(index: number, line?: number): string;
 }
 
-/** The configs that fit their CRD; the others' problems are reported. Throws an InputError when there is no config. */
-export function requireConfigs(
+/** As `configsIn`, but throws an InputError when there is no config. */
+export function requireConfigs(manifests: readonly Manifest[], report: Report, layout?: Layout): ConfigFile[] {
+  const configs = configsIn(manifests, report, layout);
+  if (configs.length === 0 && !report.failed)
+    throw new InputError('the input holds no NamespaceConfig, GroupConfig, UserConfig or ObjectConfig');
+  return configs;
+}
+
+/** The configs that fit their CRD; the others' problems are reported. */
+export function configsIn(
   manifests: readonly Manifest[],
   report: Report,
   layout: Layout = new Layout([]),
@@ -41,9 +49,6 @@ export function requireConfigs(
     if (earlier) report.warn(`${subject()}: replaces ${earlier.subject()}`);
     if (problems.length === 0)
       configs.set(id, { config: config as Config, subject, templateSubject: templateSubjects(id, where, layout) });
-  }
-  if (configs.size === 0 && !report.failed) {
-    throw new InputError('the input holds no NamespaceConfig, GroupConfig, UserConfig or ObjectConfig');
   }
   return [...configs.values()];
 }

@@ -12,6 +12,7 @@ export interface Outline {
   /** Several when they stand in different branches. */
   readonly apiVersions: readonly string[];
   readonly kind: string;
+  readonly hasNamespace: boolean;
   readonly names: Literals;
   readonly roleKinds: Literals;
   readonly roleNames: Literals;
@@ -90,6 +91,7 @@ function outline(node: TreeNode, apiVersions: readonly string[], kind: string): 
   return {
     apiVersions,
     kind,
+    hasNamespace: childrenAt(node, 'metadata').some((metadata) => childrenAt(metadata, 'namespace').length > 0),
     names: literalsAt(node, 'metadata', 'name'),
     roleKinds: literalsAt(node, 'roleRef', 'kind'),
     roleNames: literalsAt(node, 'roleRef', 'name'),

@@ -1,44 +1,93 @@
 import { InputError } from '../../api/errors.ts';
 import { placeholders } from '../../generated-values/placeholders.ts';
-import { requireConfigs } from '../../manifests/configs.ts';
+import { configsIn } from '../../manifests/configs.ts';
 import { readManifests } from '../../manifests/manifests.ts';
 import { Report } from '../../manifests/report.ts';
 import { scopeFromEnvironment } from '../../select/scope.ts';
 import { createEngines } from '../../template/engines.ts';
 import { withCluster } from '../common/cluster.ts';
 import type { ClusterFlags } from '../common/flags.ts';
-import { print } from '../common/print.ts';
+import { keepHeapSmall } from '../common/heap.ts';
+import { print, printError } from '../common/print.ts';
 import { type PruneFlags, readPruneDefaults } from '../common/prune-flags.ts';
-import { paint, showProgress } from '../common/terminal.ts';
-import { formatPreview } from './format.ts';
-import { preview } from './preview.ts';
+import { showProgress } from '../common/terminal.ts';
+import { Catalog } from '../render/catalog.ts';
+import { checkSources } from '../render/inventory.ts';
+import { warnOfMistyped } from '../render/mistyped.ts';
+import { againstBase } from './against-base.ts';
+import { againstCluster } from './against-cluster.ts';
+import { asMarkdown } from './markdown.ts';
+import type { Preview, PreviewSettings, Tree } from './preview.ts';
+import { type Result, resultOf } from './result.ts';
+import { asText, shortened } from './text.ts';
 
 export interface DiffOptions extends ClusterFlags, PruneFlags {
   readonly files: readonly string[];
+  /** The files as they were. With these, no cluster is asked. */
+  readonly base?: readonly string[] | undefined;
   readonly prune: boolean;
+  readonly output: keyof typeof FORMATS;
   readonly operatorNamespace?: string | undefined;
 }
 
-/** Gives the exit code: 0 for no change, 1 for changes, 2 when errors leave the picture incomplete. */
-export async function diffCommand({ files, prune, ...flags }: DiffOptions): Promise<number> {
-  if (prune && files.length === 0) throw new InputError('--prune needs -f, to tell which configs are to stay');
-  const pruneDefaults = readPruneDefaults(flags);
-  const scope = scopeFromEnvironment(process.env, flags.operatorNamespace);
-  const report = new Report(process.stderr);
-  const given = files.length > 0 ? requireConfigs(await readManifests(files, report), report) : [];
-  if (report.failed) return 2;
+const FORMATS = {
+  text: asText,
+  markdown: asMarkdown,
+  json: (result: Result): string[] => [JSON.stringify(result, null, 2)],
+};
 
+/** Gives the exit code: 0 for no change, 1 for changes, 2 when errors leave the picture incomplete. */
+export async function diffCommand(options: DiffOptions): Promise<number> {
+  const { files, base, prune, output = 'text' } = options;
+  if (files.length === 0 && base) throw new InputError('--base needs -f, to name the files as they are to be');
+  if (files.length === 0 && prune) throw new InputError('--prune needs -f, to tell which configs are to stay');
+  const pruneDefaults = readPruneDefaults(options);
+  const scope = scopeFromEnvironment(process.env, options.operatorNamespace);
+  const report = new Report(process.stderr);
+  keepHeapSmall();
   const engines = createEngines();
   try {
-    const configs = given.map(({ config }) => config);
-    const result = await withCluster(flags, { command: 'diff' }, ({ client, signal }) =>
-      preview(configs, { client, engines, scope, pruneDefaults, signal, prune, onProgress: showProgress }),
-    ).finally(() => showProgress(''));
-    const { lines, errors, changes } = formatPreview(result, paint);
-    await print(lines.map((line) => `${placeholders.shown(line)}\n`));
-    for (const error of errors) report.error(error);
-    return report.failed ? 2 : Number(changes);
+    const settings = { engines, scope, pruneDefaults, onProgress: showProgress };
+    const preview = await previewOf(options, settings, report).finally(() => showProgress(''));
+    if (!preview) return 2;
+    const result = resultOf(preview);
+    await print([placeholders.shown(`${FORMATS[output](result).join('\n')}\n`)]);
+    for (const error of shortened(result.errors)) report.error(error);
+    return report.failed ? 2 : Number(result.changes.length > 0);
   } finally {
     engines.close();
   }
+}
+
+/** Undefined if a config in the files is invalid. */
+async function previewOf(
+  options: DiffOptions,
+  settings: PreviewSettings,
+  report: Report,
+): Promise<Preview | undefined> {
+  const { files, base, prune } = options;
+  const tree = files.length > 0 ? await readTree(files, report) : undefined;
+  if (report.failed) return undefined;
+  if (tree && base) {
+    // A change must be able to mend the base. A config that is invalid there has never been in the cluster.
+    const inBase = new Report({ write: (text) => printError(text.replace(/^\w+: /, 'warning: in the base: ')) });
+    const old = await readTree(base, inBase);
+    if (old.objects.length + tree.objects.length === 0) throw new InputError('the input holds no Kubernetes object');
+    return againstBase(old, tree, settings);
+  }
+  // A wrong path must not read as a repository whose configs have all been deleted.
+  if (prune && tree?.configs.length === 0) throw new InputError('--prune needs files that hold a config');
+  if (tree?.objects.length === 0) throw new InputError('the input holds no Kubernetes object');
+  return withCluster(options, { command: 'diff' }, (cluster) => againstCluster(tree, cluster, { ...settings, prune }));
+}
+
+async function readTree(paths: readonly string[], report: Report): Promise<Tree> {
+  const manifests = await readManifests(paths, report);
+  checkSources(manifests);
+  warnOfMistyped(manifests, new Catalog(manifests.map(({ object }) => object)), report);
+  // Only the objects are kept, since a manifest holds on to the syntax tree of its file.
+  return {
+    objects: manifests.map(({ object }) => object),
+    configs: configsIn(manifests, report).map(({ config }) => config),
+  };
 }

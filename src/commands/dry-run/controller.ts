@@ -21,7 +21,7 @@ const NO_STORE: ControllerOptions['memory'] = {
  */
 export function pretendingController(
   configs: Iterable<Config>,
-  options: Pick<ControllerOptions, 'model' | 'client' | 'writer' | 'signal' | 'isFed'>,
+  options: Pick<ControllerOptions, 'model' | 'client' | 'writer' | 'signal' | 'isFed' | 'confirmer'>,
 ): Controller {
   const { model, client } = options;
   model.events.on('config', (config) => {
@@ -34,7 +34,7 @@ export function pretendingController(
   const controller = new Controller({
     ...options,
     finalizers: { setFinalizers },
-    confirmer: { confirm: async (): Promise<number> => client.clock.elapsed() },
+    confirmer: options.confirmer ?? { confirm: async (): Promise<number> => client.clock.elapsed() },
     observer: SILENT,
     concurrency: 16,
     memory: NO_STORE,

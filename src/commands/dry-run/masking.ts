@@ -6,7 +6,7 @@ import type { Content } from '../../enforce/snapshot.ts';
 type Value = Json | undefined;
 
 /** This annotation repeats the whole object, Secret values included. */
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export function withoutMarkers(content: Content): Content {
   const clean = (map: StringMap = {}): StringMap =>
@@ -50,6 +50,7 @@ export function masked(
 
 /** Encoded together with other text, as in `user:password`, a value has a different base64 spelling. */
 function reveals(text: string, secrets: readonly string[]): boolean {
+  if (secrets.length === 0) return false;
   const decoded = (text.match(/[A-Za-z0-9+/]{6,}/g) ?? []).map((run) => Buffer.from(run, 'base64').toString());
   const spellings = [text, ...decoded].join('\n');
   return redact(spellings, secrets) !== spellings;

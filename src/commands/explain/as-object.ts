@@ -93,7 +93,7 @@ export async function explainObject(examination: Examination, client: Client): P
 function diffOf(finding: Examined): string[] {
   const { job, before, after } = visibleChange(finding) ?? {};
   if (!job || !before || !after) return [];
-  return diffLines(job, withoutMarkers(contentOf(before)), withoutMarkers(after), (_, text) => text);
+  return diffLines(job, withoutMarkers(contentOf(before)), withoutMarkers(contentOf(after)), (_, text) => text);
 }
 
 function interestsIn({ model, target }: Examination): Interest[] {

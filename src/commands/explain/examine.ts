@@ -12,6 +12,7 @@ import type { Mark } from '../common/marks.ts';
 import { pretendingController, storedConfigs } from '../dry-run/controller.ts';
 import { recall } from '../dry-run/memory.ts';
 import { type Change, RecordingWriter } from '../dry-run/recording-writer.ts';
+import { IsolatedStage } from '../dry-run/stage.ts';
 import { Feed } from './feed.ts';
 import { Focus, FocusedModel, recordIn } from './focus.ts';
 
@@ -64,7 +65,7 @@ export async function examine(target: ObjectRef, options: ExamineOptions): Promi
   await recall(model, client, configs);
   // The writer passes no result back to the model, since the answer is about the cluster as it is and not about what
   // would follow.
-  const writer = new NotingWriter(client, () => {});
+  const writer = new NotingWriter(new IsolatedStage(client));
   const controller = pretendingController(configs, { model, client, writer, signal, isFed: true });
   const feed = new Feed(controller.context);
   const focus = new Focus(model, feed, target);

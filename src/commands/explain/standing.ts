@@ -62,7 +62,7 @@ function withHint(own: Standing, { ready, isCurrent }: Reported): Standing {
 export function visibleChange(finding: Examined): Change | undefined {
   const { change, entry } = finding;
   if (change?.verb !== 'update' || !change.before || !change.after) return change;
-  const [from, to] = [withoutMarkers(contentOf(change.before)), withoutMarkers(change.after)];
+  const [from, to] = [withoutMarkers(contentOf(change.before)), withoutMarkers(contentOf(change.after))];
   // A sharer whose source is not known has not been rendered here, so its labels would seem to be unwanted.
   const lacksSharer = recordIn(finding)?.shared?.some(
     (key) => !entry.claims.some(({ pair }) => pair.config.key === key),

@@ -2,6 +2,8 @@ import { groupKind, groupOf, isObject, type KubeObject, type TypeName } from '..
 import { ADD_ON_KINDS, KUBERNETES_KINDS } from './known-kinds.ts';
 
 export interface KindInfo {
+  readonly group: string;
+  readonly kind: string;
   readonly plural: string;
   readonly namespaced: boolean;
 }
@@ -30,6 +32,16 @@ export class Catalog {
     return Object.values(KUBERNETES_KINDS[group] ?? {}).flatMap((kinds) => kinds.split(' '));
   }
 
+  kindsIn(group: string): KindInfo[] {
+    return [...this.kinds.values()].filter((info) => info.group === group);
+  }
+
+  /** Takes a kind of an add-on to exist, unless it is known already. */
+  presume(type: TypeName, namespaced: boolean): void {
+    if (!this.find(type) && !this.builtInKinds(type.apiVersion))
+      this.add(groupOf(type.apiVersion), type.kind, pluralOf(type.kind), namespaced);
+  }
+
   private learn(object: KubeObject): void {
     if (groupKind(object) !== 'CustomResourceDefinition.apiextensions.k8s.io' || !isObject(object.spec)) return;
     const { group, names, scope } = object.spec;
@@ -37,7 +49,7 @@ export class Catalog {
   }
 
   private add(group: string, kind: string, plural: string, namespaced: boolean): void {
-    this.kinds.set(groupKind({ apiVersion: `${group}/`, kind }), { plural, namespaced });
+    this.kinds.set(groupKind({ apiVersion: `${group}/`, kind }), { group, kind, plural, namespaced });
   }
 }
 

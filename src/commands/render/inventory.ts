@@ -20,13 +20,9 @@ export class Inventory {
   /** Throws an InputError on a source that the API server would refuse. */
   constructor(manifests: readonly Manifest[], catalog: Catalog) {
     this.catalog = catalog;
-    const named = new Set(manifests.flatMap(({ object }) => sourceTypeIn(object)));
-    const problems = manifests
-      .filter(({ object }) => SELECTED_ON.test(groupKind(object)) || named.has(groupKind(object)))
-      .flatMap(problemsOf);
-    if (problems.length > 0) throw new InputError(problems.join('\n'));
+    checkSources(manifests);
     for (const manifest of manifests) {
-      const object = asStored(manifest.object, catalog.find(manifest.object)?.namespaced);
+      const object = asApplied(manifest.object, catalog.find(manifest.object)?.namespaced);
       this.objects.set(identityOf(object, object.metadata.namespace, object.metadata.name), object);
     }
     for (const key of [...this.objects.keys()].sort()) {
@@ -80,6 +76,15 @@ export class Inventory {
   }
 }
 
+/** Throws an InputError on a source that the API server would refuse. */
+export function checkSources(manifests: readonly Manifest[]): void {
+  const named = new Set(manifests.flatMap(({ object }) => sourceTypeIn(object)));
+  const problems = manifests
+    .filter(({ object }) => SELECTED_ON.test(groupKind(object)) || named.has(groupKind(object)))
+    .flatMap(problemsOf);
+  if (problems.length > 0) throw new InputError(problems.join('\n'));
+}
+
 /** The group and kind that an ObjectConfig selects. Its spec has not been checked yet. */
 function sourceTypeIn({ kind, spec }: KubeObject): string[] {
   const source = kind === 'ObjectConfig' && isObject(spec) ? spec.source : undefined;
@@ -92,10 +97,11 @@ function append(lists: Map<string, KubeObject[]>, key: string, object: KubeObjec
   lists.set(key, list);
 }
 
-function asStored(object: KubeObject, namespaced: boolean | undefined): KubeObject {
+/** With its namespace settled, and a Secret's stringData folded into its data. */
+export function asApplied(object: KubeObject, namespaced: boolean | undefined, namespace = 'default'): KubeObject {
   const fields = Object.entries(object.metadata).filter(([, value]) => value !== null);
   const metadata = Object.fromEntries(fields) as KubeObject['metadata'];
-  if (namespaced) metadata.namespace ||= 'default';
+  if (namespaced) metadata.namespace ||= namespace;
   else if (namespaced === false) delete metadata.namespace;
   const { stringData, ...rest } = object;
   if (groupKind(object) !== 'Secret' || !isObject(stringData)) return { ...object, metadata };

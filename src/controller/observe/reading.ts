@@ -42,7 +42,7 @@ export abstract class Reading<T> implements Input {
     return this.#readers.size > 0 && !this.context.signal.aborted;
   }
 
-  protected get isLoading(): boolean {
+  get isLoading(): boolean {
     return this.#loading;
   }
 

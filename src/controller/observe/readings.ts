@@ -73,6 +73,10 @@ export class Readings {
     this.#later = new WorkQueue({ concurrency: READS_AT_ONCE, work, onError() {}, clock: client.clock, signal });
   }
 
+  get idle(): boolean {
+    return this.#later.idle && ![...this.#lookups.values()].some(({ isLoading }) => isLoading);
+  }
+
   ofLookup(query: LookupQuery, user: string | undefined): LookupReading {
     // Keyed by user too, or one config could read what only another may.
     const key = JSON.stringify([user, query.apiVersion, query.kind, query.namespace, query.name, query.selector]);

@@ -29,7 +29,14 @@ function diff(configs = [], { env = {}, access = {}, flags = [] } = {}) {
   return runNco([...args, ...flags], { env });
 }
 
-const headings = ({ stdout }) => [...stdout.matchAll(/^\S (.*?) \(\w+Config\//gm)].map(([, heading]) => heading).sort();
+/** One for each object, also where equal changes are shown once. */
+const headings = ({ stdout }) =>
+  [...stdout.matchAll(/^\S (.*?) \(\w+Config\/.*((?:\n {2}\* .*)*)/gm)]
+    .flatMap(([, heading, members]) => {
+      const names = members.split('\n  * ').slice(1);
+      return names.length === 0 ? heading : names.map((name) => heading.replace(/\d+ (\w+) objects/, `$1 ${name}`));
+    })
+    .sort();
 
 /** Runs the operator until the configs are Ready, and gives what it did in the words of a diff. */
 async function whatHappens(...configs) {

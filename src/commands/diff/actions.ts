@@ -1,0 +1,95 @@
+import { groupKind } from '../../api/object.ts';
+import { disposalFor } from '../../controller/decide/prune/disposal.ts';
+import { type ConfigState, type Entry, nameOfConfig } from '../../controller/model/rows.ts';
+import { secretsAround, shownRef } from '../../controller/model/secrets.ts';
+import { redact } from '../../enforce/secrets.ts';
+import type { Snapshot } from '../../enforce/snapshot.ts';
+import { configResource, type ObjectRef } from '../../kube/resource.ts';
+import { HOLDS_DATA } from '../common/data-warning.ts';
+import type { Change } from '../dry-run/recording-writer.ts';
+import type { FileChange } from './files.ts';
+import type { Preview } from './preview.ts';
+
+export type Verb = Change['verb'] | 'retain' | 'prune later';
+
+/** What would happen to one object. */
+export interface Action {
+  readonly verb: Verb;
+  /** With its names masked where they hold a Secret's value. */
+  readonly ref: ObjectRef;
+  /** The key of the config that does it. Undefined for what applying the files does by itself. */
+  readonly config?: string | undefined;
+  readonly source?: string | undefined;
+  readonly why?: string | undefined;
+  readonly isPatch?: boolean;
+  readonly losesData?: boolean;
+  readonly before?: Snapshot | undefined;
+  readonly after?: Snapshot | undefined;
+  /** The values that its fields must not show. */
+  readonly secrets?: readonly string[];
+}
+
+/** In the order in which they are shown: first the files, and then what follows from them. */
+export function* actionsIn({ model, writer, files, deleted, relevance }: Preview): Generator<Action> {
+  yield* sorted(files.changes, ({ ref }) => `${ref.resource.kind} ${ref.namespace} ${ref.name}`).map(ofFile);
+  const changes = [...writer.changes.values()].filter((change) => relevance.change(change));
+  for (const change of sorted(changes, ({ job, config }) => `${config.key} ${job.entry.key} ${job.entry.kind.name}`))
+    yield ofChange(change);
+
+  for (const { job, holds } of sorted([...writer.retentions.values()], ({ job }) => job.entry.identity)) {
+    const { entry, config } = job;
+    const why = `no longer rendered, but retained because it holds ${holds}; nco approve lets it go`;
+    if (relevance.part(config, entry.record?.source, entry)) yield { ...about(entry, config), verb: 'retain', why };
+  }
+  for (const config of model.configs.all)
+    for (const entry of sorted([...config.unwanted], ({ identity }) => identity))
+      if (relevance.part(config, entry.record?.source, entry)) yield* laterPrune(entry, config);
+  for (const config of sorted(deleted, nameOfConfig)) {
+    const stays = model.configs.get(nameOfConfig(config))?.plan.keepOnDelete;
+    const why = `the files lack it${stays ? '; keepOnDelete leaves its objects' : ''}`;
+    yield { verb: 'delete', ref: { resource: configResource(config.kind), name: config.metadata.name }, why };
+  }
+}
+
+function ofFile({ ref, before, after }: FileChange): Action {
+  if (after) return { verb: before ? 'update' : 'create', ref, before, after, why: 'in the files' };
+  return { verb: 'delete', ref, why: 'the files lack it', losesData: HOLDS_DATA.has(groupKind(ref.resource)) };
+}
+
+function ofChange({ job: { entry, resource }, config, source, verb, before, after }: Change): Action {
+  const secrets = secretsAround(entry);
+  return {
+    verb,
+    ref: shownRef(entry, resource, entry.live ?? before),
+    config: config.key,
+    source: source && secrets.length > 0 ? redact(source, secrets) : source,
+    isPatch: entry.kind.patchedBy !== undefined,
+    losesData: verb === 'delete' && HOLDS_DATA.has(entry.kind.name),
+    before,
+    after,
+    secrets,
+  };
+}
+
+function laterPrune(entry: Entry, config: ConfigState): Action[] {
+  const { state, message } = entry.unwanted?.outcome ?? {};
+  if (state !== 'prunePending' && state !== 'pruneBlocked') return [];
+  const losesData = HOLDS_DATA.has(entry.kind.name) && disposalFor(entry) === 'delete';
+  return [{ ...about(entry, config), verb: 'prune later', why: message, losesData }];
+}
+
+function about(entry: Entry, { key }: ConfigState): Omit<Action, 'verb'> {
+  return {
+    ref: shownRef(entry),
+    config: key,
+    source: entry.record?.source,
+    isPatch: entry.kind.patchedBy !== undefined,
+  };
+}
+
+function sorted<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
+  return items
+    .map((item) => ({ item, key: keyOf(item) }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .map(({ item }) => item);
+}

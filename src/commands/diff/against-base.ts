@@ -1,0 +1,111 @@
+import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import type { KubeObject } from '../../api/object.ts';
+import type { ConfigSpec } from '../../api/spec.ts';
+import { Model } from '../../controller/model/model.ts';
+import { nameOfConfig } from '../../controller/model/rows.ts';
+import { systemClock } from '../../kube/clock.ts';
+import { NAMESPACES } from '../../kube/resource.ts';
+import { type Survey, surveyDefinitions, surveyTemplate } from '../../template/survey.ts';
+import { stamped } from '../dry-run/made-up.ts';
+import { Catalog } from '../render/catalog.ts';
+import { withNameLabel } from '../render/inventory.ts';
+import { Files } from './files.ts';
+import type { Preview, PreviewSettings, Tree } from './preview.ts';
+import { Rehearsal } from './rehearsal.ts';
+import { EVERYTHING } from './relevance.ts';
+import { Sandbox } from './sandbox.ts';
+
+/** What the operator would do if a cluster that holds `base`, and nothing else, were brought to `tree`. */
+export async function againstBase(base: Tree, tree: Tree, settings: PreviewSettings): Promise<Preview> {
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  // The clock's timers are unreferenced, and are all that the preview waits for.
+  const alive = setInterval(() => {}, 60_000);
+  try {
+    return await rehearse(base, tree, settings, stop.signal);
+  } finally {
+    clearInterval(alive);
+    stop.abort();
+  }
+}
+
+async function rehearse(base: Tree, tree: Tree, settings: PreviewSettings, signal: AbortSignal): Promise<Preview> {
+  let phase = 'base';
+  const onProgress = (text: string): void => settings.onProgress(`${phase}: ${text}`);
+  const model = new Model(settings, systemClock);
+  model.seals.useKey(randomBytes(32));
+  const sandbox = new Sandbox(catalogOf([base, tree]), model.objects.snapshots, signal);
+  const files = new Files(sandbox, 'default', onProgress);
+  const assumed: string[] = [];
+  const defined = new Set(tree.objects.flatMap((object) => (object.kind === 'Namespace' ? object.metadata.name : [])));
+  const assume = (): boolean => {
+    const names = missingNamespaces(model, files).filter(
+      (name) => !defined.has(name) && !sandbox.overlay.covers({ resource: NAMESPACES, name }),
+    );
+    for (const name of names) sandbox.overlay.put(NAMESPACES, stamped(bareNamespace(name), undefined));
+    for (const name of names) assumed.push(name);
+    return names.length > 0;
+  };
+
+  await files.apply(base.objects);
+  const rehearsal = new Rehearsal([], { model, sandbox, signal, onProgress });
+  const { writer } = rehearsal;
+  await rehearsal.atOnce(async () => base.configs.forEach(rehearsal.applyConfig, rehearsal));
+  await rehearsal.settle(assume);
+  writer.changes.clear();
+  writer.retentions.clear();
+
+  phase = 'change';
+  const staying = new Set(tree.configs.map(nameOfConfig));
+  const deleted = base.configs.filter((config) => !staying.has(nameOfConfig(config)));
+  await rehearsal.atOnce(async () => {
+    await files.apply(tree.objects);
+    tree.configs.forEach(rehearsal.applyConfig, rehearsal);
+    for (const { kind, metadata } of deleted) rehearsal.deleteConfig(kind, metadata.name);
+  });
+  await rehearsal.settle(assume);
+
+  const deletesNamespace = [...writer.changes.values()].some(
+    ({ verb, job }) => verb === 'delete' && job.entry.isNamespace,
+  );
+  const notes = [
+    assumed.length > 0 && `these namespaces are not in the files, and are taken to exist: ${assumed.sort().join(', ')}`,
+    deletesNamespace &&
+      'what tenants have put in a Namespace is not in the files; unless its template or a flag allows deleting data, ' +
+        'the operator retains one that holds any',
+  ].filter((note) => typeof note === 'string');
+  return { model, writer, files, deleted, notes, relevance: EVERYTHING };
+}
+
+/** Those that the files' objects are in, or that a template writes to, and that nothing makes. */
+function missingNamespaces({ kinds, sources }: Model, files: Files): string[] {
+  const names = new Set(files.namespaces);
+  for (const { claims, namespace } of kinds.entries())
+    if (claims[0]?.outcome.reason === 'NamespaceMissing') names.add(namespace);
+  return [...names].filter((name) => !sources.namespaceOf(name) && !kinds.namespaceEntry(name)?.claims.length);
+}
+
+function bareNamespace(name: string): KubeObject {
+  return withNameLabel({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+}
+
+/** A kind that is neither well known nor has its CRD in the files is taken to exist, with the scope that it is used in. */
+function catalogOf(trees: readonly Tree[]): Catalog {
+  const objects = trees.flatMap((tree) => tree.objects);
+  const catalog = new Catalog(objects);
+  for (const object of objects) catalog.presume(object, Boolean(object.metadata.namespace));
+  const specs = trees.flatMap(({ configs }) => configs.map(({ spec = {} }) => spec));
+  const surveys = specs.flatMap(surveysOf);
+  for (const { apiVersions, kind, hasNamespace } of surveys.flatMap((survey) => survey.objects))
+    for (const apiVersion of apiVersions) catalog.presume({ apiVersion, kind }, hasNamespace);
+  // The files have no object of the kinds that are left, so each gets the scope that raises no error.
+  for (const { source } of specs) if (source) catalog.presume(source, true);
+  for (const type of surveys.flatMap(({ lookups }) => lookups)) catalog.presume(type, false);
+  return catalog;
+}
+
+function surveysOf({ templateEngine = 'Go', templates = [], definitions = '' }: ConfigSpec): Survey[] {
+  const surveys = templates.map(({ objectTemplate }) => surveyTemplate(templateEngine, objectTemplate));
+  return [...surveys, surveyDefinitions(templateEngine, definitions)];
+}

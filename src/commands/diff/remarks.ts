@@ -1,0 +1,71 @@
+import { type Outcome, TARGET_MISSING } from '../../controller/model/outcome.ts';
+import type { ConfigState, Entry } from '../../controller/model/rows.ts';
+import { secretsIn, shownRef } from '../../controller/model/secrets.ts';
+import { summarise } from '../../controller/report/summary.ts';
+import { describeRenderError } from '../../controller/report/verdict.ts';
+import { redact } from '../../enforce/secrets.ts';
+import type { Preview } from './preview.ts';
+import type { Relevance } from './relevance.ts';
+
+/** What a preview has to say besides its changes. */
+export interface Remarks {
+  readonly notes: readonly string[];
+  /** With any, the changes may be incomplete. */
+  readonly errors: readonly string[];
+}
+
+interface ObjectOutcome {
+  readonly key: string;
+  readonly outcome: Outcome;
+}
+
+const NOTED_STATES = new Set(['drifted', 'held', 'kept', 'waiting', 'paused']);
+
+export function remarksOn(preview: Preview): Remarks {
+  const { model, files, notes } = preview;
+  const ofConfigs = model.configs.all.map((config) => remarksOnConfig(preview, config));
+  return {
+    notes: [...files.skipped, ...ofConfigs.flatMap((each) => each.notes), ...notes],
+    errors: [...files.errors, ...ofConfigs.flatMap((each) => each.errors)],
+  };
+}
+
+function remarksOnConfig({ model, relevance }: Preview, config: ConfigState): Remarks {
+  const { key, plan, pairs } = config;
+  const { problems, renderErrors } = summarise(model, config);
+  const concerns = ({ source }: { readonly source?: string | undefined }): boolean => relevance.part(config, source);
+  const isConcerned = relevance.config(config) || [...pairs.values()].some(concerns);
+  const outcomes = [...outcomesOf(config, relevance)].sort((a, b) => (a.key < b.key ? -1 : 1));
+  const missing = outcomes.filter(({ outcome }) => outcome === TARGET_MISSING).length;
+  const notes = [
+    ...(isConcerned && plan.suspended ? [`${key} is suspended`] : []),
+    ...(missing > 0 ? [`${key}: objects to patch that do not exist: ${missing}`] : []),
+    ...outcomes.flatMap(({ key, outcome }) => (NOTED_STATES.has(outcome.state) ? `${key}: ${outcome.message}` : [])),
+  ];
+  const errors = [
+    ...(isConcerned ? problems.map(({ message }) => message) : []),
+    ...renderErrors.filter((error) => (error.source ? concerns(error) : isConcerned)).map(describeRenderError),
+    ...outcomes.flatMap(({ key, outcome: { state, reason, message } }) =>
+      state === 'failed' ? `${key}: ${reason}: ${message}` : [],
+    ),
+  ];
+  return { notes: [...new Set(notes)], errors: [...new Set(errors)].map((message) => `${key}: ${message}`) };
+}
+
+/** Of every object that is not simply in order, however many there are. */
+function* outcomesOf(config: ConfigState, relevance: Relevance): Generator<ObjectOutcome> {
+  for (const { source, claims, trouble, inputs } of config.pairs.values()) {
+    for (const { entry, outcome } of claims)
+      if (outcome.state !== 'inSync' && relevance.part(config, source, entry)) yield { key: keyOf(entry), outcome };
+    for (const { type, namespace, name, outcome } of trouble && relevance.part(config, source) ? trouble.rejected : [])
+      yield { key: redact(`${type.apiVersion}/${type.kind}/${namespace}/${name}`, secretsIn(inputs)), outcome };
+  }
+  for (const entry of config.unwanted)
+    if (entry.unwanted && relevance.part(config, entry.record?.source, entry))
+      yield { key: keyOf(entry), outcome: entry.unwanted.outcome };
+}
+
+function keyOf(entry: Entry): string {
+  const { resource, namespace = '', name } = shownRef(entry);
+  return `${resource.apiVersion}/${resource.kind}/${namespace}/${name}`;
+}

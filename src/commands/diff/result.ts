@@ -1,0 +1,46 @@
+import { actionsIn, type Verb } from './actions.ts';
+import { type Group, grouped, type Member } from './groups.ts';
+import type { Preview } from './preview.ts';
+import { type Remarks, remarksOn } from './remarks.ts';
+
+/** All that a preview has found, as `-o json` prints it. */
+export interface Result extends Remarks {
+  /** How many objects get each action. */
+  readonly summary: Partial<Record<Verb, number>>;
+  readonly markersOnly: number;
+  readonly changes: readonly Group[];
+}
+
+export function resultOf(preview: Preview): Result {
+  const { groups, markersOnly } = grouped(actionsIn(preview));
+  const summary: Result['summary'] = {};
+  for (const { action, count } of groups) summary[action] = (summary[action] ?? 0) + count;
+  return { summary, markersOnly, changes: groups, ...remarksOn(preview) };
+}
+
+export function totalsOf({ summary, markersOnly }: Result): string {
+  const totals = Object.entries(summary).map(([action, count]) => `${count} to ${action}`);
+  const objectsGet = markersOnly === 1 ? 'object gets' : 'objects get';
+  const markers = markersOnly > 0 ? ` ${markersOnly} ${objectsGet} only the operator's markers.` : '';
+  return `${totals.join(', ') || 'No changes'}.${markers}`;
+}
+
+/** Such as `update ConfigMap shop/settings`, or `delete 3 RoleBinding objects`. */
+export function headingOf({ action, kind, patch, count, objects: [first] }: Group): string {
+  const subject = first && count === 1 ? `${kind} ${nameOf(first)}` : `${count} ${kind} objects`;
+  return `${action} ${patch && action === 'prune later' ? 'the patch on ' : ''}${subject}`;
+}
+
+export function causeOf({ config, why }: Group): string {
+  return [config, why].filter(Boolean).join(': ');
+}
+
+export function nameOf({ namespace, name }: Member): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+/** Its source is named only if the change shows it. */
+export function memberLines({ objects, diff }: Group): string[] {
+  const showsSource = diff.some((line) => line.includes('<source>'));
+  return objects.map((member) => (showsSource ? `${nameOf(member)} (source ${member.source})` : nameOf(member)));
+}

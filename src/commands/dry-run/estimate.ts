@@ -1,0 +1,85 @@
+import { type KubeObject, mayHaveCrd } from '../../api/object.ts';
+import type { Job, Update } from '../../controller/decide/step.ts';
+import { refOf, type Writer } from '../../controller/execute/writer.ts';
+import { isUnownedExtra } from '../../enforce/compare/baseline.ts';
+import type { Difference } from '../../enforce/compare/compare.ts';
+import { applyPatch, type PatchOperation } from '../../enforce/requests/json-patch.ts';
+import { manifestOf, undoing } from '../../enforce/requests/requests.ts';
+import type { Content, Live } from '../../enforce/snapshot.ts';
+import { ApiError } from '../../kube/errors.ts';
+import type { Resource } from '../../kube/resource.ts';
+import { illegalNames } from '../../manifests/schema/names.ts';
+import { afterApply, afterUpdate } from './field-sets.ts';
+import { immutableChange } from './immutable.ts';
+import { asItIs } from './made-up.ts';
+import { addDefaults, keepStored } from './server-defaults.ts';
+
+/** The requests whose answer says what the server would make of an object. */
+export type Trial = Pick<Writer, 'dryRunUpdate' | 'dryRunCreate' | 'create' | 'apply' | 'patch'>;
+
+export interface Knowledge {
+  read(job: Job): Promise<KubeObject | undefined>;
+  /** Undefined if the kind has none, or it cannot be read. */
+  crdOf(resource: Resource): Promise<KubeObject | undefined>;
+}
+
+/** Answers in place of a dry run. It knows common defaults and immutable fields, and nothing of admission. */
+export class Estimate implements Trial {
+  readonly #knowledge: Knowledge;
+
+  constructor(knowledge: Knowledge) {
+    this.#knowledge = knowledge;
+  }
+
+  dryRunUpdate(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject> {
+    // What nobody owns, the server has put there, and would again.
+    const undone = found.filter((difference) => !isUnownedExtra(difference));
+    return this.#patched(job, asItIs(refOf(job), live), undoing(live, undone));
+  }
+
+  async dryRunCreate(job: Job, content: Content, name: string = job.entry.name): Promise<KubeObject> {
+    const { resource, namespace } = refOf(job);
+    const object: KubeObject = JSON.parse(JSON.stringify(manifestOf({ resource, namespace, name }, content)));
+    const crd = await this.#knowledge.crdOf(resource);
+    const [illegal] = illegalNames(object, { namespaced: resource.namespaced, custom: crd !== undefined });
+    if (illegal) throw new ApiError(422, { reason: 'Invalid', message: illegal.message });
+    addDefaults(object, crd);
+    object.metadata.managedFields = afterApply(undefined, object, job.manager, content);
+    return object;
+  }
+
+  async create(job: Job, content: Content): Promise<KubeObject> {
+    if (await this.#knowledge.read(job))
+      throw new ApiError(409, { reason: 'AlreadyExists', message: 'the object already exists' });
+    return this.dryRunCreate(job, content);
+  }
+
+  async apply(job: Job, { target, live, found }: Update): Promise<KubeObject> {
+    const before = asItIs(refOf(job), live);
+    const after = await this.#patched(job, before, undoing(live, found));
+    after.metadata.managedFields = afterApply(before, after, job.manager, target.content);
+    return after;
+  }
+
+  async patch(job: Job, live: Live, operations: PatchOperation[]): Promise<KubeObject> {
+    const before = asItIs(refOf(job), live);
+    const after = await this.#patched(job, before, operations);
+    after.metadata.managedFields = afterUpdate(before, after, job.manager);
+    return after;
+  }
+
+  async #patched({ resource }: Job, before: KubeObject, operations: PatchOperation[]): Promise<KubeObject> {
+    const after = applyPatch(before, operations);
+    asUpdateOf(before, after, await this.#knowledge.crdOf(resource));
+    const field = immutableChange(before, after);
+    if (field) throw new ApiError(422, { reason: 'Invalid', message: `${field}: field is immutable` });
+    return after;
+  }
+}
+
+/** Makes `after` what the server would store in place of `before`. */
+export function asUpdateOf(before: KubeObject, after: KubeObject, crd: KubeObject | undefined): void {
+  addDefaults(after, crd);
+  const isBuiltIn = !mayHaveCrd(after) || after.apiVersion.includes('.k8s.io/');
+  if (isBuiltIn && !crd) keepStored(after.spec, before.spec);
+}
