@@ -85,8 +85,16 @@ program
 
 program
   .command('diff')
-  .description("show what these configs, or else the cluster's own, would create, change and prune")
+  .description("show what these files, or else the cluster's own configs, would create, change and prune")
   .addOption(files())
+  .addOption(
+    new Option('--base <path...>', 'compare with these files, and with no cluster').conflicts([
+      'prune',
+      'kubeconfig',
+      'context',
+    ]),
+  )
+  .addOption(new Option('-o, --output <format>').choices(['text', 'json', 'markdown']).default('text'))
   .option('--prune', "also show the deletion of the cluster's configs that the files lack", false)
   .addOptions(DECISION_OPTIONS)
   .addHelpText(
@@ -94,6 +102,7 @@ program
     examples(
       ['What would applying this folder change?', 'diff -f configs/'],
       ['The same, if the configs that it lacks are deleted', 'diff -f configs/ --prune'],
+      ['What does this branch change, for a pull request?', 'diff --base ../main/configs -f configs -o markdown'],
       ['What has the operator yet to do?', 'diff'],
     ),
   )

@@ -38,7 +38,7 @@ const FORMATS = {
 
 /** Gives the exit code: 0 for no change, 1 for changes, 2 when errors leave the picture incomplete. */
 export async function diffCommand(options: DiffOptions): Promise<number> {
-  const { files, base, prune, output = 'text' } = options;
+  const { files, base, prune, output } = options;
   if (files.length === 0 && base) throw new InputError('--base needs -f, to name the files as they are to be');
   if (files.length === 0 && prune) throw new InputError('--prune needs -f, to tell which configs are to stay');
   const pruneDefaults = readPruneDefaults(options);
