@@ -19,7 +19,8 @@ export function objectionToWrite(evidence: Evidence, before: Stored | undefined,
     return 'no template updates it';
   if (before?.data?.value !== undefined && after.data?.value === undefined && !isRevoked(evidence, after))
     return 'it emptied the data';
-  if (before?.subjects && !after.subjects && !after.metadata.deletionTimestamp) return 'it emptied the subjects';
+  if (before?.subjects && !after.subjects && !after.metadata.deletionTimestamp && !grantsFormerRole(evidence, before))
+    return 'it emptied the subjects';
   return before && lostValue(evidence, before, after);
 }
 
@@ -31,6 +32,14 @@ function isRevoked({ history, origins }: Evidence, object: Stored): boolean {
   const { entries, wantedAt } = origins.of(object);
   const wasUnwanted = history.since(wantedAt).some(({ claims }) => !claims.has(key));
   return wasUnwanted && !entries.value?.byPerson && history.pastClaims(key).some(({ shape }) => shape.copied);
+}
+
+/** Such a binding has to be recreated, and need not grant anything meanwhile. */
+function grantsFormerRole({ history, origins }: Evidence, binding: Stored): boolean {
+  const wantsAnother = (claim: Claim): boolean => !neverUpdates(claim) && claim.value !== valueIn(binding);
+  return history
+    .since(origins.of(binding).wantedAt)
+    .some(({ claims }) => claims.get(keyOfObject(binding))?.some(wantsAnother));
 }
 
 /** The claim's source has always met this Namespace with `adopt: false`, and it has been someone else's for a while. */
