@@ -143,12 +143,7 @@ export class ApiWriter implements Writer {
 
   async patch(job: Job, live: Live, operations: PatchOperation[]): Promise<KubeObject> {
     await this.#checkManagers(job, live);
-    if (!isStarvedAccess(job.entry)) return this.#patch(job, live, operations);
-    return this.#patch(job, live, withTestsForVersion(live, operations)).catch((error) => {
-      // The server answers a failed test as it does an invalid object, but names no field.
-      if (!hasCode(error, 422) || error.status.details?.causes?.length) throw error;
-      throw new ApiError(409, { reason: 'Conflict', message: 'someone keeps changing what the patch changes' });
-    });
+    return this.#patch(job, live, isStarvedAccess(job.entry) ? withTestsForVersion(live, operations) : operations);
   }
 
   revoke(job: Job, live: Live, operations: readonly PatchOperation[]): Promise<KubeObject> {
@@ -184,8 +179,21 @@ export class ApiWriter implements Writer {
   /** A kind that cannot be patched gets the patched object whole. */
   #patch(job: Job, live: Live, operations: PatchOperation[], dryRun = this.#dryRun): Promise<KubeObject> {
     const [ref, options] = [refOf(job), { manager: job.manager, dryRun }];
-    if (serves(job.resource, 'patch')) return this.#as(job).jsonPatch(ref, operations, options);
-    return this.#as(job).update(ref, applyPatch(objectOf(ref, live), operations), options);
+    if (!serves(job.resource, 'patch'))
+      return this.#as(job).update(ref, applyPatch(objectOf(ref, live), operations), options);
+    return this.#as(job)
+      .jsonPatch(ref, operations, options)
+      .catch((error) => this.#asConflictIfChanged(job, live, error));
+  }
+
+  /**
+   * The server runs a patch before it compares versions. So it answers one that no longer fits the object as it does an
+   * invalid object, but names no field.
+   */
+  async #asConflictIfChanged(job: Job, live: Live, error: unknown): Promise<never> {
+    if (!hasCode(error, 422) || error.status.details?.causes?.length) throw error;
+    if ((await this.read(job))?.metadata.resourceVersion === live.resourceVersion) throw error;
+    throw new ApiError(409, { reason: 'Conflict', message: 'someone keeps changing what the patch changes' });
   }
 
   #as(job: Job): Client {

@@ -26,6 +26,14 @@ test.concurrent('the server treats an apply with resourceVersion "1" as create-o
   await expect(admin.apply(object)).rejects.toMatchObject({ code: 409 });
 });
 
+test.concurrent('the server calls a patch that no longer fits invalid, before it compares versions', async () => {
+  await admin.apply(namespace('misfit'));
+  const old = await admin.create(configMap('misfit/settings', { key: 'value' }));
+  await admin.patch(old, { data: { key: null } });
+  const unchanged = { op: 'replace', path: '/metadata/resourceVersion', value: old.metadata.resourceVersion };
+  await expect(admin.patch(old, [unchanged, { op: 'remove', path: '/data/key' }])).rejects.toMatchObject({ code: 422 });
+});
+
 describe.concurrent('what a plain apply would get wrong', () => {
   test('replicas keep their value through later writes', async () => {
     const { enforce } = await scenario('replicas');

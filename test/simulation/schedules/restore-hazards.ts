@@ -1,9 +1,24 @@
-import { addTemplate, type TemplatePlan } from '../world/actions.ts';
-import { kill, restore, troubleWatches } from './faults.ts';
-import { calls, config, failing, G1, type Scenario, SPACE, TEAMS } from './scenario.ts';
-import { act, backUp, strike, trap } from './steps.ts';
+import { type Call, patcherOf } from '../runtime/call.ts';
+import { addTemplate, put, remove, type TemplatePlan } from '../world/actions.ts';
+import { kill, REQUEST_FAULTS, restore, troubleWatches } from './faults.ts';
+import {
+  calls,
+  config,
+  failing,
+  G1,
+  G1_NOTE,
+  NOTE,
+  OVERRIDE,
+  type Scenario,
+  SPACE,
+  TEAMS,
+  VISITORS,
+} from './scenario.ts';
+import { act, backUp, strike, trap, upgrade } from './steps.ts';
 
 const GRANT: TemplatePlan = { kind: 'RoleBinding', namespace: 'platform', name: 'of-*', value: 'blue' };
+const G1_GOES = remove('Group/g1');
+const isPatching = (call: Call): boolean => patcherOf(call) !== undefined;
 
 /** Hazards of a cluster that goes back to an earlier state, or that an earlier release left. */
 export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
@@ -17,5 +32,9 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       failing(/patch groupconfigs/, 28_000),
       trap(0, calls(/delete rolebindings/), kill(2000, { swallow: true })),
     ],
+  },
+  'old-patch-on-released-object': {
+    given: [G1, put(G1_NOTE, 'blue'), config(TEAMS, [NOTE]), config(VISITORS, [{ ...OVERRIDE, slot: 'label' }])],
+    steps: [...upgrade(0), act(0, G1_GOES), trap(0, isPatching, REQUEST_FAULTS['slow-request'])],
   },
 };
