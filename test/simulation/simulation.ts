@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { lingeringAccess } from './oracle/access.ts';
+import { admissionFaults } from './oracle/admission.ts';
 import { divergences } from './oracle/convergence.ts';
 import { Oracle } from './oracle/oracle.ts';
 import { isAllReady, untruths } from './oracle/status.ts';
@@ -169,7 +170,7 @@ export class Simulation {
     if (scheduler.now - this.#changedAt < QUIET_MS) return ['the cluster keeps changing'];
     // A write that fails for good is tried again for good, but then a config is not Ready.
     if (scheduler.now - this.#wroteAt < QUIET_MS && isAllReady(oracle)) return ['the operator keeps writing'];
-    return [...divergences(oracle), ...untruths(oracle)];
+    return [...divergences(oracle), ...untruths(oracle), ...admissionFaults(oracle)];
   }
 
   #count(call: Call): void {

@@ -12,6 +12,7 @@ import {
   withoutMarkers,
 } from '../world/objects.ts';
 import { partsOf } from '../world/patches.ts';
+import { isAdmissionChange, objectionToAdmission } from './admission.ts';
 import { DataInTransit, dataLost } from './data.ts';
 import { type Deletion, isRecreation, objectionToPrune, orphanWithin } from './deletes.ts';
 import { type Evidence, isOrphan } from './evidence.ts';
@@ -74,6 +75,11 @@ export class Oracle implements Evidence {
     const { object, key, call } = change;
     if (object.metadata.namespace === OPERATOR_NAMESPACE) this.#storeChanged(change);
     if (object.kind === 'Event' || object.metadata.namespace === OPERATOR_NAMESPACE) return;
+    if (isAdmissionChange(change)) {
+      const objection = objectionToAdmission(this, change);
+      if (objection) this.#object(`wrong ${call?.verb} of ${key}: ${objection}`);
+      return;
+    }
     const patcher = call && patcherOf(call);
     const marks = call && call.verb !== 'delete' && !patcher && marksOf(object);
     if (marks) this.history.allowForLag(key, marks);

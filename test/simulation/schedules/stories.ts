@@ -2,6 +2,7 @@ import * as people from '../world/actions.ts';
 import { approve, pause } from '../world/interventions.ts';
 import { ORIGINAL } from '../world/shapes.ts';
 import { moveIn } from '../world/tenants.ts';
+import { ADMISSION_STORIES } from './admission-stories.ts';
 import {
   ARCHIVE,
   config,
@@ -169,4 +170,5 @@ export const STORIES: Readonly<Record<string, Scenario>> = {
     defaults: { delaySeconds: 15, maxPending: 1 },
     steps: [act(0, together(...GROUPS.map(remove))), act(4000, approve(TEAMS, 1))],
   },
+  ...ADMISSION_STORIES,
 };

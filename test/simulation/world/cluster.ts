@@ -2,6 +2,7 @@ import type { Call } from '../runtime/call.ts';
 import type { Random } from '../runtime/random.ts';
 import type { Scheduler } from '../runtime/scheduler.ts';
 import { type Answer, ModelServer, type Snapshot } from '../server/model-server.ts';
+import { admissionAnswer } from './admission.ts';
 import { apiVersionOf, collectionOf, crdKeyOf, INSTALLATION, KINDS } from './installation.ts';
 import { DENIED, keyOfObject, type Stored } from './objects.ts';
 
@@ -91,6 +92,8 @@ export class Cluster {
 
   serve(call: Call): Answer {
     if (call.request.body?.includes(`"${DENIED}"`) && this.#wouldCreate(call)) return DENIAL;
+    const admitted = admissionAnswer(this.server, call);
+    if (admitted) return admitted;
     this.#serving = call;
     const answer = this.server.handle(call.request);
     this.#serving = undefined;

@@ -1,0 +1,26 @@
+import { addSource, remove, select, type TemplatePlan, toggleLabel } from '../world/actions.ts';
+import { BINDING, deletePolicies, POLICY, prevent, SERVE_POLICIES } from '../world/admission.ts';
+import { config, type Scenario } from './scenario.ts';
+import { act } from './steps.ts';
+
+const LIMITS = 'NamespaceConfig/limits';
+const QUOTA: TemplatePlan = { kind: 'ConfigMap', namespace: '*', name: 'quota', value: 'blue', fails: 'when broken' };
+const PLAIN = [SERVE_POLICIES, addSource('Namespace/n1', 'a'), addSource('Namespace/n2', 'b'), config(LIMITS, [QUOTA])];
+const GUARDED = [...PLAIN, prevent(LIMITS, true)];
+
+/** `protect` and `gatePods`. The sweep kills the operator between any two of their steps. */
+export const ADMISSION_STORIES: Readonly<Record<string, Scenario>> = {
+  'prevention-comes': {
+    given: [...PLAIN, addSource('Namespace/n3', 'a', 'broken')],
+    steps: [act(0, prevent(LIMITS, true)), act(4000, addSource('Namespace/n4', 'a'))],
+  },
+  'prevention-goes': { given: GUARDED, steps: [act(0, prevent(LIMITS, false))] },
+  'prevention-moves': {
+    given: GUARDED,
+    steps: [act(0, select(LIMITS, 'b')), act(4000, toggleLabel('Namespace/n2', 'broken'))],
+  },
+  'prevention-is-deleted': {
+    given: GUARDED,
+    steps: [act(0, deletePolicies(BINDING)), act(2000, deletePolicies(POLICY)), act(3000, remove(LIMITS))],
+  },
+};
