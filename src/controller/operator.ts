@@ -26,7 +26,7 @@ export interface OperatorOptions extends PlanSettings {
   readonly concurrency: number;
   readonly syncPeriodMs: number;
   readonly namespace: string;
-  /** The installed CRDs have been replaced by older ones. */
+  /** The installed CRDs have been replaced by older ones, or a restore has undone the store. */
   readonly onOutdated: () => void;
   readonly metrics: Metrics;
   readonly log: Logger;
@@ -81,7 +81,7 @@ export class Operator {
     this.#controller = controller;
     this.#memory = memory;
     this.#log = log;
-    void memory.maintain(controller.context, log);
+    void memory.maintain(controller.context, log, options.onOutdated);
     runRollouts({ model, store: memory.rollouts, events, log, clock, signal });
 
     const reporting = {

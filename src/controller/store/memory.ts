@@ -30,6 +30,8 @@ export class Memory {
   readonly #client: Client;
   readonly #key: KeyStore;
   readonly #trust: TrustStore;
+  /** etcd has been restored since the key was last found stored. */
+  #wasRestored = false;
 
   constructor(model: Model, client: Client, namespace: string) {
     const store = new Store(client, namespace);
@@ -66,13 +68,19 @@ export class Memory {
     return true;
   }
 
-  /** Keeps the store up to date and small, until the signal aborts. */
-  async maintain({ client, discovery, signal }: ObserverContext, log: Logger): Promise<void> {
+  /** Keeps the store up to date and small, until the signal aborts. Calls `onUndone` if it has to be opened anew. */
+  async maintain({ client, discovery, signal }: ObserverContext, log: Logger, onUndone: () => void): Promise<void> {
     const { clock } = client;
     const sweeper = new OnceSweeper(this.#model, client);
     this.once.follow(clock, signal);
     every(clock, SWEEP_MS, signal, () => void sweeper.sweep());
-    every(clock, CHECK_MS, signal, () => void this.putBackIfLost(log));
+    const checkKey = (): void => void this.putBackIfLost(log, onUndone);
+    every(clock, CHECK_MS, signal, checkKey);
+    this.#model.events.on('restored', () => {
+      if (this.#wasRestored) return;
+      this.#wasRestored = true;
+      checkKey();
+    });
 
     const lister = { client, discovery, namespaces: this.#model.settings.scope.namespaces };
     for (let failures = 1; !signal.aborted; failures++) {
@@ -89,9 +97,19 @@ export class Memory {
   /**
    * Writes the store again if its key has been deleted, since this process then has the only copy. The key goes last, so
    * that a failure midway is tried again. Never rejects.
+   *
+   * A restore to before the key is no such loss. The key fits none of the records that have come back, so the store has
+   * to be set up again.
    */
-  async putBackIfLost(log: Logger): Promise<void> {
-    if (await this.#key.isStored().catch(() => true)) return;
+  async putBackIfLost(log: Logger, onUndone?: () => void): Promise<void> {
+    const wasRestored = this.#wasRestored;
+    const isStored = await this.#key.isStored().catch(() => undefined);
+    if (isStored && wasRestored) this.#wasRestored = false;
+    if (isStored !== false) return;
+    if (this.#wasRestored) {
+      log.warn("etcd has been restored to before the operator's key was made, so the store is set up again");
+      return onUndone?.();
+    }
     try {
       await this.once.saveAll();
       await this.#trust.saveAll();

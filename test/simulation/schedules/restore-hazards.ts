@@ -1,5 +1,5 @@
 import { type Call, patcherOf } from '../runtime/call.ts';
-import { addTemplate, put, remove, type TemplatePlan } from '../world/actions.ts';
+import { addTemplate, put, remove, type TemplatePlan, together } from '../world/actions.ts';
 import { kill, REQUEST_FAULTS, restore, troubleWatches } from './faults.ts';
 import {
   calls,
@@ -31,6 +31,15 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       strike(0, restore(true)),
       failing(/patch groupconfigs/, 28_000),
       trap(0, calls(/delete rolebindings/), kill(2000, { swallow: true })),
+    ],
+  },
+  'restored-to-before-the-upgrade': {
+    given: [G1, config(TEAMS, [GRANT])],
+    steps: [
+      ...upgrade(0),
+      act(0, together(remove('RoleBinding/platform/of-g1'), G1_GOES)),
+      strike(7000, restore(false)),
+      act(0, G1_GOES),
     ],
   },
   'old-patch-on-released-object': {
