@@ -33,6 +33,8 @@ export interface Interest extends Standing, Partial<HeldPaths> {
   readonly template?: number;
   readonly mode?: Mode;
   readonly excludedPaths?: readonly string[] | undefined;
+  /** What the template's `protect` refuses. */
+  readonly protection?: string | undefined;
   readonly patch?: true;
   /** What pruning would do to a patch. */
   readonly pruning?: string;
@@ -122,6 +124,9 @@ function interestOf(finding: Examined, claim: Claim): Interest {
     source: pair.source,
     template: policy.index,
     mode: policy.mode,
+    protection:
+      policy.lock &&
+      (policy.lock.limit ? `against deletion only, because ${policy.lock.limit}` : 'against deletion and edits'),
     ...standingOf(finding, pair.config, outcome),
     held: held.map((path) => redact(path, secrets)),
     excluded: excluded.map((path) => redact(path, secrets)),

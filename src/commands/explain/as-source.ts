@@ -1,4 +1,6 @@
 import type { KubeObject } from '../../api/object.ts';
+import { openLabel } from '../../controller/admission/gate-policies.ts';
+import { isExempt } from '../../controller/admission/policy.ts';
 import { outcomeOfError } from '../../controller/decide/errors.ts';
 import { describePause, pauseOnSource } from '../../controller/decide/pauses.ts';
 import type { Model } from '../../controller/model/model.ts';
@@ -22,6 +24,8 @@ export interface SourceInConfig {
   readonly reason?: string | undefined;
   /** The pause on the source, if one is in force. */
   readonly paused?: string | undefined;
+  /** With `gatePods`, whether the Namespace accepts Pods. */
+  readonly gate?: 'open' | 'closed' | undefined;
   /** The source is a retained Namespace. */
   readonly withholdsBindings?: true | undefined;
   readonly renderErrors: readonly RenderError[];
@@ -48,6 +52,7 @@ export function explainSource(examination: Examination): SourceInConfig[] {
       selected: pair !== undefined,
       reason: pair ? undefined : whyNot(model, config, target.object),
       paused: pause && describePause(pause),
+      gate: pair && target.object && gateOf(model, config, target.object),
       withholdsBindings: (pair && withholdsBindings(pair)) || undefined,
       renderErrors: pair ? errorsAsSeenByCaller(pair) : [],
       objects: [
@@ -68,6 +73,11 @@ export function unplacedOf({ trouble, inputs }: Pair): (ObjectName & Standing)[]
     name: redact(name, secrets),
     ...standing(outcome.reason, redact(outcome.message, secrets)),
   }));
+}
+
+function gateOf({ settings }: Model, { key, plan }: ConfigState, { metadata }: KubeObject): SourceInConfig['gate'] {
+  if (!plan.spec.gatePods || isExempt(settings.scope, metadata.name)) return undefined;
+  return metadata.labels?.[openLabel(key)] === metadata.uid ? 'open' : 'closed';
 }
 
 function whyNot({ sources, settings }: Model, config: ConfigState, source: KubeObject | undefined): string {

@@ -35,8 +35,9 @@ function sourceLines(selections: readonly SourceInConfig[]): string[] {
   const weight = ({ selected, objects }: SourceInConfig): number => (selected ? 2 : Math.min(objects.length, 1));
   return selections
     .toSorted((a, b) => weight(b) - weight(a))
-    .flatMap(({ config, selected, reason, paused, withholdsBindings, renderErrors, objects }) => {
+    .flatMap(({ config, selected, reason, paused, gate, withholdsBindings, renderErrors, objects }) => {
       const details = [
+        ...(gate ? [`its gate is ${gate} for Pods`] : []),
         ...(paused && !objects.some(({ state }) => state === 'Paused') ? [`${paintState('Paused')}: ${paused}`] : []),
         ...(withholdsBindings ? ['The Namespace is retained, so its bindings are not rendered'] : []),
         ...renderErrors.map((error) => `${paintState(stateOfError(error))}: ${describeRenderError(error)}`),
@@ -89,6 +90,7 @@ function fieldsOf(interest: Interest): Field[] {
     ['  State', described(interest)],
     [`  ${HELD[mode ?? ''] ?? 'Held'}`, held && `${listed(held) || 'no field'}${rest}`],
     ['  Excluded', listed([...new Set([...excludedPaths, ...excluded])])],
+    ['  Protected', interest.protection],
     ['  Pruning would', pruning],
   ];
 }
