@@ -557,6 +557,9 @@ spec:
                         minimum: 0
                         format: int64
                         description: The index in spec.templates.
+                      templateName:
+                        description: The template's name, if it has one.
+                        type: string
                       source:
                         description: Absent when the template fails for every source.
                         type: string
@@ -582,6 +585,9 @@ spec:
                         minimum: 0
                         format: int64
                         description: The index in spec.templates.
+                      templateName:
+                        description: The template's name, if it has one.
+                        type: string
                       source:
                         description: Absent when the template fails for every source.
                         type: string
@@ -1293,6 +1299,9 @@ spec:
                         minimum: 0
                         format: int64
                         description: The index in spec.templates.
+                      templateName:
+                        description: The template's name, if it has one.
+                        type: string
                       source:
                         description: Absent when the template fails for every source.
                         type: string
@@ -1318,6 +1327,9 @@ spec:
                         minimum: 0
                         format: int64
                         description: The index in spec.templates.
+                      templateName:
+                        description: The template's name, if it has one.
+                        type: string
                       source:
                         description: Absent when the template fails for every source.
                         type: string
@@ -2062,6 +2074,9 @@ spec:
                         minimum: 0
                         format: int64
                         description: The index in spec.templates.
+                      templateName:
+                        description: The template's name, if it has one.
+                        type: string
                       source:
                         description: Absent when the template fails for every source.
                         type: string
@@ -2087,6 +2102,9 @@ spec:
                         minimum: 0
                         format: int64
                         description: The index in spec.templates.
+                      templateName:
+                        description: The template's name, if it has one.
+                        type: string
                       source:
                         description: Absent when the template fails for every source.
                         type: string
@@ -2848,6 +2866,9 @@ spec:
                         minimum: 0
                         format: int64
                         description: The index in spec.templates.
+                      templateName:
+                        description: The template's name, if it has one.
+                        type: string
                       source:
                         description: Absent when the template fails for every source.
                         type: string
@@ -2873,6 +2894,9 @@ spec:
                         minimum: 0
                         format: int64
                         description: The index in spec.templates.
+                      templateName:
+                        description: The template's name, if it has one.
+                        type: string
                       source:
                         description: Absent when the template fails for every source.
                         type: string

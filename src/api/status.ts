@@ -25,6 +25,7 @@ const conditions = z.array(condition).meta({ 'x-kubernetes-list-type': 'map', 'x
 
 const renderError = z.object({
   template: int64.describe('The index in spec.templates.'),
+  templateName: z.string().optional().describe("The template's name, if it has one."),
   source: z.string().optional().describe('Absent when the template fails for every source.'),
   line: int64.optional().describe('The line within the template, counted from 1.'),
   message: z.string().describe('What went wrong.'),

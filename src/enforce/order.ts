@@ -12,6 +12,11 @@ export interface Order {
 
 const NAME = /^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$/;
 
+/** As in `2 (quota)`. */
+export function templateLabel(index: number, name: string | undefined): string {
+  return name === undefined ? String(index) : `${index} (${name})`;
+}
+
 /** Names of templates and of waves appear in messages and on command lines, so they are kept plain. */
 export function checkName(field: string, name: string): void {
   if (NAME.test(name)) return;

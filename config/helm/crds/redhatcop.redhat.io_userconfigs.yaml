@@ -587,6 +587,9 @@ spec:
                         minimum: 0
                         format: int64
                         description: The index in spec.templates.
+                      templateName:
+                        description: The template's name, if it has one.
+                        type: string
                       source:
                         description: Absent when the template fails for every source.
                         type: string
@@ -612,6 +615,9 @@ spec:
                         minimum: 0
                         format: int64
                         description: The index in spec.templates.
+                      templateName:
+                        description: The template's name, if it has one.
+                        type: string
                       source:
                         description: Absent when the template fails for every source.
                         type: string

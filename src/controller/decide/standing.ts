@@ -1,3 +1,4 @@
+import { templateLabel } from '../../enforce/order.ts';
 import { watchOf } from '../model/kinds.ts';
 import { QUEUED } from '../model/outcome.ts';
 import { isCurrent } from '../model/plan.ts';
@@ -10,7 +11,7 @@ export function isActive({ pair: { config } }: Claim): boolean {
 }
 
 export function describeClaim({ policy, pair }: Claim): string {
-  return `template ${policy.index} of ${pair.config.key} for ${pair.source}`;
+  return `template ${templateLabel(policy.index, policy.name)} of ${pair.config.key} for ${pair.source}`;
 }
 
 /** What must be waited for before any of the entry's claims is acted on. */

@@ -109,6 +109,7 @@ export class Draft {
     const { line, message } = failure;
     const error = {
       template: policy.index,
+      ...(policy.name && { templateName: policy.name }),
       source: this.#pair.source,
       ...(line && { line }),
       message: this.redact(message),

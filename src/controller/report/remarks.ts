@@ -6,6 +6,7 @@ import type { Summary } from './summary.ts';
 const STANDINGS: readonly (readonly [what: string, ...states: State[]])[] = [
   ['paused', 'paused'],
   ['waiting to be written', 'waiting'],
+  ['not healthy yet', 'unready'],
   ['waiting to be pruned', 'prunePending', 'pruneBlocked'],
   ['no longer rendered, but held back from pruning', 'held', 'kept'],
   ['no longer rendered, but retained', 'retained'],

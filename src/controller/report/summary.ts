@@ -81,14 +81,15 @@ class Tally {
 }
 
 /** An object that the config renders several times counts once, with its worst outcome. */
-function addClaims(tally: Tally, { pairs }: ConfigState): void {
-  const add = ({ outcome, resource, entry }: Claim): void => tally.add(outcome, () => keyOf(resource, shownRef(entry)));
+function addClaims(tally: Tally, { health }: ModelView, { pairs }: ConfigState): void {
+  const add = (claim: Claim): void =>
+    tally.add(health.outcomeOf(claim), () => keyOf(claim.resource, shownRef(claim.entry)));
   const worst = new Map<Entry, Claim>();
   for (const { claims } of pairs.values()) {
     for (const claim of claims) {
       const rival = worst.get(claim.entry);
       if (claim.entry.claims.length === 1) add(claim);
-      else if (!rival || rank(claim.outcome) < rank(rival.outcome)) worst.set(claim.entry, claim);
+      else if (!rival || rank(health.outcomeOf(claim)) < rank(health.outcomeOf(rival))) worst.set(claim.entry, claim);
     }
   }
   worst.forEach(add);
@@ -117,7 +118,7 @@ function warningsOf({ pairs }: ConfigState): string[] {
 
 export function summarise(model: ModelView, config: ConfigState): Summary {
   const tally = new Tally();
-  addClaims(tally, config);
+  addClaims(tally, model, config);
   addRejected(tally, config);
   const objects = tally.total;
   for (const entry of config.unwanted)
@@ -185,6 +186,7 @@ function renderErrorsOf({ plan, failing }: ConfigState): RenderErrorStatus[] {
       ? [
           {
             template: policy.index,
+            ...(policy.name && { templateName: policy.name }),
             ...(syntaxFailure.line && { line: syntaxFailure.line }),
             message: syntaxFailure.message,
           },

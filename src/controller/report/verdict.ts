@@ -1,4 +1,5 @@
 import type { MassPrune, RenderErrorStatus } from '../../api/status.ts';
+import { templateLabel } from '../../enforce/order.ts';
 import type { Outcome } from '../model/outcome.ts';
 import { andMore, remarksOn } from './remarks.ts';
 import type { Summary } from './summary.ts';
@@ -19,8 +20,8 @@ const MIN_POINT = 300;
 /** Failures with these reasons count as transient, whatever the server answered. */
 const TRANSIENT = new Set(['WriteFailed', 'WatchFailed', 'DiscoveryFailed', 'NamespaceMissing']);
 
-export function describeRenderError({ template, line, source, message }: RenderErrorStatus): string {
-  return `template ${template}${line ? `, line ${line}` : ''}${source ? `, for ${source}` : ''}: ${message}`;
+export function describeRenderError({ template, templateName, line, source, message }: RenderErrorStatus): string {
+  return `template ${templateLabel(template, templateName)}${line ? `, line ${line}` : ''}${source ? `, for ${source}` : ''}: ${message}`;
 }
 
 export function isTransientFailure({ reason, transient }: Failure): boolean {
@@ -74,7 +75,7 @@ function failureIn(summary: Summary): ConfigVerdict | undefined {
 /** A held prune counts as progress only while no object differs, which is the more useful thing to report. */
 function progressIn(summary: Summary, deleting: boolean, differs: boolean): ConfigVerdict | undefined {
   const { busy, counts } = summary;
-  const waiting = firstIn(summary, 'waiting');
+  const waiting = firstIn(summary, 'unready') ?? firstIn(summary, 'waiting');
   if (!(busy || deleting || waiting || (counts.held > 0 && !differs))) return undefined;
   const awaited = busy ? firstIn(summary, 'queued') : (waiting ?? firstIn(summary, 'held'));
   const message = awaited?.message ?? (deleting ? 'pruning its objects' : 'applying objects');
