@@ -25,7 +25,7 @@ export function forTerminal(text: string): string {
 export function paintState(state: string): string {
   if (/^(InSync|MadeOnce|Overridden|Reconciled)$/.test(state)) return paint('green', state);
   return paint(
-    /Pending|^(Progressing|Paused|Suspended|PruneHeld|TargetMissing|ConfigGone|Unknown)$/.test(state)
+    /Pending|^(Progressing|Waiting|NotReady|Paused|Suspended|PruneHeld|TargetMissing|ConfigGone|Unknown)$/.test(state)
       ? 'yellow'
       : 'red',
     state,

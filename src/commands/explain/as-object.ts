@@ -31,6 +31,7 @@ export interface Interest extends Standing, Partial<HeldPaths> {
   readonly config: string;
   readonly source: string;
   readonly template?: number;
+  readonly templateName?: string | undefined;
   readonly mode?: Mode;
   readonly excludedPaths?: readonly string[] | undefined;
   /** What the template's `protect` refuses. */
@@ -116,18 +117,19 @@ function interestsIn({ model, target }: Examination): Interest[] {
 }
 
 function interestOf(finding: Examined, claim: Claim): Interest {
-  const { pair, policy, outcome } = claim;
+  const { pair, policy } = claim;
   const secrets = secretsAround(claim.entry);
   const { held, excluded } = pathsOf(finding, claim);
   return {
     config: pair.config.key,
     source: pair.source,
     template: policy.index,
+    templateName: policy.name,
     mode: policy.mode,
     protection:
       policy.lock &&
       (policy.lock.limit ? `against deletion only, because ${policy.lock.limit}` : 'against deletion and edits'),
-    ...standingOf(finding, pair.config, outcome),
+    ...standingOf(finding, pair.config, finding.outcomeOf(claim)),
     held: held.map((path) => redact(path, secrets)),
     excluded: excluded.map((path) => redact(path, secrets)),
     excludedPaths: pair.config.plan.spec.templates?.[policy.index]?.excludedPaths,

@@ -34,10 +34,11 @@ export function explainPatch(finding: Examined): PatchAccount {
   ];
 
   const held = entry.claims.map((claim): Interest => {
-    const { pair, policy, outcome } = claim;
+    const { pair, policy } = claim;
     return {
       ...{ config: pair.config.key, source: pair.source, template: policy.index, mode: policy.mode, patch: true },
-      ...standingOf(finding, pair.config, outcome),
+      ...standingOf(finding, pair.config, finding.outcomeOf(claim)),
+      templateName: policy.name,
       held: described(fieldsOf(claim)),
       pruning: whatWithdrawalDoes(claim),
     };

@@ -56,7 +56,7 @@ export function explainSource(examination: Examination): SourceInConfig[] {
       withholdsBindings: (pair && withholdsBindings(pair)) || undefined,
       renderErrors: pair ? errorsAsSeenByCaller(pair) : [],
       objects: [
-        ...(pair?.claims.flatMap(({ entry, outcome }) => row(entry, outcome)) ?? []),
+        ...(pair?.claims.flatMap((claim) => row(claim.entry, findings.get(claim.entry)?.outcomeOf(claim))) ?? []),
         ...(pair ? unplacedOf(pair) : []),
         ...leftovers.flatMap((entry) => row(entry)),
       ],

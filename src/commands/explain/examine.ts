@@ -1,9 +1,10 @@
 import { InputError } from '../../api/errors.ts';
 import type { KubeObject } from '../../api/object.ts';
 import type { Job, Update } from '../../controller/decide/step.ts';
+import type { Outcome } from '../../controller/model/outcome.ts';
 import { unclaimedParts } from '../../controller/model/patches.ts';
 import type { PlanSettings } from '../../controller/model/plan.ts';
-import type { ConfigState, Entry } from '../../controller/model/rows.ts';
+import type { Claim, ConfigState, Entry } from '../../controller/model/rows.ts';
 import type { Difference } from '../../enforce/compare/compare.ts';
 import type { Client } from '../../kube/client.ts';
 import { sleep } from '../../kube/clock.ts';
@@ -31,6 +32,8 @@ export interface Examined extends Pick<Entry, 'kind' | 'live' | 'ownership'> {
   /** What no template renders any more: the object, or these sources' parts of a patch. */
   readonly leftovers: readonly Mark[];
   readonly change?: Change | undefined;
+  /** Where a claim on it stands. Health counts only if the object is as it was found. */
+  outcomeOf(claim: Claim): Outcome;
   /** What that change would put right. */
   readonly found?: readonly Difference[] | undefined;
 }
@@ -80,7 +83,9 @@ export async function examine(target: ObjectRef, options: ExamineOptions): Promi
   const asFound = (each: Entry): Examined => {
     const { kind, live, ownership, unwanted } = each;
     const [object, pruner] = [feed.objects.get(each), unwanted?.config];
-    return { entry: each, object, kind, live, ownership, pruner, leftovers: leftoversIn(each) };
+    const outcomeOf = (claim: Claim): Outcome =>
+      writer.changes.has(each) ? claim.outcome : model.health.outcomeOf(claim);
+    return { entry: each, object, kind, live, ownership, pruner, leftovers: leftoversIn(each), outcomeOf };
   };
   const before = [...model.focus].map(asFound);
   const patches = focus.patches.map(asFound);

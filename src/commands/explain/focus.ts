@@ -3,7 +3,7 @@ import { placeOf } from '../../controller/decide/claimants.ts';
 import type { Urgency } from '../../controller/model/events.ts';
 import { Model } from '../../controller/model/model.ts';
 import { isPatchEntry, type PatchEntry, patchParts, unclaimedParts } from '../../controller/model/patches.ts';
-import type { ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
+import type { Claim, ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
 import { type ObjectRecord, recordOf } from '../../enforce/records/record.ts';
 import type { ObjectRef } from '../../kube/resource.ts';
 import { sourceKey } from '../../select/source.ts';
@@ -92,7 +92,8 @@ export class Focus {
     const successors = [...(record ? [record] : []), ...withdrawn].flatMap(({ config, source }) =>
       entriesOf(this.#model.configs.get(config)?.pairs.get(source)),
     );
-    return [this.entry, ...own, ...successors];
+    const dependencies = [this.entry, ...this.patches].flatMap(({ claims }) => claims.flatMap(dependenciesOf));
+    return [this.entry, ...own, ...successors, ...dependencies];
   }
 
   /** The object's entry in each table of its kind, since patches and a managing template have a say in each other. */
@@ -151,6 +152,10 @@ export class Focus {
 /** A managed object's. A patch has another kind of record. */
 export function recordIn({ kind, ownership }: Pick<Entry, 'kind' | 'ownership'>): ObjectRecord | undefined {
   return ownership && !kind.patchedBy ? recordOf(ownership) : undefined;
+}
+
+function dependenciesOf({ pair, policy: { after } }: Claim): Entry[] {
+  return pair.claims.filter(({ policy }) => after.has(policy.name ?? '')).map(({ entry }) => entry);
 }
 
 function entriesOf(pair: Pair | undefined): Entry[] {

@@ -1,5 +1,6 @@
 import { isConfigKind } from '../../api/kinds.ts';
 import { describeRenderError } from '../../controller/report/verdict.ts';
+import { templateLabel } from '../../enforce/order.ts';
 import { describeRef } from '../../kube/resource.ts';
 import type { ObjectName, Standing } from '../common/reported.ts';
 import { columns, paint, paintState } from '../common/terminal.ts';
@@ -80,13 +81,24 @@ function objectLines(management: Management): string[] {
 }
 
 function fieldsOf(interest: Interest): Field[] {
-  const { config, source, template, mode, held, excluded = [], excludedPaths = [], patch, pruning } = interest;
+  const {
+    config,
+    source,
+    template,
+    templateName,
+    mode,
+    held,
+    excluded = [],
+    excludedPaths = [],
+    patch,
+    pruning,
+  } = interest;
   const rest = mode === 'Exact' ? '; fields that others add are removed' : '';
   const none = interest.state === 'Unknown' ? undefined : `none renders ${patch ? 'its patch' : 'it'} at present`;
   return [
     ['Config', config],
     ['  Source', source],
-    ['  Template', mode ? `${template}, in mode ${mode}` : none],
+    ['  Template', mode ? `${templateLabel(template ?? 0, templateName)}, in mode ${mode}` : none],
     ['  State', described(interest)],
     [`  ${HELD[mode ?? ''] ?? 'Held'}`, held && `${listed(held) || 'no field'}${rest}`],
     ['  Excluded', listed([...new Set([...excludedPaths, ...excluded])])],
