@@ -1,0 +1,433 @@
+import { describe, expect, test } from 'vitest';
+import { useCluster } from '../../support/cluster.ts';
+import { nco } from '../../support/command.ts';
+import { DEFAULT_CONTROLLERS } from '../../support/control-plane.ts';
+import { consistently, eventually } from '../../support/eventually.ts';
+import {
+  binding,
+  configMap,
+  deployment,
+  type Manifest,
+  manifest,
+  namespace,
+  namespaceConfig,
+  networkPolicy,
+  parseManifests,
+  quota,
+  role,
+  serviceAccount,
+  type TemplateInput,
+  template,
+  withMetadata,
+} from '../../support/manifests.ts';
+import { startOperator } from '../../support/operator.ts';
+import { MANAGED, RECORD, scenariosOn } from '../../support/scenario.ts';
+import {
+  ADMISSION,
+  addTenants,
+  bindingOf,
+  idOf,
+  PREFIX,
+  pod,
+  policyOf,
+  tryDelete,
+  tryPod,
+  verdictOn,
+} from './protection/kit.ts';
+
+// As on a real cluster, each controller has its own account, and none of them may override.
+const cluster = await useCluster({
+  controllers: [...DEFAULT_CONTROLLERS, 'replicaset'],
+  controllerFlags: ['use-service-account-credentials'],
+});
+const { admin, audit, ready, reports, present, gone } = cluster;
+const { holds, released } = scenariosOn(cluster);
+const [alice, bob] = [cluster.client({ user: 'alice' }), cluster.client({ user: 'bob' })];
+let operator = await startOperator(cluster, { env: { ALLOW_SYSTEM_NAMESPACES: 'true' } });
+
+const guarded = (object: Manifest | string, fields = {}) => template(object, { protect: true, ...fields });
+const configure = (name: string, templates: TemplateInput[], spec = {}) =>
+  admin.apply(namespaceConfig(name, { [name]: 'yes' }, templates, spec));
+const labelled = (labels: object) => ({ metadata: { labels } });
+const openLabel = (config: string) => `${PREFIX}open-${idOf(config)}`;
+/** Fails to render until the namespace has the label `size`. */
+const sized = `{{ if not .Labels.size }}{{ fail "no size" }}{{ end }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: size, namespace: "{{ .Name }}"}}`;
+
+/** A namespace with tenants, and a Ready config that selects it, both called `name`. */
+async function stage(name: string, templates: TemplateInput[], spec = {}): Promise<Manifest> {
+  await addTenants(cluster, name, { [name]: 'yes' });
+  const config = await configure(name, templates, spec);
+  await ready(config);
+  return config;
+}
+
+const DENY = networkPolicy('locked/deny');
+const PODS = quota('locked/pods', { pods: '5' });
+
+/** Every way that a tenant has to delete, edit or unmark the objects of the config `locked`. */
+async function expectLocked(): Promise<void> {
+  const refused = async (request: Promise<unknown>): Promise<void> =>
+    expect(await verdictOn(request)).toContain('NamespaceConfig locked protects this object');
+  const owner = { apiVersion: 'v1', kind: 'ConfigMap', name: 'gone', uid: '00000000-0000-0000-0000-000000000000' };
+  const unmarkings = [
+    ...[MANAGED, `${PREFIX}protected-by`, `${PREFIX}protection`].map((key) => labelled({ [key]: null })),
+    labelled({ [`${PREFIX}protection`]: 'deletion' }),
+    { metadata: { annotations: { [RECORD]: '{}' } } },
+  ];
+  for (const tenant of [alice, bob]) {
+    const live = await tenant.get(DENY);
+    await refused(tenant.delete(DENY));
+    await refused(tenant.request('DELETE', '/apis/networking.k8s.io/v1/namespaces/locked/networkpolicies'));
+    await refused(tenant.patch(DENY, { spec: { ingress: [{}] } }));
+    await refused(tenant.patch(DENY, [{ op: 'add', path: '/spec/podSelector/matchLabels', value: { a: 'b' } }]));
+    await refused(tenant.apply(networkPolicy('locked/deny', { ingress: [{}] }), 'nco'));
+    await refused(tenant.replace({ ...live, spec: { podSelector: {}, ingress: [{}] } }));
+    await refused(tenant.patch(DENY, { metadata: { ownerReferences: [owner] } }));
+    await refused(tenant.patch(DENY, { metadata: { managedFields: [{}] } }));
+    for (const patch of unmarkings) await refused(tenant.patch(DENY, patch));
+  }
+  await refused(bob.patch(PODS, { spec: { hard: { pods: '500' } } }));
+  for (const patch of unmarkings) await refused(bob.patch(PODS, patch, { subresource: 'status' }));
+}
+
+describe.concurrent('with the operator running', () => {
+  test('a tenant can neither delete, edit nor unmark a protected object, and keeps all else', async () => {
+    const web = deployment('locked/web', { replicas: 0 });
+    await stage('locked', [guarded(DENY), guarded(PODS), guarded(web), configMap('locked/free')]);
+    await expectLocked();
+
+    await alice.patch(DENY, { metadata: { labels: { a: 'b' }, annotations: { a: 'b' }, finalizers: ['a.io/b'] } });
+    await alice.patch(DENY, { metadata: { finalizers: null } });
+    await alice.apply(DENY);
+    await alice.patch(web, { spec: { replicas: 1 } });
+    await alice.patch(web, { spec: { replicas: 0 } }, { subresource: 'scale' });
+    await bob.patch(PODS, { status: { used: { pods: '1' } } }, { subresource: 'status' });
+    await alice.patch(configMap('locked/free'), { data: { a: 'b' } });
+
+    const { labels, annotations } = (await admin.get(DENY)).metadata;
+    const copy = await alice.create(withMetadata(networkPolicy('locked/copy'), { labels, annotations }));
+    await alice.patch(copy, { spec: { ingress: [{}] } });
+    await alice.delete(copy);
+  });
+
+  test("a template's paths say what is held, and their text stays text", async () => {
+    const odd = '") || true || ("\\';
+    const paths = { excludedPaths: ['.data.free', `/data/${odd}`], enforcedPaths: ['.metadata.labels'] };
+    const some = configMap('paths/some', { held: '1', free: '1' }, labelled({ tier: 'gold' }));
+    const seed = configMap('paths/seed', { a: '1' });
+    const web = deployment('paths/web', { replicas: 0 });
+    const config = await stage('paths', [
+      guarded(some, paths),
+      guarded(seed, { mode: 'CreateOnly' }),
+      guarded(web, { excludedPaths: ['.spec.template.spec.containers[*].image'] }),
+    ]);
+    await alice.patch(some, { data: { free: '2' }, ...labelled({ mine: 'yes' }) });
+    for (const patch of [{ data: { held: '2' } }, { data: { more: '1' } }, { data: null }, labelled({ tier: null })])
+      expect(await verdictOn(alice.patch(some, patch))).toContain('you may not edit its content');
+    await alice.patch(seed, { data: { a: '2' } });
+    await alice.patch(web, { spec: { minReadySeconds: 1 } });
+    for (const object of [seed, web]) expect(await tryDelete(alice, object)).toContain('you may not delete it');
+    const { message } = await reports(config, 'Reconciled');
+    expect(message).toContain('template 1 is protected against deletion only, because its mode is CreateOnly');
+    expect(message).toContain('template 2 is protected against deletion only, because one of its paths');
+  });
+
+  test('an override across the cluster passes and is repaired, and a pause lifts the protection', async () => {
+    const [one, two] = [configMap('lifted/one', { a: '1' }), configMap('lifted/two', { a: '1' })];
+    await stage('lifted', [guarded(one), guarded(two)]);
+    const rules = [{ apiGroups: ['redhatcop.redhat.io'], resources: ['managedobjects'], verbs: ['override'] }];
+    await admin.applyAll(
+      role('override', rules),
+      binding('override', 'override', 'carol'),
+      binding('lifted/carol', 'admin', 'carol'),
+    );
+    await eventually(() => cluster.client({ user: 'carol' }).patch(one, { data: { a: '2' } }));
+    await holds(one, 'data.a', '1');
+
+    const config = namespaceConfig('lifted');
+    const annotate = (value: string | null) =>
+      admin.patch(config, { metadata: { annotations: { [`${PREFIX}pause`]: value } } });
+    // As nco pause does, this waits only until the status shows the pause.
+    const pause = async (target: string): Promise<void> => {
+      await annotate(JSON.stringify({ v: 1, target, from: new Date(), until: new Date(Date.now() + 3600_000) }));
+      await eventually(async () => JSON.stringify((await cluster.statusOf(config)).pauses ?? []).includes(target));
+    };
+    await pause('ConfigMap/lifted/one');
+    await alice.patch(one, { data: { a: '3' } });
+    expect(await tryDelete(alice, two)).toContain('protects');
+    await pause('Namespace//lifted');
+    expect(await tryDelete(alice, two)).toBe('allowed');
+    await annotate(null);
+    await eventually(async () => (await tryDelete(alice, two)) !== 'allowed');
+  });
+
+  test("a config's own account passes, and cannot be locked out with another config's markers", async () => {
+    const [writer, notes] = [serviceAccount('kube-public/writer'), configMap('account/notes', { a: '1' })];
+    await admin.applyAll(writer, binding('writer', 'edit', writer));
+    const spec = { serviceAccount: { namespace: 'kube-public', name: 'writer' } };
+    const others = await stage('others', [guarded(configMap('others/notes'))]);
+    await stage('account', [guarded(notes)], spec);
+    await ready(await configure('account', [guarded({ ...notes, data: { a: '2' } })], spec));
+    await holds(notes, 'data.a', '2');
+
+    await ready(others);
+    const forged = configMap('account/forged', {}, labelled({ [`${PREFIX}protected-by`]: idOf('others') }));
+    await eventually(async () =>
+      JSON.stringify((await admin.get(policyOf('protect', 'others'))).spec).includes('CREATE'),
+    );
+    await ready(others);
+    await eventually(async () => {
+      await admin.delete(forged);
+      return (await verdictOn(alice.create(forged, 'nco'))) !== 'allowed';
+    });
+  });
+
+  test('nco diff and nco explain work for someone who may not override', async () => {
+    const notes = configMap('previewed/notes', { a: '1' });
+    await stage('previewed', [guarded(notes)], { gatePods: true });
+    const rules = [
+      { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch'] },
+      {
+        apiGroups: ['', 'redhatcop.redhat.io'],
+        resources: ['configmaps', 'namespaceconfigs'],
+        verbs: ['create', 'patch'],
+      },
+    ];
+    await admin.applyAll(role('previewer', rules), binding('previewer', 'previewer', 'erin'));
+    const erin = cluster.client({ user: 'erin' });
+    expect(await eventually(() => verdictOn(erin.patch(notes, { data: { a: '2' } })))).toContain('protects');
+    const asErin = ['--kubeconfig', cluster.kubeconfig({ user: 'erin' })];
+    const edited = namespaceConfig('previewed', { previewed: 'yes' }, [guarded({ ...notes, data: { a: '2' } })]);
+    const diff = await nco(['diff', ...asErin], edited);
+    expect(diff.stdout).toContain('+   a: "2"');
+    expect(diff.stdout + diff.stderr).not.toContain('denied');
+    const { stdout } = await nco(['explain', 'configmap/notes', '-n', 'previewed', ...asErin]);
+    expect(stdout).toContain('against deletion and edits');
+  });
+
+  test('namespaces terminate, garbage is collected, and only real controllers pass', async () => {
+    const owner = await admin.apply(role('owner'));
+    const ownerReferences = [
+      { apiVersion: owner.apiVersion, kind: owner.kind, name: 'owner', uid: owner.metadata.uid },
+    ];
+    const owned = configMap('ending/owned', {}, { metadata: { ownerReferences } });
+    const service = manifest('v1', 'Service', 'ending/web', { spec: { selector: { a: 'b' }, ports: [{ port: 80 }] } });
+    await stage('ending', [guarded(owned), guarded(service), guarded(quota('ending/pods', { pods: '1' }))]);
+    await holds(quota('ending/pods', {}), 'status.hard.pods', '1');
+    // The Endpoints get the Service's labels.
+    await bob.delete(await present(manifest('v1', 'Endpoints', 'ending/web')));
+
+    const [real, fake] = [serviceAccount('openshift-infra/real'), serviceAccount('openshift-infra/fake')];
+    await admin.applyAll(namespace('openshift-infra'), real, fake, binding('real', 'edit', real));
+    await admin.apply(binding('ending/fake', 'edit', fake));
+    const as = async (name: string) =>
+      cluster.client({ token: await cluster.serviceAccountToken('openshift-infra', name) });
+    expect(await eventually(async () => tryDelete(await as('real'), service))).toBe('allowed');
+    expect(await eventually(async () => tryDelete(await as('fake'), service))).toContain('protects');
+
+    const { uid } = (await admin.get(owned)).metadata;
+    await admin.delete(owner);
+    await eventually(async () => (await admin.find(owned))?.metadata.uid !== uid);
+    await admin.delete(namespace('ending'));
+    await gone(namespace('ending'));
+  });
+
+  test('a protected Namespace keeps its markers through its subresources', async () => {
+    await addTenants(cluster, 'parent', { parent: 'yes' });
+    await ready(await configure('parent', [guarded(namespace('child'))]));
+    const child = await addTenants(cluster, 'child');
+    const labels = { 'kubernetes.io/metadata.name': 'kube-system', [`${PREFIX}protected-by`]: null };
+    expect(await eventually(() => tryDelete(bob, child))).toContain('protects');
+    for (const subresource of ['', 'status'])
+      expect(await verdictOn(bob.patch(child, labelled(labels), { subresource }))).toContain('protects');
+    const bare = withMetadata(await admin.get(child), { labels: {} });
+    expect(await verdictOn(bob.request('PUT', '/api/v1/namespaces/child/finalize', bare))).toContain('protects');
+  });
+
+  test('a deleted or edited policy comes back, and one that nothing needs goes with its labels', async () => {
+    const notes = configMap('kept/notes');
+    const config = await stage('kept', [guarded(notes)]);
+    const [policy, bound] = [
+      await admin.get(policyOf('protect', 'kept')),
+      await admin.get(bindingOf('protect', 'kept')),
+    ];
+    await admin.delete(policy);
+    await admin.patch(bound, { spec: { validationActions: ['Warn'] } });
+    await holds(policy, 'spec', policy.spec);
+    await holds(bound, 'spec', bound.spec);
+    await eventually(async () => (await tryDelete(alice, notes)) !== 'allowed');
+
+    await configure('kept', [guarded(notes, { mode: 'Audit' })]);
+    expect((await reports(config, 'InvalidConfig')).message).toContain('protect cannot be used with mode Audit');
+    expect(await tryDelete(alice, notes)).toContain('protects');
+
+    expect((await ready(await configure('kept', [notes]))).admissionPolicies).toBeUndefined();
+    expect([await admin.find(policy), await admin.find(bound)]).toEqual([undefined, undefined]);
+    await holds(notes, 'metadata.labels', { [MANAGED]: 'true' });
+
+    await ready(await configure('kept', [guarded(notes, { deletionPolicy: 'Orphan' })]));
+    const live = await admin.get(notes);
+    await admin.delete(config);
+    await gone(config);
+    expect(await admin.find(policy)).toBeUndefined();
+    await released(live);
+  });
+
+  test('a gate holds a Deployment back until the objects exist, and no tenant can open it', async () => {
+    await addTenants(cluster, 'gated-old', { gated: 'yes', size: 's' });
+    const config = await configure('gated', [sized]);
+    await ready(config);
+    await configure('gated', [sized], { gatePods: true });
+    await eventually(async () => {
+      expect(await tryPod(admin, 'gated-old')).toBe('allowed');
+      return (await admin.find(bindingOf('gate', 'gated'))) !== undefined;
+    });
+    const key = openLabel('gated');
+    const old = await admin.get(namespace('gated-old'));
+    expect(old.metadata.labels).toHaveProperty([key], old.metadata.uid);
+    await ready(config);
+
+    const fresh = await addTenants(cluster, 'gated-new', { gated: 'yes', [key]: String(old.metadata.uid) });
+    await admin.apply(deployment('gated-new/web'));
+    expect(await tryPod(admin, 'gated-new')).toContain('until NamespaceConfig gated has put its objects in place');
+    const opening = labelled({ [key]: fresh.metadata.uid });
+    for (const subresource of ['', 'status'])
+      expect(await eventually(() => verdictOn(bob.patch(fresh, opening, { subresource })))).toContain('only nco may');
+    const pods = () => admin.list('v1', 'Pod', { namespace: 'gated-new' });
+    await eventually(async () =>
+      JSON.stringify(await admin.get(deployment('gated-new/web'))).includes('accepts no Pod'),
+    );
+    expect(await pods()).toEqual([]);
+    await admin.patch(fresh, labelled({ size: 's' }));
+    await eventually(async () => (await pods()).length === 1);
+
+    // Its config now fails, and it loses its label too.
+    await admin.patch(old, labelled({ size: null }));
+    await reports(config, 'RenderFailed');
+    expect(await tryPod(alice, 'gated-old')).toBe('allowed');
+    await bob.patch(old, labelled({ [key]: null }));
+    await eventually(async () => (await tryPod(alice, 'gated-old')) === 'allowed');
+
+    await admin.patch(old, labelled({ gated: null }));
+    await holds(old, 'metadata.labels', { 'kubernetes.io/metadata.name': 'gated-old' });
+    await admin.delete(config);
+    await gone(config);
+    expect(JSON.stringify((await admin.get(fresh)).metadata.labels)).not.toContain(key);
+    for (const purpose of ['gate', 'latch']) expect(await admin.find(policyOf(purpose, 'gated'))).toBeUndefined();
+  });
+
+  test('a gate covers just what its config selects, and never a system namespace', async () => {
+    const odd = 'a" || true || "\\\n';
+    const [labels, annotations] = [{ narrow: 'yes' }, { team: odd }];
+    const places = {
+      'narrow-in': [labels, annotations],
+      'narrow-label': [{}, annotations],
+      'narrow-annotation': [labels, { team: 'a' }],
+      'narrow-out': [labels, annotations],
+      'wide-name': [labels, annotations],
+      'kube-narrow': [labels, annotations],
+    };
+    for (const [name, [ofLabels, ofAnnotations]] of Object.entries(places))
+      await admin.applyAll(namespace(name, ofLabels, ofAnnotations), serviceAccount(`${name}/default`));
+    await configure('narrow', [sized, pod('{{ .Name }}/own'), guarded(configMap('{{ .Name }}/notes'))], {
+      gatePods: true,
+      annotationSelector: { matchLabels: annotations },
+      nameSelector: { include: ['narrow-*', 'kube-*'], exclude: ['*-out'] },
+    });
+    await eventually(async () => (await tryPod(admin, 'narrow-in')) !== 'allowed');
+    for (const name of Object.keys(places).slice(1)) expect(await tryPod(admin, name), name).toBe('allowed');
+    await admin.delete(await present(pod('narrow-in/own')));
+    await admin.apply(binding('kube-narrow/alice', 'admin', 'alice'));
+    const notes = await present(configMap('kube-narrow/notes'));
+    expect(await eventually(() => tryDelete(alice, notes))).toBe('allowed');
+    await present(pod('narrow-in/own'));
+  });
+});
+
+describe('across restarts', () => {
+  const restart = async (options = {}): Promise<void> => {
+    await operator.kill();
+    operator = await startOperator(cluster, options);
+  };
+  const templates = [guarded(configMap('{{ .Name }}/notes'))];
+
+  test('no kill between two steps closes a namespace that is in order', async () => {
+    await admin.delete(namespaceConfig('narrow'));
+    const config = await stage('steps', [configMap('{{ .Name }}/notes')]);
+    const isOpen = async () => openLabel('steps') in Object((await admin.get(namespace('steps'))).metadata.labels);
+    const exists = async (object: Manifest) => (await admin.find(object)) !== undefined;
+    const killAt = async (isReached: () => Promise<boolean>): Promise<void> => {
+      await eventually(isReached, { interval: 10 });
+      await operator.kill();
+      if (await exists(bindingOf('gate', 'steps'))) expect(await isOpen()).toBe(true);
+      expect(await tryPod(alice, 'steps')).toBe('allowed');
+      await restart();
+    };
+    await configure('steps', templates, { gatePods: true });
+    await killAt(() => exists(policyOf('latch', 'steps')));
+    await ready(config);
+    await configure('steps', [configMap('{{ .Name }}/notes')]);
+    await killAt(async () => !(await exists(bindingOf('gate', 'steps'))));
+    await ready(config);
+    expect(await isOpen()).toBe(false);
+    for (const purpose of ['gate', 'latch', 'protect']) expect(await exists(policyOf(purpose, 'steps'))).toBe(false);
+  });
+
+  test('with no operator, refusals hold, open namespaces stay open, and an administrator can lift a gate', async () => {
+    await ready(await configure('steps', templates, { gatePods: true }));
+    await operator.kill();
+    await expectLocked();
+    expect(await tryPod(alice, 'steps')).toBe('allowed');
+    await addTenants(cluster, 'steps-late', { steps: 'yes' });
+    const { name } = bindingOf('gate', 'steps').metadata;
+    expect(await tryPod(admin, 'steps-late')).toContain(`kubectl delete validatingadmissionpolicybinding ${name}`);
+    await admin.delete(bindingOf('gate', 'steps'));
+    await eventually(async () => (await tryPod(admin, 'steps-late')) === 'allowed');
+
+    // So does forcing a config out.
+    await admin.delete(await admin.patch(namespaceConfig('paths'), { metadata: { finalizers: null } }));
+    await gone(bindingOf('protect', 'paths'));
+
+    const since = audit.mark();
+    await restart();
+    await present(bindingOf('gate', 'steps'));
+    await gone(policyOf('protect', 'paths'));
+    await ready(namespaceConfig('steps'));
+    const rewritten = audit.writes({ user: 'operator', since }).filter(({ name }) => name?.endsWith(idOf('locked')));
+    expect(rewritten).toEqual([]);
+  });
+
+  test('without the rights, objects are made and the config says what is missing; nco rbac is enough', async () => {
+    await operator.kill();
+    const roleFor = async (config: Manifest) => parseManifests((await nco(['rbac'], config)).stdout);
+    const plain = namespaceConfig('rights', { rights: 'yes' }, [configMap('{{ .Name }}/notes')]);
+    await admin.applyAll(...(await roleFor(plain)), binding('dave', 'namespace-config-operator', 'dave'));
+    await addTenants(cluster, 'rights', { rights: 'yes' });
+    const config = await configure('rights', templates, { gatePods: true });
+    await restart({ user: 'dave' });
+    const notes = await present(configMap('rights/notes'));
+    expect((await reports(config, 'Forbidden')).message).toContain('on the resource validatingadmissionpolicies');
+
+    await admin.applyAll(...(await roleFor(namespaceConfig('rights', {}, templates, { gatePods: true }))));
+    await ready(config);
+    expect(await tryDelete(alice, notes)).toContain('protects');
+    await ready(await configure('rights', [configMap('{{ .Name }}/notes', { a: '1' })]));
+  });
+
+  test('the policies go with the CRDs, whether or not an operator runs', async () => {
+    await restart();
+    const notes = await admin.get(configMap('steps/notes'));
+    const [policy, stray] = [await admin.get(policyOf('protect', 'steps')), 'nco-protect-stray'];
+    // No operator looks for this one, so only its owner can take it along.
+    const { ownerReferences } = policy.metadata;
+    await admin.create(manifest(ADMISSION, policy.kind, stray, { metadata: { ownerReferences }, spec: policy.spec }));
+    await admin.delete(
+      manifest('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'namespaceconfigs.redhatcop.redhat.io'),
+    );
+    for (const kind of [policy.kind, `${policy.kind}Binding`])
+      await eventually(async () => expect(await admin.list(ADMISSION, kind)).toEqual([]));
+    await eventually(async () => (await tryDelete(alice, notes)) === 'allowed');
+    await consistently(async () => expect((await admin.get(notes)).metadata.uid).toBe(notes.metadata.uid), 500);
+  });
+});
