@@ -4,7 +4,7 @@ import { configName, SELECTED_LABEL, type Workload } from './workloads.ts';
 
 /** The workload as NamespaceConfigs, or as ObjectConfigs over Secrets. The floor takes them only as its cue. */
 export function namespaceConfigs(
-  { configs, template, exactKind, selectsSecrets, patches }: Workload,
+  { configs, template, exactKind, selectsSecrets, patches, load }: Workload,
   changed = false,
 ): Manifest[] {
   const namespace = selectsSecrets ? '{{ .Namespace }}' : '{{ .Name }}';
@@ -13,11 +13,15 @@ export function namespaceConfigs(
       const object = manifest({ namespace: 'NAMESPACE', team: 'TEAM_LABEL' }, changed);
       const objectTemplate =
         template ?? stringify(object).replaceAll('NAMESPACE', namespace).replaceAll('TEAM_LABEL', '{{ .Labels.team }}');
-      return { objectTemplate, mode: patches ? 'Patch' : object.kind === exactKind ? 'Exact' : undefined };
+      return {
+        objectTemplate,
+        protect: load === 'protection' || undefined,
+        mode: patches ? 'Patch' : object.kind === exactKind ? 'Exact' : undefined,
+      };
     });
     const labels = { [SELECTED_LABEL]: 'yes' };
     return selectsSecrets
       ? objectConfig(configName(index), labels, templates, { source: { apiVersion: 'v1', kind: 'Secret' } })
-      : namespaceConfig(configName(index), labels, templates);
+      : namespaceConfig(configName(index), labels, templates, { gatePods: load === 'gate' || undefined });
   });
 }

@@ -20,7 +20,7 @@ const STEPS = [
 ] as const;
 export type Step = (typeof STEPS)[number];
 
-/** The last seven are rollouts of workloads of their own. */
+/** Those after the steps are rollouts of workloads of their own. */
 export const MEASURES = [
   ...STEPS,
   'delay',
@@ -30,6 +30,7 @@ export const MEASURES = [
   'lookups',
   'many-configs',
   'patch-traffic',
+  'prevention',
 ] as const;
 export type Measure = (typeof MEASURES)[number];
 
@@ -48,6 +49,7 @@ export interface Plan {
 /** In the order in which they run: the longest last, so that a run that is cut short has the most. */
 const OFFERS: readonly (readonly [Family, WorkloadName, readonly Measure[]])[] = [
   ['A', 'A', ['rollout', 'change', 'repair', 'new-namespace', 'rest', 'restart', 'prune']],
+  ['A', 'A-protected', ['prevention']],
   ['A', 'A-delayed', ['delay']],
   ['A', 'teams', ['offboard']],
   ['B', 'B', ['rollout', 'watches', 'repair', 'rest', 'restart']],
@@ -62,6 +64,7 @@ const OFFERS: readonly (readonly [Family, WorkloadName, readonly Measure[]])[] =
   ['E', 'E', ['rollout', 'unread-edit']],
   ['C', 'C-hundredth', ['commands']],
   ['C', 'C', ['rollout', 'commands', 'repair', 'new-namespace', 'rest', 'restart']],
+  ['C', 'C-gated', ['prevention']],
   ['C', 'C-lookups', ['lookups']],
   ['C', 'C-patched', ['patch']],
   ['A', 'secret-alone', ['secrets']],
@@ -79,7 +82,7 @@ export function planTrials(
   const peers: Plan[] = [];
   for (const [family, workload, offered] of OFFERS.filter(([family]) => workloads.includes(family))) {
     const wanted = offered.filter((measure) => measures.includes(measure));
-    const repeats = wanted.includes('rollout') || wanted.includes('delay') ? runs : 1;
+    const repeats = wanted.includes('rollout') || wanted.includes('delay') || workload === 'A-protected' ? runs : 1;
     for (let run = 0; run < repeats; run++) {
       for (const subject of subjects) {
         const isPeer = subject === 'peer' || subject === 'kyverno';
@@ -94,7 +97,7 @@ export function planTrials(
 }
 
 function takes(subject: SubjectName, workload: WorkloadName, measure: Measure): boolean {
-  if (['source-edit', 'patch', 'commands', 'offboard'].includes(measure)) return subject === 'nco';
+  if (['source-edit', 'patch', 'commands', 'offboard', 'prevention'].includes(measure)) return subject === 'nco';
   if (['lookups', 'many-configs', 'patch-traffic'].includes(measure))
     return subject === 'nco' || subject === 'baseline';
   if (subject === 'baseline')

@@ -38,6 +38,9 @@ export type Figure =
   | 'leasesLost'
   | 'peakConnections'
   | 'receivedMB'
+  | 'admissionPolicies'
+  | 'otherRequestsSlowdown'
+  | 'gateOpensMs'
   | 'watches'
   | 'probeMs'
   | 'leaseGapSeconds';
@@ -90,6 +93,8 @@ const SUMMARIES: Partial<Record<Figure, (values: readonly number[]) => number>> 
   repairMs: p99,
   rolloutRepairMs: p99,
   newNamespaceMs: p99,
+  gateOpensMs: p99,
+  otherRequestsSlowdown: median,
 };
 
 /** The peers are slow and do not change, so their earlier trials can stand in for those that a run lacks. */

@@ -83,6 +83,17 @@ export const SECTIONS: readonly Section[] = [
     ],
   },
   {
+    title: 'Protection and gates',
+    rows: [
+      row('First rollout with every object protected, A', 'A-protected', 'rolloutSeconds', ' s'),
+      against('A', ratio, row('That rollout against the unprotected one', 'A-protected', 'rolloutSeconds', '×', 1.1)),
+      row('Requests for other objects, against before', 'A-protected', 'otherRequestsSlowdown', '×', 1.05),
+      row('Policies that protect 7,000 objects', 'A-protected', 'admissionPolicies', '', 1),
+      row('Policies that gate 10,000 namespaces', 'C-gated', 'admissionPolicies', '', 2),
+      row("A new namespace's first Pod among those, p99", 'C-gated', 'gateOpensMs', ' ms', 500),
+    ],
+  },
+  {
     title: 'Under load',
     rows: [
       row('Memory against rest, as 10,000 lookups are read again', 'C-lookups', 'memoryAgainstRest', '×', 1.3),

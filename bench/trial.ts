@@ -3,6 +3,7 @@ import type { ControlPlane } from '../test/support/control-plane.ts';
 import { FaultProxy } from '../test/support/fault-proxy.ts';
 import { startDelayProxy } from './delay-proxy.ts';
 import { describeMachine, othersCpuSeconds } from './machine.ts';
+import { gate, protection } from './measures/admission.ts';
 import { change, prune } from './measures/bulk.ts';
 import { churn } from './measures/churn.ts';
 import { commands } from './measures/commands.ts';
@@ -23,7 +24,7 @@ import { Session, Stopped } from './session.ts';
 import { subjectOf } from './subjects.ts';
 import { workloadOf } from './workloads.ts';
 
-const LOADS = { lookups, 'many-configs': manyConfigs, 'patch-traffic': patchTraffic };
+const LOADS = { lookups, 'many-configs': manyConfigs, 'patch-traffic': patchTraffic, protection, gate };
 
 /** One rollout on a new control plane, and then the plan's other steps on what it left. */
 export async function runTrial(plan: Plan, options: Options, progress: Progress): Promise<Trial> {
@@ -56,7 +57,7 @@ async function runOn(plane: ControlPlane, plan: Plan, options: Options, progress
   if (workload.original) await plane.admin.create(workload.original(false));
   const faults = await FaultProxy.start(plane);
   const delay = await startDelayProxy(plane.server, workload.delayMs ?? 0);
-  const isProxied = workload.delayMs || (workload.load && workload.load !== 'lookups');
+  const isProxied = workload.delayMs || workload.load === 'many-configs' || workload.load === 'patch-traffic';
   const { server } = isProxied ? delay : plan.steps.includes('trouble') ? faults : plane;
   const session = new Session(plane, subject, workload, trial, progress, server);
   const othersWatches = plan.steps.includes('watches') ? await openWatches(plane) : 0;

@@ -13,7 +13,7 @@ export interface Workload {
   /** The configs make a Namespace for each source, which is then offboarded. */
   readonly offboards?: boolean;
   /** In place of the usual rollout. */
-  readonly load?: 'lookups' | 'many-configs' | 'patch-traffic';
+  readonly load?: 'lookups' | 'many-configs' | 'patch-traffic' | 'protection' | 'gate';
   /** For a template with a lookup, which cannot be derived from its object. */
   readonly template?: string;
   /** The object that the template copies. A change is made to it, and not to the config. */
@@ -65,6 +65,8 @@ const WORKLOADS = {
   F: { ...A, exactKind: 'ConfigMap' },
   'A-delayed': { ...A, delayMs: 20 },
   'A-churn': A,
+  'A-protected': { ...A, load: 'protection' },
+  'C-gated': { ...C, configs: [[policy(0), quota]], load: 'gate' },
   teams: { namespaces: 1_000, configs: [TEAM], offboards: true },
   'B-one-config': { ...B, configs: [[policy(0)]] },
   'C-hundredth': { ...C, namespaces: C.namespaces / 100 },
