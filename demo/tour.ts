@@ -8,6 +8,7 @@ import { repoPath } from '../test/support/repo.ts';
 import { conditionOf, waitsOn } from '../test/support/waits.ts';
 import { ask, heading } from './narration.ts';
 import { offboard } from './offboard.ts';
+import { refuseEdit } from './refusal.ts';
 
 const CONFIG_FILE = 'templates/team-onboarding.yaml';
 
@@ -17,6 +18,7 @@ export async function tour(plane: ControlPlane): Promise<void> {
   const config = readManifests(repoPath(CONFIG_FILE))[0] as Manifest;
   await onboard(admin, config);
   await tamper(admin, config);
+  await refuseEdit(plane);
 
   heading('The status of the config');
   const { conditions = [], sources, objects, inSync, failed } = await waitsOn(admin).ready(config);

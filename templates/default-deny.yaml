@@ -1,5 +1,5 @@
 # Denies all traffic to and from a namespace's pods, except among themselves and to the cluster's DNS.
-# Rules that someone adds to these policies are removed. Further policies can still allow more.
+# Tenants cannot edit or delete these policies, and no Pod starts before they exist. Further policies can still allow more.
 #
 # Opt in:  kubectl label namespace my-app network=default-deny
 # Trusts:  the "network" label on Namespaces. Whoever can remove it opens the namespace.
@@ -11,8 +11,10 @@ spec:
   labelSelector:
     matchLabels:
       network: default-deny
+  gatePods: true
   templates:
     - mode: Exact
+      protect: true
       objectTemplate: |
         apiVersion: networking.k8s.io/v1
         kind: NetworkPolicy
@@ -23,6 +25,7 @@ spec:
           podSelector: {}
           policyTypes: [Ingress, Egress]
     - mode: Exact
+      protect: true
       objectTemplate: |
         apiVersion: networking.k8s.io/v1
         kind: NetworkPolicy

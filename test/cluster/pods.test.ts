@@ -1,7 +1,17 @@
 import { expect, test } from 'vitest';
 import { version } from '../../package.json' with { type: 'json' };
 import { consistently, eventually } from '../support/eventually.ts';
-import { configMap, manifest, namespaceConfig, secret, template } from '../support/manifests.ts';
+import {
+  configMap,
+  deployment,
+  manifest,
+  namespace,
+  namespaceConfig,
+  networkPolicy,
+  quota,
+  secret,
+  template,
+} from '../support/manifests.ts';
 import { admin, gone, options, present, ready, shell } from './support/connection.ts';
 import {
   CRDS,
@@ -76,6 +86,42 @@ test('Helm: a reinstall waits neither for the Lease of the removed pod nor for C
   await tenants.expectServed();
   expect(await tenants.lasting()).toEqual(before);
   await tenants.expectPruned();
+});
+
+test('a Deployment that is applied with its namespace starts no Pod before the quota and the policy exist', async () => {
+  await installByHelm();
+  const { image, imagePullPolicy } = (await leaderAmong(1)).spec.containers[0];
+  const objects = (name) => [quota(`${name}/pods`, { pods: '5' }), networkPolicy(`${name}/deny`)];
+  const guarded = objects('{{ .Name }}').map((object) => template(object, { protect: true }));
+  await ready(await admin.apply(configFor('gated', guarded, { gatePods: true })));
+
+  const podsIn = (name) => admin.list('v1', 'Pod', { namespace: name });
+  const deploy = async (name) => {
+    const idle = {
+      image,
+      imagePullPolicy,
+      command: ['node', '-e', 'process.on("SIGTERM", process.exit); setInterval(Date, 1e6)'],
+    };
+    const web = deployment(`${name}/web`, {}, idle);
+    await admin.applyAll(namespace(name, { [TEST_LABEL]: 'tenant' }), web);
+    return web;
+  };
+  const expectStartedLast = async (name) => {
+    await eventually(async () => (await podsIn(name)).length > 0, { interval: 10, timeout: 120_000 });
+    for (const object of objects(name)) expect(await admin.find(object)).toBeDefined();
+    await eventually(async () => expect((await podsIn(name))[0].status.phase).toBe('Running'));
+  };
+  await deploy(`${TEST_LABEL}-prompt`);
+  await expectStartedLast(`${TEST_LABEL}-prompt`);
+
+  // With no operator, the Deployment would win the race if there were no gate.
+  await admin.patch(DEPLOYMENT, { spec: { replicas: 0 } });
+  await noPods();
+  const web = await deploy(`${TEST_LABEL}-early`);
+  await eventually(async () => expect(JSON.stringify((await admin.get(web)).status)).toContain('accepts no Pod'));
+  expect(await podsIn(`${TEST_LABEL}-early`)).toEqual([]);
+  await admin.patch(DEPLOYMENT, { spec: { replicas: 1 } });
+  await expectStartedLast(`${TEST_LABEL}-early`);
 });
 
 test('two replicas under load miss nothing and remake nothing through a rolling restart and a kill', async () => {
