@@ -5,7 +5,7 @@ description: A Kubernetes operator that keeps templated objects in place for sel
 type: application
 version: 0.3.0
 appVersion: 0.3.0
-kubeVersion: ">=1.29.0-0"
+kubeVersion: ">=1.30.0-0"
 keywords:
   - namespace
   - multi-tenancy

@@ -9,4 +9,4 @@ export const LABELS = { 'app.kubernetes.io/name': NAME };
 
 export const KEYWORDS = ['namespace', 'multi-tenancy', 'onboarding', 'rbac', 'quota'];
 
-export const MIN_KUBERNETES = '1.29.0';
+export const MIN_KUBERNETES = '1.30.0';

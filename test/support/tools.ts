@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { repoPath } from './repo.ts';
 
-/** Any release that conda-forge has, such as 1.29.4. */
+/** Any release that conda-forge has, from 1.30 on, such as 1.30.3. */
 export const KUBERNETES_VERSION = process.env.NCO_TEST_KUBERNETES || '1.34.3';
 
 const PACKAGES = {

@@ -141,7 +141,7 @@ spec:
   icon:
     - mediatype: image/svg+xml
       base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA2NCA2NCI+PHJlY3Qgd2lkdGg9IjY0IiBoZWlnaHQ9IjY0IiByeD0iMTIiIGZpbGw9IiMxZjVmOGIiLz48cGF0aCBkPSJNMTIgMTJoMTh2MThIMTJ6IiBmaWxsPSIjZmZmIi8+PHBhdGggZD0iTTM2IDE0aDE0djE0SDM2ek0xNCAzNmgxNHYxNEgxNHpNMzYgMzZoMTR2MTRIMzZ6IiBmaWxsPSJub25lIiBzdHJva2U9IiNmZmYiIHN0cm9rZS13aWR0aD0iNCIvPjwvc3ZnPgo=
-  minKubeVersion: 1.29.0
+  minKubeVersion: 1.30.0
   maturity: alpha
   keywords:
     - namespace

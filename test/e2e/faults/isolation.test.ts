@@ -17,7 +17,6 @@ import {
   user,
   userConfig,
 } from '../../support/manifests.ts';
-import { HAS_ADMISSION_POLICIES } from '../../support/releases.ts';
 import { MANAGED, RECORD, scenariosOn } from '../../support/scenario.ts';
 
 const cluster = await useCluster({ controllers: [] });
@@ -61,8 +60,7 @@ describe.concurrent('an object whose annotations leave no room for the record', 
 });
 
 describe.concurrent('the number of requests', () => {
-  test('stays small while objects are denied for good, and all follow once they are not', async ({ skip }) => {
-    skip(!HAS_ADMISSION_POLICIES);
+  test('stays small while objects are denied for good, and all follow once they are not', async () => {
     const admission = (kind, spec) => manifest('admissionregistration.k8s.io/v1', kind, 'no-roles', { spec });
     const resourceRules = [{ apiGroups: ['*'], apiVersions: ['*'], operations: ['CREATE'], resources: ['roles'] }];
     const denial = admission('ValidatingAdmissionPolicyBinding', {

@@ -4,7 +4,6 @@ import { useCluster } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
 import { binding, crd, group, manifest, namespace, namespaceConfig, role } from '../../support/manifests.ts';
 import { snippet } from '../../support/manual.ts';
-import { HAS_ADMISSION_POLICIES } from '../../support/releases.ts';
 import { shell } from '../../support/shell.ts';
 
 // What is shipped for Flux, OLM and OpenShift, as far as the API server alone can show it.
@@ -16,7 +15,7 @@ test.concurrent.each(CONFIG_KIND_NAMES)('a %s that the operator has not seen say
   expect(config).toMatchObject({ metadata: { generation: 1 }, status: { observedGeneration: 0 } });
 });
 
-test.runIf(HAS_ADMISSION_POLICIES)('the admission policy lets only authors write configs', async () => {
+test('the admission policy lets only authors write configs', async () => {
   const asOlmGrants = role('olm-admin', [{ apiGroups: [API_GROUP], resources: ['namespaceconfigs'], verbs: ['*'] }]);
   await admin.applyAll(asOlmGrants, binding('olm-admin', asOlmGrants, 'alice'));
   const [editor, author] = [cluster.client({ user: 'alice' }), cluster.client({ user: 'bob' })];
