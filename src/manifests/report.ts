@@ -39,6 +39,12 @@ export class Report {
     else this.stream.write(`warning: ${this.shown(message)}\n`);
   }
 
+  /** A template has called `reject`. That is the source's fault and not the config's, so it fails only when strict. */
+  rejected(message: string): void {
+    this.failed ||= this.strict;
+    this.stream.write(`rejected: ${this.shown(message)}\n`);
+  }
+
   /** Gives undefined in place of a ConfigError, which it reports. */
   attempt<T>(subject: string, action: () => T): T | undefined {
     try {

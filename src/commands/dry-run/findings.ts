@@ -1,3 +1,4 @@
+import type { Model } from '../../controller/model/model.ts';
 import type { Outcome, State } from '../../controller/model/outcome.ts';
 import type { Claim, ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
 import { secretsIn, shownRef } from '../../controller/model/secrets.ts';
@@ -47,7 +48,9 @@ export function verdictOn({ state, reason, message, transient }: Outcome, config
   return { state: reason, result, message: message || undefined };
 }
 
-export function findingOf({ entry, outcome, resource, pair }: Claim, reported: Reported): ObjectFinding {
+export function findingOf({ health }: Model, claim: Claim, reported: Reported): ObjectFinding {
+  const { entry, resource, pair } = claim;
+  const outcome = health.outcomeOf(claim);
   const named = nameOf(entry, resource);
   const isAbsent = outcome.reason === 'Drifted' && !entry.live;
   const verdict = verdictOn(isAbsent ? { ...outcome, reason: 'Missing' } : outcome, pair.config);

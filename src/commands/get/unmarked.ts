@@ -57,7 +57,7 @@ export async function* listUnmarked({ configs, hiding, client, onGap }: Unmarked
     for (const pair of config.pairs.values()) {
       const unmarked = pair.claims.filter(({ entry }) => !isMarkedFor(key, entry));
       const isNew = (object: ObjectFinding): boolean => listed.size < listed.add(keyOfObject(object)).size;
-      yield [...unmarked.map((claim) => findingOf(claim, reported)), ...findingsOfUnplaced(pair)]
+      yield [...unmarked.map((claim) => findingOf(model, claim, reported)), ...findingsOfUnplaced(pair)]
         .filter(isNew)
         .map(({ result: _, ...object }) => ({ ...object, config: key, source: pair.source }));
     }

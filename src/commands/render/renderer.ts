@@ -63,7 +63,9 @@ async function renderConfig(file: ConfigFile, offline: Offline, claims: OfflineC
       // A runaway template would cost seconds for every further source.
       const givenUp = failure.cause === 'limit' && templates.delete(each) && source !== sources.at(-1);
       const note = givenUp ? ' (not tried for further sources)' : '';
-      report.error(`${subjectOf(each, source, failure.line)}: ${failure.message}${note}`);
+      const message = `${subjectOf(each, source, failure.line)}: ${failure.message}${note}`;
+      if (failure.cause === 'rejected') report.rejected(message);
+      else report.error(message);
     }
   }
 }

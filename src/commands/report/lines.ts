@@ -48,7 +48,7 @@ export function* sectionsOf(model: Model, stored: Config): Generator<Section> {
   for (const source of [...new Set([...config.pairs.keys(), ...leftovers.keys()])].sort()) {
     const pair = config.pairs.get(source);
     const objects = [
-      ...(pair?.claims.map((claim) => findingOf(claim, reported)) ?? []),
+      ...(pair?.claims.map((claim) => findingOf(model, claim, reported)) ?? []),
       ...(pair ? findingsOfUnplaced(pair) : []),
       ...(leftovers.get(source) ?? []).flatMap((entry) => findingOfUnwanted(entry, config, source) ?? []),
     ];

@@ -9,6 +9,7 @@ import type { ObjectPattern, TestCase } from './suites.ts';
 export interface TestOutput {
   readonly objects: readonly KubeObject[];
   readonly errors: readonly string[];
+  readonly rejections: readonly string[];
   /** All that `lookup` could find. */
   readonly known: readonly KubeObject[];
 }
@@ -18,17 +19,18 @@ const MAX_LISTED = 10;
 /** A text for each assertion of the test that does not hold. */
 export function failuresOf(test: TestCase, outcome: TestOutput): string[] {
   return [
-    ...errorFailures(test, outcome.errors),
+    ...messageFailures(`${test.place}: expected an error`, test.error, outcome.errors),
+    ...messageFailures(`${test.place}: expected a rejection`, test.rejected, outcome.rejections),
     ...test.expect.flatMap((pattern) => missing(pattern, outcome)),
     ...test.absent.flatMap((pattern) => unwanted(pattern, outcome.objects)),
   ];
 }
 
-function errorFailures({ error, place }: TestCase, errors: readonly string[]): readonly string[] {
-  if (error === undefined) return errors;
-  if (errors.some((message) => message.includes(error))) return [];
-  const expected = `${place}: expected an error with ${JSON.stringify(error)}`;
-  return [errors.length === 0 ? `${expected}, but there was none` : listed(`${expected}, but got:`, errors)];
+function messageFailures(lead: string, text: string | undefined, messages: readonly string[]): readonly string[] {
+  if (text === undefined) return messages;
+  if (messages.some((message) => message.includes(text))) return [];
+  const expected = `${lead} with ${JSON.stringify(text)}`;
+  return [messages.length === 0 ? `${expected}, but there was none` : listed(`${expected}, but got:`, messages)];
 }
 
 function missing({ fields, place }: ObjectPattern, { objects, known }: TestOutput): string[] {

@@ -57,8 +57,9 @@ async function runTest(
 
   const errors = messages.filter((message) => message.startsWith('error:'));
   const warnings = messages.filter((message) => message.startsWith('warning:'));
+  const rejections = messages.filter((message) => message.startsWith('rejected:'));
   const known = manifests.map(({ object }) => object);
-  const unmet = failuresOf(test, { objects, errors, known });
+  const unmet = failuresOf(test, { objects, errors, rejections, known });
   const failures = [...unmet.map((failure) => reports.report.shown(failure)), ...(strict ? warnings : [])];
   return {
     name: test.name,

@@ -28,6 +28,7 @@ export interface TestCase {
   readonly expect: readonly ObjectPattern[];
   readonly absent: readonly ObjectPattern[];
   readonly error: string | undefined;
+  readonly rejected: string | undefined;
   /** In milliseconds since 1970. */
   readonly now: number | undefined;
 }
@@ -85,13 +86,13 @@ function problemsOf(value: Json): Problem[] {
   }
   const problems = problemsAgainst(TEST_FILE_SCHEMA, value);
   if (problems.length > 0) return problems;
-  return (value as TestFile).tests.flatMap(({ expect = [], absent = [], error, now }, index): Problem[] => {
+  return (value as TestFile).tests.flatMap(({ expect = [], absent = [], error, rejected, now }, index): Problem[] => {
     const path = ['tests', index];
     if (now && parseRfc3339(now) === undefined) return [{ path: [...path, 'now'], message: `now: ${notATime(now)}` }];
     const empty = expect.findIndex((fields) => Object.keys(fields).length === 0);
     if (empty >= 0) return [{ path: [...path, 'expect', empty], message: 'an empty expectation asserts nothing' }];
-    const asserts = expect.length + absent.length > 0 || error !== undefined;
-    return asserts ? [] : [{ path, message: 'the test asserts nothing; give it expect, absent or error' }];
+    const asserts = expect.length + absent.length > 0 || (error ?? rejected) !== undefined;
+    return asserts ? [] : [{ path, message: 'the test asserts nothing; give it expect, absent, error or rejected' }];
   });
 }
 
@@ -110,7 +111,7 @@ function testOf(test: TestFile['tests'][number], where: Where): TestCase {
   const given = (test.given ?? []).map(
     (object, index): Manifest => ({ object: object as KubeObject, where: (...path) => where('given', index, ...path) }),
   );
-  const { name, error } = test;
+  const { name, error, rejected } = test;
   const now = parseRfc3339(test.now ?? '');
-  return { name, place: where(), now, given, expect: patterns('expect'), absent: patterns('absent'), error };
+  return { name, place: where(), now, given, expect: patterns('expect'), absent: patterns('absent'), error, rejected };
 }

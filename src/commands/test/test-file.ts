@@ -19,6 +19,7 @@ const testCase = z.strictObject({
   expect: z.array(pattern).optional().describe('Each must be part of some rendered object.'),
   absent: z.array(pattern).optional().describe('None may be part of a rendered object.'),
   error: name.optional().describe('Text that a render error must contain. When absent, any error fails the test.'),
+  rejected: name.optional().describe('Text that a rejection must contain. When absent, any rejection fails the test.'),
 });
 
 export const TEST_FILE_SCHEMA = z.strictObject({
