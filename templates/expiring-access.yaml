@@ -1,5 +1,5 @@
 # Gives a group the edit role in a namespace until a set time, and takes it away at that moment.
-# A malformed time is an error that grants nothing. Access that was granted still ends at the last valid time.
+# A missing or malformed time grants nothing. Access that was granted still ends at the last valid time.
 #
 # Opt in:  kubectl annotate namespace my-app access/group=on-call access/until=2030-01-31T18:00:00Z
 #          kubectl label namespace my-app expiring-access=true
@@ -19,7 +19,11 @@ spec:
   templates:
     - adopt: false # a binding that was there before would be overwritten, and deleted at that time
       objectTemplate: |
-        {{- if index .Annotations "access/until" | required "the annotation access/until is missing" | before }}
+        {{- $until := index .Annotations "access/until" | trim }}
+        {{- if not (regexMatch `^\d{4}-\d\d-\d\d([Tt].+)?$` $until) }}
+        {{- reject (printf "access/until must be a time such as 2030-01-31T18:00:00Z, or a date, not %q" $until) }}
+        {{- end }}
+        {{- if before $until }}
         apiVersion: rbac.authorization.k8s.io/v1
         kind: RoleBinding
         metadata:
@@ -32,5 +36,5 @@ spec:
         subjects:
           - apiGroup: rbac.authorization.k8s.io
             kind: Group
-            name: {{ index .Annotations "access/group" | required "the annotation access/group is missing" | quote }}
+            name: {{ or (index .Annotations "access/group") (reject "the annotation access/group is missing") | quote }}
         {{- end }}

@@ -148,7 +148,7 @@ spec:
       objectTemplate: |
         {{- $tree := dict "source" . "apiVersion" "v1" "kind" "ConfigMap" }}
         {{- $_ := include "originals" $tree }}
-        {{- with $tree.problem }}{{ fail . }}{{ end }}
+        {{- with $tree.problem }}{{ reject . }}{{ end }}
         {{- range $name, $original := omit $tree.originals "kube-root-ca.crt" "openshift-service-ca.crt" "share-consent" "namespace-tree-left-out" }}
         ---
         apiVersion: v1

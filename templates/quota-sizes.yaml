@@ -1,5 +1,5 @@
 # Gives a namespace a small, medium or large quota, and the default requests that pods need under it.
-# A misspelt size is an error that keeps the present quota, where a selector on the three sizes would remove it.
+# A misspelt size is rejected and keeps the present quota, where a selector on the three sizes would remove it.
 #
 # Opt in:  kubectl label namespace my-app quota-size=medium
 # Trusts:  the "quota-size" label on Namespaces. Whoever can change it can raise or remove the quota.
@@ -30,7 +30,7 @@ spec:
           {{- else if eq $size "large" }}
           hard: {requests.cpu: "32", requests.memory: 64Gi, requests.storage: 500Gi, pods: "320"}
           {{- else }}
-          {{- fail (printf "quota-size must be small, medium or large, not %q" $size) }}
+          {{- reject (printf "quota-size must be small, medium or large, not %q" $size) }}
           {{- end }}
     - objectTemplate: |
         apiVersion: v1

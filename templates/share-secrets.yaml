@@ -79,11 +79,11 @@ spec:
         type: {{ $.type | default "Opaque" | quote }}
         data: {{ $offer.data }}
         {{- end }}
-    # This one only reports. It has no objects, so its error holds no copy back.
+    # This one only reports. It has no objects, so its rejection holds no copy back.
     - objectTemplate: |
         {{- $offer := dict "source" . }}
         {{- $_ := include "recipients" $offer }}
         {{- $_ := include "content" $offer }}
         {{- if gt (len $offer.to) $offer.room }}
-        {{- fail (printf "share/with names %d namespaces, but there is room for only %d copies of this size" (len $offer.to) $offer.room) }}
+        {{- reject (printf "share/with names %d namespaces, but there is room for only %d copies of this size" (len $offer.to) $offer.room) }}
         {{- end }}

@@ -23,7 +23,7 @@ tests:
     absent:
       - {kind: RoleBinding}
 
-  - name: a malformed time is an error, and grants nothing
+  - name: a malformed time is rejected, and grants nothing
     given:
       - apiVersion: v1
         kind: Namespace
@@ -31,6 +31,6 @@ tests:
           name: shop
           labels: {expiring-access: "true"}
           annotations: {access/group: on-call, access/until: next week}
-    error: is not a time
+    rejected: must be a time
     absent:
       - {kind: RoleBinding}

@@ -38,12 +38,12 @@ tests:
     absent:
       - {kind: ConfigMap}
 
-  - name: a missing ancestor is an error
+  - name: a missing ancestor is rejected
     given: [*team, *app]
-    error: the ancestor company is missing
+    rejected: the ancestor company is missing
 
-  - name: a cycle is an error
+  - name: a cycle is rejected
     given:
       - *app
       - {apiVersion: v1, kind: Namespace, metadata: {name: team, labels: {namespace-tree/parent: app}}}
-    error: the parents form a cycle
+    rejected: the parents form a cycle

@@ -21,10 +21,10 @@ tests:
           limits:
             - {type: Container, defaultRequest: {cpu: 100m, memory: 128Mi}}
 
-  - name: a misspelt size is an error
+  - name: a misspelt size is rejected
     given:
       - {apiVersion: v1, kind: Namespace, metadata: {name: blog, labels: {quota-size: smal}}}
-    error: must be small, medium or large, not "smal"
+    rejected: must be small, medium or large, not "smal"
 
   - name: a namespace without the label gets nothing
     given:

@@ -149,7 +149,7 @@ test.concurrent('quota-sizes follows the size, and keeps the quota when it is mi
   await admin.patch(quota('shop/quota-size'), { spec: { hard, scopeSelector: { matchExpressions: [scope] } } });
   const before = await holds(quota('shop/quota-size'), 'spec.scopeSelector', undefined);
   await label(shop, { 'quota-size': 'lrage' });
-  await failsAndKeeps(config, 'must be small, medium or large', [before]);
+  await stage.rejectsAndKeeps(config, 'must be small, medium or large', [before]);
 });
 
 test.concurrent('default-deny cannot be opened by editing it', async () => {

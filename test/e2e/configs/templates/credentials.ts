@@ -3,7 +3,7 @@ import { binding, namespace, secret } from '../../../support/manifests.ts';
 import type { Stage } from './stage.ts';
 
 export function testCredentials(stage: Stage) {
-  const { admin, ready, present, gone, matches, released, applyTemplate, label, failsAndKeeps } = stage;
+  const { admin, ready, present, gone, matches, released, applyTemplate, label, rejectsAndKeeps } = stage;
 
   test('database-password gives each namespace a password of its own, which outlasts the label', async () => {
     const [books] = await Promise.all(
@@ -35,7 +35,7 @@ export function testCredentials(stage: Stage) {
       subjects: [{ kind: 'Group', name: 'on-call' }],
     });
     await until('next week');
-    await failsAndKeeps(config, '"next week" is not a time', [grant]);
+    await rejectsAndKeeps(config, 'or a date, not "next week"', [grant]);
 
     const end = Date.now() + 1500;
     await until(new Date(end).toISOString());

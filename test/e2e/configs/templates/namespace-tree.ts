@@ -12,7 +12,7 @@ import {
 import type { Stage } from './stage.ts';
 
 export function testNamespaceTree(stage: Stage) {
-  const { admin, ready, present, gone, matches, applyTemplate, label, failsAndKeeps } = stage;
+  const { admin, ready, present, gone, matches, applyTemplate, label, rejectsAndKeeps } = stage;
   const PARENT = 'namespace-tree/parent';
   const marked = (object: Manifest) => withMetadata(object, { labels: { 'namespace-tree/inherit': 'true' } });
   const config = manifest('redhatcop.redhat.io/v1alpha1', 'NamespaceConfig', 'namespace-tree');
@@ -93,7 +93,7 @@ export function testNamespaceTree(stage: Stage) {
     await chain('root', 'ping', 'pong');
     const before = await hasConfigMaps('pong', ['of-root', 'of-ping', 'of-pong']);
     await label(namespace('ping'), { [PARENT]: 'pong' });
-    await failsAndKeeps(config, 'the parents form a cycle', before);
+    await rejectsAndKeeps(config, 'the parents form a cycle', before);
     await label(namespace('ping'), { [PARENT]: 'root' });
     await ready(config);
   });
@@ -103,7 +103,7 @@ export function testNamespaceTree(stage: Stage) {
     const before = await hasConfigMaps('grandchild', ['of-doomed', 'of-child', 'of-grandchild']);
     await admin.delete(namespace('doomed'));
     await gone(namespace('doomed'));
-    await failsAndKeeps(config, 'the ancestor doomed is missing', before);
+    await rejectsAndKeeps(config, 'the ancestor doomed is missing', before);
 
     await label(namespace('child'), { [PARENT]: null });
     await hasConfigMaps('grandchild', ['of-child', 'of-grandchild']);

@@ -13,7 +13,18 @@ export function stageOn(cluster: Cluster) {
   /** The config fails with this message, and these objects outlast the failure untouched. */
   async function failsAndKeeps(config: Manifest, message: string, objects: Manifest[]) {
     await eventually(async () => expect((await reports(config, 'RenderFailed')).message).toContain(message));
-    await consistently(async () => {
+    await keeps(objects);
+  }
+
+  /** As a failure, but the config stays Ready. */
+  async function rejectsAndKeeps(config: Manifest, message: string, objects: Manifest[]) {
+    const rejection = expect.objectContaining({ message: expect.stringContaining(message) });
+    await eventually(async () => expect((await cluster.ready(config)).rejections).toContainEqual(rejection));
+    await keeps(objects);
+  }
+
+  function keeps(objects: Manifest[]) {
+    return consistently(async () => {
       for (const object of objects) expect(await admin.get(object)).toEqual(object);
     }, 1000);
   }
@@ -22,6 +33,7 @@ export function stageOn(cluster: Cluster) {
     ...cluster,
     ...scenariosOn(cluster),
     failsAndKeeps,
+    rejectsAndKeeps,
     applyTemplate: (name: string) => admin.apply(readManifests(repoPath(`templates/${name}.yaml`))[0] as Manifest),
     label: (object: Manifest, labels: object) => admin.patch(object, { metadata: { labels } }),
   };

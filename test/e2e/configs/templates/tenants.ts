@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { consistently, eventually } from '../../../support/eventually.ts';
+import { consistently } from '../../../support/eventually.ts';
 import {
   binding,
   configMap,
@@ -24,7 +24,7 @@ const times = (count: number, make) => Array.from({ length: count }, (_, index) 
 
 /** What a tenant can write in a tree of namespaces gains them nothing, and holds nobody up. */
 export function testTreeTenants(stage: Stage) {
-  const { admin, ready, reports, present, gone, matches, survive, applyTemplate, label } = stage;
+  const { admin, ready, present, gone, matches, survive, applyTemplate, label } = stage;
   const createAll = (objects: Manifest[]) => Promise.all(objects.map((object) => admin.create(object)));
   const absent = (...objects: Manifest[]) =>
     consistently(async () => {
@@ -100,9 +100,7 @@ export function testTreeTenants(stage: Stage) {
     await gone(namespace('lost'));
 
     await admin.applyAll(namespace('lost', {}, { 'openshift.io/requester': 'mallory' }), ...offers);
-    await eventually(async () =>
-      expect((await reports(config, 'RenderFailed')).message).toContain('newer than its child'),
-    );
+    await stage.rejectsAndKeeps(config, 'newer than its child', []);
     await Promise.all([absent(grant), survive(settings)]);
     await label(namespace('lost'), { [PARENT]: '' });
     await present(grant);
@@ -112,7 +110,7 @@ export function testTreeTenants(stage: Stage) {
 
 /** Neither side of a copy can hold up the other, or anyone else. */
 export function testCopyTenants(stage: Stage) {
-  const { admin, ready, reports, objectReports, present, gone, matches, applyTemplate } = stage;
+  const { admin, ready, objectReports, present, gone, matches, applyTemplate } = stage;
   const offer = (homes: string[]) => ({ labels: { share: 'true' }, annotations: { 'share/with': homes.join(', ') } });
 
   test.for(['Secret', 'ConfigMap'])('no consent and no size stops the sharing of a %s for others', async (kind) => {
@@ -133,7 +131,7 @@ export function testCopyTenants(stage: Stage) {
     const data = { key: 'dHdv'.repeat(kind === 'Secret' ? 225_000 : 50_000) };
     await admin.patch(db(owner), { data });
     await matches(db(staying), { data });
-    expect((await reports(config, 'RenderFailed')).message).toContain('share/with names 26 namespaces, but');
+    await stage.rejectsAndKeeps(config, 'share/with names 26 namespaces, but', []);
     await admin.patch(db(owner), { metadata: offer([rude, staying, ...absentees]) });
     await gone(db(leaving));
     expect(await admin.find(db(rude))).toBeUndefined();
