@@ -1,3 +1,4 @@
+import { keyOfObject } from '../world/objects.ts';
 import { shapeOf } from '../world/shapes.ts';
 import { isFrozen, isInPlace, mayYield, waitingFor } from './convergence.ts';
 import type { Evidence } from './evidence.ts';
@@ -40,6 +41,8 @@ function untruthOf(evidence: Evidence, config: ConfigFacts): string | undefined 
   );
   const waiting = waitingFor(evidence, config).length;
   if (status.sources !== config.sources.length) return `counts ${status.sources} sources, not ${config.sources.length}`;
+  const rejected = new Set(config.failures.filter(isRejection).map(({ source }) => source)).size;
+  if ((status.rejectedSources ?? 0) !== rejected) return `counts ${status.rejectedSources} rejected, not ${rejected}`;
   if (status.objects !== objects.size) return `counts ${status.objects} objects, not ${objects.size}`;
   if ((status.missingTargets ?? 0) !== missing)
     return `counts ${status.missingTargets} missing targets, not ${missing}`;
@@ -52,16 +55,23 @@ function untruthOf(evidence: Evidence, config: ConfigFacts): string | undefined 
   if (isDoubtful ? (status.inSync ?? 0) > inSync : status.inSync !== inSync)
     return `counts ${status.inSync} objects in sync, not ${inSync}`;
   if (ready.status === 'True') return absent.size > 0 ? `is Ready without ${[...absent].join(', ')}` : undefined;
-  return reason || isDoubtful || absent.size + waiting > 0
+  // What a rejection holds is no reason not to be Ready.
+  const spared = new Set(config.failures.filter(isRejection).map(({ key }) => key));
+  const left = waitingFor(evidence, config).filter((object) => !spared.has(keyOfObject(object)));
+  return reason || isDoubtful || absent.size + left.length > 0
     ? undefined
     : `is ${ready.reason}, though all is in place: ${ready.message}`;
 }
 
-function certainReason({ suspended, invalid, failing, templates }: ConfigFacts): string | undefined {
+function isRejection({ shape }: Claim): boolean {
+  return shape.rejects === true && shape.fails !== 'always';
+}
+
+function certainReason({ suspended, invalid, failures, templates }: ConfigFacts): string | undefined {
   if (suspended) return 'Suspended';
   if (invalid) return 'InvalidConfig';
   const unparsed = templates.some(({ objectTemplate }) => shapeOf(objectTemplate).fails === 'always');
-  return failing.length > 0 || unparsed ? 'RenderFailed' : undefined;
+  return !failures.every(isRejection) || unparsed ? 'RenderFailed' : undefined;
 }
 
 /** The object may hold the right value and still count as not in sync. */

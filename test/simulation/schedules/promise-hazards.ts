@@ -136,6 +136,10 @@ const ACCESS: Readonly<Record<string, Scenario>> = {
     given: [G1, config(TEAMS, [SPACE, { ...GRANT, expires: 20, fails: 'when broken' }])],
     steps: [act(0, toggleLabel('Group/g1', 'broken')), strike(3000, kill(2000))],
   },
+  'expires-while-rejected': {
+    given: [G1, config(TEAMS, [SPACE, SETTINGS, { ...GRANT, expires: 20, fails: 'when broken', rejects: true }])],
+    steps: [act(0, toggleLabel('Group/g1', 'broken')), strike(3000, kill(2000)), act(6000, dropTemplate(TEAMS, 1))],
+  },
   'rival-fails': {
     given: [
       G1,

@@ -103,7 +103,11 @@ export function randomTemplate(random: Random, config: Pick<ConfigPlan, 'key' | 
     ...(random.chance(0.08) && { expires: random.pick(EXPIRIES) }),
     ...(random.chance(0.12) && { adopt: false }),
     ...(random.chance(0.12) && { optional: true }),
-    ...(random.chance(0.12) && { fails: 'when broken' }),
+    ...random.weighted<Partial<Shape>>([
+      [6, { fails: 'when broken' }],
+      [6, { fails: 'when broken', rejects: true }],
+      [88, {}],
+    ]),
     ...(random.chance(0.3) && { mode: random.pick(['Exact', 'CreateOnly', 'Once', 'Once', 'Audit'] as const) }),
     ...(random.chance(0.3) && { deletionPolicy: random.pick(['Delete', 'Orphan', 'Orphan'] as const) }),
   };

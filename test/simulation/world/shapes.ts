@@ -37,6 +37,8 @@ export interface Shape {
   readonly json?: boolean;
   /** Fails for a source with the label `broken`, or does not parse at all. */
   readonly fails?: 'when broken' | 'always';
+  /** It fails for a broken source by calling `reject`. */
+  readonly rejects?: boolean;
 }
 
 export interface Rendering {
@@ -80,7 +82,8 @@ export function textOf(shape: Shape): string {
     .replace('"COPY"', `{{ ${LOOKUP}.data | toJson }}`);
   const text = [
     shape.fails === 'always' && '{{ if }}',
-    shape.fails === 'when broken' && '{{ if index .Labels "broken" }}{{ fail "broken" }}{{ end }}',
+    shape.fails === 'when broken' &&
+      `{{ if index .Labels "broken" }}{{ ${shape.rejects ? 'reject' : 'fail'} "broken" }}{{ end }}`,
     ...conditions.map((condition) => `{{ if ${condition} }}`),
     manifest,
     ...conditions.map(() => '{{ end }}'),
