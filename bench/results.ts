@@ -20,6 +20,8 @@ export type Figure =
   | 'explainRequests'
   | 'getSeconds'
   | 'getMiB'
+  | 'reportSeconds'
+  | 'reportMiB'
   | 'pruneMs'
   | 'markerBytes'
   | 'peakMiB'

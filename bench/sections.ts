@@ -180,6 +180,9 @@ export const SECTIONS: readonly Section[] = [
       ),
       row('nco get for all objects, C', 'C', 'getSeconds', ' s'),
       row('Its peak memory', 'C', 'getMiB', ' MiB', 150),
+      row('nco report for all objects, C', 'C', 'reportSeconds', ' s'),
+      row('For a hundredth of them', 'C-hundredth', 'reportSeconds', ' s'),
+      row('Peak memory of nco report, C', 'C', 'reportMiB', ' MiB', 300),
     ],
   },
   {

@@ -15,7 +15,7 @@ interface Run {
   readonly peakMiB: number;
 }
 
-/** `nco explain` and `nco get`, beside the operator at rest. */
+/** `nco explain`, `nco get` and `nco report`, beside the operator at rest. */
 export async function commands(session: Session, command: string): Promise<void> {
   const { workload } = session;
   await session.settle();
@@ -31,6 +31,10 @@ export async function commands(session: Session, command: string): Promise<void>
   const { seconds, peakMiB } = await run(session, [command, 'get'], objectCount(workload));
   session.record('getSeconds', seconds);
   session.record('getMiB', peakMiB);
+  // Each source has a line too.
+  const report = await run(session, [command, 'report'], objectCount(workload) + workload.namespaces);
+  session.record('reportSeconds', report.seconds);
+  session.record('reportMiB', report.peakMiB);
 }
 
 async function run({ plane }: Session, args: readonly string[], objects: number): Promise<Run> {

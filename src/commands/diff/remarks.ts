@@ -32,13 +32,14 @@ export function remarksOn(preview: Preview): Remarks {
 
 function remarksOnConfig({ model, relevance }: Preview, config: ConfigState): Remarks {
   const { key, plan, pairs } = config;
-  const { problems, renderErrors } = summarise(model, config);
+  const { problems, renderErrors, rejections } = summarise(model, config);
   const concerns = ({ source }: { readonly source?: string | undefined }): boolean => relevance.part(config, source);
   const isConcerned = relevance.config(config) || [...pairs.values()].some(concerns);
   const outcomes = [...outcomesOf(config, relevance)].sort((a, b) => (a.key < b.key ? -1 : 1));
   const missing = outcomes.filter(({ outcome }) => outcome === TARGET_MISSING).length;
   const notes = [
     ...(isConcerned && plan.suspended ? [`${key} is suspended`] : []),
+    ...rejections.filter(concerns).map(({ source, message }) => `${key} rejects ${source}: ${message}`),
     ...(missing > 0 ? [`${key}: objects to patch that do not exist: ${missing}`] : []),
     ...outcomes.flatMap(({ key, outcome }) => (NOTED_STATES.has(outcome.state) ? `${key}: ${outcome.message}` : [])),
   ];

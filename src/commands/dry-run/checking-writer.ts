@@ -1,11 +1,14 @@
-import { sameJson } from '../../api/object.ts';
+import { type KubeObject, mayHaveCrd, sameJson } from '../../api/object.ts';
 import { listPaths } from '../../controller/decide/apply/drift.ts';
-import type { Write } from '../../controller/decide/step.ts';
+import type { Job, Write } from '../../controller/decide/step.ts';
 import { ApiWriter } from '../../controller/execute/writer.ts';
 import { IN_SYNC, type Outcome } from '../../controller/model/outcome.ts';
-import { isVisible } from '../../enforce/compare/compare.ts';
-import { contentOf } from '../../enforce/snapshot.ts';
+import { type Difference, isVisible } from '../../enforce/compare/compare.ts';
+import { type Content, contentOf, type Live } from '../../enforce/snapshot.ts';
 import type { Client } from '../../kube/client.ts';
+import { hasCode } from '../../kube/errors.ts';
+import { CRDS, crdName, type Resource } from '../../kube/resource.ts';
+import { Estimate } from './estimate.ts';
 import { withoutMarkers } from './masking.ts';
 
 const MISSING = outOfOrder('Missing', 'the object is missing');
@@ -16,10 +19,43 @@ const UNFINISHED = outOfOrder('Pending', 'the operator has yet to replace it, or
 
 /** Writes nothing. Each write that the controller comes to is taken for what it says of its object. */
 export class CheckingWriter extends ApiWriter {
-  isEstimating = false;
+  readonly #estimate: Estimate;
+  /** The kinds of which the caller may not send dry runs. */
+  readonly #forbidden = new Set<string>();
 
   constructor(client: Client) {
     super(client, { dryRun: true });
+    const crds = new Map<string, Promise<KubeObject | undefined>>();
+    const crdOf = async (resource: Resource): Promise<KubeObject | undefined> => {
+      const name = crdName(resource);
+      if (mayHaveCrd(resource) && !crds.has(name))
+        crds.set(
+          name,
+          client.get({ resource: CRDS, name }).catch(() => undefined),
+        );
+      return crds.get(name);
+    };
+    this.#estimate = new Estimate({ read: (job) => this.read(job), crdOf });
+  }
+
+  get isEstimating(): boolean {
+    return this.#forbidden.size > 0;
+  }
+
+  override dryRunUpdate(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject> {
+    const estimate = (): Promise<KubeObject> => this.#estimate.dryRunUpdate(job, live, found);
+    if (this.#forbidden.has(job.entry.kind.type)) return estimate();
+    return super.dryRunUpdate(job, live, found).catch((error) => {
+      if (!hasCode(error, 403)) throw error;
+      this.#forbidden.add(job.entry.kind.type);
+      return estimate();
+    });
+  }
+
+  override dryRunCreate(job: Job, content: Content, name?: string): Promise<KubeObject> {
+    return this.#forbidden.has(job.entry.kind.type)
+      ? this.#estimate.dryRunCreate(job, content, name)
+      : super.dryRunCreate(job, content, name);
   }
 
   withhold(step: Write): Outcome {

@@ -17,13 +17,13 @@ import { diffLines } from '../common/diff-lines.ts';
 import { keyOfObject, type Standing } from '../common/reported.ts';
 import { CONFIG_GONE } from '../common/rows.ts';
 import { withoutMarkers } from '../dry-run/masking.ts';
+import { errorsAsSeenByCaller, type RenderError } from '../dry-run/rights.ts';
 import { explainPatch } from './as-patched.ts';
 import { unplacedOf } from './as-source.ts';
 import type { Examination, Examined } from './examine.ts';
 import { recordIn } from './focus.ts';
 import { editsOf, type HeldPaths, pathsOf } from './paths.ts';
 import { whatPruningDoes } from './pruning.ts';
-import { errorsAsSeenByCaller, type RenderError } from './rights.ts';
 import { nameOf, standingOf, visibleChange } from './standing.ts';
 
 /** What one config wants of an object, or wanted: without a template, it no longer renders it. */

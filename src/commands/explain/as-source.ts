@@ -6,14 +6,14 @@ import { describePause, pauseOnSource } from '../../controller/decide/pauses.ts'
 import type { Model } from '../../controller/model/model.ts';
 import { withholdsBindings } from '../../controller/model/pairs.ts';
 import type { ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
-import { secretsIn } from '../../controller/model/secrets.ts';
 import { failedCollection } from '../../controller/model/sources.ts';
 import { redact, secretValues } from '../../enforce/secrets.ts';
 import { sourceKey } from '../../select/source.ts';
 import { failingOwnClause, failingSurroundings } from '../../select/why-not.ts';
-import { type ObjectName, type Standing, standing } from '../common/reported.ts';
+import type { ObjectName, Standing } from '../common/reported.ts';
+import { findingsOfUnplaced } from '../dry-run/findings.ts';
+import { errorsAsSeenByCaller, type RenderError } from '../dry-run/rights.ts';
 import type { Examination } from './examine.ts';
-import { errorsAsSeenByCaller, type RenderError } from './rights.ts';
 import { nameOf, standingOf } from './standing.ts';
 
 /** What one config makes of a source. */
@@ -65,14 +65,8 @@ export function explainSource(examination: Examination): SourceInConfig[] {
 }
 
 /** The objects that were rendered, but are refused or of a kind that is not served. */
-export function unplacedOf({ trouble, inputs }: Pair): (ObjectName & Standing)[] {
-  const secrets = secretsIn(inputs);
-  return (trouble?.rejected ?? []).map(({ type, namespace, name, outcome }) => ({
-    ...type,
-    namespace: redact(namespace, secrets) || undefined,
-    name: redact(name, secrets),
-    ...standing(outcome.reason, redact(outcome.message, secrets)),
-  }));
+export function unplacedOf(pair: Pair): (ObjectName & Standing)[] {
+  return findingsOfUnplaced(pair).map(({ result: _, ...object }) => object);
 }
 
 function gateOf({ settings }: Model, { key, plan }: ConfigState, { metadata }: KubeObject): SourceInConfig['gate'] {

@@ -9,9 +9,9 @@ import { type ObjectName, Reported, type Standing, standing } from '../common/re
 import { APPROVED, CONFIG_GONE, waitsForGuards } from '../common/rows.ts';
 import { withoutMarkers } from '../dry-run/masking.ts';
 import type { Change } from '../dry-run/recording-writer.ts';
+import { lackOfRights, lackToRender } from '../dry-run/rights.ts';
 import type { Examined } from './examine.ts';
 import { recordIn } from './focus.ts';
-import { lackOfRights, lackToRender } from './rights.ts';
 
 export function nameOf({ entry }: Examined): ObjectName {
   const { resource, namespace, name } = shownRef(entry);

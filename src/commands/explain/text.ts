@@ -4,10 +4,10 @@ import { templateLabel } from '../../enforce/order.ts';
 import { describeRef } from '../../kube/resource.ts';
 import type { ObjectName, Standing } from '../common/reported.ts';
 import { columns, paint, paintState } from '../common/terminal.ts';
+import { stateOfError } from '../dry-run/rights.ts';
 import type { Interest, Management } from './as-object.ts';
 import type { SourceInConfig } from './as-source.ts';
 import type { Explanation } from './explanation.ts';
-import { stateOfError } from './rights.ts';
 
 type Field = readonly [label: string, value: string | undefined];
 

@@ -1,1 +1,0 @@
-export * from '../dry-run/rights.ts';
