@@ -27,6 +27,10 @@ export function baselineOf(accepted: readonly Difference[]): string {
   return accepted.map(fingerprint).join(' ');
 }
 
+export function joined(...baselines: readonly string[]): string {
+  return baselines.filter((part) => part !== '').join(' ');
+}
+
 export function baselineOfStuck(stuck: readonly Difference[]): string {
   return stuck.map((difference) => STUCK + fingerprint(difference)).join(' ');
 }
@@ -38,7 +42,7 @@ export function isDropped(difference: Difference): boolean {
 
 /** Of a difference within the baseline: the server ignores updates here, so only a new object can be right. */
 export function isStuck(baseline: Baseline, difference: Difference): boolean {
-  if (difference.kind === 'remove') return makesHeadless(difference.path, difference.found);
+  if (difference.kind === 'remove' && makesHeadless(difference.path, difference.found)) return true;
   return baseline?.includes(STUCK) === true && baseline.includes(STUCK + fingerprint(difference));
 }
 
@@ -49,9 +53,14 @@ export function isReplaced(difference: Difference): difference is Difference & {
 
 /** Admission leaves no field manager, so what it did to a new object looks like our own write, or like nobody's. */
 export function mayDateFromCreation(difference: Difference): boolean {
-  const { kind, found, others } = difference;
+  const { kind, found } = difference;
   if (kind === 'remove') return isUnownedExtra(difference);
-  return kind === 'set' && found !== undefined && isVisible(difference) && others.every(isOurManager);
+  return kind === 'set' && found !== undefined && isUnedited(difference);
+}
+
+/** No other field manager has had a hand in it. */
+export function isUnedited(difference: Difference): boolean {
+  return isVisible(difference) && difference.others.every(isOurManager);
 }
 
 /** Undefined if the object is not as it was sent, and has to be looked at again. */
@@ -61,7 +70,10 @@ export function baselineFromCreate(found: readonly Difference[]): Baseline {
 
 /** Whether only a dry run can tell if these are drift. If our markers need a write anyway, that write will tell. */
 export function needsDryRun(baseline: Baseline, found: readonly Difference[]): boolean {
-  return baseline === undefined && found.length > 0 && (found.every(isVisible) || found.some(isUnownedExtra));
+  // Our POST owns the server's defaults too.
+  const mayBeDefault = ({ kind, ours, others }: Difference): boolean =>
+    kind === 'remove' && !ours && others.every(isOurManager);
+  return baseline === undefined && found.length > 0 && (found.every(isVisible) || found.some(mayBeDefault));
 }
 
 /** From the answer to a dry run that undid every difference. The run changed who owns what, so that is put back. */
@@ -89,8 +101,19 @@ export function baselineFromUpdate(
   // An apply leaves other people's extras in place, so one that we did not know of proves nothing about the server.
   const hasNewExtra = after.some(({ kind, fieldPath }) => kind === 'remove' && !known.has(fieldPath.join()));
   // A dry run cannot account for our markers or for ownership, so doubting such an answer would only repeat the write.
-  const isInDoubt = after.every(isVisible) && (isWrong || beyond(earlier, after).some(isUnmoved));
+  const isInDoubt =
+    after.every(isVisible) &&
+    (isWrong || beyond(earlier, after).some(isUnmoved) || mayBeOutdated(before, after, earlier));
   return hasNewExtra || isInDoubt ? undefined : baselineOf(after);
+}
+
+/** The server derives some defaults from the field beside them, and leaves them as they are when that changes. */
+function mayBeOutdated(before: readonly Difference[], after: readonly Difference[], earlier: Baseline): boolean {
+  const written = new Set(beyond(earlier, before));
+  const parentOf = ({ fieldPath }: Difference): string => fieldPath.slice(0, -1).join();
+  const parents = new Set([...written].filter(isVisible).map(parentOf));
+  const untried = new Set(before.filter((each) => each.kind === 'remove' && !written.has(each)).map(fingerprint));
+  return after.some((each) => parents.has(parentOf(each)) && untried.has(fingerprint(each)));
 }
 
 export function isUnownedExtra({ kind, ours, others }: Difference): boolean {

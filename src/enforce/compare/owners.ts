@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, own } from '../../api/object.ts';
+import { isObject, type Json, type JsonObject, own, sameJson } from '../../api/object.ts';
 import { Recent } from '../recent.ts';
 
 /** One entry of managedFields. */
@@ -42,6 +42,16 @@ export function keyIn(set: JsonObject, step: string): string {
   escapedKeys.set(set, escaped);
   const key = escaped.get(step);
   return key !== undefined && Object.hasOwn(set, key) ? key : step;
+}
+
+/** All that either set owns. An empty set owns its own place, which one with parts says by the key `.`. */
+export function union(a: JsonObject | undefined, b: JsonObject): JsonObject {
+  if (!a || sameJson(a, b)) return b;
+  const partsOf = (set: JsonObject): JsonObject => (Object.keys(set).length > 0 ? set : { '.': {} });
+  const all = { ...partsOf(a) };
+  for (const [key, below] of Object.entries(partsOf(b)))
+    all[key] = union(all[key] as JsonObject | undefined, below as JsonObject);
+  return all;
 }
 
 /** In characters of JSON. Owners take many times that room, and a tenant can add any number of keys. */

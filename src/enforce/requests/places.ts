@@ -4,13 +4,17 @@ import type { FieldPath } from '../compare/owners.ts';
 
 // A difference counts a list's items as the live object has them. Its field path finds the same place in a manifest.
 
-/** Puts in what is stored wherever the server rewrote our value, since it may do that only when it creates. */
+/**
+ * Puts in what is stored wherever the server rewrote our value, since it may do that only when it creates. A dropped
+ * field that the server keeps is put in too, so that it stays ours, and is still reported after a restart.
+ */
 export function keepRewrites(manifest: JsonObject, accepted: readonly Difference[]): void {
   for (const { kind, fieldPath, found } of accepted) {
     const last = fieldPath.at(-1);
-    if (kind !== 'set' || found === undefined || !last?.startsWith('f:')) continue;
+    if ((kind !== 'set' && kind !== 'remove') || found === undefined || !last?.startsWith('f:')) continue;
     const parent = valuesAlong(manifest, fieldPath).at(-1);
-    if (isObject(parent) && Object.hasOwn(parent, last.slice(2))) put(parent, last.slice(2), found);
+    if (isObject(parent) && (kind === 'remove' || Object.hasOwn(parent, last.slice(2))))
+      put(parent, last.slice(2), found);
   }
 }
 

@@ -19,7 +19,15 @@ import {
 import type { PatchOperation } from '../../kube/client.ts';
 import type { ObjectRef } from '../../kube/resource.ts';
 import type { Difference } from '../compare/compare.ts';
-import { type FieldPath, indexOfApplier, indexOfPoster, keyIn, stepOf } from '../compare/owners.ts';
+import {
+  type FieldPath,
+  indexOfApplier,
+  indexOfPoster,
+  keyIn,
+  type Manager,
+  stepOf,
+  union,
+} from '../compare/owners.ts';
 import { type Path, toPointer } from '../compare/paths.ts';
 import { isOurManager, recordOf } from '../records/record.ts';
 import { type Content, contentOf, type Live } from '../snapshot.ts';
@@ -49,7 +57,7 @@ export function createOnly(manifest: KubeObject): KubeObject {
   return { ...manifest, metadata: { ...manifest.metadata, resourceVersion: '1' } };
 }
 
-/** `accepted` are the differences that are the server's own doing. */
+/** `accepted` are the differences that are the server's own doing, and that the apply is to leave as they are. */
 export function update(ref: ObjectRef, target: Target, live: Live, accepted: readonly Difference[] = []): KubeObject {
   const held = heldValue(target.content, contentOf(live), target.rules, ownersOf(target, live)) as Content;
   const manifest = manifestOf(ref, structuredClone(held));
@@ -136,12 +144,18 @@ export function takeover(
  * manager's version, and fails if a CRD without a conversion webhook has a field in this one that the other lacks.
  */
 export function moveManagers(live: Live): PatchOperation[] {
-  const moves = live.managers.flatMap(({ apiVersion }, i): PatchOperation[] =>
-    apiVersion === live.apiVersion
-      ? []
-      : [{ op: 'add', path: `/metadata/managedFields/${i}/apiVersion`, value: live.apiVersion }],
-  );
-  return moves.length > 0 ? [unchangedSince(live), ...moves] : [];
+  if (live.managers.every(({ apiVersion }) => apiVersion === live.apiVersion)) return [];
+  // An updater has an entry for each version. Of those that now fall together, the server would keep only the last.
+  const nameOf = ({ manager, operation, subresource }: Manager): string =>
+    JSON.stringify([manager, operation, subresource]);
+  const sets = new Map<string, JsonObject>();
+  for (const entry of live.managers) sets.set(nameOf(entry), union(sets.get(nameOf(entry)), entry.fields));
+  const moves = live.managers.flatMap((entry, i): PatchOperation[] => {
+    const [path, fields] = [`/metadata/managedFields/${i}`, sets.get(nameOf(entry)) ?? entry.fields];
+    const move: PatchOperation = { op: 'add', path: `${path}/apiVersion`, value: live.apiVersion };
+    return fields === entry.fields ? [move] : [move, { op: 'add', path: `${path}/fieldsV1`, value: fields }];
+  });
+  return [unchangedSince(live), ...moves];
 }
 
 export function needsTakeover(target: Target, live: Live, found: readonly Difference[]): boolean {
@@ -194,12 +208,7 @@ function claim(set: JsonObject, fieldPath: FieldPath): void {
 
 /** Undoes the differences without an apply. Only ever sent as a dry run, to see what the server makes of the result. */
 export function undoing(live: Live, found: readonly Difference[]): PatchOperation[] {
-  const before = contentOf(live);
-  const changed = contentOf(live);
-  for (const difference of withAliases(live, found)) undo(changed, difference);
-  const after: Content = JSON.parse(
-    JSON.stringify(changed, (_, value) => (Array.isArray(value) ? value.filter((item) => item !== undefined) : value)),
-  );
+  const [before, after] = [contentOf(live), undone(live, found)];
   const patch = (parent: Path, from: JsonObject, to: JsonObject): PatchOperation[] =>
     [...new Set([...Object.keys(from), ...Object.keys(to)])]
       .filter((key) => key !== 'metadata' && !sameJson(own(from, key), own(to, key)))
@@ -208,6 +217,15 @@ export function undoing(live: Live, found: readonly Difference[]): PatchOperatio
         return value === undefined ? { op: 'remove', path } : { op: 'add', path, value };
       });
   return [unchangedSince(live), ...patch([], before, after), ...patch(['metadata'], before.metadata, after.metadata)];
+}
+
+/** The object without these differences. */
+export function undone(live: Live, found: readonly Difference[]): Content {
+  const changed = contentOf(live);
+  for (const difference of withAliases(live, found)) undo(changed, difference);
+  return JSON.parse(
+    JSON.stringify(changed, (_, value) => (Array.isArray(value) ? value.filter((item) => item !== undefined) : value)),
+  );
 }
 
 /** Removed items leave holes, so that the indexes of later differences still hold. */

@@ -1,8 +1,16 @@
 import { isObject, type Json, type JsonObject } from '../../api/object.ts';
 import type { ApiError } from '../../kube/errors.ts';
+import type { Path } from '../compare/paths.ts';
 import { type Content, contentOf, type Live } from '../snapshot.ts';
 
 // A replacement has its dry run while the old object still exists. What only the old one causes must not fail it.
+
+const ALLOCATED = ['clusterIP', 'clusterIPs', 'nodePort', 'healthCheckNodePort'];
+
+/** The server picks such a value anew for each object, so where a template names none, any is right. */
+export function isAllocation(groupKind: string, path: Path): boolean {
+  return groupKind === 'Service' && ALLOCATED.includes(String(path.at(-1)));
+}
 
 /** Without the ports and addresses that the old Service holds, and would give up. */
 export function withoutAllocations(groupKind: string, content: Content, old: Live): Content {

@@ -29,8 +29,8 @@ const IMAGE = 'spec.template.spec.containers.0.image';
 const base64 = (text) => Buffer.from(text).toString('base64');
 const service = (path, spec = {}) => manifest('v1', 'Service', path, { spec: { ports: [{ port: 80 }], ...spec } });
 
-function job(path, image) {
-  const spec = { restartPolicy: 'Never', containers: [{ name: 'task', image }] };
+function job(path, image, fields = {}) {
+  const spec = { restartPolicy: 'Never', containers: [{ name: 'task', image }], ...fields };
   return manifest('batch/v1', 'Job', path, { spec: { template: { spec } } });
 }
 
@@ -60,7 +60,7 @@ describe('across a restart', () => {
     const pin = [{ op: 'add', path: '/spec/minReadySeconds', value: 1 }];
     const stops = await Promise.all([
       webhook('created', ['jobs', 'deployments'], (object) => (isNew(object) ? mirror(object) : [])),
-      webhook('updated', ['deployments'], (object) => (isNew(object) ? [] : mirror(object))),
+      webhook('updated', ['jobs', 'deployments'], (object) => (isNew(object) ? [] : mirror(object))),
       webhook('ignored', ['deployments'], (object) => (isNew(object) ? [] : pin)),
     ]);
     for (const stop of stops) context.onTestFinished(stop);
@@ -73,22 +73,32 @@ describe('across a restart', () => {
     await created.enforce(both('task:2', { edit: '1' }, { minReadySeconds: 1 }));
     const replacement = await holds(task, IMAGE, 'mirror/task:2');
     await holds(app, IMAGE, 'mirror/web:1');
-    await updated.enforce([deployment('updated/app')]);
-    await updated.enforce([deployment('updated/app', { minReadySeconds: 1 })]);
+    // The webhook makes every update of this Job fail. The server leaves out the `false`, which looks like drift.
+    const frozen = (image) => template(job('updated/task', image, { hostNetwork: false }), { recreate: true });
+    const rewritten = [deployment('updated/app', { minReadySeconds: 1 }), frozen('task:2')];
+    await updated.enforce([deployment('updated/app'), frozen('task:1')]);
+    await updated.enforce(rewritten);
+    await holds(job('updated/task', ''), IMAGE, 'task:2');
     await holds(deployment('updated/app'), IMAGE, 'mirror/web:1');
-    const stuck = [deployment('ignored/app'), service('ignored/db')];
+    const stuck = [deployment('ignored/app'), service('ignored/db'), service('ignored/dual')];
     await ignored.enforce([
       deployment('ignored/app', { minReadySeconds: 1 }),
       service('ignored/db', { clusterIP: 'None' }),
+      service('ignored/dual', { ipFamilyPolicy: 'PreferDualStack' }),
     ]);
-    const edited = [deployment('ignored/app', { minReadySeconds: 5 }), service('ignored/db')];
+    const edited = [
+      deployment('ignored/app', { minReadySeconds: 5 }),
+      service('ignored/db'),
+      service('ignored/dual', { selector: { a: 'b' } }),
+    ];
     await ignored.configure(edited);
+    await holds(service('ignored/dual'), 'spec.selector', { a: 'b' });
     for (const object of stuck) await objectReports(ignored.config, object, 'Immutable');
 
     await operator.stop();
     await created.configure(both('task:2', { edit: '2' }, { minReadySeconds: 2 }));
     await ignored.configure(edited, { templateEngine: 'Go' });
-    await updated.configure([deployment('updated/app', { minReadySeconds: 1 })], { templateEngine: 'Go' });
+    await updated.configure(rewritten, { templateEngine: 'Go' });
     const since = audit.mark();
     // Owned by no test, so that it serves the rest of the file.
     operator = await cluster.startOperator({}, {} as never);
@@ -100,6 +110,7 @@ describe('across a restart', () => {
     await created.staysAtRest();
     expect([...updated.writes({ since }), ...ignored.writes({ since })]).toEqual([]);
     expect(created.writes({ verb: 'delete' })).toHaveLength(1);
+    expect(updated.writes({ verb: 'delete' })).toHaveLength(1);
   });
 });
 
@@ -109,6 +120,29 @@ describe.concurrent('Ready means that the object is as its template says', () =>
     await enforce([template(service('headless/db', { clusterIP: 'None' }), { recreate: true })]);
     await enforce([template(service('headless/db'), { recreate: true })]);
     expect((await admin.get(service('headless/db'))).spec.clusterIP).toMatch(/^\d/);
+    await staysAtRest();
+  });
+
+  test('a dropped field that the server keeps gets a Service recreated, but a default or an allocation does not', async () => {
+    const { enforce, staysAtRest, writes } = await scenario('kept');
+    const recreated = (name, spec) => template(service(`kept/${name}`, spec), { recreate: true });
+    const pinned = { type: 'NodePort', ipFamilyPolicy: 'SingleStack', ports: [{ port: 80, nodePort: 30_088 }] };
+    await enforce([recreated('dual', { ipFamilyPolicy: 'PreferDualStack' }), recreated('pinned', pinned)]);
+    await enforce([recreated('dual', {}), recreated('pinned', { type: 'NodePort' })]);
+    expect((await admin.get(service('kept/dual'))).spec.ipFamilyPolicy).toBe('SingleStack');
+    await staysAtRest();
+    expect(writes({ verb: 'delete' }).map(({ name }) => name)).toEqual(['dual']);
+  });
+
+  test('under Exact, a default goes with the field that it was derived from', async () => {
+    const { enforce, staysAtRest } = await scenario('derived');
+    const policy = (spec) =>
+      manifest('networking.k8s.io/v1', 'NetworkPolicy', 'derived/a', { spec: { podSelector: {}, ...spec } });
+    await enforce([template(policy({ egress: [{}] }), { mode: 'Exact' })]);
+    await admin.patch(policy({}), { spec: { egress: [{ ports: [{ port: 80 }] }] } });
+    await holds(policy({}), 'spec.egress', [{}]);
+    await enforce([template(policy({}), { mode: 'Exact' })]);
+    expect((await admin.get(policy({}))).spec.policyTypes).toEqual(['Ingress']);
     await staysAtRest();
   });
 

@@ -1,4 +1,12 @@
-import { beyond, isDropped, isStuck } from '../../../enforce/compare/baseline.ts';
+import {
+  type Baseline,
+  baselineOf,
+  baselineOfStuck,
+  beyond,
+  isDropped,
+  isStuck,
+  joined,
+} from '../../../enforce/compare/baseline.ts';
 import { type Difference, differences, isVisible } from '../../../enforce/compare/compare.ts';
 import { needsTakeover, replacement } from '../../../enforce/requests/requests.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
@@ -13,11 +21,12 @@ import { depthOf, MAX_OUTPUT_DEPTH } from '../depth.ts';
 import { recentFight, slowedFight } from '../fights.ts';
 import { recentLoop } from '../loops.ts';
 import { deletionPending } from '../prune/deleted.ts';
-import { type Action, type Job, jobFor, type Move, SETTLED, type Update } from '../step.ts';
+import { type Action, type Job, jobFor, type Move, SETTLED, type Step, type Update } from '../step.ts';
 import type { View } from '../view.ts';
 import { blamed, culpritsOf, describeDrift, ignoredByServer, listPaths } from './drift.ts';
 import { clashes, type DryRunInput, findBaseline } from './dry-runs.ts';
 import type { Holding } from './holder.ts';
+import { keptByServer } from './kept.ts';
 import { endFormerRole, isBeingReplaced, isImmutable, recreate } from './recreate.ts';
 import { outdatedSelfLookup } from './self-lookup.ts';
 import type { Wanting } from './sharing.ts';
@@ -28,6 +37,11 @@ const SELF_SELECTING = failed(
   'SelfSelecting',
   `this config's output keeps becoming its next input; stopped after ${MAX_OUTPUT_DEPTH} rounds. ` +
     'Narrow the selector or the lookup, or change the labels that it renders',
+);
+
+const FROZEN = failed(
+  'Immutable',
+  'the server refuses every update, even one that changes no value; look for a webhook that rewrites an immutable field',
 );
 
 /** The next step that brings one object to what its holder and its sharers want. */
@@ -76,7 +90,7 @@ function update(view: View, holder: Claim, input: DryRunInput): Move | undefined
   const { target, live } = input;
   const all = differences(target, live);
   // An edit voids the answer to a dry run, so a tenant could keep this from ever getting to its write.
-  const baseline = entry.baseline ?? (isStarvedGrant(entry) ? '' : findBaseline(input, all));
+  const baseline = isStarvedGrant(entry) ? (entry.baseline ?? '') : baselineFor(input, all, entry.baseline);
   if (typeof baseline !== 'string') return { step: baseline };
   const found = beyond(baseline, all);
   if (found.length === 0)
@@ -93,12 +107,34 @@ function update(view: View, holder: Claim, input: DryRunInput): Move | undefined
   const revoking = isStarvedGrant(entry) ? endFormerRole(holder, input, found) : undefined;
   if (revoking) return revoking;
   const { refusal } = findings;
-  if (isBeingReplaced(entry) || (refusal && isImmutable(refusal))) return recreate(view, holder, input);
-  if (!refusal) return write(input, { target, live, all, baseline, found, action });
+  if (isBeingReplaced(entry)) return recreate(view, holder, input);
+  const change: Update = { target, live, all, baseline, found, action };
+  if (!refusal) return write(input, change);
+  if (!isImmutable(refusal)) return withoutClashes(input, change, refusal);
+  return found.every(({ kind }) => kind === 'claim') ? frozen(change) : recreate(view, holder, input);
+}
 
+function baselineFor(input: DryRunInput, all: readonly Difference[], known: Baseline): string | Step {
+  const baseline = known ?? findBaseline(input, all);
+  const { tookOverFor, refusal } = input.findings;
+  if (typeof baseline !== 'string' || tookOverFor || refusal) return baseline;
+  const kept = keptByServer(input, all, known);
+  if (!Array.isArray(kept)) return kept;
+  if (kept.length === 0) return baseline;
+  return { do: 'learnBaseline', baseline: joined(baseline, baselineOf(kept), baselineOfStuck(kept)) };
+}
+
+/** The server refuses even a write that changes no value. A replacement would fare no better, so none is made. */
+function frozen({ target, baseline = '', found }: Update): Move {
+  if (target.posted === undefined) return { outcome: FROZEN, step: SETTLED };
+  return { step: { do: 'learnBaseline', baseline: joined(baseline, baselineOf(found)) } };
+}
+
+function withoutClashes(input: DryRunInput, change: Update, refusal: ApiError): Move {
+  const { found } = change;
   const inTheWay = refusal.code === 422 ? clashes(input, found) : [];
   if (!Array.isArray(inTheWay)) return { step: inTheWay };
-  const move = write(input, { target, live, all, baseline, found: [...found, ...inTheWay], action });
+  const move = write(input, { ...change, found: [...found, ...inTheWay] });
   // Once those fields are ours, they are ordinary leftovers that the next apply removes.
   if (inTheWay.length > 0 && move.step.do === 'takeOver') return move;
   return {

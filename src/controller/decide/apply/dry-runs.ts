@@ -6,7 +6,9 @@ import {
   baselineWithoutDryRun,
   beyond,
   isReplaced,
+  isUnedited,
   isUnownedExtra,
+  joined,
   mayDateFromCreation,
   needsDryRun,
 } from '../../../enforce/compare/baseline.ts';
@@ -15,7 +17,7 @@ import { type Difference, differences, fingerprint, isVisible } from '../../../e
 import { varied } from '../../../enforce/compare/respelling.ts';
 import { digest } from '../../../enforce/records/digest.ts';
 import { withoutAllocations } from '../../../enforce/requests/side-by-side.ts';
-import type { Live } from '../../../enforce/snapshot.ts';
+import type { Content, Live } from '../../../enforce/snapshot.ts';
 import type { Target } from '../../../enforce/target.ts';
 import { ApiError } from '../../../kube/errors.ts';
 import type { Job, Step } from '../step.ts';
@@ -38,11 +40,11 @@ export function findBaseline(input: DryRunInput, all: readonly Difference[]): st
   const ofUpdate = needsDryRun(undefined, all) ? serverBaseline(input, all) : '';
   if (typeof ofUpdate !== 'string') return ofUpdate;
   const drift = new Set(beyond(ofUpdate, all));
-  const unexplained = input.target.manager === FIELD_MANAGER ? [...drift].filter(mayDateFromCreation) : [];
+  const unexplained = fromCreation(input, all, [...drift]);
   const replaced = all.filter((difference) => !drift.has(difference) && isReplaced(difference));
   if (unexplained.length + replaced.length === 0) return ofUpdate;
 
-  const twin = dryRunTwin(input);
+  const twin = dryRunTwin(input, input.target.content, 'template');
   if ('do' in twin) return twin;
   if (twin instanceof ApiError) return ofUpdate;
   const ofCreate = baselineFromDryRun(input.target, input.live, twin);
@@ -50,7 +52,15 @@ export function findBaseline(input: DryRunInput, all: readonly Difference[]): st
   if (!Array.isArray(stuck)) return stuck;
   const edited = new Set(beyond(ofCreate, unexplained));
   const admitted = unexplained.filter((difference) => !edited.has(difference));
-  return [ofUpdate, baselineOf(admitted), baselineOfStuck(stuck)].filter((part) => part !== '').join(' ');
+  return joined(ofUpdate, baselineOf(admitted), baselineOfStuck(stuck));
+}
+
+/** The drift that a new object may have too. If the server refuses the update, that is the only way to tell its defaults. */
+function fromCreation(input: DryRunInput, all: readonly Difference[], drift: readonly Difference[]): Difference[] {
+  const { manager, posted } = input.target;
+  if (manager !== FIELD_MANAGER && posted === undefined) return [];
+  const isRefused = dryRun(input, all) instanceof ApiError;
+  return drift.filter((difference) => mayDateFromCreation(difference) || (isRefused && isUnedited(difference)));
 }
 
 /** A webhook that rewrites updates makes something else of another value. A server that ignores them does not. */
@@ -65,15 +75,19 @@ function stuckAmong(input: DryRunInput, replaced: readonly Difference[]): Differ
 }
 
 /** The server checks the name last and then gives no object, so the twin has another, which is no longer. */
-function dryRunTwin({ job, target, live, findings }: DryRunInput): Live | ApiError | Step {
-  const key = `twin ${job.resource.apiVersion}`;
+export function dryRunTwin(
+  { job, live, findings }: DryRunInput,
+  content: Content,
+  madeFrom: 'template' | 'object',
+): Live | ApiError | Step {
+  const key = `twin of the ${madeFrom} ${job.resource.apiVersion}`;
   const { name, kind } = job.entry;
   const kept = name.slice(0, Math.max(1, name.length - 4));
   return (
     findings.dryRuns?.get(key) ?? {
       do: 'dryRunTwin',
       job,
-      content: withoutAllocations(kind.name, target.content, live),
+      content: withoutAllocations(kind.name, content, live),
       name: kept + (name.endsWith('twin') ? 'copy' : 'twin'),
       key,
     }
@@ -89,7 +103,7 @@ export function serverBaseline(input: DryRunInput, found: readonly Difference[])
   const rest = found.filter((difference) => !isUnownedExtra(difference));
   if (answer.code !== 422 || rest.length === found.length || !rest.some(isVisible)) return baselineWithoutDryRun(found);
   const ofRest = serverBaseline(input, rest);
-  return typeof ofRest === 'string' ? `${baselineWithoutDryRun(found)} ${ofRest}`.trim() : ofRest;
+  return typeof ofRest === 'string' ? joined(baselineWithoutDryRun(found), ofRest) : ofRest;
 }
 
 /** The fewest undeclared fields that must go for the write to be valid. None if the template is at fault. */
