@@ -11,7 +11,12 @@ export function isRespelling(sent: Json | undefined, stored: Json | undefined): 
     return Array.isArray(stored) && sent.every((item, i) => isRespelling(item, stored[i]) || isAmong(item, stored));
   if (isObject(sent))
     return isObject(stored) && Object.entries(sent).every(([key, value]) => isRespelling(value, own(stored, key)));
-  return sent === stored || Math.abs(amountOf(sent) - amountOf(stored)) <= Math.abs(amountOf(sent)) * 1e-12;
+  return sent === stored || isSameAmount(sent, stored);
+}
+
+/** A quantity is stored as text in its shortest form, so `0.5` comes back as `500m`. */
+export function isSameAmount(sent: Json | undefined, stored: Json | undefined): boolean {
+  return Math.abs(amountOf(sent) - amountOf(stored)) <= Math.abs(amountOf(sent)) * 1e-12;
 }
 
 /** Some part of what was sent, other than an empty one, is not stored at all. */

@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject, own } from '../../api/object.ts';
+import { isSameAmount } from '../compare/respelling.ts';
 
 // Tells a patch's own item from others' in a list. The server does not store an item quite as it was sent.
 
@@ -14,7 +15,6 @@ const NEVER_DEFAULTED: ReadonlySet<string> = new Set([
 ]);
 
 const RESOURCE = /(^|[.-])(cpu|memory|storage)$/;
-const QUANTITY = /^(\d*\.?\d+)(m|k|[MGTPE]|[KMGTPE]i)?$/;
 
 export function hasKey(item: Json, key: JsonObject): boolean {
   return isObject(item) && Object.keys(key).every((name) => isStoredAs(key[name], own(item, name)));
@@ -38,15 +38,7 @@ export function isStoredAs(sent: Json | undefined, stored: Json | undefined, nam
   );
 }
 
-/** A quantity is stored as text in its shortest form, so `0.5` comes back as `500m`. */
 function isSameScalar(sent: Json | undefined, stored: Json, name: string): boolean {
   if (stored === sent || (typeof sent === 'number' && stored === String(sent))) return true;
-  return RESOURCE.test(name) && thousandthsIn(sent) === thousandthsIn(stored);
-}
-
-/** NaN for what is no quantity. */
-function thousandthsIn(quantity: Json | undefined): number {
-  const [, number, unit = ''] = QUANTITY.exec(String(quantity)) ?? [];
-  const power = unit === 'm' ? -1 : ' KMGTPE'.indexOf(unit.charAt(0).toUpperCase());
-  return Math.round(Number(number) * (unit.endsWith('i') ? 1024 : 1000) ** power * 1000);
+  return RESOURCE.test(name) && isSameAmount(sent, stored);
 }

@@ -13,8 +13,11 @@ import type { HeldField, PatchPart, Restored } from './record.ts';
 /** A tenant can apply under any number of names. */
 const MAX_APPLIERS = 4;
 
+/** The server tracks no writes to an object without managedFields. The first apply files them all under this name. */
+export const UNTRACKED = 'before-first-apply';
+
 /** Elsewhere, the server may put a default or a null in place of a removed field, and counts that as our write. */
-const WITHOUT_DEFAULTS = ['metadata', 'data', 'binaryData', 'secrets', 'imagePullSecrets', 'subjects'];
+export const WITHOUT_DEFAULTS = ['metadata', 'data', 'binaryData', 'secrets', 'imagePullSecrets', 'subjects'];
 
 /** The field managers that use server-side apply on the object. */
 export function appliersOf({ managers }: Live): Set<string> {
@@ -97,7 +100,7 @@ function placesOf({ content, owners }: Owned, fields: readonly HeldField[]): Res
   for (const field of fields) {
     for (const { path, appliers } of [field, ...(field.displaced ?? [])]) {
       const { place, owners: here } = ownerOf(content, owners, path);
-      if (field.is === undefined && !here.atomic) continue;
+      if (field.is === undefined && path === field.path && !here.atomic) continue;
       const known = places.get(placeId(place))?.appliers;
       places.set(placeId(place), { path: place, appliers: known ?? appliers });
     }
@@ -115,6 +118,8 @@ function reassign(live: Live, manager: string, moves: readonly Move[], isLast: b
   if (moves.length === 0 && !isLast) return [];
   const managers = live.managers.map((entry) => ({ ...entry, fields: structuredClone(entry.fields) }));
   const ours = managers.filter((entry) => entry.manager === manager);
+  // It has our writes too, and would keep a field on the object that its applier drops.
+  const untracked = managers.filter((entry) => entry.manager === UNTRACKED);
   const setOf = (name: string): JsonObject => {
     const index = indexOfApplier(managers, name);
     const entry = managers[index] ?? { manager: name, operation: 'Apply', fields: {} };
@@ -123,7 +128,8 @@ function reassign(live: Live, manager: string, moves: readonly Move[], isLast: b
     return entry.fields;
   };
   for (const { fieldPath, appliers } of moves) {
-    const taken = ours.map(({ fields }) => take(fields, fieldPath)).find(isObject);
+    const givers = appliers.length > 0 ? [...ours, ...untracked] : ours;
+    const taken = givers.map(({ fields }) => take(fields, fieldPath)).find(isObject);
     if (taken) for (const name of appliers) graft(setOf(name), fieldPath, taken);
   }
   if (isLast) for (const entry of ours) entry.fields = {};

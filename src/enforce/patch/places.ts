@@ -23,6 +23,12 @@ export function itemOf(step: ItemStep): Json {
   return 'key' in step ? step.key : step.item;
 }
 
+/** The fields that name the item at this place, if it is one. */
+export function keysIn(place: Place): string[] {
+  const last = place.at(-1);
+  return typeof last === 'object' ? Object.keys(itemOf(last) ?? {}) : [];
+}
+
 /** The item is known by all of its value, for want of a key. */
 export function isWholeItem(place: Place): boolean {
   const last = place.at(-1);

@@ -1,13 +1,13 @@
 import { type Json, sameJson } from '../../api/object.ts';
-import { type Baseline, beyond } from '../compare/baseline.ts';
-import { differenceAt, type FieldDifference, locate, storedForm } from './compare.ts';
+import type { Baseline } from '../compare/baseline.ts';
+import { differenceAt, type FieldDifference, locate } from './compare.ts';
+import { type FieldState, stateOf, toRecord } from './field-state.ts';
 import { type Declared, type Field, needsOnlyPresence } from './fields.ts';
-import { hasKey } from './items.ts';
-import { appliersAt, isAppliedByOwner } from './ownership.ts';
-import { foundPast, inheritedPast, isInLostItem, MAX_HIDDEN_LENGTH, type Past, type TargetWithPast } from './past.ts';
-import { describePlace, type ItemStep, isWholeItem, itemOf, type Place, placeId, setAt, valueAt } from './places.ts';
+import { MAX_HIDDEN_LENGTH, type TargetWithPast } from './past.ts';
+import { describePlace, type Place, placeId, setAt, valueAt } from './places.ts';
 import { digestOfValue, type HeldField, type PatchPart, type PatchRecord } from './record.ts';
-import { isAsHeld, isStillOurs, type PatchTarget, undo } from './undo.ts';
+import { rekey } from './rekey.ts';
+import { isStillOurs, type PatchTarget, undo, type Withdrawal } from './undo.ts';
 
 /** What one template declares for one source. */
 export interface Declaration extends Declared {
@@ -60,6 +60,7 @@ export interface Revised {
   readonly accepted: ReadonlyMap<string, FieldDifference>;
   /** Why a declaration does not get all of its fields. */
   readonly conflicts: ReadonlyMap<Declaration, string>;
+  readonly withdrawal: Withdrawal;
 }
 
 /** Changes the content to what these sources want, and gives the config's new record. Other sources' parts stay. */
@@ -79,6 +80,9 @@ class Revision {
   readonly #held: Field[] = [];
   readonly #found: FieldDifference[] = [];
   readonly #conflicts = new Map<Declaration, string>();
+  readonly #undone: HeldField[] = [];
+  /** The ids of the fields that are no longer held, and stay on the object. */
+  readonly #left: string[] = [];
   #hiddenLength: number;
 
   constructor(situation: Situation) {
@@ -95,7 +99,15 @@ class Revision {
 
   result(): Revised {
     const parts = [...this.#parts.values()].sort((a, b) => (a.source < b.source ? -1 : 1));
-    return { parts, held: this.#held, found: this.#found, accepted: this.#accepted, conflicts: this.#conflicts };
+    const staying = this.#undone.length > 0 ? [...this.#left, ...this.#holders.keys()] : [];
+    return {
+      parts,
+      held: this.#held,
+      found: this.#found,
+      accepted: this.#accepted,
+      conflicts: this.#conflicts,
+      withdrawal: { undone: this.#undone, staying },
+    };
   }
 
   apply(desired: DesiredFields): void {
@@ -166,31 +178,37 @@ class Revision {
     if (dropped.length === 0) return [];
     const { neighbours } = this.#situation;
     const [retained, undone]: [HeldField[], HeldField[]] = [[], []];
-    const staying = [...won.keys(), ...this.#holders.keys()];
+    const left: string[] = [];
     for (const [id, field] of dropped) {
       const isOthers = this.#isHeld(id) || neighbours.managedAt(field.path) || neighbours.declares?.(field);
       if (keeps?.(field) && !field.free) retained.push(field);
-      else if (isOthers || leaves || field.orphan) staying.push(id);
+      else if (isOthers || leaves || field.orphan) left.push(id);
       else if (neighbours.awaits(id)) retained.push({ ...field, free: true });
       else undone.push(field);
     }
-    undo(this.#situation, undone, [...staying, ...retained.map(({ path }) => placeId(path))]);
+    const held = [...won.keys(), ...this.#holders.keys(), ...retained.map(({ path }) => placeId(path))];
+    this.#left.push(...left, ...undo(this.#situation, undone, [...held, ...left]));
+    this.#undone.push(...undone);
     return retained;
   }
 
   /** Sets the fields that the object lacks, and gives those to record. */
   #hold(won: readonly WonField[], before: ReadonlyMap<string, HeldField>): HeldField[] {
     // All is looked at before any field is set, since setting one makes its frames.
-    const states = won.map((each) => this.#stateOf(each, before.get(each.field.id)));
+    const states = won.map((each) => ({ terms: each, ...this.#stateOf(each, before.get(each.field.id)) }));
     const applied = states.filter(({ edit }) => edit === 'applied').map(({ field }) => field.id);
     const noted = states.flatMap((state): HeldField | [] => {
-      const { field, orphan, expires } = state;
+      const {
+        field,
+        terms: { orphan, expires },
+      } = state;
       const isOwners = field.value === undefined && applied.some((id) => id.startsWith(field.id));
-      const held = isOwners ? undefined : this.#note(state);
+      const held = isOwners ? undefined : toRecord(this.#situation, state);
       return held ? { ...held, orphan: orphan || undefined, expires } : [];
     });
-    for (const { field, difference } of states) {
+    for (const { field, difference, accepted } of states) {
       this.#held.push(field);
+      if (accepted) this.#accepted.set(field.id, accepted);
       if (!difference) continue;
       setAt(this.#situation.content, field.place, field.value);
       this.#found.push(difference);
@@ -198,45 +216,9 @@ class Revision {
     return noted;
   }
 
-  #stateOf(won: WonField, before: HeldField | undefined): FieldState {
-    const situation = this.#situation;
-    const { field } = won;
-    const earlier = before ?? this.#holders.get(field.id)?.values().next().value ?? this.#abandoned.get(field.id);
-    const isSameValue = earlier?.is === digestOfValue(situation.uid, field.value);
-    const edit = before && ownersEdit(situation, field, before, won.readsTarget === true && !isSameValue);
-    const state = { ...won, earlier, edit, stored: isSameValue ? earlier?.stored : undefined };
-    const difference = differenceAt(situation, field);
-    if (!difference) return state;
-    const form = storedForm(situation, field, difference, state.stored);
-    if (form === undefined && beyond(situation.baseline, [difference]).length > 0) return { ...state, difference };
-    this.#accepted.set(field.id, { ...difference, found: form });
-    return form === undefined ? state : { ...state, edit: undefined, stored: digestOfValue(situation.uid, form) };
-  }
-
-  #note(state: FieldState): HeldField | undefined {
-    const situation = this.#situation;
-    const { field, earlier, stored } = state;
-    const { place: path, value } = field;
-    if (value !== undefined) {
-      const is = digestOfValue(situation.uid, value);
-      return { path, is, stored, ...this.#pastOf(state, is) };
-    }
-    if (earlier) return { path, appliers: earlier.appliers };
-    const isOurs = valueAt(situation.content, path) === undefined || isInLostItem(situation, path);
-    return isOurs ? { path, appliers: appliersAt(situation, path) } : undefined;
-  }
-
-  /** What a field had is noted when it is first held, and again only for an edit by its owner. */
-  #pastOf({ field, earlier, edit, difference, stored }: FieldState, is: string): Past {
-    const situation = this.#situation;
-    if (!earlier || edit) {
-      const place = locate(situation.content, situation.uid, { path: field.place, stored });
-      return { ...foundPast(situation, { ...field, place }), displaced: earlier?.displaced };
-    }
-    const holders = [...(earlier.had ? (this.#holders.get(field.id)?.values() ?? []) : [])];
-    // The owner had this item too, and has removed it. From then on it is there only because of a patch.
-    const wasPutBack = earlier.had && needsOnlyPresence(field) && (difference || holders.some(({ had }) => !had));
-    return wasPutBack ? { appliers: earlier.appliers } : inheritedPast(situation, earlier, is);
+  #stateOf({ field, readsTarget = false }: WonField, before: HeldField | undefined): FieldState {
+    const others = [...(this.#holders.get(field.id)?.values() ?? [])];
+    return stateOf(this.#situation, field, { before, others, abandoned: this.#abandoned.get(field.id) }, readsTarget);
   }
 
   #register(holder: string, fields: readonly HeldField[]): void {
@@ -265,60 +247,11 @@ type WonField = Terms & { readonly field: Field };
 /** By the field's id. */
 type Won = Map<string, WonField>;
 
-interface FieldState extends WonField {
-  /** How this or another patch has recorded the field so far. */
-  readonly earlier: HeldField | undefined;
-  readonly edit: ReturnType<typeof ownersEdit>;
-  readonly stored: string | undefined;
-  /** Set if the field must be written. */
-  readonly difference?: FieldDifference;
-}
-
 /** A field that two templates declare lasts as long as either wants it. */
 function termsOf({ orphan, expires, readsTarget }: Terms, twin: Terms | undefined): Terms {
   if (!twin) return { orphan, expires, readsTarget };
   const latest = expires && twin.expires && [expires, twin.expires].sort()[1];
   return { orphan: orphan || twin.orphan, expires: latest, readsTarget: readsTarget || twin.readsTarget };
-}
-
-/**
- * Whether someone else's value in a held field becomes its former value. It does if it was applied, which declares what
- * the object should be, or if the patch has `followed` it by computing a new value. Any other edit is only undone.
- */
-function ownersEdit(
-  target: PatchTarget,
-  field: Field,
-  held: HeldField,
-  followed: boolean,
-): 'applied' | 'followed' | undefined {
-  if (field.value === undefined || needsOnlyPresence(field)) return undefined;
-  if (isAppliedByOwner(target, field.place)) return 'applied';
-  if (isAsHeld(target, held)) return undefined;
-  const isThere = valueAt(target.content, field.place) !== undefined;
-  if (isThere && isStillOurs(target, held)) return undefined;
-  if (isThere && appliersAt(target, field.place)) return 'applied';
-  return followed ? 'followed' : undefined;
-}
-
-/** An item that was added whole, and is now known by a key, carries on as a frame with fields, in the same position. */
-function rekey({ content, uid }: PatchTarget, before: Map<string, HeldField>, fields: readonly Field[]): void {
-  for (const { place, id } of fields) {
-    const last = place.at(-1);
-    if (typeof last !== 'object' || !('key' in last) || before.has(id)) continue;
-    const list = placeId(place.slice(0, -1));
-    const isIt = ({ path, had }: HeldField): boolean =>
-      !had &&
-      isWholeItem(path) &&
-      placeId(path.slice(0, -1)) === list &&
-      hasKey(itemOf(path.at(-1) as ItemStep), last.key);
-    const item = [...before.values()].find(isIt);
-    if (!item) continue;
-    before.delete(placeId(item.path));
-    for (const { place: path, id: inner, value } of fields.filter((field) => field.id.startsWith(id))) {
-      const is = value === undefined ? undefined : digestOfValue(uid, valueAt(content, path));
-      before.set(inner, { path, is, appliers: item.appliers });
-    }
-  }
 }
 
 function isUntouched(target: PatchTarget, field: HeldField): boolean {

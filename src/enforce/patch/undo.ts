@@ -4,6 +4,7 @@ import { Owners } from '../compare/owners.ts';
 import { isOurManager } from '../records/record.ts';
 import type { Seals } from '../records/seals.ts';
 import { locate } from './compare.ts';
+import { UNTRACKED } from './ownership.ts';
 import { ownersAt, placeId, removeAt, setAt, valueAt } from './places.ts';
 import {
   digestOfValue,
@@ -27,28 +28,60 @@ export interface PatchTarget {
   readonly seals: Pick<Seals, 'encrypt' | 'decrypt'>;
 }
 
-/** The server tracks no writes to an object without managedFields. The first apply files them all under this name. */
-const UNTRACKED = 'before-first-apply';
-
 /** What a command without the key shows in place of a Secret's former value. */
 const UNKNOWN_VALUE = Buffer.from('its former value').toString('base64');
 
-/** Gives each field back its former value, or removes it. `held` are the ids of the fields that patches still hold. */
-export function undo(target: PatchTarget, fields: readonly HeldField[], held: Iterable<string>): void {
-  const staying = fields.length > 0 ? [...held] : [];
-  for (const field of fields)
-    if (field.is !== undefined && !undoValue(target, field)) staying.push(placeId(field.path));
-  const frames = fields.filter(({ is, orphan }) => is === undefined && !orphan);
-  for (const { path } of frames.sort((a, b) => b.path.length - a.path.length)) {
-    const id = placeId(path);
-    if (!staying.some((other) => other.startsWith(id)) && isHollow(target, path)) removeAt(target.content, path);
+/** What a revision has taken off the object. */
+export interface Withdrawal {
+  readonly undone: readonly HeldField[];
+  /** The ids of the fields that stay, because a patch holds them or they have become someone else's. */
+  readonly staying: readonly string[];
+}
+
+/**
+ * Gives each field back its former value, or removes it. `held` are the ids of the fields that patches still hold.
+ * Gives the ids of those that it leaves as they are.
+ */
+export function undo(target: PatchTarget, fields: readonly HeldField[], held: Iterable<string>): string[] {
+  if (fields.length === 0) return [];
+  const left = fields.filter((field) => !isFrame(target, field) && !undoValue(target, field));
+  const ids = left.map(({ path }) => placeId(path));
+  removeFrames(target, { undone: fields, staying: [...held, ...ids] });
+  return ids;
+}
+
+/** An empty map that a patch declared is a frame too, since the server may fill it with defaults. */
+export function isFrame({ uid }: PatchTarget, { path, is, had, was, orphan }: HeldField): boolean {
+  if (is === undefined) return true;
+  return !had && !orphan && was === undefined && typeof path.at(-1) === 'string' && is === digestOfValue(uid, {});
+}
+
+/** Removes the frames that have nothing left to hold. A value that has been given back keeps its frames. */
+export function removeFrames(target: PatchTarget, { undone, staying }: Withdrawal): void {
+  const { content } = target;
+  const restored = undone.filter(
+    (field) => (field.was !== undefined || field.hidden !== undefined) && valueAt(content, field.path) !== undefined,
+  );
+  const ids = [...staying, ...restored.map(({ path }) => placeId(path))];
+  const frames = undone.filter((field) => isFrame(target, field) && !field.orphan);
+  const filled: string[] = [];
+  for (const frame of frames.sort((a, b) => b.path.length - a.path.length)) {
+    const id = placeId(frame.path);
+    const isInside = (other: string): boolean => other.startsWith(id);
+    if (ids.some(isInside) || valueAt(content, frame.path) === undefined) continue;
+    if (!isHollow(target, frame.path) || (typeof frame.path.at(-1) === 'string' && filled.some(isInside)))
+      filled.push(id);
+    else {
+      removeAt(content, frame.path);
+      restoreDisplaced(content, frame);
+    }
   }
 }
 
-/** True if nothing is left in its place. */
+/** False if the value stays. */
 function undoValue(target: PatchTarget, field: HeldField): boolean {
   const { content, uid, seals } = target;
-  const { hidden, had, orphan, displaced = [] } = field;
+  const { hidden, had, orphan } = field;
   const path = locate(content, uid, field);
   const isThere = valueAt(content, path) !== undefined;
   if (!isThere && !isHeldAtZero(target, field)) return true;
@@ -56,8 +89,12 @@ function undoValue(target: PatchTarget, field: HeldField): boolean {
   const was = hidden === undefined ? field.was : (seals.decrypt(hidden) ?? UNKNOWN_VALUE);
   if (was === undefined) removeAt(content, path);
   else setAt(content, path, was);
-  for (const other of displaced) if (valueAt(content, other.path) === undefined) setAt(content, other.path, other.was);
-  return was === undefined;
+  restoreDisplaced(content, field);
+  return true;
+}
+
+function restoreDisplaced(content: JsonObject, { displaced = [] }: HeldField): void {
+  for (const { path, was } of displaced) if (valueAt(content, path) === undefined) setAt(content, path, was);
 }
 
 /** The server leaves out most fields whose value is `false`, `0` or empty, so such a field can be held and absent. */
@@ -83,17 +120,21 @@ export function isStillOurs(target: PatchTarget, field: HeldField): boolean {
   return isAsHeld(target, field) && writers.every((name) => isOurManager(name) || name === UNTRACKED);
 }
 
-/** A frame that we made goes with the defaults that the server put in it, but not with what others have added. */
-function isHollow({ content, owners, manager, appliers }: PatchTarget, path: HeldField['path']): boolean {
+/** A frame that we made goes with the defaults that our writes put in it, but not with what may be someone else's. */
+function isHollow(target: PatchTarget, path: HeldField['path']): boolean {
+  const { content, owners, appliers } = target;
   const found = valueAt(content, path);
-  const { others, atomic } = ownersAt(content, owners, path);
   // An item goes whole, unless the owner has come to apply it too.
-  if (typeof path.at(-1) !== 'string') return !others.some((name) => appliers?.has(name) && !isOurManager(name));
+  if (typeof path.at(-1) !== 'string')
+    return !ownersAt(content, owners, path).others.some((name) => appliers?.has(name) && !isOurManager(name));
   if (typeof found !== 'object' || found === null) return false;
-  if (Object.values(found).every((value) => value === null)) return true;
-  return (
-    isObject(found) && !atomic && others.length > 0 && others.every((name) => name === manager || name === UNTRACKED)
-  );
+  return Object.entries(found).every(([key, value]) => value === null || isOnlyPatched(target, [...path, key]));
+}
+
+/** Only this patch has written there. */
+export function isOnlyPatched({ content, owners, manager }: PatchTarget, path: HeldField['path']): boolean {
+  const { others } = ownersAt(content, owners, path);
+  return others.length > 0 && others.every((name) => name === manager);
 }
 
 /** A source as it would be without this config's patch. Seen that way, a patch cannot change what it depends on. */

@@ -16,6 +16,7 @@ import {
 import { scenariosOn } from '../../support/scenario.ts';
 import { testCommands } from './patching/commands.ts';
 import { labelling, markerOf, patch, patchWaitsOn } from './patching/kit.ts';
+import { testLeftovers } from './patching/leftovers.ts';
 import { testOwners } from './patching/owners.ts';
 import { testPitfalls } from './patching/pitfalls.ts';
 
@@ -154,6 +155,7 @@ describe.concurrent('a patch', () => {
 
   testPitfalls(cluster);
   testOwners(cluster);
+  testLeftovers(cluster);
 
   test('with deletionPolicy Delete is invalid', async () => {
     const { configure } = await scenario('invalid');

@@ -36,6 +36,7 @@ import { writePrecondition } from '../config/lifecycle.ts';
 import { recentFight, slowedFight } from '../fights.ts';
 import { type Action, type Decision, decisionFor, eitherOf, type Move, type Step, waitFor, waitOn } from '../step.ts';
 import { acceptableRequest } from './clashes.ts';
+import { withdrawDefaults } from './defaults.ts';
 import { auditOf, entriesBeside, neighboursOf } from './neighbours.ts';
 import { claimsOnField, inTurn, isRecorded, type Patching, requestFor, situationOf, transitionTo } from './request.ts';
 
@@ -114,7 +115,8 @@ export function holdPatch(patching: Patching, claims: readonly Claim[]): Decisio
   return settle(patching, desired, revised);
 }
 
-function write(patching: Patching, situation: Situation, transition: Transition, { held, found }: Revised): Move {
+function write(patching: Patching, situation: Situation, transition: Transition, revised: Revised): Move {
+  const { held, found } = revised;
   const { entry, config } = patching;
   const { before, after } = transition;
   const holdsSame = before.length > 0 && heldValues(before) === heldValues(after);
@@ -122,7 +124,7 @@ function write(patching: Patching, situation: Situation, transition: Transition,
     return inTurn(patching, learnBaseline(patching, transition, held));
   const obstacle = writePrecondition(config, entry.kind.name) ?? outdatedRendering(patching);
   if (obstacle) return obstacle;
-  const change = acceptableRequest(patching, situation, transition);
+  const change = withdrawDefaults(patching, situation, revised) ?? acceptableRequest(patching, situation, transition);
   if ('do' in change) return { step: change };
   if (holdsSame && found.length === 0 && isRecordOutdated(patching, after))
     return inTurn(patching, { do: 'patch', ...change, action: { kind: 'marked' } });

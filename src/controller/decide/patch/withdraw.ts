@@ -14,6 +14,7 @@ import type { Candidate } from '../prune/candidate.ts';
 import { barrierOf, hold, holdUntilKnown } from '../prune/candidate.ts';
 import { type Contender, eitherOf, isRest, type Move, SETTLED, waitOn } from '../step.ts';
 import { acceptableRequest } from './clashes.ts';
+import { withdrawDefaults } from './defaults.ts';
 import { topicsBeside } from './hold.ts';
 import { neighboursOf } from './neighbours.ts';
 import { claimsOnField, inTurn, type Patching, requestFor, situationOf, transitionTo } from './request.ts';
@@ -62,13 +63,14 @@ function withdraw(patching: Patching, due: readonly Candidate[], all: readonly C
       keeps: (field) => !claimsOnField(patching, source, field).known,
     }),
   );
-  const parts = withStarts(revise(situation, desired).parts, starts);
+  const revised = revise(situation, desired);
+  const parts = withStarts(revised.parts, starts);
   const transition = transitionTo(patching, situation.content, parts);
   if (!transition)
     return hold('held', 'another patch is about to take its fields over', waitOn(...topicsBeside(patching)));
   if (patching.config.life !== 'active' && changesFrozenData(contentOf(patching.live), transition.content))
     return hold('kept', 'the object is immutable', SETTLED);
-  const change = acceptableRequest(patching, situation, transition);
+  const change = withdrawDefaults(patching, situation, revised) ?? acceptableRequest(patching, situation, transition);
   if ('do' in change) return { step: change };
   const isAnyWhole = parts.filter(({ source }) => starts.has(source)).length < starts.size;
   const action = { kind: isAnyWhole ? 'withdrawn' : 'marked' } as const;
