@@ -61,6 +61,8 @@ export interface Evidence {
 export function faultsOfManaged({ kind, mode, live, declared, fresh, theirs }: Evidence): string[] {
   const lists = [...declared.keys()].filter((path) => path.endsWith(']')).map((path) => path.replace(/\[[^[]*$/, '['));
   const isExtraItem = (path) => path.endsWith(']') && lists.includes(path.replace(/\[[^[]*$/, '['));
+  const isHeldWhole = (path) =>
+    kind.voiding?.test(path) || (kind.whole?.test(path) && [...declared.keys()].some((each) => kind.whole?.test(each)));
   const isExcused = (path: string) => {
     if (path === '.spec.replicas') return true;
     if (isMetadata(path)) return theirs.has(path) || mode === 'Audit';
@@ -68,7 +70,7 @@ export function faultsOfManaged({ kind, mode, live, declared, fresh, theirs }: E
     if (kind.derived?.test(path)) return true;
     if (OPEN_LISTS.test(path)) return theirs.has(path);
     if (mode === 'Audit') return !isExtraItem(path);
-    return theirs.has(path) && mode !== 'Exact' && !isExtraItem(path) && !kind.whole?.test(path);
+    return theirs.has(path) && mode !== 'Exact' && !isExtraItem(path) && !isHeldWhole(path);
   };
   return describe(
     changed(live, fresh).filter((path) => !isExcused(path)),

@@ -14,8 +14,10 @@ export interface Kind {
   readonly assigned?: RegExp;
   /** The defaults that the server derives from another field, and which may outlast it. */
   readonly derived?: RegExp;
-  /** The paths that the manual says are held as a whole. */
+  /** The map that the manual says is held as a whole, if the template declares it. */
   readonly whole?: RegExp;
+  /** The paths that the manual says are held as a whole, declared or not. */
+  readonly voiding?: RegExp;
 }
 
 /** The webhook rewrites these. */
@@ -137,7 +139,7 @@ const BUILT_IN: Kind[] = [
     kind: 'ResourceQuota',
     versions: ['v1'],
     immutable: true,
-    whole: /scopes/,
+    voiding: /scopes/,
     slots: [
       slot('spec.hard.cpu', ['0.5', '2', 4]),
       slot('spec.hard.memory', ['1024Mi', '2Gi']),
@@ -199,7 +201,7 @@ const BUILT_IN: Kind[] = [
     versions: ['networking.k8s.io/v1'],
     base: { spec: { podSelector: {} } },
     derived: /policyTypes/,
-    whole: /^\.spec/,
+    voiding: /^\.spec/,
     slots: [
       slot('spec.podSelector', [{}, ...selectors], required),
       slot('spec.ingress', [

@@ -55,6 +55,7 @@ export class PatchedCase extends Case {
   override async lastFaults() {
     const next = this.vary(this.#owned, this.#mutable);
     this.tell('owner applies without force', this.whole(next));
+    await this.#alignControl();
     const apply = async (name) => {
       const path = `${await this.admin.pathOf(this.reference(name))}?fieldManager=owner`;
       return this.admin.request('PATCH', path, this.whole(next, name), 'application/apply-patch+yaml');
@@ -65,6 +66,22 @@ export class PatchedCase extends Case {
   }
 
   #both = () => Promise.all([this.name, this.#control].map((name) => this.admin.get(this.reference(name))));
+
+  /**
+   * Does to the control what the server does for any writer, and so for a patch. An update calls the webhook. And the
+   * server forgets all managers at the next write if one is filed under a version that lacks a field.
+   */
+  async #alignControl() {
+    const [target, control] = await this.#both();
+    const versionOf = ({ manager, apiVersion }) =>
+      target.metadata.managedFields?.find((each) => each.manager === manager)?.apiVersion ?? apiVersion;
+    const moves = (control.metadata.managedFields ?? []).flatMap((entry, i) =>
+      versionOf(entry) === entry.apiVersion
+        ? []
+        : { op: 'add', path: `/metadata/managedFields/${i}/apiVersion`, value: versionOf(entry) },
+    );
+    if (moves.length > 0 || this.source.metadata.name.includes('-update-')) await this.admin.patch(control, moves);
+  }
 
   #differences(target, control) {
     const [live, wanted] = [target, control].map(this.leavesOf);
@@ -83,6 +100,7 @@ export class PatchedCase extends Case {
     const isFree = (place: Slot) => !this.choice.has(place);
     const slots = this.some(this.#mutable).filter((place) => isFree(place) || isScalar(place));
     const next = this.vary(this.#owned, slots, (place) => isFree(place) && !place.required);
+    await this.#alignControl();
     const control = this.whole(next, this.#control);
     const trial = `${await this.admin.pathOf(control)}?force=true&fieldManager=owner&dryRun=All`;
     if (!(await this.admin.request('PATCH', trial, control, 'application/apply-patch+yaml').catch(unlessRefused)))
@@ -95,10 +113,13 @@ export class PatchedCase extends Case {
 
   /** An edit to a patched slot is repaired and forgotten. Any other lasts, so the control gets it too. */
   async #tamper() {
+    await this.#alignControl();
     const [target, control] = await this.#both();
     const place = this.pick(this.chance(0.6) ? [...this.choice.keys()] : this.#mutable);
     const isHeld = this.choice.has(place);
     const value = isHeld && !isScalar(place) ? read(control, place) : this.pick([undefined, ...place.values]);
+    // A webhook would turn this into what is stored, and so make it the tenant's value with nothing to repair.
+    if (isHeld && value === this.choice.get(place)) return;
     if (!(await this.edit(target, place, value))) return;
     this.tell('tenant edits', [place.path, value]);
     if (!isHeld) await this.edit(control, place, value);

@@ -42,7 +42,9 @@ export class Rounds {
       const own = writes.filter((write) => write.name === name).map(({ verb, code }) => `${verb} ${code}`);
       // A new operator learns that a field is immutable by being refused.
       if (allowed === 0 && reason === 'Immutable' && own.join() === 'patch 422') return [];
-      return own.length > (mode === 'Audit' ? 0 : allowed) ? [own.slice(0, 12).join(', ')] : [];
+      // A refused create is how the operator learns that there is an object to adopt.
+      const count = own.length - Number(allowed > 0 && mode !== 'Audit' && own[0] === 'create 409');
+      return count > (mode === 'Audit' ? 0 : allowed) ? [own.slice(0, 12).join(', ')] : [];
     });
   }
 
