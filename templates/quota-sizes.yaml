@@ -1,5 +1,6 @@
 # Gives a namespace a small, medium or large quota, and the default requests that pods need under it.
 # A misspelt size is rejected and keeps the present quota, where a selector on the three sizes would remove it.
+# Tenants cannot edit or delete these objects, and no Pod starts before they exist.
 #
 # Opt in:  kubectl label namespace my-app quota-size=medium
 # Trusts:  the "quota-size" label on Namespaces. Whoever can change it can raise or remove the quota.
@@ -12,9 +13,11 @@ spec:
     matchExpressions:
       - key: quota-size
         operator: Exists
+  gatePods: true
   templates:
     - mode: Exact # an added scope would let pods escape the quota
       recreate: true # and some scopes cannot be removed in place
+      protect: true
       objectTemplate: |
         {{- $size := index .Labels "quota-size" }}
         apiVersion: v1
@@ -32,7 +35,8 @@ spec:
           {{- else }}
           {{- reject (printf "quota-size must be small, medium or large, not %q" $size) }}
           {{- end }}
-    - objectTemplate: |
+    - protect: true
+      objectTemplate: |
         apiVersion: v1
         kind: LimitRange
         metadata:

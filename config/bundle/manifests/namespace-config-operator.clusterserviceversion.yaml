@@ -21,13 +21,16 @@ metadata:
                 }
               ]
             },
+            "gatePods": true,
             "templates": [
               {
                 "mode": "Exact",
                 "recreate": true,
+                "protect": true,
                 "objectTemplate": "{{- $size := index .Labels \"quota-size\" }}\napiVersion: v1\nkind: ResourceQuota\nmetadata:\n  name: quota-size\n  namespace: \"{{ .Name }}\"\nspec:\n  {{- if eq $size \"small\" }}\n  hard: {requests.cpu: \"2\", requests.memory: 4Gi, requests.storage: 20Gi, pods: \"20\"}\n  {{- else if eq $size \"medium\" }}\n  hard: {requests.cpu: \"8\", requests.memory: 16Gi, requests.storage: 100Gi, pods: \"80\"}\n  {{- else if eq $size \"large\" }}\n  hard: {requests.cpu: \"32\", requests.memory: 64Gi, requests.storage: 500Gi, pods: \"320\"}\n  {{- else }}\n  {{- reject (printf \"quota-size must be small, medium or large, not %q\" $size) }}\n  {{- end }}\n"
               },
               {
+                "protect": true,
                 "objectTemplate": "apiVersion: v1\nkind: LimitRange\nmetadata:\n  name: quota-size\n  namespace: \"{{ .Name }}\"\nspec:\n  limits:\n    - type: Container\n      defaultRequest:\n        cpu: 100m\n        memory: 128Mi\n"
               }
             ]
