@@ -17,7 +17,9 @@ export interface ReachedWave {
 /** A rollout under way. */
 export interface Rollout {
   readonly id: string;
-  /** Those in use, the oldest first. The last is being rolled out. */
+  /** The revision that is being rolled out. */
+  readonly target: string;
+  /** Those in use, the oldest first. An edit that goes back to one of them does not make it any younger. */
   readonly revisions: readonly string[];
   /** In the order in which they started. */
   readonly waves: readonly ReachedWave[];
@@ -50,9 +52,9 @@ export function membersOf({ sources, joined }: ReachedWave): string[] {
 }
 
 /** The revision of each source that the rollout has taken note of. */
-export function notedRevisions({ revisions, waves, waiting }: Rollout): Map<string, string> {
+export function notedRevisions({ target, waves, waiting }: Rollout): Map<string, string> {
   const noted = new Map<string, string>();
   for (const [revision, sources] of Object.entries(waiting)) for (const source of sources) noted.set(source, revision);
-  for (const source of waves.flatMap(membersOf)) noted.set(source, revisions.at(-1) ?? '');
+  for (const source of waves.flatMap(membersOf)) noted.set(source, target);
   return noted;
 }

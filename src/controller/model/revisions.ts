@@ -16,8 +16,10 @@ export interface Revision {
 
 /** The revisions of a config whose sources may be on several. */
 export interface Revisions {
-  /** The oldest first. The last is the config's own plan. */
+  /** The oldest first. */
   readonly inUse: readonly Revision[];
+  /** The one of them whose plan is the config's own. */
+  readonly target: string;
   /** Those of all the revisions. */
   readonly templates: readonly CompiledTemplate[];
   /** Whether or not the source exists or is selected. */

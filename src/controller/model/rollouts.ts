@@ -92,28 +92,27 @@ export class Rollouts {
     if (!progress.rollout && progress.complete === newest.id) return undefined;
     // A plan that is kept spares its sources a rendering.
     const compiled = [...(config.revisions?.inUse.map(({ plan }) => plan) ?? []), ...(before ? [before] : [])];
-    const earlier = (progress.rollout?.revisions ?? [progress.complete])
-      .filter((id) => id !== newest.id)
-      .map((id): Revision => {
-        const stored = own(progress.specs, id);
-        const spec = stored && withImmediateSettings(stored, config.plan.spec);
-        const plan =
-          spec &&
-          (compiled.find((each) => each.selects !== SELECTS_NOTHING && sameJson(each.spec, spec)) ??
-            compilePlan({ ...config.object, spec }, this.#model.settings));
-        const isLost = !plan || plan.invalid !== undefined;
-        return { id, plan: isLost ? selectingNothing(config.plan) : plan, isLost };
-      });
-    const inUse = [...earlier, newest];
+    const ids = new Set([...(progress.rollout?.revisions ?? [progress.complete]), newest.id]);
+    const inUse = [...ids].map((id): Revision => {
+      if (id === newest.id) return newest;
+      const stored = own(progress.specs, id);
+      const spec = stored && withImmediateSettings(stored, config.plan.spec);
+      const plan =
+        spec &&
+        (compiled.find((each) => each.selects !== SELECTS_NOTHING && sameJson(each.spec, spec)) ??
+          compilePlan({ ...config.object, spec }, this.#model.settings));
+      const isLost = !plan || plan.invalid !== undefined;
+      return { id, plan: isLost ? selectingNothing(config.plan) : plan, isLost };
+    });
     const templates = inUse.flatMap(({ plan, isLost }) => (isLost ? [] : plan.templates));
-    return { inUse, templates, of: this.#assignment(config, progress, inUse) };
+    return { inUse, target: newest.id, templates, of: this.#assignment(config, progress, inUse) };
   }
 
   #assignment(config: ConfigState, { complete, rollout }: Progress, inUse: readonly Revision[]): Revisions['of'] {
     const named = (id: string | undefined): Revision => inUse.find((each) => each.id === id) ?? (inUse[0] as Revision);
     if (!rollout) return () => named(complete);
     const noted = notedRevisions(rollout);
-    const next = named(rollout.revisions.at(-1));
+    const next = named(rollout.target);
     // A wave of limited size has chosen its sources, or will when it starts.
     const waves = wavesOf(config.plan.spec).filter(({ maxSources }) => maxSources === undefined);
     const { identitiesOf, namespaceOf } = this.#model.sources;
@@ -144,7 +143,7 @@ function stageOf({ complete, rollout }: Progress): string {
 function stillHolds(stored: StoredProgress, { plan, object: { metadata, status } }: ConfigState): boolean {
   const revision = revisionOf(plan.spec);
   // A config that comes from a backup has a new UID.
-  if (stored.uid !== metadata.uid) return (stored.rollout?.revisions.at(-1) ?? stored.complete) === revision;
+  if (stored.uid !== metadata.uid) return (stored.rollout?.target ?? stored.complete) === revision;
   if ((status?.observedGeneration ?? 0) < stored.generation) return true;
   if (!status?.rollout) return status?.observedGeneration === stored.generation;
   return status.rollout.phase !== 'Complete' || status.rollout.revision === stored.complete;

@@ -2,9 +2,10 @@ import { describeRef } from '../../kube/resource.ts';
 import type { ModelView } from '../model/model.ts';
 import { isWritten, type State } from '../model/outcome.ts';
 import { isOnlyRejected } from '../model/pairs.ts';
-import { unclaimedParts } from '../model/patches.ts';
+import { patchParts, unclaimedParts } from '../model/patches.ts';
 import { isCurrent } from '../model/plan.ts';
 import type { ReachedWave } from '../model/progress.ts';
+import { lostRevision } from '../model/revisions.ts';
 import { type Claim, type ConfigState, type Entry, type Pair, type Unwanted, writes } from '../model/rows.ts';
 import { shownRef } from '../model/secrets.ts';
 import type { Population } from './survey.ts';
@@ -133,7 +134,9 @@ function isConflictOutdated({ outcome, entry }: Claim): boolean {
 /** Two sources patch one field, and one of them is not reached yet. That ends by itself when it is. */
 function conflictsWithEarlierRevision({ outcome, entry, pair }: Claim): boolean {
   const isPatchConflict = outcome.reason === 'Conflict' && entry.kind.patchedBy !== undefined;
-  return isPatchConflict && entry.claims.some((other) => other.pair.plan !== pair.plan);
+  if (!isPatchConflict) return false;
+  const isLost = patchParts(entry).some(({ source }) => lostRevision(pair.config, source));
+  return isLost || entry.claims.some((other) => other.pair.plan !== pair.plan);
 }
 
 /** Cached, since reading a record takes a parse, and an edit may remove an object from each of many sources. */

@@ -35,16 +35,15 @@ const store = (progress: Progress): RolloutStep => ({ do: 'store', progress });
 export function decideRollout({ model, config, row, survey, now }: RolloutInput): RolloutStep {
   const { revisions, plan } = config;
   const { progress } = row;
-  const target = revisions?.inUse.at(-1)?.id;
   if (config.life !== 'active') return { do: 'wait' };
   if (!row.isStored) return store(progress);
-  if (!revisions || target === undefined) return { do: 'wait' };
-  if (target === progress.complete) return store(completedAt(plan.spec));
+  if (!revisions) return { do: 'wait' };
+  if (revisions.target === progress.complete) return store(completedAt(plan.spec));
   if (plan.suspended || !model.configs.complete.known || !currentSources(config.sources).known) return { do: 'wait' };
 
   const view: RolloutView = { config, revisions, progress, survey: survey(), now };
   const { rollout } = progress;
-  if (!rollout || rollout.revisions.at(-1) !== target) return store(begun(view, target));
+  if (rollout?.target !== revisions.target) return store(begun(view));
   const promotion = readPromotion(config.object.metadata.annotations);
   const noted = withNewSources(view, typeof promotion === 'object' ? withPromotion(rollout, promotion) : rollout);
   if (noted !== rollout) return store({ ...progress, rollout: noted });

@@ -138,7 +138,7 @@ class Runner {
     const [before, after] = [basis.rollout, progress.rollout];
     const started = after?.id === before?.id && after?.waves[before?.waves.length ?? 0];
     if (started && started.sources.length > 0)
-      this.#tell(config, 'Normal', 'WaveStarted', `wave ${started.name} gets revision ${after?.revisions.at(-1)}`);
+      this.#tell(config, 'Normal', 'WaveStarted', `wave ${started.name} gets revision ${after?.target}`);
     if (before && !after)
       this.#tell(config, 'Normal', 'RolloutComplete', `every source has revision ${progress.complete}`);
     return 0;

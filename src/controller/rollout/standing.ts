@@ -24,7 +24,7 @@ export function rolloutStatusOf(model: ModelView, config: ConfigState): RolloutS
   // An invalid spec changes nothing, and a later process may need what the status says.
   if (!row) return config.plan.invalid ? config.object.status?.rollout : undefined;
   const { complete, rollout } = row.progress;
-  const revision = config.revisions?.inUse.at(-1)?.id ?? rollout?.revisions.at(-1);
+  const revision = config.revisions?.target ?? rollout?.target;
   if (revision === undefined) return { phase: 'Complete', revision: complete, completeRevision: complete };
 
   const lost = config.revisions?.inUse.flatMap(({ id, isLost }) => (isLost ? id : [])) ?? [];
@@ -62,7 +62,7 @@ export function describeStanding(
     phase,
     message: messageFor(standing, ofWave, view.config),
     id: rollout.id,
-    revision: rollout.revisions.at(-1) ?? '',
+    revision: rollout.target,
     completeRevision: view.progress.complete,
     wave,
     waves: countsOf(view, health),

@@ -22,13 +22,15 @@ export interface RolloutView {
 const MAX_ABSENT = 1000;
 
 /** Starts afresh towards the newest spec. Each source stays on the revision that it has until its wave starts. */
-export function begun(view: RolloutView, target: string): Progress {
+export function begun(view: RolloutView): Progress {
   const { config, revisions, progress, survey, now } = view;
+  const { target } = revisions;
   const { rollout: before, complete } = progress;
   const sources = new Set([...survey.population.keys(), ...(before ? notedRevisions(before).keys() : [])]);
-  const reached = before?.waves.map(({ name }) => [name, before.revisions.at(-1) ?? complete]) ?? [];
+  const reached = before?.waves.map(({ name }) => [name, before.target]) ?? [];
   const rollout: Rollout = {
     id: digest(`${config.object.metadata.uid} ${target} ${now}`),
+    target,
     revisions: revisions.inUse.map(({ id }) => id),
     waves: [],
     waiting: byRevision(revisions, sources),
@@ -114,12 +116,7 @@ function withoutUnusedRevisions(
     waves.some(({ name, maxSources }) => name === wave && maxSources === undefined) &&
     !rollout.waves.some(({ name }) => name === wave);
   const earlier = Object.fromEntries(Object.entries(rollout.earlier).filter(([wave]) => isAhead(wave)));
-  const used = new Set([
-    complete,
-    rollout.revisions.at(-1),
-    ...Object.keys(rollout.waiting),
-    ...Object.values(earlier),
-  ]);
+  const used = new Set([complete, rollout.target, ...Object.keys(rollout.waiting), ...Object.values(earlier)]);
   return {
     complete,
     specs: Object.fromEntries(Object.entries(specs).filter(([id]) => used.has(id))),

@@ -1,5 +1,6 @@
 import { configTopic } from '../../../model/known.ts';
 import { type Outcome, QUEUED } from '../../../model/outcome.ts';
+import { lostRevision } from '../../../model/revisions.ts';
 import { type Claim, type ConfigState, writes } from '../../../model/rows.ts';
 import { claimsOfSharer, placeOf } from '../../claimants.ts';
 import { type Move, waitOn } from '../../step.ts';
@@ -16,8 +17,13 @@ export function sharersAreReached(view: View, claim: Claim): Move | undefined {
   const { entry, model } = view;
   const { config, plan } = claim.pair;
   if (!config.revisions || entry.kind.patchedBy || !writes(claim)) return undefined;
-  if (isAheadOfSharers(view, claim)) return { outcome: AWAITING_WAVE, step: waitOn(configTopic(config.key)) };
-  if (plan === config.revisions.inUse[0]?.plan || !entry.record?.shared?.includes(config.key)) return undefined;
+  const awaitingWave: Move = { outcome: AWAITING_WAVE, step: waitOn(configTopic(config.key)) };
+  if (isAheadOfSharers(view, claim)) return awaitingWave;
+  if (plan === config.revisions.inUse[0]?.plan) return undefined;
+  const { config: holder, source = '', shared } = entry.record ?? {};
+  if (holder === config.key && lostRevision(config, source)) return awaitingWave;
+  if (!shared?.includes(config.key)) return undefined;
+  if (lostRevision(config)) return awaitingWave;
   // After a restart, the source that is behind may not have been rendered yet.
   const sharers = claimsOfSharer(model, config.key, placeOf(entry));
   return !sharers.known && sharers.cause === 'pending'
