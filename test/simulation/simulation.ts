@@ -22,7 +22,14 @@ export interface Step {
   readonly run: (simulation: Simulation) => void;
 }
 
+/** Takes the oracle's place in a world that the oracle does not know, such as one with a rollout. */
+export interface Judge {
+  /** What is still not as it should be, in a cluster that has come to rest. */
+  unrest(): string[];
+}
+
 export interface Schedule {
+  readonly judge?: (simulation: Simulation, fail: (why: string) => void) => Judge;
   readonly seed: number;
   readonly deployment: Deployment;
   /** What is there before the operator starts. */
@@ -57,6 +64,7 @@ export class Simulation {
   /** Puts etcd back to the last backup. */
   restore: () => void;
   readonly #schedule: Schedule;
+  readonly #judge: Judge | undefined;
   #failure: string | undefined;
   #faultsEndAt = 0;
   #changedAt = 0;
@@ -77,7 +85,8 @@ export class Simulation {
       this.#changedAt = this.scheduler.now;
       this.trace.add('cluster', () => (after ? describeObject(after) : `${key} is gone`));
     });
-    this.oracle = new Oracle(this.cluster, this.scheduler, deployment.defaults, fail);
+    this.oracle = new Oracle(this.cluster, this.scheduler, deployment.defaults, schedule.judge ? () => {} : fail);
+    this.#judge = schedule.judge?.(this, fail);
     this.network.onCall = (call) => this.#count(call);
     this.trace.add('user', () => `run the operator with ${JSON.stringify(deployment)}`);
     for (const action of given) this.act(action);
@@ -133,7 +142,7 @@ export class Simulation {
       await scheduler.advance(POLL_MS);
       const calmFor = scheduler.now - Math.max(began, this.#faultsEndAt);
       if (calmFor < 0) continue;
-      const lingering = lingeringAccess(oracle);
+      const lingering = this.#judge ? [] : lingeringAccess(oracle);
       if (lingering.length === 0) this.#letGo();
       this.#tidyUp();
       if (calmFor < QUIET_MS) continue;
@@ -170,7 +179,7 @@ export class Simulation {
     if (scheduler.now - this.#changedAt < QUIET_MS) return ['the cluster keeps changing'];
     // A write that fails for good is tried again for good, but then a config is not Ready.
     if (scheduler.now - this.#wroteAt < QUIET_MS && isAllReady(oracle)) return ['the operator keeps writing'];
-    return [...divergences(oracle), ...untruths(oracle), ...admissionFaults(oracle)];
+    return this.#judge?.unrest() ?? [...divergences(oracle), ...untruths(oracle), ...admissionFaults(oracle)];
   }
 
   #count(call: Call): void {

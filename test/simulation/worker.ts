@@ -1,20 +1,32 @@
 // The process that makes the runs. It is bundled with the operator, and prints each run's name and then its result, as lines of JSON.
 
 import type { Job, Result } from './job.ts';
+import { randomRollout } from './rollout/schedules.ts';
 import { randomSchedule } from './schedules/random-schedule.ts';
 import { STORIES } from './schedules/stories.ts';
 import { SCENARIOS, sweepOf, sweptSchedule } from './schedules/sweep.ts';
 import { type Schedule, Simulation } from './simulation.ts';
+
+const SEEDS_PER_ROLLOUT = 10;
 
 const { job, part, parts }: { job: Job; part: number; parts: number } = JSON.parse(process.argv[2] ?? '');
 
 async function* namesOf({ names = [], scenarios, seeds = { from: 0, count: 0 }, sweep }: Job): AsyncGenerator<string> {
   yield* names;
   if (scenarios) yield* Object.keys(SCENARIOS);
-  for (let index = 0; index < seeds.count; index++) yield String(seeds.from + index);
+  for (let seed = seeds.from; seed < seeds.from + seeds.count; seed++) {
+    yield String(seed);
+    if (seed % SEEDS_PER_ROLLOUT === 0) yield `waves-${seed / SEEDS_PER_ROLLOUT}`;
+  }
   if (!sweep) return;
   for (const scenario of sweep.scenario ? [sweep.scenario] : Object.keys(STORIES))
     yield* (await sweepOf(scenario)).filter((_, index) => index % sweep.every === 0);
+}
+
+function scheduleNamed(name: string): Schedule {
+  const [, isRollout, seed] = /^(waves-)?(\d+)$/.exec(name) ?? [];
+  if (seed === undefined) return sweptSchedule(name);
+  return isRollout ? randomRollout(Number(seed)) : randomSchedule(Number(seed));
 }
 
 /** Leaves out each action and step in turn, and keeps the smaller schedule if it fails for the same reason. */
@@ -44,7 +56,7 @@ let position = 0;
 for await (const name of namesOf(job)) {
   if (position++ % parts !== part) continue;
   console.log(JSON.stringify(name));
-  const make = (): Schedule => (/^\d+$/.test(name) ? randomSchedule(Number(name)) : sweptSchedule(name));
+  const make = (): Schedule => scheduleNamed(name);
   const outcome = await new Simulation(job.shrink ? await shrunk(make) : make(), job.trace ?? false).run();
   const result: Result = { name, ...outcome };
   console.log(JSON.stringify(result));

@@ -39,7 +39,7 @@ export function randomSchedule(seed: number): Schedule {
   return { seed, deployment, given: world.given, steps: [...opening, ...steps.flat()] };
 }
 
-function gap(random: Random): number {
+export function gap(random: Random): number {
   return random.between(0, random.pick([5, 100, 1000, 3000, 3000, 20_000]));
 }
 
@@ -193,13 +193,13 @@ function randomFault(random: Random, world: worlds.World): Step[] {
 }
 
 /** The next delete, or some write or request soon to come. */
-function someRequest(random: Random): (call: Call) => boolean {
+export function someRequest(random: Random): (call: Call) => boolean {
   const counts = random.pick([({ verb }: Call) => verb === 'delete', isWrite, () => true]);
   let toSkip = random.pick([0, 0, random.between(0, 4), random.between(0, 15)]);
   return (call) => counts(call) && toSkip-- <= 0;
 }
 
-function randomSpell(random: Random, plural: string): faults.Fault {
+export function randomSpell(random: Random, plural: string): faults.Fault {
   const treatment = random.pick<Treatment>([
     { refuse: 500 },
     { refuse: 503 },

@@ -1,5 +1,5 @@
 import type { Call } from '../runtime/call.ts';
-import type { Step } from '../simulation.ts';
+import type { Schedule, Step } from '../simulation.ts';
 import {
   type Action,
   addSource,
@@ -18,6 +18,7 @@ export interface Scenario {
   readonly given: readonly Action[];
   readonly steps: readonly Step[];
   readonly defaults?: Defaults;
+  readonly judge?: Schedule['judge'];
 }
 
 // The parts that scenarios are made of.

@@ -1,3 +1,4 @@
+import { ROLLOUT_SCENARIOS } from '../rollout/schedules.ts';
 import { isWrite } from '../runtime/call.ts';
 import type { Interceptor } from '../runtime/network.ts';
 import { type Schedule, Simulation, type Step } from '../simulation.ts';
@@ -15,6 +16,7 @@ export const SCENARIOS: typeof STORIES = {
   ...FEATURE_HAZARDS,
   ...PROMISE_HAZARDS,
   ...RESTORE_HAZARDS,
+  ...ROLLOUT_SCENARIOS,
 };
 
 /** Time for the operator to put the given world in place. */
@@ -63,11 +65,12 @@ function onEachRequest(interceptorFor: (simulation: Simulation, number: number) 
 function scheduleOf(name: string, first: readonly Step[], elected = false): Schedule {
   const scenario = SCENARIOS[name];
   if (!scenario) throw new Error(`there is no scenario "${name}"; there are ${Object.keys(SCENARIOS).join(', ')}`);
-  const { given, steps, defaults = {} } = scenario;
+  const { given, steps, defaults = {}, judge } = scenario;
   return {
     seed: 1,
     deployment: { elected, defaults, concurrency: 8, syncPeriodMs: 36_000_000 },
     given,
+    judge,
     steps: [backUp(OPENING_MS), ...first, ...steps],
   };
 }

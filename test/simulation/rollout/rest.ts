@@ -1,0 +1,95 @@
+import type { Cluster } from '../world/cluster.ts';
+import { valueIn } from '../world/objects.ts';
+import { failsFor, isSick, mayTake, type Sight } from './record.ts';
+import {
+  accessOf,
+  type Document,
+  type Edit,
+  editIn,
+  membersOf,
+  noteOf,
+  patchedOf,
+  type RolloutPlan,
+  revisionOf,
+  SHARED,
+} from './world.ts';
+
+/** What is still not as it should be, in a cluster that has come to rest. */
+export function unrestOf(cluster: Cluster, plan: RolloutPlan, sight: Sight): string[] {
+  const { document, edit, notes } = sight;
+  if (!document) return ['the revisions are not stored'];
+  const target = editIn(document.specs[document.rollout?.target ?? document.complete]);
+  if (!target || target.number !== edit?.number) return ['the latest edit is not being rolled out'];
+  const status = cluster.get(plan.key)?.status;
+  const phase = phaseOf(plan, sight, document, target);
+  const reason = status?.conditions?.find(({ type }) => type === 'Ready')?.reason;
+  const isAnyLost = document.rollout?.revisions.some((id) => !document.specs[id]) ?? false;
+  return [
+    ...[...notes.keys()].flatMap((source) => wrongObjects(cluster, sight, document, source)),
+    isAnyLost ? undefined : wrongShared(cluster, sight, document),
+    status?.rollout?.phase !== phase && `the rollout is said to be ${status?.rollout?.phase}, and should be ${phase}`,
+    (phase === 'Halted') !== (reason === 'RolloutHalted') && `the config is ${reason} while the rollout is ${phase}`,
+    isAnyLost !== (status?.rollout?.lostRevisions !== undefined) && 'the status is wrong about lost revisions',
+    ...unreached(sight, document, target),
+  ].filter((problem) => typeof problem === 'string');
+}
+
+function phaseOf(plan: RolloutPlan, { groups, waves }: Sight, { rollout }: Document, target: Edit): string {
+  if (!rollout) return 'Complete';
+  const isHalted = rollout.waves.some((wave) => {
+    const sick = membersOf(wave).filter((source) => isSick(target, groups.get(source)));
+    return sick.length > Math.max(plan.maxFailures, rollout.promoted[wave.name] ?? 0);
+  });
+  if (isHalted) return 'Halted';
+  const next = waves.find(({ name }) => !rollout.waves.some((wave) => wave.name === name));
+  return next?.manual && rollout.promoted[next.name] === undefined ? 'AwaitingPromotion' : 'past this wave';
+}
+
+/** A source that the edit selects, and that an open wave takes, must not be left behind. */
+function unreached({ groups, waves }: Sight, { rollout }: Document, target: Edit): string[] {
+  const reached = rollout?.waves.flatMap(membersOf) ?? [];
+  const isOpen = (name: string): boolean => rollout?.waves.some((wave) => wave.name === name) ?? false;
+  return [...groups].flatMap(([source, labels]) => {
+    const first = waves.find((wave) => mayTake(wave, labels) && !(wave.maxSources && isOpen(wave.name)));
+    const isDue = labels[target.selects] && first && isOpen(first.name) && !reached.includes(source);
+    return isDue ? `${source} is not in the wave ${first.name}` : [];
+  });
+}
+
+function editOf(document: Document, source: string): Edit | undefined {
+  return editIn(document.specs[revisionOf(document, source) ?? document.complete]);
+}
+
+/** Each source is repaired and pruned by its own revision, whether or not it is reached. */
+function wrongObjects(cluster: Cluster, { groups, notes }: Sight, document: Document, source: string): string[] {
+  const edit = editOf(document, source);
+  if (!edit) return [];
+  const labels = groups.get(source);
+  const value = labels?.[edit.selects] ? `v${edit.number}` : undefined;
+  const isHeld = value !== undefined && failsFor(edit, labels);
+  const [note, access] = [notes.get(source), cluster.get(accessOf(source))];
+  const patch = cluster.get(patchedOf(source))?.data?.note;
+  // A template that cannot be read may be what became of any other, and an unwritten note may be a successor.
+  return [
+    !isHeld && note !== value && `${noteOf(source)} has ${note}, not ${value}`,
+    value && edit.access && !access && `${accessOf(source)} is missing`,
+    !(value && edit.access) && access && !isHeld && `${accessOf(source)} still grants access`,
+    patch !== (edit.patch ? value : undefined) &&
+      (edit.patch || !isHeld) &&
+      `${patchedOf(source)} is patched with ${patch}`,
+  ].filter((problem) => typeof problem === 'string');
+}
+
+/** It is on the oldest revision that renders it. */
+function wrongShared(cluster: Cluster, { groups }: Sight, document: Document): string | undefined {
+  const edits = [...groups].flatMap(([source, labels]) => {
+    const edit = editOf(document, source);
+    return edit && labels[edit.selects] ? [{ ...edit, isFailing: failsFor(edit, labels) }] : [];
+  });
+  const numbers = edits.filter(({ shared }) => shared).map(({ number }) => number);
+  const shared = cluster.get(SHARED);
+  if (numbers.length === 0)
+    return shared && !edits.some(({ isFailing }) => isFailing) ? `${SHARED} is not pruned` : undefined;
+  const value = shared && valueIn(shared);
+  return value === `v${Math.min(...numbers)}` ? undefined : `${SHARED} has ${value}, not v${Math.min(...numbers)}`;
+}
