@@ -1,8 +1,11 @@
 import { type KubeObject, mayHaveCrd, sameJson } from '../../api/object.ts';
 import { listPaths } from '../../controller/decide/apply/drift.ts';
-import type { Job, Write } from '../../controller/decide/step.ts';
+import { serverBaseline } from '../../controller/decide/apply/dry-runs.ts';
+import { type Job, type Move, SETTLED, type Write } from '../../controller/decide/step.ts';
+import type { Findings } from '../../controller/decide/view.ts';
 import { ApiWriter } from '../../controller/execute/writer.ts';
 import { IN_SYNC, type Outcome } from '../../controller/model/outcome.ts';
+import { beyond, isDropped } from '../../enforce/compare/baseline.ts';
 import { type Difference, isVisible } from '../../enforce/compare/compare.ts';
 import { type Content, contentOf, type Live } from '../../enforce/snapshot.ts';
 import type { Client } from '../../kube/client.ts';
@@ -58,18 +61,28 @@ export class CheckingWriter extends ApiWriter {
       : super.dryRunCreate(job, content, name);
   }
 
-  withhold(step: Write): Outcome {
-    const { unwanted, claims } = step.job.entry;
-    const isPruning = unwanted !== undefined && claims.length === 0;
-    if (step.do === 'patch') {
-      if (isPruning || step.action.kind === 'withdrawn') return UNWITHDRAWN;
-      return sameJson(withoutMarkers(contentOf(step.live)), withoutMarkers(step.content)) ? IN_SYNC : UNPATCHED;
-    }
-    if (step.do === 'create') return MISSING;
-    if (step.do !== 'apply' && step.do !== 'takeOver') return unwanted ? UNPRUNED : UNFINISHED;
+  withhold(step: Write, findings: Findings): Move {
+    if (step.do !== 'apply' && step.do !== 'takeOver') return { step: SETTLED, outcome: meaningOf(step) };
     const visible = step.found.filter(isVisible);
-    return visible.length === 0 ? IN_SYNC : outOfOrder('Drifted', `differs at ${listPaths(visible)}`);
+    // Where the markers need a write anyway, the controller has not asked which differences are the server's own.
+    const isUnasked = visible.length > 0 && visible.length < step.found.length;
+    const baseline = isUnasked ? serverBaseline({ ...step, findings }, visible) : '';
+    if (typeof baseline !== 'string') return { step: baseline };
+    const edited = new Set(beyond(baseline, visible));
+    const drift = visible.filter((difference) => edited.has(difference) || isDropped(difference));
+    return {
+      step: SETTLED,
+      outcome: drift.length > 0 ? outOfOrder('Drifted', `differs at ${listPaths(drift)}`) : IN_SYNC,
+    };
   }
+}
+
+function meaningOf(step: Write): Outcome {
+  const { unwanted, claims } = step.job.entry;
+  if (step.do === 'create') return MISSING;
+  if (step.do !== 'patch') return unwanted ? UNPRUNED : UNFINISHED;
+  if (claims.length === 0 || step.action.kind === 'withdrawn') return UNWITHDRAWN;
+  return sameJson(withoutMarkers(contentOf(step.live)), withoutMarkers(step.content)) ? IN_SYNC : UNPATCHED;
 }
 
 function outOfOrder(reason: string, message: string): Outcome {

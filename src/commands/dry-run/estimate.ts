@@ -1,4 +1,4 @@
-import { type KubeObject, mayHaveCrd } from '../../api/object.ts';
+import { type Json, type JsonObject, type KubeObject, mayHaveCrd, own, put, sameJson } from '../../api/object.ts';
 import type { Job, Update } from '../../controller/decide/step.ts';
 import { refOf, type Writer } from '../../controller/execute/writer.ts';
 import { isUnownedExtra } from '../../enforce/compare/baseline.ts';
@@ -73,7 +73,18 @@ export class Estimate implements Trial {
     asUpdateOf(before, after, await this.#knowledge.crdOf(resource));
     const field = immutableChange(before, after);
     if (field) throw new ApiError(422, { reason: 'Invalid', message: `${field}: field is immutable` });
+    keepKeyOrder(after, before);
     return after;
+  }
+}
+
+/** A baseline knows a value by its JSON, so one that stays the same must keep the server's order of keys. */
+function keepKeyOrder(after: Json | undefined, before: Json | undefined): void {
+  if (typeof after !== 'object' || typeof before !== 'object' || !after || !before) return;
+  for (const [key, value] of Object.entries(after)) {
+    const stored = own(before as JsonObject, key);
+    if (sameJson(value, stored)) put(after as JsonObject, key, structuredClone(stored));
+    else keepKeyOrder(value, stored);
   }
 }
 

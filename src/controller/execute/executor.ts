@@ -37,6 +37,7 @@ export async function execute(tools: Tools, entry: Entry, end: (result: Executio
     try {
       decision = unlessWithheld(
         tools,
+        findings,
         decide({ entry, model, findings, now: { wall: clock.now(), elapsed: clock.elapsed() } }),
       );
       for (const [subject, outcome] of decision.outcomes) model.claims.setOutcome(subject, outcome);
@@ -68,11 +69,11 @@ export async function execute(tools: Tools, entry: Entry, end: (result: Executio
   end({ failure: recordFailure(tools, entry, undefined, restless) ?? QUEUED, retryAfterMs: undefined });
 }
 
-function unlessWithheld({ writer }: Tools, decision: Decision): Decision {
-  const outcome = isWrite(decision.step) ? writer.withhold?.(decision.step) : undefined;
-  if (!outcome) return decision;
+function unlessWithheld({ writer }: Tools, findings: Findings, decision: Decision): Decision {
+  const move = isWrite(decision.step) ? writer.withhold?.(decision.step, findings) : undefined;
+  if (!move) return decision;
   const others = decision.outcomes.filter(([subject]) => !decision.subjects.includes(subject));
-  const withheld = decisionFor(decision.subjects, { step: SETTLED, outcome });
+  const withheld = decisionFor(decision.subjects, move);
   return { ...withheld, outcomes: [...others, ...withheld.outcomes] };
 }
 

@@ -23,9 +23,9 @@ import { Filling } from '../../generated-values/fill.ts';
 import type { Client, PatchOperation } from '../../kube/client.ts';
 import { ApiError, hasCode, isNamespaceTerminating } from '../../kube/errors.ts';
 import { type ObjectRef, serves } from '../../kube/resource.ts';
-import type { Job, Update, Write } from '../decide/step.ts';
+import type { Job, Move, Update, Write } from '../decide/step.ts';
+import type { Findings } from '../decide/view.ts';
 import { isStarvedAccess } from '../model/activity.ts';
-import type { Outcome } from '../model/outcome.ts';
 import { userFor } from '../model/revisions.ts';
 import type { Entry } from '../model/rows.ts';
 import { secretsAround } from '../model/secrets.ts';
@@ -51,8 +51,8 @@ export interface Writer {
   release(job: Job, live: Live, orphanMark?: string): Promise<KubeObject>;
   /** Forgets the values that were generated for a write that failed, or whose answer was lost. */
   discardValues?(entry: Entry): void;
-  /** For a check that changes nothing. The object rests with this outcome, in place of each write. */
-  withhold?(step: Write): Outcome;
+  /** For a check that changes nothing. Gives the move, which is no write, to make in place of each write. */
+  withhold?(step: Write, findings: Findings): Move;
 }
 
 /** The fault is in the stored object as another version sees it, and not in what was sent. */
