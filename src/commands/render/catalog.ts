@@ -11,6 +11,7 @@ export interface KindInfo {
 /** Stands in for discovery: the well-known kinds, and those of the CRDs among some objects. */
 export class Catalog {
   private readonly kinds = new Map<string, KindInfo>();
+  private readonly crds = new Map<string, KubeObject>();
 
   constructor(objects: readonly KubeObject[]) {
     for (const [group, scopes] of Object.entries({ ...KUBERNETES_KINDS, ...ADD_ON_KINDS })) {
@@ -32,6 +33,10 @@ export class Catalog {
     return Object.values(KUBERNETES_KINDS[group] ?? {}).flatMap((kinds) => kinds.split(' '));
   }
 
+  crdOf(type: TypeName): KubeObject | undefined {
+    return this.crds.get(groupKind(type));
+  }
+
   kindsIn(group: string): KindInfo[] {
     return [...this.kinds.values()].filter((info) => info.group === group);
   }
@@ -45,7 +50,9 @@ export class Catalog {
   private learn(object: KubeObject): void {
     if (groupKind(object) !== 'CustomResourceDefinition.apiextensions.k8s.io' || !isObject(object.spec)) return;
     const { group, names, scope } = object.spec;
-    if (isObject(names)) this.add(String(group), String(names.kind), String(names.plural), scope === 'Namespaced');
+    if (!isObject(names)) return;
+    this.add(String(group), String(names.kind), String(names.plural), scope === 'Namespaced');
+    this.crds.set(`${names.kind}.${group}`, object);
   }
 
   private add(group: string, kind: string, plural: string, namespaced: boolean): void {

@@ -6,6 +6,7 @@ import { type Policy, patches } from '../../enforce/policy.ts';
 import { contentOf, Snapshots } from '../../enforce/snapshot.ts';
 import type { Report } from '../../manifests/report.ts';
 import { describeObject } from './admit.ts';
+import type { Output } from './outputs.ts';
 import { mergePatches } from './patches.ts';
 
 interface Claim extends Wanting {
@@ -24,6 +25,18 @@ export class OfflineClaims {
     const claims = this.#byIdentity.get(identity) ?? [];
     claims.push({ object, policy, rank, subject, desired: this.#snapshots.desired(object) });
     this.#byIdentity.set(identity, claims);
+  }
+
+  /** All that would be written, with the claim that ranks first on an object before the others. */
+  outputs(): Output[] {
+    return [...this.#byIdentity.values()].flatMap((claims) =>
+      claims.filter(writes).map(({ object, policy, subject, rank }) => ({
+        object,
+        policy,
+        subject,
+        config: `${rank.configKind}/${rank.configName}`,
+      })),
+    );
   }
 
   /** Each object once, and after it the patches on it as one. Conflicts go to the report. */

@@ -1,60 +1,69 @@
 import { InputError } from '../../api/errors.ts';
-import { USER_API_VERSION } from '../../api/kinds.ts';
 import { groupKind, identityOf, isObject, type JsonObject, type KubeObject, type TypeName } from '../../api/object.ts';
 import type { Manifest } from '../../manifests/manifests.ts';
 import { userUidOf } from '../../select/selection.ts';
 import type { LookupQuery } from '../../template/contract.ts';
 import { describePath } from '../../template/output/manifest-error.ts';
+import { addDefaults } from '../dry-run/server-defaults.ts';
 import type { Catalog } from './catalog.ts';
+import { isHiddenFrom, type Output, type Party, written } from './outputs.ts';
 
 const PROJECT = { apiVersion: 'project.openshift.io/v1', kind: 'Project' };
+const IDENTITY = 'Identity.user.openshift.io';
 const SELECTED_ON = /^(Namespace|(Group|User|Identity)\.user\.openshift\.io)$/;
 
-/** Objects from files, seen as if they had been applied to a cluster in order. */
+/** Objects from files, seen as if they had been applied to a cluster in order, and then what configs have made. */
 export class Inventory {
+  /** The kinds that have been selected from or looked up. */
+  readonly kindsRead = new Set<string>();
   private readonly objects = new Map<string, KubeObject>();
+  /** What each object that a config has written is made of. */
+  private readonly layers = new Map<KubeObject, { file: KubeObject | undefined; outputs: Output[] }>();
   private readonly lists = new Map<string, KubeObject[]>();
   private readonly identities = new Map<string, KubeObject[]>();
   private readonly catalog: Catalog;
 
-  /** Throws an InputError on a source that the API server would refuse. */
-  constructor(manifests: readonly Manifest[], catalog: Catalog) {
+  constructor(manifests: readonly Manifest[], catalog: Catalog, outputs: readonly Output[]) {
     this.catalog = catalog;
-    checkSources(manifests);
-    for (const manifest of manifests) {
-      const object = asApplied(manifest.object, catalog.find(manifest.object)?.namespaced);
+    for (const object of manifests.map((manifest) => this.asStored(manifest.object)))
       this.objects.set(identityOf(object, object.metadata.namespace, object.metadata.name), object);
-    }
+    this.addOutputs(outputs);
     for (const key of [...this.objects.keys()].sort()) {
       const object = this.objects.get(key) as KubeObject;
       append(this.lists, `${groupKind(object)}/`, object);
       if (object.metadata.namespace) append(this.lists, `${groupKind(object)}/${object.metadata.namespace}`, object);
     }
-    for (const identity of this.list({ apiVersion: USER_API_VERSION, kind: 'Identity' })) {
+    for (const identity of this.lists.get(`${IDENTITY}/`) ?? []) {
       const user = isObject(identity.user) ? identity.user : {};
       if (user.uid) append(this.identities, `uid/${user.uid}`, identity);
       if (user.name) append(this.identities, `name/${user.name}`, identity);
     }
   }
 
-  sources(type: TypeName): readonly KubeObject[] {
-    return this.list(type);
+  get(identity: string): KubeObject | undefined {
+    return this.objects.get(identity);
+  }
+
+  sources(type: TypeName, reader: Party): readonly KubeObject[] {
+    return this.list(type, '', reader);
   }
 
   /** One that the input lacks is taken to exist, with no labels of its own. */
   namespace(name: string): KubeObject {
     const type = { apiVersion: 'v1', kind: 'Namespace' };
+    this.kindsRead.add(type.kind);
     const project = this.objects.get(identityOf(PROJECT, undefined, name));
     return this.objects.get(identityOf(type, undefined, name)) ?? { ...type, metadata: project?.metadata ?? { name } };
   }
 
   /** By UID as in a cluster, and by name where a file leaves either UID out. */
   identitiesOf({ metadata: { uid, name } }: KubeObject): KubeObject[] {
+    this.kindsRead.add(IDENTITY);
     const byName = (this.identities.get(`name/${name}`) ?? []).filter((identity) => !uid || !userUidOf(identity));
     return [...(this.identities.get(`uid/${uid}`) ?? []), ...byName];
   }
 
-  lookup(query: LookupQuery): JsonObject {
+  lookup(query: LookupQuery, reader: Party): JsonObject {
     const namespaced = this.catalog.find(query)?.namespaced;
     const namespace = namespaced === false ? '' : query.namespace;
     if (namespaced === undefined && this.catalog.builtInKinds(query.apiVersion)) {
@@ -64,15 +73,52 @@ export class Inventory {
       return {
         apiVersion: query.apiVersion,
         kind: `${query.kind}List`,
-        items: this.list(query, namespace).map(withNameLabel),
+        items: this.list(query, namespace, reader).map(withNameLabel),
       };
     if (namespaced && namespace === '') throw new Error('the kind is namespaced, so a name needs a namespace');
-    const found = this.objects.get(identityOf(query, namespace, query.name));
+    this.kindsRead.add(groupKind(query));
+    const found = this.seenBy(reader, this.objects.get(identityOf(query, namespace, query.name)));
     return found ? withNameLabel(found) : {};
   }
 
-  private list(type: TypeName, namespace = ''): KubeObject[] {
-    return this.lists.get(`${groupKind(type)}/${namespace}`) ?? [];
+  private list(type: TypeName, namespace: string, reader: Party): KubeObject[] {
+    this.kindsRead.add(groupKind(type));
+    const objects = this.lists.get(`${groupKind(type)}/${namespace}`) ?? [];
+    return this.layers.size === 0 ? objects : objects.flatMap((object) => this.seenBy(reader, object) ?? []);
+  }
+
+  private seenBy(reader: Party, object: KubeObject | undefined): KubeObject | undefined {
+    const { file, outputs = [] } = (object && this.layers.get(object)) ?? {};
+    const visible = outputs.filter((output) => !isHiddenFrom(reader, output));
+    return visible.length === outputs.length ? object : this.withDefaults(written(file, visible));
+  }
+
+  private addOutputs(outputs: readonly Output[]): void {
+    const byIdentity = new Map<string, Output[]>();
+    for (const output of outputs) {
+      const object = asApplied(output.object, this.catalog.find(output.object)?.namespaced);
+      append(byIdentity, identityOf(object, object.metadata.namespace, object.metadata.name), { ...output, object });
+    }
+    for (const [identity, layers] of byIdentity) {
+      const file = this.objects.get(identity);
+      const object = this.withDefaults(written(file, layers));
+      if (!object) continue;
+      this.objects.set(identity, object);
+      this.layers.set(object, { file, outputs: layers });
+    }
+  }
+
+  private asStored(object: KubeObject): KubeObject {
+    return this.withDefaults(asApplied(object, this.catalog.find(object)?.namespaced)) as KubeObject;
+  }
+
+  /** Those of its CRD, if that is in the input. */
+  private withDefaults(object: KubeObject | undefined): KubeObject | undefined {
+    const crd = object && this.catalog.crdOf(object);
+    if (!crd) return object;
+    const copy = structuredClone(object);
+    addDefaults(copy, crd);
+    return copy;
   }
 }
 
@@ -91,9 +137,9 @@ function sourceTypeIn({ kind, spec }: KubeObject): string[] {
   return isObject(source) ? [groupKind({ apiVersion: String(source.apiVersion), kind: String(source.kind) })] : [];
 }
 
-function append(lists: Map<string, KubeObject[]>, key: string, object: KubeObject): void {
+function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
   const list = lists.get(key) ?? [];
-  list.push(object);
+  list.push(item);
   lists.set(key, list);
 }
 

@@ -1,5 +1,6 @@
 import { RETAINED_LABEL } from '../../api/markers.ts';
 import { groupKind, type KubeObject } from '../../api/object.ts';
+import { nameOfConfig } from '../../controller/model/rows.ts';
 import { compilePolicies, type Policy } from '../../enforce/policy.ts';
 import { redact, secretValues, spellingsOf } from '../../enforce/secrets.ts';
 import { isWrittenOnce } from '../../enforce/written-once.ts';
@@ -31,14 +32,14 @@ export interface Offline {
   readonly selectionReport?: Report;
 }
 
-/** The objects that the operator would keep for these configs, each once. Problems go to the report. */
-export async function renderConfigs(configs: readonly ConfigFile[], offline: Offline): Promise<KubeObject[]> {
+/** What these configs want of each object, for what the inventory holds. Problems go to the report. */
+export async function renderConfigs(configs: readonly ConfigFile[], offline: Offline): Promise<OfflineClaims> {
   const claims = new OfflineClaims();
   const nameOf = ({ config }: ConfigFile): string => `${config.metadata.name}\0${config.kind}`;
   for (const file of configs.toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1))) {
     await renderConfig(file, offline, claims);
   }
-  return claims.settle(offline.report);
+  return claims;
 }
 
 /** One template of a config, ready to be rendered for each source. */
@@ -94,8 +95,8 @@ async function renderFor(
   offline: Offline,
   claims: OfflineClaims,
 ): Promise<RenderFailure | undefined> {
-  const { file, policy, template, check } = compiled;
-  const { rendered, printed, mask } = await renderTraced(template, policy, source, offline);
+  const { file, policy, check } = compiled;
+  const { rendered, printed, mask } = await renderTraced(compiled, source, offline);
   if (!rendered.ok) return { ...rendered.failure, message: mask(rendered.failure.message) };
 
   const subject = (line?: number): string => subjectOf(compiled, source, line);
@@ -133,14 +134,14 @@ type Traced = Pick<TemplateResult, 'printed' | 'mask'> & { readonly rendered: Re
 
 /** Errors end up in CI logs, so they must not show what a Secret holds, be it the source or looked up. */
 async function renderTraced(
-  template: Template,
-  policy: Policy,
+  compiled: OfflineTemplate,
   source: Source,
   { inventory, now, scope, report }: Offline,
 ): Promise<Traced> {
+  const { file, template, policy } = compiled;
   const secrets: KubeObject[][] = [[source.object]];
   const lookup: Lookup = (query) => {
-    const answer = inventory.lookup(query);
+    const answer = inventory.lookup(query, { config: nameOfConfig(file.config), subject: subjectOf(compiled, source) });
     if (query.kind === 'Secret') secrets.push((answer.items ?? (answer.kind ? [answer] : [])) as KubeObject[]);
     return answer;
   };

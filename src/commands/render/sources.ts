@@ -1,7 +1,8 @@
 import { CONFIG_KINDS } from '../../api/kinds.ts';
 import type { KubeObject, TypeName } from '../../api/object.ts';
-import type { ConfigSpec } from '../../api/spec.ts';
+import type { Config, ConfigSpec } from '../../api/spec.ts';
 import { isProject } from '../../api/stored-type.ts';
+import { nameOfConfig } from '../../controller/model/rows.ts';
 import type { ConfigFile } from '../../manifests/configs.ts';
 import { hasNoSelector, type Selection } from '../../select/selection.ts';
 import { sourceKey } from '../../select/source.ts';
@@ -20,7 +21,7 @@ export function selectSources({ config, subject }: ConfigFile, selection: Select
   const type = report.attempt(subject('spec', 'source'), () => checkedSourceType(config, catalog));
   if (!type) return [];
   const { kind } = type;
-  const candidates = candidatesOf(config.spec?.source, type, inventory);
+  const candidates = candidatesOf(config, type, inventory);
   const namespaceOf = (name: string): KubeObject => withNameLabel(inventory.namespace(name));
   const matches = candidates.filter((object) =>
     selection(withNameLabel(object), () => inventory.identitiesOf(object), namespaceOf),
@@ -33,9 +34,11 @@ export function selectSources({ config, subject }: ConfigFile, selection: Select
 }
 
 /** A config that selects Projects gets Namespaces, and its samples may be of either kind. */
-function candidatesOf(named: TypeName | undefined, type: TypeName, inventory: Inventory): readonly KubeObject[] {
-  if (!named || !isProject(named)) return inventory.sources(type);
-  const samples = [...inventory.sources(named).map((project) => ({ ...project, ...type })), ...inventory.sources(type)];
+function candidatesOf(config: Config, type: TypeName, inventory: Inventory): readonly KubeObject[] {
+  const named = config.spec?.source;
+  const all = (of: TypeName): readonly KubeObject[] => inventory.sources(of, { config: nameOfConfig(config) });
+  if (!named || !isProject(named)) return all(type);
+  const samples = [...all(named).map((project) => ({ ...project, ...type })), ...all(type)];
   return [...new Map(samples.map((sample) => [sample.metadata.name, sample])).values()];
 }
 
