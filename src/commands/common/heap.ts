@@ -25,6 +25,11 @@ export function fitHeapToContainer(): void {
   if (ceiling) execve?.(execPath, [execPath, `--max-old-space-size=${ceiling}`, ...execArgv, ...argv.slice(1)], env);
 }
 
+/** For a command that holds a whole cluster for a short time. It costs less time than `keepHeapSmall`. */
+export function limitHeapGrowth(): void {
+  setFlagsFromString('--heap-growing-percent=40');
+}
+
 /**
  * Left alone, V8 sizes the heap for the machine, and lets it grow to four times what is live. These are read
  * each time that they matter, so they work from within the process, however it was started.

@@ -1,4 +1,4 @@
-import { groupKind } from '../../api/object.ts';
+import { groupKind, type StringMap } from '../../api/object.ts';
 import { disposalFor } from '../../controller/decide/prune/disposal.ts';
 import { type ConfigState, type Entry, nameOfConfig } from '../../controller/model/rows.ts';
 import { secretsAround, shownRef } from '../../controller/model/secrets.ts';
@@ -20,6 +20,8 @@ export interface Action {
   /** The key of the config that does it. Undefined for what applying the files does by itself. */
   readonly config?: string | undefined;
   readonly source?: string | undefined;
+  /** The source's. */
+  readonly labels?: StringMap | undefined;
   readonly why?: string | undefined;
   readonly isPatch?: boolean;
   readonly losesData?: boolean;
@@ -32,9 +34,9 @@ export interface Action {
 /** In the order in which they are shown: first the files, and then what follows from them. */
 export function* actionsIn({ model, writer, files, deleted, relevance }: Preview): Generator<Action> {
   yield* sorted(files.changes, ({ ref }) => `${ref.resource.kind} ${ref.namespace} ${ref.name}`).map(ofFile);
-  const changes = [...writer.changes.values()].filter((change) => relevance.change(change));
-  for (const change of sorted(changes, ({ job, config }) => `${config.key} ${job.entry.key} ${job.entry.kind.name}`))
-    yield ofChange(change);
+  const changes = [...byObject(writer.changes.values())].filter((all) => all.some((each) => relevance.change(each)));
+  for (const all of sorted(changes, ([{ job, config }]) => `${config.key} ${job.entry.key} ${job.entry.kind.name}`))
+    yield* all.length === 1 ? [ofChange(all[0])] : ofSeveral(all);
 
   for (const { job, holds } of sorted([...writer.retentions.values()], ({ job }) => job.entry.identity)) {
     const { entry, config } = job;
@@ -63,12 +65,40 @@ function ofChange({ job: { entry, resource }, config, source, verb, before, afte
     ref: shownRef(entry, resource, entry.live ?? before),
     config: config.key,
     source: source && secrets.length > 0 ? redact(source, secrets) : source,
+    labels: config.sources.collections[0].objects.get(source ?? '')?.metadata.labels,
     isPatch: entry.kind.patchedBy !== undefined,
     losesData: verb === 'delete' && HOLDS_DATA.has(entry.kind.name),
     before,
     after,
     secrets,
   };
+}
+
+/** One object has an entry for each config that patches it. Each list is in the order of the first writes. */
+function byObject(changes: Iterable<Change>): Iterable<[Change, ...Change[]]> {
+  const lists = new Map<string, [Change, ...Change[]]>();
+  for (const change of changes) {
+    const { kind, key } = change.job.entry;
+    lists.set(`${kind.type}/${key}`, [...(lists.get(`${kind.type}/${key}`) ?? []), change] as [Change]);
+  }
+  return lists.values();
+}
+
+/** What several configs do to one object may cancel out, as when one takes over another's patch. */
+function ofSeveral(changes: readonly [Change, ...Change[]]): Action[] {
+  const [{ before }] = changes;
+  const last = changes.reduce((a, b) => (a.serial > b.serial ? a : b));
+  const verbs = new Set(changes.map(({ verb }) => verb));
+  const actions = changes.map(ofChange);
+  const action = actions.find(({ isPatch }) => !isPatch) ?? (actions[0] as Action);
+  if (!last.after) return before ? [ofChange(last)] : [];
+  const isReplaced = verbs.has('delete') || verbs.has('recreate');
+  const ofExisting = isReplaced ? 'recreate' : verbs.has('release') ? 'release' : 'update';
+  const config = [...new Set(actions.map((each) => each.config))].sort().join(', ');
+  const secrets = actions.flatMap((each) => each.secrets ?? []);
+  return [
+    { ...action, verb: before ? ofExisting : 'create', config, before, after: last.after, secrets, losesData: false },
+  ];
 }
 
 function laterPrune(entry: Entry, config: ConfigState): Action[] {

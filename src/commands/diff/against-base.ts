@@ -34,8 +34,10 @@ async function rehearse(base: Tree, tree: Tree, settings: PreviewSettings, signa
   let phase = 'base';
   const onProgress = (text: string): void => settings.onProgress(`${phase}: ${text}`);
   const model = new Model(settings, systemClock);
-  model.seals.useKey(randomBytes(32));
-  const sandbox = new Sandbox(catalogOf([base, tree]), model.objects.snapshots, signal);
+  // Sealing takes time, and only a patch needs the key: it encrypts the former values of a Secret.
+  const templates = [...base.configs, ...tree.configs].flatMap(({ spec }) => spec?.templates ?? []);
+  if (templates.some(({ mode }) => mode === 'Patch')) model.seals.useKey(randomBytes(32));
+  const sandbox = new Sandbox(catalogOf([base, tree]), signal);
   const files = new Files(sandbox, 'default', onProgress);
   const assumed: string[] = [];
   const defined = new Set(tree.objects.flatMap((object) => (object.kind === 'Namespace' ? object.metadata.name : [])));

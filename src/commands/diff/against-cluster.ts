@@ -31,7 +31,7 @@ export async function againstCluster(
 
   const model = new Model(settings, client.clock);
   await recall(model, client, stored ?? []);
-  const sandbox = new Sandbox(client, model.objects.snapshots, signal);
+  const sandbox = new Sandbox(client, signal);
   const files = new Files(sandbox, namespace, settings.onProgress);
   await files.apply(tree?.objects ?? []);
   const rehearsal = new Rehearsal(configsAfter(stored ?? [], given, deleted), { model, sandbox, signal, ...settings });

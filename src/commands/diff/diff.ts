@@ -7,7 +7,7 @@ import { scopeFromEnvironment } from '../../select/scope.ts';
 import { createEngines } from '../../template/engines.ts';
 import { withCluster } from '../common/cluster.ts';
 import type { ClusterFlags } from '../common/flags.ts';
-import { keepHeapSmall } from '../common/heap.ts';
+import { limitHeapGrowth } from '../common/heap.ts';
 import { print, printError } from '../common/print.ts';
 import { type PruneFlags, readPruneDefaults } from '../common/prune-flags.ts';
 import { showProgress } from '../common/terminal.ts';
@@ -44,7 +44,7 @@ export async function diffCommand(options: DiffOptions): Promise<number> {
   const pruneDefaults = readPruneDefaults(options);
   const scope = scopeFromEnvironment(process.env, options.operatorNamespace);
   const report = new Report(process.stderr);
-  keepHeapSmall();
+  limitHeapGrowth();
   const engines = createEngines();
   try {
     const settings = { engines, scope, pruneDefaults, onProgress: showProgress };
@@ -54,6 +54,11 @@ export async function diffCommand(options: DiffOptions): Promise<number> {
     await print([placeholders.shown(`${FORMATS[output](result).join('\n')}\n`)]);
     for (const error of shortened(result.errors)) report.error(error);
     return report.failed ? 2 : Number(result.changes.length > 0);
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    // Node would exit with 1, which a pipeline takes for a preview that has found changes.
+    console.error(error);
+    return 2;
   } finally {
     engines.close();
   }

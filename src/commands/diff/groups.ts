@@ -1,4 +1,14 @@
-import { groupKind, isObject, type Json, type JsonObject, own, put, sameJson } from '../../api/object.ts';
+import { randomUUID } from 'node:crypto';
+import {
+  groupKind,
+  isObject,
+  type Json,
+  type JsonObject,
+  own,
+  put,
+  type StringMap,
+  sameJson,
+} from '../../api/object.ts';
 import { type Content, contentOf } from '../../enforce/snapshot.ts';
 import { mapStrings } from '../../generated-values/placeholders.ts';
 import { objectDiff, unifiedDiff } from '../common/diff-lines.ts';
@@ -9,6 +19,8 @@ export interface Member {
   readonly namespace?: string | undefined;
   readonly name: string;
   readonly source?: string | undefined;
+  /** What each placeholder in the diff stands for. */
+  values?: StringMap | undefined;
 }
 
 /** One change, and the objects that get it. This is also its form in JSON. */
@@ -22,7 +34,7 @@ export interface Group {
   readonly losesData: boolean;
   readonly count: number;
   readonly objects: readonly Member[];
-  /** Of several objects it has only the fields that change, and `<namespace>`, `<name>` or `<source>` for their own. */
+  /** Of several objects it has only the fields that change, and placeholders such as `<namespace>`. */
   readonly diff: readonly string[];
 }
 
@@ -38,10 +50,12 @@ interface Gathering {
   readonly objects: Member[];
 }
 
-const OWN_TEXT = ['namespace', 'name', 'source'] as const;
+type Word = [placeholder: string, text: string];
+
+const FILLER = randomUUID();
 const WORD = /[A-Za-z0-9]/;
 
-/** Changes are equal if they differ only where each object has its own namespace, name or source. */
+/** Changes are equal if they differ only where each object has its own namespace, name, source or source's label. */
 export function grouped(actions: Iterable<Action>): Grouped {
   const gatherings = new Map<string, Gathering>();
   let markersOnly = 0;
@@ -52,20 +66,13 @@ export function grouped(actions: Iterable<Action>): Grouped {
       markersOnly++;
       continue;
     }
-    const member: Member = { namespace: ref.namespace, name: ref.name, source };
+    const [words, values] = [wordsOf(action), {}];
     const { apiVersion, kind } = ref.resource;
-    const key = JSON.stringify([
-      verb,
-      apiVersion,
-      kind,
-      config,
-      why,
-      isPatch,
-      losesData,
-      general(sides, member, OWN_TEXT),
-    ]);
+    const key =
+      JSON.stringify([verb, apiVersion, kind, config, why, isPatch, losesData]) +
+      JSON.stringify(sides, (_, value) => (typeof value === 'string' ? withPlaceholders(value, words, values) : value));
     const gathering = gatherings.get(key) ?? { first: action, sides, objects: [] };
-    gathering.objects.push(member);
+    gathering.objects.push({ namespace: ref.namespace, name: ref.name, source, values });
     gatherings.set(key, gathering);
   }
   return { groups: [...gatherings.values()].map(groupOf), markersOnly };
@@ -75,28 +82,35 @@ function groupOf(gathering: Gathering): Group {
   const { first, objects } = gathering;
   const { verb: action, config, why, isPatch: patch = false, losesData = false } = first;
   const { apiVersion, kind } = first.ref.resource;
-  return {
-    action,
-    apiVersion,
-    kind,
-    config,
-    why,
-    patch,
-    losesData,
-    count: objects.length,
-    objects,
-    diff: diffOf(gathering),
-  };
+  // What is the same for all needs no placeholder.
+  const constant = Object.entries(objects[0]?.values ?? {}).filter(([placeholder, text]) =>
+    objects.every(({ values }) => values?.[placeholder] === text),
+  );
+  for (const member of objects) {
+    for (const [placeholder] of constant) delete member.values?.[placeholder];
+    if (Object.keys(member.values ?? {}).length === 0) member.values = undefined;
+  }
+  const diff = diffOf(gathering);
+  return { action, apiVersion, kind, config, why, patch, losesData, count: objects.length, objects, diff };
 }
 
 function diffOf({ first, sides, objects }: Gathering): string[] {
-  const [member] = objects as [Member];
   const [from, to] = contentsOf(first);
   if (sides === null || !to) return [];
   if (objects.length === 1) return objectDiff(first.ref, from, to, first.secrets ?? []);
-  const varying = OWN_TEXT.filter((field) => objects.some((each) => each[field] !== member[field]));
-  const [before, after] = general(sides, member, varying) as [Json, Json];
-  return unifiedDiff(before, after, Number.MAX_SAFE_INTEGER);
+  const isVarying = ([placeholder]: Word): boolean => objects[0]?.values?.[placeholder] !== undefined;
+  // A constant word stands for itself, so that no shorter one is found within it.
+  const words = wordsOf(first).map((word): Word => (isVarying(word) ? word : [word[1], word[1]]));
+  const [before, after] = mapStrings(sides, (text) => withPlaceholders(text, words, {})) as [Json, Json];
+  fill(before, after);
+  return unifiedDiff(before, after, Number.MAX_SAFE_INTEGER).filter((line) => !line.includes(FILLER));
+}
+
+/** A map that only gains or loses keys has none of them on one side, and must not be shown as empty there. */
+function fill(before: Json | undefined, after: Json | undefined): void {
+  if (!isObject(before) || !isObject(after)) return;
+  for (const key of Object.keys(before)) fill(before[key], own(after, key));
+  before[FILLER] = after[FILLER] = 0;
 }
 
 function contentsOf({ before, after }: Action): [Content | undefined, Content | undefined] {
@@ -128,21 +142,25 @@ function differing(side: JsonObject, other: JsonObject): JsonObject {
   return fields;
 }
 
-function general(sides: Json, member: Member, fields: readonly (keyof Member)[]): Json {
-  const words = fields.flatMap((field) => (member[field] ? [{ field, text: member[field] }] : []));
-  words.sort((a, b) => b.text.length - a.text.length);
-  return mapStrings(sides, (text) => withPlaceholders(text, words));
+/** The texts that are the object's own, by their placeholders, with the longest first. */
+function wordsOf({ ref, source, labels = {} }: Action): Word[] {
+  const ofLabels = Object.entries(labels).map(([key, text]) => [`<label ${key}>`, text]);
+  const all = [['<namespace>', ref.namespace], ['<name>', ref.name], ['<source>', source], ...ofLabels];
+  return all.filter((word): word is Word => !!word[1]).sort(([, a], [, b]) => b.length - a.length);
 }
 
-/** Only whole words are replaced, the longest first. */
-function withPlaceholders(text: string, [word, ...shorter]: readonly { field: string; text: string }[]): string {
-  if (!word) return text;
+/** Only whole words are replaced. Each that is found is noted in `used`. */
+function withPlaceholders(text: string, words: readonly Word[], used: StringMap): string {
+  const index = words.findIndex(([, word]) => text.includes(word));
+  if (index < 0) return text;
+  const [[placeholder, word], ...shorter] = words.slice(index) as [Word, ...Word[]];
   let [result, from] = ['', 0];
-  for (let at = text.indexOf(word.text); at >= 0; at = text.indexOf(word.text, Math.max(from, at + 1))) {
-    const end = at + word.text.length;
+  for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, Math.max(from, at + 1))) {
+    const end = at + word.length;
     if (WORD.test(text.charAt(at - 1) + text.charAt(end))) continue;
-    result += `${withPlaceholders(text.slice(from, at), shorter)}<${word.field}>`;
+    result += withPlaceholders(text.slice(from, at), shorter, used) + placeholder;
+    used[placeholder] = word;
     from = end;
   }
-  return result + withPlaceholders(text.slice(from), shorter);
+  return result + withPlaceholders(text.slice(from), shorter, used);
 }

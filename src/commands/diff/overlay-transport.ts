@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { MANAGED_LABEL } from '../../api/markers.ts';
 import type { KubeObject } from '../../api/object.ts';
 import type { Client, ListOptions } from '../../kube/client.ts';
 import { ApiError, hasCode } from '../../kube/errors.ts';
@@ -127,9 +128,11 @@ export class OverlayTransport implements Transport {
     const { resource, namespace, query } = route;
     const stream = new Readable({ objectMode: true, read() {} });
     const matches = matcherOf(route);
+    const isOfManaged = query.get('labelSelector') === `${MANAGED_LABEL}=true`;
     const send = (event: OverlayEvent): void => {
       const { object } = event;
       if (namespace && object.metadata.namespace !== namespace) return;
+      if (event.isEcho && isOfManaged && matches(event)) return;
       const shown = object.apiVersion === resource.apiVersion ? object : { ...object, apiVersion: resource.apiVersion };
       stream.push(`${JSON.stringify({ type: matches(event) ? 'MODIFIED' : 'DELETED', object: shown })}\n`);
     };

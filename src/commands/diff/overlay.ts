@@ -1,20 +1,26 @@
-import { RECORD_ANNOTATION } from '../../api/markers.ts';
 import type { KubeObject } from '../../api/object.ts';
-import type { Live, Snapshots } from '../../enforce/snapshot.ts';
+import type { Entry } from '../../controller/model/rows.ts';
+import { Pool } from '../../enforce/pool.ts';
+import type { Live } from '../../enforce/snapshot.ts';
 import { placeholders } from '../../generated-values/placeholders.ts';
 import { crdName, isOlder, type ObjectRef, type Resource } from '../../kube/resource.ts';
 import { asItIs, nextVersion } from '../dry-run/made-up.ts';
 
-/** An object as JSON text, or without `text` one that has been deleted. */
-interface Whole {
-  readonly resourceVersion: string;
-  readonly text?: string;
+/** A snapshot, an object, its JSON text, or only the version at which it was deleted. */
+type Stored = Live | { readonly resourceVersion: string; readonly object?: KubeObject | string };
+
+interface Recent {
+  readonly resource: Resource;
+  readonly stored: { readonly resourceVersion: string; readonly object: KubeObject };
+  readonly writer: Entry | undefined;
 }
 
 /** An object, or only the name and the version of one that is gone. */
 export interface OverlayEvent {
   readonly object: KubeObject;
   readonly exists: boolean;
+  /** The controller has written it as a managed object, and needs no event on that watch. */
+  readonly isEcho?: boolean;
 }
 
 type Listener = (event: OverlayEvent) => void;
@@ -22,16 +28,13 @@ type Listener = (event: OverlayEvent) => void;
 /** What a preview has written and deleted. It lies over the cluster's own objects, if there is a cluster. */
 export class Overlay {
   /** By namespace, and then by `<plural>.<group>/<name>`. */
-  readonly #objects = new Map<string, Map<string, Live | Whole>>();
+  readonly #objects = new Map<string, Map<string, Stored>>();
   /** Namespaces that have been deleted, with all that the cluster has in them. */
   readonly #emptied = new Set<string>();
   readonly #resources = new Map<string, Resource>();
   readonly #listeners = new Map<string, Set<Listener>>();
-  readonly #snapshots: Snapshots;
-
-  constructor(snapshots: Snapshots) {
-    this.#snapshots = snapshots;
-  }
+  readonly #keys = new Pool((key) => key);
+  readonly #recent: Recent[] = [];
 
   /** The kinds that have been written. */
   get resources(): Resource[] {
@@ -39,12 +42,12 @@ export class Overlay {
   }
 
   /** Whether the cluster's own object of this name no longer counts. */
-  covers({ resource, namespace = '', name }: ObjectRef): boolean {
-    return this.#emptied.has(namespace) || (this.#objects.get(namespace)?.has(`${crdName(resource)}/${name}`) ?? false);
+  covers(ref: ObjectRef): boolean {
+    return this.#emptied.has(ref.namespace ?? '') || this.#find(ref) !== undefined;
   }
 
   get(ref: ObjectRef): KubeObject | undefined {
-    const stored = this.#objects.get(ref.namespace ?? '')?.get(`${crdName(ref.resource)}/${ref.name}`);
+    const stored = this.#find(ref);
     const event = stored && this.#eventOf(ref, stored);
     return event?.exists ? event.object : undefined;
   }
@@ -61,16 +64,18 @@ export class Overlay {
     }
   }
 
-  /** The object must have a made-up version. */
-  put(resource: Resource, given: KubeObject): void {
-    const { namespace, name, resourceVersion = '', annotations } = given.metadata;
-    // There may be a hundred thousand of the operator's objects, and a snapshot shares their equal parts.
-    const isPlain = annotations?.[RECORD_ANNOTATION] !== undefined && Object.keys(given.status ?? {}).length === 0;
-    const live = isPlain ? this.#snapshots.live(given) : undefined;
-    const isCompact = live && !placeholders.areIn(live.body) && !placeholders.areIn(live.metadata);
-    const object = isCompact ? given : placeholders.substitute(given, (text) => placeholders.shown(text));
-    this.#store({ resource, namespace, name }, isCompact ? live : { resourceVersion, text: JSON.stringify(object) });
-    this.#tell(resource, { object, exists: true });
+  /** The object must have a made-up version. `writer` is the controller's entry, if it is the answer to its write. */
+  put(resource: Resource, given: KubeObject, writer?: Entry): void {
+    const { namespace, name, resourceVersion = '' } = given.metadata;
+    const hasValues =
+      !writer || writer.claims.some(({ desired }) => placeholders.areIn(desired.body + desired.metadata));
+    const object = hasValues ? placeholders.substitute(given, (text) => placeholders.shown(text)) : given;
+    const isEcho = writer !== undefined && !writer.kind.patchedBy && !writer.kind.isSource;
+    const stored = { resourceVersion, object };
+    this.#store({ resource, namespace, name }, stored);
+    if (this.#recent.push({ resource, stored, writer: hasValues ? undefined : writer }) === 1)
+      setImmediate(() => this.#compact());
+    this.#tell(resource, { object, exists: true, isEcho });
   }
 
   remove(ref: ObjectRef): void {
@@ -95,11 +100,29 @@ export class Overlay {
     return () => void listeners.delete(listener);
   }
 
-  #store({ resource, namespace = '', name }: ObjectRef, stored: Live | Whole): void {
+  /** There may be a hundred thousand objects, so each is kept as the snapshot that the controller has made by now. */
+  #compact(): void {
+    for (const { resource, stored, writer } of this.#recent.splice(0)) {
+      const { resourceVersion, object } = stored;
+      const ref = { resource, namespace: object.metadata.namespace, name: object.metadata.name };
+      const live = Object.keys(object.status ?? {}).length === 0 ? writer?.live : undefined;
+      if (this.#find(ref) !== stored) continue;
+      this.#store(
+        ref,
+        live?.resourceVersion === resourceVersion ? live : { resourceVersion, object: JSON.stringify(object) },
+      );
+    }
+  }
+
+  #find({ resource, namespace = '', name }: ObjectRef): Stored | undefined {
+    return this.#objects.get(namespace)?.get(`${crdName(resource)}/${name}`);
+  }
+
+  #store({ resource, namespace = '', name }: ObjectRef, stored: Stored): void {
     const type = crdName(resource);
-    const objects = this.#objects.get(namespace) ?? new Map<string, Live | Whole>();
+    const objects = this.#objects.get(namespace) ?? new Map<string, Stored>();
     // Pooled, since most namespaces have objects of the same names.
-    this.#objects.set(namespace, objects.set(this.#snapshots.text(`${type}/${name}`), stored));
+    this.#objects.set(namespace, objects.set(this.#keys.get(`${type}/${name}`), stored));
     if (resource.kind || !this.#resources.has(type)) this.#resources.set(type, resource);
   }
 
@@ -108,12 +131,13 @@ export class Overlay {
   }
 
   /** There is no conversion, so an object is the same in every version of its kind. */
-  #eventOf({ resource: asked, namespace, name }: ObjectRef, stored: Live | Whole): OverlayEvent {
+  #eventOf({ resource: asked, namespace, name }: ObjectRef, stored: Stored): OverlayEvent {
     const resource = this.#resources.get(crdName(asked)) ?? asked;
     const type = { apiVersion: asked.apiVersion, kind: resource.kind };
     if ('uid' in stored)
       return { object: Object.assign(asItIs({ resource, namespace, name }, stored), type), exists: true };
-    if (stored.text) return { object: Object.assign(JSON.parse(stored.text), type), exists: true };
+    const text = typeof stored.object === 'object' ? JSON.stringify(stored.object) : stored.object;
+    if (text) return { object: Object.assign(JSON.parse(text), type), exists: true };
     const metadata = { name, resourceVersion: stored.resourceVersion, ...(namespace && { namespace }) };
     return { object: { metadata, ...type }, exists: false };
   }

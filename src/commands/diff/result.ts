@@ -39,8 +39,10 @@ export function nameOf({ namespace, name }: Member): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
-/** Its source is named only if the change shows it. */
-export function memberLines({ objects, diff }: Group): string[] {
-  const showsSource = diff.some((line) => line.includes('<source>'));
-  return objects.map((member) => (showsSource ? `${nameOf(member)} (source ${member.source})` : nameOf(member)));
+/** Each object, with what the placeholders stand for where its name does not say. */
+export function memberLines({ objects }: Group): string[] {
+  return objects.map((member) => {
+    const others = Object.entries(member.values ?? {}).filter(([placeholder]) => !/^<name(space)?>$/.test(placeholder));
+    return [nameOf(member), ...others.map(([placeholder, text]) => `${placeholder} is ${text}`)].join(', ');
+  });
 }

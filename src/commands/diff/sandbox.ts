@@ -1,7 +1,7 @@
 import { type KubeObject, mayHaveCrd } from '../../api/object.ts';
 import type { Job } from '../../controller/decide/step.ts';
 import { ApiWriter, refOf } from '../../controller/execute/writer.ts';
-import type { Live, Snapshots } from '../../enforce/snapshot.ts';
+import type { Live } from '../../enforce/snapshot.ts';
 import { Client } from '../../kube/client.ts';
 import { systemClock } from '../../kube/clock.ts';
 import { hasCode } from '../../kube/errors.ts';
@@ -42,10 +42,10 @@ export class Sandbox implements Stage {
   readonly #crds = new Map<string, Promise<KubeObject | undefined>>();
 
   /** The client of a cluster must refuse any write but a dry run. */
-  constructor(base: Client | Catalog, snapshots: Snapshots, signal: AbortSignal) {
+  constructor(base: Client | Catalog, signal: AbortSignal) {
     this.#cluster = base instanceof Client ? base : undefined;
     this.#server = this.#cluster && new ApiWriter(this.#cluster, { dryRun: true });
-    this.overlay = new Overlay(snapshots);
+    this.overlay = new Overlay();
     this.discovery = new OverlayDiscovery(this.overlay, base);
     this.transport = new OverlayTransport(this.overlay, this.discovery, this.#cluster);
     this.client = new Client(this.transport, { userAgent: '', signal, clock: systemClock });
@@ -101,8 +101,8 @@ export class Sandbox implements Stage {
     }
   }
 
-  put({ resource }: Job, object: KubeObject): void {
-    this.overlay.put(resource, object);
+  put({ resource, entry }: Job, object: KubeObject): void {
+    this.overlay.put(resource, object, entry);
   }
 
   delete(job: Job, live: Live): KubeObject | undefined {

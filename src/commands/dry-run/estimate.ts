@@ -3,7 +3,7 @@ import type { Job, Update } from '../../controller/decide/step.ts';
 import { refOf, type Writer } from '../../controller/execute/writer.ts';
 import { isUnownedExtra } from '../../enforce/compare/baseline.ts';
 import type { Difference } from '../../enforce/compare/compare.ts';
-import { applyPatch, type PatchOperation } from '../../enforce/requests/json-patch.ts';
+import { applyPatch, type PatchOperation, patchInPlace } from '../../enforce/requests/json-patch.ts';
 import { manifestOf, undoing } from '../../enforce/requests/requests.ts';
 import type { Content, Live } from '../../enforce/snapshot.ts';
 import { ApiError } from '../../kube/errors.ts';
@@ -33,8 +33,9 @@ export class Estimate implements Trial {
 
   dryRunUpdate(job: Job, live: Live, found: readonly Difference[]): Promise<KubeObject> {
     // What nobody owns, the server has put there, and would again.
-    const undone = found.filter((difference) => !isUnownedExtra(difference));
-    return this.#patched(job, asItIs(refOf(job), live), undoing(live, undone));
+    const wanted = found.filter((difference) => !isUnownedExtra(difference));
+    const before = asItIs(refOf(job), live);
+    return this.#stored(job, before, undone(before, live, wanted));
   }
 
   async dryRunCreate(job: Job, content: Content, name: string = job.entry.name): Promise<KubeObject> {
@@ -56,20 +57,19 @@ export class Estimate implements Trial {
 
   async apply(job: Job, { target, live, found }: Update): Promise<KubeObject> {
     const before = asItIs(refOf(job), live);
-    const after = await this.#patched(job, before, undoing(live, found));
+    const after = await this.#stored(job, before, undone(before, live, found));
     after.metadata.managedFields = afterApply(before, after, job.manager, target.content);
     return after;
   }
 
   async patch(job: Job, live: Live, operations: PatchOperation[]): Promise<KubeObject> {
     const before = asItIs(refOf(job), live);
-    const after = await this.#patched(job, before, operations);
+    const after = await this.#stored(job, before, applyPatch(before, operations));
     after.metadata.managedFields = afterUpdate(before, after, job.manager);
     return after;
   }
 
-  async #patched({ resource }: Job, before: KubeObject, operations: PatchOperation[]): Promise<KubeObject> {
-    const after = applyPatch(before, operations);
+  async #stored({ resource }: Job, before: KubeObject, after: KubeObject): Promise<KubeObject> {
     asUpdateOf(before, after, await this.#knowledge.crdOf(resource));
     const field = immutableChange(before, after);
     if (field) throw new ApiError(422, { reason: 'Invalid', message: `${field}: field is immutable` });
@@ -83,9 +83,15 @@ function keepKeyOrder(after: Json | undefined, before: Json | undefined): void {
   if (typeof after !== 'object' || typeof before !== 'object' || !after || !before) return;
   for (const [key, value] of Object.entries(after)) {
     const stored = own(before as JsonObject, key);
-    if (sameJson(value, stored)) put(after as JsonObject, key, structuredClone(stored));
+    if (sameJson(value, stored)) put(after as JsonObject, key, stored);
     else keepKeyOrder(value, stored);
   }
+}
+
+/** `undoing` replaces whole fields of the object and of its metadata, so the others need no copy. */
+function undone(before: KubeObject, live: Live, found: readonly Difference[]): KubeObject {
+  const copy = Object.assign({}, before, { metadata: { ...before.metadata } });
+  return patchInPlace(copy, undoing(live, found));
 }
 
 /** Makes `after` what the server would store in place of `before`. */

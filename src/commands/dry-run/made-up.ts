@@ -1,4 +1,5 @@
 import type { KubeObject } from '../../api/object.ts';
+import { Pool } from '../../enforce/pool.ts';
 import { objectOf } from '../../enforce/requests/requests.ts';
 import type { Live } from '../../enforce/snapshot.ts';
 import { isOlder, type ObjectRef } from '../../kube/resource.ts';
@@ -6,6 +7,8 @@ import { isOlder, type ObjectRef } from '../../kube/resource.ts';
 /** Above any real version, so that nothing which is read later can take back what has been made up. */
 const FIRST_VERSION = 10n ** 19n;
 const FIRST = String(FIRST_VERSION);
+
+const TIMES = new Pool((seconds) => `${new Date(Number(seconds) * 1000).toISOString().slice(0, 19)}Z`);
 
 let latest = FIRST_VERSION;
 
@@ -43,5 +46,5 @@ export function asItIs(ref: ObjectRef, live: Live): KubeObject {
 
 /** As the server writes it, in whole seconds. */
 export function timestamp(seconds: number = Date.now() / 1000): string {
-  return `${new Date(seconds * 1000).toISOString().slice(0, 19)}Z`;
+  return TIMES.get(String(Math.floor(seconds)));
 }

@@ -22,6 +22,8 @@ export interface Change {
   readonly source: string | undefined;
   readonly before: Live | undefined;
   readonly after: Snapshot | undefined;
+  /** Rises with each write, of any object. */
+  readonly serial: number;
   readonly verb: 'create' | 'update' | 'recreate' | 'delete' | 'release';
 }
 
@@ -44,6 +46,7 @@ export class RecordingWriter implements Writer {
   readonly #snapshots = new Snapshots();
   /** The targets that a takeover has reached already, so that the apply which follows it has nothing left to do. */
   readonly #reached = new Map<Entry, Content>();
+  #serial = 0;
 
   constructor(stage: Stage) {
     this.#stage = stage;
@@ -137,7 +140,7 @@ export class RecordingWriter implements Writer {
     // As `before` is, the result is kept without its status, unless that is written with the rest.
     const keepsStatus = !before || (object?.status !== undefined && 'status' in contentOf(before));
     const after = object && this.#snapshots.desired(keepsStatus ? object : { ...object, status: undefined });
-    this.changes.set(entry, { job, config, source, before, after, verb });
+    this.changes.set(entry, { job, config, source, before, after, verb, serial: this.#serial++ });
   }
 
   #pretend(job: Job, object: KubeObject, live: Live | undefined): KubeObject {

@@ -6,7 +6,10 @@ export type { PatchOperation };
 
 /** The object as it would be after one of our own JSON patches, whose paths all exist. */
 export function applyPatch(object: KubeObject, operations: readonly PatchOperation[]): KubeObject {
-  const patched = structuredClone(object);
+  return patchInPlace(structuredClone(object), operations);
+}
+
+export function patchInPlace(patched: KubeObject, operations: readonly PatchOperation[]): KubeObject {
   for (const operation of operations) {
     const steps = operation.path.split('/').map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
     const key = steps.pop() as string;
