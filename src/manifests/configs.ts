@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { InputError } from '../api/errors.ts';
 import { API_GROUP, API_VERSION, CONFIG_KIND_NAMES, type ConfigKind, isConfigKind } from '../api/kinds.ts';
 import { groupOf, isObject, type Json, type JsonObject } from '../api/object.ts';
-import { type Config, SPEC_SCHEMAS } from '../api/spec.ts';
+import { type Config, type ConfigSpec, SPEC_SCHEMAS } from '../api/spec.ts';
+import { templateLabel } from '../enforce/order.ts';
 import { Layout } from './layout.ts';
 import type { Manifest } from './manifests.ts';
 import { problemsAgainst } from './problems.ts';
@@ -48,7 +49,11 @@ export function configsIn(
     const earlier = configs.get(id);
     if (earlier) report.warn(`${subject()}: replaces ${earlier.subject()}`);
     if (problems.length === 0)
-      configs.set(id, { config: config as Config, subject, templateSubject: templateSubjects(id, where, layout) });
+      configs.set(id, {
+        config: config as Config,
+        subject,
+        templateSubject: templateSubjects(id, where, layout, (config as Config).spec),
+      });
   }
   return [...configs.values()];
 }
@@ -70,11 +75,17 @@ function reportNearMiss(
 }
 
 /** Finding a line takes a pass over the file, and each source asks again, so the answers are kept. */
-function templateSubjects(id: string, where: Manifest['where'], layout: Layout): ConfigFile['templateSubject'] {
+function templateSubjects(
+  id: string,
+  where: Manifest['where'],
+  layout: Layout,
+  spec?: ConfigSpec,
+): ConfigFile['templateSubject'] {
   const places = new Map<string, string>();
   return (index, line) => {
     const path = ['spec', 'templates', index];
-    const part = line === undefined ? `template ${index}` : `template ${index}, line ${line}`;
+    const label = templateLabel(index, spec?.templates?.[index]?.name);
+    const part = line === undefined ? `template ${label}` : `template ${label}, line ${line}`;
     if (!places.has(part)) {
       places.set(part, line === undefined ? where(...path) : layout.within(where(...path, 'objectTemplate'), line));
     }

@@ -1,6 +1,7 @@
 import { RETAINED_LABEL } from '../../api/markers.ts';
 import { groupKind, type KubeObject } from '../../api/object.ts';
 import { nameOfConfig } from '../../controller/model/rows.ts';
+import { readyWhenOf } from '../../enforce/health/ready-when.ts';
 import { compilePolicies, type Policy } from '../../enforce/policy.ts';
 import { redact, secretValues, spellingsOf } from '../../enforce/secrets.ts';
 import { isWrittenOnce } from '../../enforce/written-once.ts';
@@ -80,6 +81,9 @@ async function compileTemplates(
   const { templateEngine = 'Go', definitions } = file.config.spec ?? {};
   const templates = new Set<OfflineTemplate>();
   for (const policy of policies) {
+    offline.report.attempt(file.subject('spec', 'templates', policy.index, 'readyWhen'), () =>
+      readyWhenOf(file.config.spec ?? {}, policy.index, offline.engines),
+    );
     const template = offline.engines.compile(templateEngine, policy.text, definitions);
     const failure = await syntaxFailureOf(template, templateEngine === 'Nunjucks');
     if (failure) offline.report.error(`${file.templateSubject(policy.index, failure.line)}: ${failure.message}`);
