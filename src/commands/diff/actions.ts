@@ -9,6 +9,7 @@ import { HOLDS_DATA } from '../common/data-warning.ts';
 import type { Change } from '../dry-run/recording-writer.ts';
 import type { FileChange } from './files.ts';
 import type { Preview } from './preview.ts';
+import { wavesAfter } from './waves.ts';
 
 export type Verb = Change['verb'] | 'retain' | 'prune later';
 
@@ -32,7 +33,7 @@ export interface Action {
 }
 
 /** In the order in which they are shown: first the files, and then what follows from them. */
-export function* actionsIn({ model, writer, files, deleted, relevance }: Preview): Generator<Action> {
+export function* actionsIn({ model, writer, files, before, deleted, relevance }: Preview): Generator<Action> {
   yield* sorted(files.changes, ({ ref }) => `${ref.resource.kind} ${ref.namespace} ${ref.name}`).map(ofFile);
   const changes = [...byObject(writer.changes.values())].filter((all) => all.some((each) => relevance.change(each)));
   for (const all of sorted(changes, ([{ job, config }]) => `${config.key} ${job.entry.key} ${job.entry.kind.name}`))

@@ -77,7 +77,7 @@ async function rehearse(base: Tree, tree: Tree, settings: PreviewSettings, signa
       'what tenants have put in a Namespace is not in the files; unless its template or a flag allows deleting data, ' +
         'the operator retains one that holds any',
   ].filter((note) => typeof note === 'string');
-  return { model, writer, files, deleted, notes, relevance: EVERYTHING };
+  return { model, writer, files, before: base.configs, deleted, notes, relevance: EVERYTHING };
 }
 
 /** Those that the files' objects are in, or that a template writes to, and that nothing makes. */

@@ -47,7 +47,15 @@ export async function againstCluster(
     sandbox.transport.readAsUser && "you may not act as a config's serviceAccount, so its reads used your own rights",
     lacksKey && "you may not read the operator's key, so each object's record was believed unchecked",
   ].filter((note) => typeof note === 'string');
-  return { model, writer, files, deleted, notes, relevance: tree ? followersOf(named, files, writer) : EVERYTHING };
+  return {
+    model,
+    writer,
+    files,
+    before: stored ?? [],
+    deleted,
+    notes,
+    relevance: tree ? followersOf(named, files, writer) : EVERYTHING,
+  };
 }
 
 function configsAfter(

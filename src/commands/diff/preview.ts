@@ -21,6 +21,8 @@ export interface Preview {
   readonly model: Model;
   readonly writer: RecordingWriter;
   readonly files: Files;
+  /** The configs as they were before the change. */
+  readonly before: readonly Config[];
   /** The configs that count as deleted. */
   readonly deleted: readonly Config[];
   readonly relevance: Relevance;

@@ -8,7 +8,7 @@ import { createEngines } from '../../template/engines.ts';
 import { showProgress } from '../common/terminal.ts';
 import { CheckingWriter } from './checking-writer.ts';
 import { pretendingController } from './controller.ts';
-import { recall } from './memory.ts';
+import { recall, recallRevisions } from './memory.ts';
 
 export interface CheckOptions extends Omit<PlanSettings, 'engines'> {
   /** It must refuse any write but a dry run. */
@@ -36,7 +36,7 @@ export async function checkCluster(configs: readonly Config[], options: CheckOpt
   setMaxListeners(0, signal);
   try {
     const model = new Model({ ...options, engines }, client.clock);
-    await recall(model, client, configs);
+    await Promise.all([recall(model, client, configs), recallRevisions(model, client, configs)]);
     const writer = new CheckingWriter(client);
     const controller = pretendingController(configs.map(unsuspended), { model, client, writer, signal });
     do {

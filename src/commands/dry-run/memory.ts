@@ -5,6 +5,7 @@ import { type Claim, nameOfConfig } from '../../controller/model/rows.ts';
 import { KeyStore } from '../../controller/store/key.ts';
 import { Memory } from '../../controller/store/memory.ts';
 import { loadFormat1 } from '../../controller/store/once-store.ts';
+import { RolloutStore } from '../../controller/store/rollout-store.ts';
 import { Store } from '../../controller/store/store.ts';
 import { TrustStore } from '../../controller/store/trust.ts';
 import { Seals } from '../../enforce/records/seals.ts';
@@ -19,6 +20,14 @@ export async function recall(model: Model, client: Client, configs: readonly Con
   if (!namespace) return loadFormat1(model.once, configs);
   if (await new Memory(model, client, namespace).read().catch(unlessForbidden)) return;
   model.once.presumesMade = madeByNow(model, configs);
+}
+
+/** Has each source rendered by its own revision. Those that the caller may not read count as lost. */
+export async function recallRevisions(model: Model, client: Client, configs: readonly Config[]): Promise<void> {
+  const namespace = operatorNamespaceOf(configs);
+  if (!namespace || !configs.some(({ spec }) => spec?.rollout)) return;
+  const stored = await new RolloutStore(new Store(client, namespace)).read(() => {}).catch(unlessForbidden);
+  model.rollouts.load(stored ?? []);
 }
 
 /** For a command that only reads records. */

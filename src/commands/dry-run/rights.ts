@@ -1,5 +1,6 @@
 import type { RenderErrorStatus } from '../../api/status.ts';
 import { outcomeOfError } from '../../controller/decide/errors.ts';
+import { lostRevision } from '../../controller/model/revisions.ts';
 import type { ConfigState, Pair } from '../../controller/model/rows.ts';
 import { failedCollection } from '../../controller/model/sources.ts';
 
@@ -33,9 +34,18 @@ export function stateOfError({ unchecked, rejected }: RenderError): string {
 export function lackToRender(config: ConfigState, sources: readonly string[]): string | undefined {
   const unreadable = failedCollection(config.sources)?.watch.error;
   const errors = sources.flatMap((source) => config.pairs.get(source)?.trouble?.errors ?? []);
-  return [...(unreadable ? [outcomeOfError(unreadable)] : []), ...errors]
-    .map(({ message }) => lackOfRights(message, config))
-    .find((lack) => lack !== undefined);
+  const failures = [...(unreadable ? [outcomeOfError(unreadable)] : []), ...errors];
+  return [
+    ...failures.map(({ message }) => lackOfRights(message, config)),
+    ...sources.map((source) => lackToKnowRevision(config, source)),
+  ].find((lack) => lack !== undefined);
+}
+
+/** The source's revision is lost only to the caller, since the operator does not miss it. */
+export function lackToKnowRevision(config: ConfigState, source: string): string | undefined {
+  const lost = lostRevision(config, source);
+  const isHidden = lost && !config.object.status?.rollout?.lostRevisions?.includes(lost.id);
+  return isHidden ? "your rights do not allow the check: the source's revision is in the operator's store" : undefined;
 }
 
 export function errorsAsSeenByCaller({ trouble, config }: Pair): RenderError[] {

@@ -3,6 +3,7 @@ import type { KubeObject } from '../../api/object.ts';
 import type { Mode } from '../../api/spec.ts';
 import { culpritsOf } from '../../controller/decide/apply/drift.ts';
 import { placeOf } from '../../controller/decide/claimants.ts';
+import { planFor } from '../../controller/model/revisions.ts';
 import { type Claim, writes } from '../../controller/model/rows.ts';
 import { secretsAround } from '../../controller/model/secrets.ts';
 import { isVisible } from '../../enforce/compare/compare.ts';
@@ -24,12 +25,14 @@ import type { Examination, Examined } from './examine.ts';
 import { recordIn } from './focus.ts';
 import { editsOf, type HeldPaths, pathsOf } from './paths.ts';
 import { whatPruningDoes } from './pruning.ts';
+import { revisionOfSource, type SourceRevision } from './revision.ts';
 import { nameOf, standingOf, visibleChange } from './standing.ts';
 
 /** What one config wants of an object, or wanted: without a template, it no longer renders it. */
 export interface Interest extends Standing, Partial<HeldPaths> {
   readonly config: string;
   readonly source: string;
+  readonly revision?: SourceRevision | undefined;
   readonly template?: number;
   readonly templateName?: string | undefined;
   readonly mode?: Mode;
@@ -123,6 +126,7 @@ function interestOf(finding: Examined, claim: Claim): Interest {
   return {
     config: pair.config.key,
     source: pair.source,
+    revision: revisionOfSource(pair.config, pair.source),
     template: policy.index,
     templateName: policy.name,
     mode: policy.mode,
@@ -132,7 +136,7 @@ function interestOf(finding: Examined, claim: Claim): Interest {
     ...standingOf(finding, pair.config, finding.outcomeOf(claim)),
     held: held.map((path) => redact(path, secrets)),
     excluded: excluded.map((path) => redact(path, secrets)),
-    excludedPaths: pair.config.plan.spec.templates?.[policy.index]?.excludedPaths,
+    excludedPaths: pair.plan.spec.templates?.[policy.index]?.excludedPaths,
   };
 }
 
@@ -144,12 +148,12 @@ function renderErrorsAround({ model, target, patches }: Examination): Management
     isMissing || (ownership && entry.claims.length === 0) ? entry : [],
   );
   return model.configs.all.flatMap((config) => {
-    const { key, plan, failing } = config;
+    const { key, failing } = config;
     return [...failing]
       .flatMap(errorsAsSeenByCaller)
       .filter(({ template, source = '' }) =>
         unclaimed.some((entry) => {
-          const sources = plan.templates[template]?.reach(placeOf(entry)) ?? [];
+          const sources = planFor(config, source).templates[template]?.reach(placeOf(entry)) ?? [];
           return (entry.kind.patchedBy ?? key) === key && (sources === 'any' || sources.includes(source));
         }),
       )

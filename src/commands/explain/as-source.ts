@@ -5,6 +5,7 @@ import { outcomeOfError } from '../../controller/decide/errors.ts';
 import { describePause, pauseOnSource } from '../../controller/decide/pauses.ts';
 import type { Model } from '../../controller/model/model.ts';
 import { withholdsBindings } from '../../controller/model/pairs.ts';
+import { lostRevision, planFor } from '../../controller/model/revisions.ts';
 import type { ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
 import { failedCollection } from '../../controller/model/sources.ts';
 import { redact, secretValues } from '../../enforce/secrets.ts';
@@ -14,6 +15,7 @@ import type { ObjectName, Standing } from '../common/reported.ts';
 import { findingsOfUnplaced } from '../dry-run/findings.ts';
 import { errorsAsSeenByCaller, type RenderError } from '../dry-run/rights.ts';
 import type { Examination } from './examine.ts';
+import { revisionOfSource, type SourceRevision } from './revision.ts';
 import { nameOf, standingOf } from './standing.ts';
 
 /** What one config makes of a source. */
@@ -22,6 +24,7 @@ export interface SourceInConfig {
   readonly selected: boolean;
   /** Why it is not selected. */
   readonly reason?: string | undefined;
+  readonly revision?: SourceRevision | undefined;
   /** The pause on the source, if one is in force. */
   readonly paused?: string | undefined;
   /** With `gatePods`, whether the Namespace accepts Pods. */
@@ -51,6 +54,7 @@ export function explainSource(examination: Examination): SourceInConfig[] {
       config: config.key,
       selected: pair !== undefined,
       reason: pair ? undefined : whyNot(model, config, target.object),
+      revision: pair || config.revisions ? revisionOfSource(config, sourceKey(target.entry)) : undefined,
       paused: pause && describePause(pause),
       gate: pair && target.object && gateOf(model, config, target.object),
       withholdsBindings: (pair && withholdsBindings(pair)) || undefined,
@@ -75,12 +79,15 @@ function gateOf({ settings }: Model, { key, plan }: ConfigState, { metadata }: K
 }
 
 function whyNot({ sources, settings }: Model, config: ConfigState, source: KubeObject | undefined): string {
-  const { spec, invalid } = config.plan;
+  const { invalid } = config.plan;
   const error = failedCollection(config.sources)?.watch.error;
   if (invalid) return `the config is invalid: ${invalid}`;
   if (config.life !== 'active') return 'the config is being deleted';
   if (error) return outcomeOfError(error).message;
   if (!source) return 'it does not exist';
+  const key = sourceKey(source.metadata);
+  if (lostRevision(config, key)) return 'what its revision selects is not known';
+  const { spec } = planFor(config, key);
   const identities = [...sources.identitiesOf(source.metadata.uid ?? '')];
   const around = { scope: settings.scope, identities, namespaceOf: sources.namespaceOf };
   const clause = failingOwnClause(spec, source) ?? failingSurroundings(spec, source, around);

@@ -11,7 +11,7 @@ import { sleep } from '../../kube/clock.ts';
 import type { ObjectRef } from '../../kube/resource.ts';
 import type { Mark } from '../common/marks.ts';
 import { pretendingController, storedConfigs } from '../dry-run/controller.ts';
-import { recall } from '../dry-run/memory.ts';
+import { recall, recallRevisions } from '../dry-run/memory.ts';
 import { type Change, RecordingWriter } from '../dry-run/recording-writer.ts';
 import { IsolatedStage } from '../dry-run/stage.ts';
 import { Feed } from './feed.ts';
@@ -65,7 +65,7 @@ export async function examine(target: ObjectRef, options: ExamineOptions): Promi
   const configs = await storedConfigs(client);
   if (!configs) throw new InputError('the cluster has no config CRDs, so it has no configs');
   const model = new FocusedModel(options, client.clock);
-  await recall(model, client, configs);
+  await Promise.all([recall(model, client, configs), recallRevisions(model, client, configs)]);
   // The writer passes no result back to the model, since the answer is about the cluster as it is and not about what
   // would follow.
   const writer = new NotingWriter(new IsolatedStage(client));

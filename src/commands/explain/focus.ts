@@ -3,6 +3,7 @@ import { placeOf } from '../../controller/decide/claimants.ts';
 import type { Urgency } from '../../controller/model/events.ts';
 import { Model } from '../../controller/model/model.ts';
 import { isPatchEntry, type PatchEntry, patchParts, unclaimedParts } from '../../controller/model/patches.ts';
+import { templatesInUse } from '../../controller/model/revisions.ts';
 import type { Claim, ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
 import { type ObjectRecord, recordOf } from '../../enforce/records/record.ts';
 import type { ObjectRef } from '../../kube/resource.ts';
@@ -163,8 +164,8 @@ function entriesOf(pair: Pair | undefined): Entry[] {
 }
 
 /** The sources that the templates' text ties to this object. One that any source could render is tied to none. */
-function sourcesNaming({ plan }: ConfigState, entry: Entry): string[] {
-  return plan.templates.flatMap(({ reach }) => {
+function sourcesNaming(config: ConfigState, entry: Entry): string[] {
+  return templatesInUse(config).flatMap(({ reach }) => {
     const sources = reach(placeOf(entry));
     return sources === 'any' ? [] : sources;
   });

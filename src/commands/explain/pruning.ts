@@ -1,5 +1,6 @@
 import { disposalInputFor, type Pruner } from '../../controller/decide/prune/disposal.ts';
 import type { ModelView } from '../../controller/model/model.ts';
+import { templatesInUse } from '../../controller/model/revisions.ts';
 import { type Claim, type ConfigState, type Entry, writes } from '../../controller/model/rows.ts';
 import type { DeletionScope } from '../../enforce/prune/data.ts';
 import { dataIn, scopeOfDeletion } from '../../enforce/prune/data.ts';
@@ -40,7 +41,7 @@ export function whatPruningDoes({ model, target: { entry, change, pruner } }: Ex
   const disposal = disposalOf(input);
   if (disposal !== 'delete') return WORDS[disposal] + guardsOf(config);
   const keepsData = !deletesData(input) && !model.settings.pruneDefaults.deleteData;
-  const data = keepsData ? dataIn(entry.kind.name, entry.live, input.record, config.plan.templates) : undefined;
+  const data = keepsData ? dataIn(entry.kind.name, entry.live, input.record, templatesInUse(config)) : undefined;
   if (data) return `retain it, since it holds ${data}`;
   const scope = scopeOfDeletion(entry.kind.resource);
   return (scope ? DELETIONS[scope][keepsData ? 'keepingData' : 'withData'] : WORDS.delete) + guardsOf(config);

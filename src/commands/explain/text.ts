@@ -8,6 +8,7 @@ import { stateOfError } from '../dry-run/rights.ts';
 import type { Interest, Management } from './as-object.ts';
 import type { SourceInConfig } from './as-source.ts';
 import type { Explanation } from './explanation.ts';
+import { describeRevision } from './revision.ts';
 
 type Field = readonly [label: string, value: string | undefined];
 
@@ -36,8 +37,9 @@ function sourceLines(selections: readonly SourceInConfig[]): string[] {
   const weight = ({ selected, objects }: SourceInConfig): number => (selected ? 2 : Math.min(objects.length, 1));
   return selections
     .toSorted((a, b) => weight(b) - weight(a))
-    .flatMap(({ config, selected, reason, paused, gate, withholdsBindings, renderErrors, objects }) => {
+    .flatMap(({ config, selected, reason, revision, paused, gate, withholdsBindings, renderErrors, objects }) => {
       const details = [
+        ...(revision ? [`its revision is ${describeRevision(revision)}`] : []),
         ...(gate ? [`its gate is ${gate} for Pods`] : []),
         ...(paused && !objects.some(({ state }) => state === 'Paused') ? [`${paintState('Paused')}: ${paused}`] : []),
         ...(withholdsBindings ? ['The Namespace is retained, so its bindings are not rendered'] : []),
@@ -98,6 +100,7 @@ function fieldsOf(interest: Interest): Field[] {
   return [
     ['Config', config],
     ['  Source', source],
+    ['  Revision', interest.revision && describeRevision(interest.revision)],
     ['  Template', mode ? `${templateLabel(template ?? 0, templateName)}, in mode ${mode}` : none],
     ['  State', described(interest)],
     [`  ${HELD[mode ?? ''] ?? 'Held'}`, held && `${listed(held) || 'no field'}${rest}`],

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import type { KubeObject, StringMap } from '../../api/object.ts';
 import { withoutOwnPatch } from '../../enforce/patch/undo.ts';
 import type { ModelView } from '../model/model.ts';
+import type { Plan } from '../model/plan.ts';
 import { membersOf, type Rollout } from '../model/progress.ts';
 import type { ConfigState } from '../model/rows.ts';
 import { type Wave, wavesOf } from '../model/waves.ts';
@@ -18,14 +19,13 @@ export interface WaveSurvey {
 }
 
 export function surveyWaves(model: ModelView, config: ConfigState, rollout: Rollout | undefined): WaveSurvey {
-  const population = populationOf(model, config);
+  const population = populationOf(model, config, config.revisions?.inUse.map(({ plan }) => plan) ?? []);
   const waves = wavesOf(config.plan.spec);
   return { population, waves, unreached: divide(population, waves, rollout) };
 }
 
 /** A source that any revision selects counts, so what an edit starts or stops selecting goes by waves too. */
-function populationOf({ sources }: ModelView, config: ConfigState): Population {
-  const plans = config.revisions?.inUse.map(({ plan }) => plan) ?? [config.plan];
+export function populationOf({ sources }: ModelView, config: ConfigState, plans: readonly Plan[]): Population {
   const isSelected = (source: KubeObject): boolean =>
     plans.some(({ selects }) => selects(source, sources.identitiesOf, sources.namespaceOf));
   const population = new Map<string, StringMap | undefined>();
