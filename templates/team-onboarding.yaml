@@ -21,7 +21,8 @@ spec:
           name: {{ .Name }}-build
           labels:
             team: "{{ .Name }}"
-    - objectTemplate: |
+    - dependsOn: [quota, limits] # nobody gets in before the limits are there
+      objectTemplate: |
         apiVersion: rbac.authorization.k8s.io/v1
         kind: RoleBinding
         metadata:
@@ -35,7 +36,8 @@ spec:
           - apiGroup: rbac.authorization.k8s.io
             kind: Group
             name: "{{ .Name }}"
-    - mode: Exact # an added scope would let pods escape the quota
+    - name: quota
+      mode: Exact # an added scope would let pods escape the quota
       recreate: true # and some scopes cannot be removed in place
       objectTemplate: |
         apiVersion: v1
@@ -48,7 +50,8 @@ spec:
             requests.cpu: "4"
             requests.memory: 8Gi
             pods: "20"
-    - objectTemplate: |
+    - name: limits
+      objectTemplate: |
         apiVersion: v1
         kind: LimitRange
         metadata:

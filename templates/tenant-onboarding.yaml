@@ -22,7 +22,8 @@ spec:
           name: tenant-{{ .Name }}
           labels:
             tenant: {{ .Name | quote }}
-    - objectTemplate: |
+    - dependsOn: [quota] # nobody gets in before the limits are there
+      objectTemplate: |
         apiVersion: rbac.authorization.k8s.io/v1
         kind: RoleBinding
         metadata:
@@ -38,7 +39,8 @@ spec:
             kind: {{ .kind | quote }}
             name: {{ .name | quote }}
           {{- end }}
-    - mode: Exact # an added scope would let pods escape the quota
+    - name: quota
+      mode: Exact # an added scope would let pods escape the quota
       recreate: true # and some scopes cannot be removed in place
       objectTemplate: |
         apiVersion: v1

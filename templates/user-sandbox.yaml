@@ -34,7 +34,8 @@ spec:
             pod-security.kubernetes.io/enforce: baseline
           annotations:
             sandbox-owner: {{ toJson .Name }}
-    - objectTemplate: |
+    - dependsOn: [quota] # nobody gets in before the limits are there
+      objectTemplate: |
         {{- $readable := regexReplaceAll "[^a-z0-9]+" (lower .Name) "-" | trunc 40 | trimAll "-" }}
         {{- $sandbox := printf "sandbox-%s-%s" ($readable | default "user") (sha256sum .Name | trunc 12) }}
         apiVersion: rbac.authorization.k8s.io/v1
@@ -50,7 +51,8 @@ spec:
           - apiGroup: rbac.authorization.k8s.io
             kind: User
             name: {{ toJson .Name }}
-    - mode: Exact # an added scope would let pods escape the quota
+    - name: quota
+      mode: Exact # an added scope would let pods escape the quota
       recreate: true # and some scopes cannot be removed in place
       objectTemplate: |
         {{- $readable := regexReplaceAll "[^a-z0-9]+" (lower .Name) "-" | trunc 40 | trimAll "-" }}
