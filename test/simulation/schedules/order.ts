@@ -1,0 +1,58 @@
+import type { Random } from '../runtime/random.ts';
+import {
+  applyConfig,
+  type ConfigPlan,
+  editTemplate,
+  remove,
+  type TemplatePlan,
+  together,
+  toggleLabel,
+} from '../world/actions.ts';
+import { SICK } from '../world/objects.ts';
+import { kill } from './faults.ts';
+import { config, G1, G1_NOTE, NOTE, type Scenario, slow, TEAMS } from './scenario.ts';
+import { act, strike } from './steps.ts';
+
+const UNLESS_SICK = `{{ not (index .Labels "${SICK}") }}`;
+
+/** Has some configs' templates depend on others, in either direction, and some configs wait for health. */
+export function withOrder(random: Random, plan: ConfigPlan): ConfigPlan {
+  if (!random.chance(0.35)) return plan;
+  const ranks = plan.templates.map(({ kind }) => (kind === 'Namespace' ? 0 : random.between(1, 99)));
+  const templates = plan.templates.map((template, index) => {
+    const earlier = ranks.flatMap((rank, other) =>
+      rank < (ranks[index] ?? 0) && random.chance(0.8) ? `t${other}` : [],
+    );
+    const readyWhen = random.chance(0.6) ? UNLESS_SICK : undefined;
+    return { ...template, order: { name: `t${index}`, dependsOn: earlier, readyWhen } };
+  });
+  return { ...plan, templates, wait: random.chance(0.4) };
+}
+
+const FIRST: TemplatePlan = { ...NOTE, order: { name: 'first', readyWhen: UNLESS_SICK } };
+const SECOND: TemplatePlan = { ...NOTE, name: 'after-*', order: { dependsOn: ['first'] } };
+const ACCESS: TemplatePlan = { ...SECOND, kind: 'RoleBinding', seeded: false };
+const UNBOUND: TemplatePlan = { ...NOTE, kind: 'PersistentVolumeClaim', seeded: false, order: { name: 'first' } };
+const FALLS_SICK = toggleLabel(G1_NOTE, SICK);
+const G1_SECOND = 'ConfigMap/platform/after-g1';
+
+/** Hazards of `dependsOn` and `wait`. */
+export const ORDER_HAZARDS: Readonly<Record<string, Scenario>> = {
+  'dependency-never-healthy': { given: [G1], steps: [act(0, config(TEAMS, [ACCESS, UNBOUND]))] },
+  'dependency-flickers': {
+    given: [G1, applyConfig({ key: TEAMS, selects: 'a', templates: [SECOND, FIRST], wait: true })],
+    steps: [act(0, FALLS_SICK), act(3000, FALLS_SICK), act(3000, FALLS_SICK), act(3000, remove(G1_SECOND))],
+  },
+  'dependant-deleted-while-down': {
+    given: [G1, config(TEAMS, [SECOND, FIRST])],
+    steps: [strike(0, kill(2000)), act(0, together(FALLS_SICK, remove(G1_SECOND)))],
+  },
+  'successor-waits': {
+    given: [G1, config(TEAMS, [ACCESS, FIRST])],
+    steps: [act(0, FALLS_SICK), act(3000, editTemplate(TEAMS, 0, { name: 'renamed-*' }))],
+  },
+  'dependant-listed-late': {
+    given: [G1, config(TEAMS, [FIRST, ACCESS])],
+    steps: [strike(0, kill(2000)), slow(/list rolebindings/, 6000, 10_000), act(0, remove('Group/g1'))],
+  },
+};
