@@ -2,6 +2,7 @@ import { isRetained, keyOfObject, type Stored } from '../world/objects.ts';
 import { valueAt } from '../world/patches.ts';
 import { isBlocked } from './convergence.ts';
 import type { Oracle } from './oracle.ts';
+import { surelyWaits } from './order.ts';
 import { type Claim, type ConfigFacts, failsFor, type Moment, slotOf } from './wants.ts';
 
 // The second promise: access ends when its template no longer renders it. Only what an administrator has set may keep
@@ -69,7 +70,8 @@ function isTemplateKeeping(oracle: Oracle, config: ConfigFacts, claim: Claim): b
     return source === claim.source && !(successor && oracle.origins.of(successor).managed);
   };
   return (
-    config.failures.some((failure) => mayBeItsEdit(oracle, config, claim, failure)) || config.claims.some(isUnwritten)
+    config.failures.some((failure) => mayBeItsEdit(oracle, config, claim, failure)) ||
+    config.claims.some((each) => isUnwritten(each) && !surelyWaits(oracle, each))
   );
 }
 

@@ -8,12 +8,13 @@ import {
   valueIn,
 } from '../world/objects.ts';
 import type { Part } from '../world/patches.ts';
-import { isRemembered, replacedIn } from '../world/store.ts';
+import { isRemembered, isStarted, replacedIn } from '../world/store.ts';
 import { isBarred } from './adoption.ts';
 import { mayHoldData } from './data.ts';
 import type { Evidence } from './evidence.ts';
 import { isApproved } from './limits.ts';
 import type { Oracle } from './oracle.ts';
+import { mayWait } from './order.ts';
 import { isRecordSound } from './patches.ts';
 import { leftoverParts, unpatched } from './patches-at-rest.ts';
 import { type Claim, type ConfigFacts, isPatch, isTroubled, neverUpdates } from './wants.ts';
@@ -64,7 +65,7 @@ export function isInPlace(evidence: Evidence, claim: Claim): boolean {
 /** Whether the claim may have to yield: to a rival, to a config in trouble that held the object, or to a missing lookup. */
 export function mayYield(evidence: Evidence, claim: Claim): boolean {
   const { history } = evidence;
-  if (isBarred(evidence, claim)) return true;
+  if (isBarred(evidence, claim) || mayWait(evidence, claim)) return true;
   const { claims, configs } = history.present;
   const differs = ({ value, shape }: Claim): boolean =>
     value !== claim.value || shape.seeded !== claim.shape.seeded || shape.immutable !== claim.shape.immutable;
@@ -88,7 +89,9 @@ function worded(key: string, problem: string | undefined): string[] {
 function shortfall(evidence: Evidence, key: string, claims: readonly Claim[]): string | undefined {
   const { cluster, history } = evidence;
   const { configs } = history.present;
-  const writers = claims.filter((claim) => !configs.get(claim.config)?.suspended && !isBarred(evidence, claim));
+  const writers = claims.filter(
+    (claim) => !configs.get(claim.config)?.suspended && !isBarred(evidence, claim) && !mayWait(evidence, claim),
+  );
   const namespace = writers[0]?.namespace;
   if (namespace === undefined || (namespace && !cluster.get(`Namespace/${namespace}`))) return undefined;
   if (writers.some(({ shape, value }) => shape.lookup === 'copy' && value === undefined)) return undefined;
@@ -109,6 +112,8 @@ function shortfall(evidence: Evidence, key: string, claims: readonly Claim[]): s
   // A source that took another's name unseen has the same claim, which is not looked at again.
   const hasOneSource = new Set(history.pastClaims(key).map(({ sourceUid }) => sourceUid)).size === 1;
   if (hasOneSource && !history.wasRestored && writers.some(isForgotten)) return 'is not remembered as made';
+  const mayNotComeBack = (claim: Claim): boolean => !!claim.template.dependsOn?.length && !isStarted(cluster, claim);
+  if (hasOneSource && !history.wasRestored && writers.some(mayNotComeBack)) return 'is not remembered as written';
   const isExact = claims.every(({ template }) => template.mode === 'Exact');
   return isExact && object.data?.tenant ? "keeps a tenant's key in mode Exact" : undefined;
 }

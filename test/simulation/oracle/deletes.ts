@@ -157,7 +157,12 @@ function lacksSuccessor({ object, origins, history, key, config, claim, moment }
   const isUnwritten = ({ key, namespace, name, template }: Claim): boolean =>
     template.adopt !== false && !origins.written.has(key) && !origins.terminated.has(namespace || name);
   const cameWithIt = ({ key }: Claim): boolean => !before?.claims.has(key) && !!after?.claims.has(key);
-  return config.claims.some((other) => other.source === source && cameWithIt(other) && isUnwritten(other));
+  // A tenant can keep a dependency unhealthy, so access does not wait for a successor that has one.
+  const isAwaited = ({ template }: Claim): boolean =>
+    !template.dependsOn?.length || !/RoleBinding|Secret/.test(object.kind);
+  return config.claims.some(
+    (other) => other.source === source && cameWithIt(other) && isUnwritten(other) && isAwaited(other),
+  );
 }
 
 function isInUse({ claim, config, moment }: Prune): boolean {

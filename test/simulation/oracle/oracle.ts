@@ -19,6 +19,7 @@ import { type Evidence, isOrphan } from './evidence.ts';
 import { History } from './history.ts';
 import { blockedConfigs } from './limits.ts';
 import { MadeOnce } from './once.ts';
+import { Order } from './order.ts';
 import { isRelease, Origins } from './origins.ts';
 import { objectionToPatch } from './patches.ts';
 import { breaksPause } from './pauses.ts';
@@ -45,6 +46,7 @@ export class Oracle implements Evidence {
   readonly #replaced = new Map<string, Stored>();
   readonly #orphaning = new Set<string>();
   readonly madeOnce = new MadeOnce(this);
+  readonly #order = new Order(this);
   readonly #blockedAt = new Map<string, number>();
 
   constructor(cluster: Cluster, scheduler: Scheduler, defaults: Defaults, object: (objection: string) => void) {
@@ -91,6 +93,7 @@ export class Oracle implements Evidence {
     for (const version of blockedConfigs(this, this.#scheduler.now)) this.#blockedAt.set(version, this.#scheduler.now);
     this.origins.changed(change, this.#scheduler.now);
     this.history.changed(change);
+    if (change.after) this.#order.changed(change.after);
     if (object.kind === 'Namespace' && object.metadata.deletionTimestamp)
       this.inTransit.namespaceGoes(object.metadata.name);
     if (!change.before) this.#created(change);
@@ -120,6 +123,8 @@ export class Oracle implements Evidence {
     const { cluster, history, origins, madeOnce, deletesData } = this;
     const config = patcherOf(call);
     if (config && !before) return 'a patch created it';
+    const early = this.#order.objectionToWrite(before, after, config);
+    if (early) return early;
     if (config && before)
       return objectionToPatch({
         cluster,
@@ -165,7 +170,7 @@ export class Oracle implements Evidence {
     const orphan = orphanWithin(deletion);
     if (orphan) return `it holds the orphan ${keyOfObject(orphan)}`;
     const lost = dataLost(this, object, deletion.window, windowStart);
-    const objection = lost ? `it loses ${lost}` : objectionToPrune(deletion);
+    const objection = lost ? `it loses ${lost}` : (objectionToPrune(deletion) ?? this.#order.objectionToPrune(object));
     if (!objection) this.madeOnce.deleted(object);
     if (!isRecreation(deletion)) return objection;
     this.everReplaced.add(keyOfObject(object));

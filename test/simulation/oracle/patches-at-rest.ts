@@ -2,6 +2,7 @@ import { keyOfObject, type Stored } from '../world/objects.ts';
 import { type Part, partsOf, recordedPartsOf, valueAt } from '../world/patches.ts';
 import { isShutOut } from './adoption.ts';
 import type { Evidence } from './evidence.ts';
+import { mayWait } from './order.ts';
 import { isRecordSound } from './patches.ts';
 import { type Claim, isTroubled, slotOf } from './wants.ts';
 
@@ -49,7 +50,7 @@ function isRival(one: Claim, other: Claim): boolean {
 
 function isObstructed(evidence: Evidence, object: Stored, claim: Claim): boolean {
   const { claims, configs, patches } = evidence.history.present;
-  if (isShutOut(evidence, claim)) return true;
+  if (isShutOut(evidence, claim) || mayWait(evidence, claim)) return true;
   const slot = slotOf(claim);
   const enforces = ({ value, template: { mode = 'Enforce' } }: Claim): boolean =>
     value !== claim.value && (mode === 'Enforce' || mode === 'Exact');

@@ -2,6 +2,7 @@ import { keyOfObject } from '../world/objects.ts';
 import { shapeOf } from '../world/shapes.ts';
 import { isFrozen, isInPlace, mayYield, waitingFor } from './convergence.ts';
 import type { Evidence } from './evidence.ts';
+import { isUnhealthy } from './order.ts';
 import { isPatched, patchMayYield } from './patches-at-rest.ts';
 import type { Claim, ConfigFacts } from './wants.ts';
 
@@ -48,7 +49,11 @@ function untruthOf(evidence: Evidence, config: ConfigFacts): string | undefined 
     return `counts ${status.missingTargets} missing targets, not ${missing}`;
   if (status.paused || status.pauses) return 'shows a pause that has ended';
   if ((status.pendingPrune ?? 0) > waiting) return `counts ${status.pendingPrune} objects to prune, of ${waiting}`;
+  const waits = evidence.cluster.get(config.key)?.spec?.wait;
+  const unhealthy = waits && [...config.claims, ...config.patches].find((claim) => isUnhealthy(evidence, claim));
+  if (unhealthy && ready.status === 'True') return `is Ready, though ${unhealthy.key} is not healthy`;
   const isDoubtful =
+    unhealthy ||
     config.claims.some((claim) => isInDoubt(evidence, claim)) ||
     config.patches.some((claim) => patchMayYield(evidence, claim));
   const inSync = objects.size - absent.size - missing;

@@ -3,6 +3,7 @@ import { Random } from '../runtime/random.ts';
 import type { Schedule, Step } from '../simulation.ts';
 import * as people from '../world/actions.ts';
 import { approve, pause, resume } from '../world/interventions.ts';
+import { SICK } from '../world/objects.ts';
 import { ORIGINAL, VALUES } from '../world/shapes.ts';
 import * as tenants from '../world/tenants.ts';
 import * as faults from './faults.ts';
@@ -111,13 +112,15 @@ function configAction(random: Random, { configs }: worlds.World): Undoable {
   ]);
 }
 
-function objectAction(random: Random, { objects }: worlds.World): Undoable {
+function objectAction(random: Random, { objects, configs }: worlds.World): Undoable {
+  const isOrdered = configs.some(({ templates }) => templates.some(({ order }) => order));
   const key = random.pick(objects);
   const { personalise, freeze } = people.TENANT_EDITS;
   return random.weighted<Undoable>([
     [6, [random.pick(tenants.TENANT_ACTIONS)(key)]],
     [2, [people.together(personalise(key), freeze(key))]],
     [2, [worlds.foreignObject(random, key)]],
+    [isOrdered ? 4 : 0, twice(people.toggleLabel(key, SICK))],
   ]);
 }
 

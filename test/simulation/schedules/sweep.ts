@@ -5,6 +5,7 @@ import { type Schedule, Simulation, type Step } from '../simulation.ts';
 import { FAULTS, LEADER_FAULTS, REQUEST_FAULTS } from './faults.ts';
 import { FEATURE_HAZARDS } from './feature-hazards.ts';
 import { HAZARDS } from './hazards.ts';
+import { ORDER_HAZARDS } from './order.ts';
 import { PROMISE_HAZARDS } from './promise-hazards.ts';
 import { RESTORE_HAZARDS } from './restore-hazards.ts';
 import { backUp, strike } from './steps.ts';
@@ -14,6 +15,7 @@ export const SCENARIOS: typeof STORIES = {
   ...STORIES,
   ...HAZARDS,
   ...FEATURE_HAZARDS,
+  ...ORDER_HAZARDS,
   ...PROMISE_HAZARDS,
   ...RESTORE_HAZARDS,
   ...ROLLOUT_SCENARIOS,

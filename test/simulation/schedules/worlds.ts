@@ -12,6 +12,7 @@ import {
 import { type ConfigKind, type Guards, keyOf } from '../world/objects.ts';
 import { EXPIRIES, ORIGINAL, objectOf, type Shape, VALUES } from '../world/shapes.ts';
 import { leftByUpstream, UPSTREAM } from '../world/upstream.ts';
+import { withOrder } from './order.ts';
 
 export const SOURCES: Readonly<Record<ConfigKind, readonly string[]>> = {
   NamespaceConfig: ['Namespace/n1', 'Namespace/n2'],
@@ -48,7 +49,9 @@ export function kindOf({ key }: Pick<ConfigPlan, 'key'>): ConfigKind {
 }
 
 export function randomWorld(random: Random): World {
-  const configs = ['one', 'two', 'three'].slice(0, random.between(1, 3)).map((name) => randomConfig(random, name));
+  const configs = ['one', 'two', 'three']
+    .slice(0, random.between(1, 3))
+    .map((name) => withOrder(random, randomConfig(random, name)));
   if (random.chance(0.25)) configs.push(patcherOf(random, random.pick(configs)));
   const sources = [...new Set(configs.flatMap((config) => SOURCES[kindOf(config)]))];
   const objects = [...new Set(configs.flatMap(objectsOf))];

@@ -19,7 +19,10 @@ export interface Action {
   run(cluster: Cluster): void;
 }
 
-export type TemplatePlan = Shape & Pick<TemplateSpec, 'mode' | 'deletionPolicy' | 'recreate' | 'adopt'>;
+export type TemplatePlan = Shape &
+  Pick<TemplateSpec, 'mode' | 'deletionPolicy' | 'recreate' | 'adopt'> & {
+    readonly order?: Pick<TemplateSpec, 'name' | 'dependsOn' | 'readyWhen'>;
+  };
 
 export interface ConfigPlan {
   /** `<kind>/<name>`. */
@@ -31,6 +34,7 @@ export interface ConfigPlan {
   readonly selection?: Selection;
   /** The name of its `serviceAccount`. */
   readonly account?: string;
+  readonly wait?: boolean;
 }
 
 export type Selection = Pick<ConfigSpec, 'nameSelector' | 'source' | 'namespaceSelector' | 'crossNamespace'>;
@@ -113,8 +117,12 @@ export function put(key: string, value: string, manager = 'kubectl'): Action {
   };
 }
 
+function templateSpec({ order, ...plan }: TemplatePlan): TemplateSpec {
+  return { ...order, ...unorderedSpec(plan) };
+}
+
 /** What does not suit the shape is left out, so that any edit gives a valid config. */
-function templateSpec({ mode: asked, deletionPolicy, recreate, adopt, ...shape }: TemplatePlan): TemplateSpec {
+function unorderedSpec({ mode: asked, deletionPolicy, recreate, adopt, ...shape }: TemplatePlan): TemplateSpec {
   if (shape.slot || (asked === 'Patch' && canPatch(shape)))
     return { objectTemplate: textOf(shape), mode: 'Patch', ...(deletionPolicy === 'Orphan' && { deletionPolicy }) };
   const mode = asked === 'Patch' ? undefined : asked;
@@ -127,17 +135,18 @@ function selector(key: string): ConfigSpec['labelSelector'] {
 }
 
 /** Creates the config, or puts its spec back. */
-export function applyConfig({ key, selects, templates, prune, selection, account }: ConfigPlan): Action {
+export function applyConfig({ key, wait, selects, templates, prune, selection, account }: ConfigPlan): Action {
   const serviceAccount = account && { namespace: 'default', name: account };
   const spec = {
     labelSelector: selector(selects),
     templates: templates.map(templateSpec),
+    ...(wait && { wait }),
     prune,
     ...selection,
     ...(serviceAccount && { serviceAccount }),
   };
   return {
-    label: `apply ${key} ${show({ selects, ...selection, account, prune, templates })}`,
+    label: `apply ${key} ${show({ selects, wait, ...selection, account, prune, templates })}`,
     run: (cluster): void => {
       if (cluster.get(key)) cluster.edit(key, (config) => Object.assign(config, { spec }));
       else cluster.create({ ...blank(key), spec });
@@ -192,7 +201,11 @@ export function addTemplate(key: string, template: TemplatePlan): Action {
 }
 
 export function dropTemplate(key: string, index: number): Action {
-  return editSpec(`drop template ${index} of`, key, ({ templates }) => templates?.splice(index, 1));
+  return editSpec(`drop template ${index} of`, key, ({ templates = [] }) => {
+    const [dropped] = templates.splice(index, 1);
+    for (const template of templates)
+      template.dependsOn &&= template.dependsOn.filter((name) => name !== dropped?.name);
+  });
 }
 
 export function editTemplate(key: string, index: number, change: Partial<TemplatePlan>): Action {
@@ -200,8 +213,9 @@ export function editTemplate(key: string, index: number, change: Partial<Templat
   return editSpec(`set ${words} in template ${index} of`, key, ({ templates = [] }) => {
     const old = templates[index];
     if (!old) return;
-    const { objectTemplate, excludedPaths: _paths, ...settings } = old;
-    templates[index] = templateSpec({ ...shapeOf(objectTemplate), ...settings, ...change });
+    const { objectTemplate, excludedPaths: _paths, name, dependsOn, readyWhen, ...settings } = old;
+    const order = { name, dependsOn, readyWhen };
+    templates[index] = templateSpec({ ...shapeOf(objectTemplate), ...settings, order, ...change });
   });
 }
 

@@ -26,7 +26,13 @@ export type Guards = { delaySeconds?: number; maxPending?: number; keepOnDelete?
 /** The flags of `nco run`. */
 export type Defaults = Guards & { deleteData?: boolean };
 
+/** The label by which a tenant makes an object unhealthy. */
+export const SICK = 'sick';
+
 export type TemplateSpec = {
+  name?: string;
+  dependsOn?: string[];
+  readyWhen?: string;
   objectTemplate: string;
   mode?: 'Enforce' | 'Exact' | 'CreateOnly' | 'Once' | 'Patch' | 'Audit';
   adopt?: boolean;
@@ -36,6 +42,7 @@ export type TemplateSpec = {
 };
 
 export type ConfigSpec = {
+  wait?: boolean;
   labelSelector: { matchExpressions: [{ key: string; operator: string }] };
   /** Each pattern is `*` and an ending. */
   nameSelector?: { exclude: string[] };

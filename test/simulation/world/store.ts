@@ -1,6 +1,6 @@
 import { gunzipSync } from 'node:zlib';
 import type { Cluster } from './cluster.ts';
-import { digest, identityOf, keyOfObject, OPERATOR_NAMESPACE, type Stored } from './objects.ts';
+import { digest, identityOf, keyOfObject, OPERATOR_NAMESPACE, type Stored, type TemplateSpec } from './objects.ts';
 
 // What the operator keeps in its own namespace, spelt out again from the manual.
 
@@ -9,6 +9,11 @@ interface Documents {
   readonly carried: { readonly object: Stored };
   readonly trusted: { readonly tokens?: string };
   readonly once: { readonly groups: readonly [namespace: string, { words: string; pruned?: string }][] };
+}
+
+interface Made {
+  readonly key: string;
+  readonly sourceUid: string;
 }
 
 const unpacked = new WeakMap<Stored, unknown>();
@@ -41,14 +46,29 @@ export function trustsOnlySeals(cluster: Cluster): boolean {
 }
 
 /** How mode Once names an object that it has made for a source. */
-export function onceWord({ key, sourceUid }: { key: string; sourceUid: string }): string {
+export function onceWord({ key, sourceUid }: Made): string {
   return digest(sourceUid) + digest(identityOf(key)).slice(0, 6);
 }
 
-export function isRemembered(cluster: Cluster, claim: { key: string; sourceUid: string }): boolean {
+export function isRemembered(cluster: Cluster, claim: Made): boolean {
+  return hasWord(cluster, onceWord(claim));
+}
+
+function hasWord(cluster: Cluster, word: string): boolean {
   const groups = documents(cluster, 'once').flatMap((page) => page.groups);
   return groups.some(
     ([namespace, { words, pruned }]) =>
-      words.includes(onceWord(claim)) && (!pruned || pruned === cluster.get(`Namespace/${namespace}`)?.metadata.uid),
+      words.includes(word) && (!pruned || pruned === cluster.get(`Namespace/${namespace}`)?.metadata.uid),
   );
+}
+
+/** Whether the store says that an object with `dependsOn` has had its first write, in its Namespace as that is now. */
+export function isStarted(
+  cluster: Cluster,
+  claim: Made & { namespace: string; config: string; template: TemplateSpec },
+): boolean {
+  const [kind, ...place] = identityOf(claim.key).split('/');
+  const table = claim.template.mode === 'Patch' ? `${kind} (patched by ${claim.config})` : kind;
+  const home = cluster.get(`Namespace/${claim.namespace}`)?.metadata.uid ?? '';
+  return hasWord(cluster, digest(claim.sourceUid) + digest(`${[table, ...place].join('/')} in ${home}`).slice(0, 6));
 }

@@ -15,12 +15,12 @@ const FINALIZER_PATIENCE_MS = 120_000;
 export function dependantsAreGone(candidate: Candidate): Move | undefined {
   const { model, config, record, unwanted, disposal } = candidate;
   const mayHaveOrder = config.plan.tracksHealth || unwanted.lastClaim?.policy.hasDependants;
-  if (!mayHaveOrder || (disposal !== 'delete' && disposal !== 'withdraw') || isAccess(candidate)) return undefined;
+  if (!mayHaveOrder || disposal !== 'delete' || isAccess(candidate)) return undefined;
   const own = formerPolicy(unwanted, record.source);
   if (!own?.hasDependants) return undefined;
   // After a start, this kind's list can end before a dependant's.
   const listed = model.kinds.listed(config.kinds.keys());
-  if (!listed.known && listed.cause === 'pending') return holdUntilKnown(listed);
+  if (!listed.known) return holdUntilKnown(listed);
   for (const other of model.claims.leftovers.of(config, record.source)) {
     const wait = dependsOn(formerPolicy(other, record.source), own) ? waitForEnd(candidate, other) : undefined;
     if (wait) return hold('held', `${shownIdentity(other.entry)} depends on it, and goes first`, wait);
