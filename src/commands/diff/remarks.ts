@@ -4,6 +4,7 @@ import { secretsIn, shownRef } from '../../controller/model/secrets.ts';
 import { summarise } from '../../controller/report/summary.ts';
 import { describeRenderError } from '../../controller/report/verdict.ts';
 import { redact } from '../../enforce/secrets.ts';
+import { notesOnPrevention } from './prevention.ts';
 import type { Preview } from './preview.ts';
 import type { Relevance } from './relevance.ts';
 
@@ -30,7 +31,8 @@ export function remarksOn(preview: Preview): Remarks {
   };
 }
 
-function remarksOnConfig({ model, relevance }: Preview, config: ConfigState): Remarks {
+function remarksOnConfig(preview: Preview, config: ConfigState): Remarks {
+  const { model, relevance } = preview;
   const { key, plan, pairs } = config;
   const { problems, renderErrors, rejections } = summarise(model, config);
   const concerns = ({ source }: { readonly source?: string | undefined }): boolean => relevance.part(config, source);
@@ -40,6 +42,7 @@ function remarksOnConfig({ model, relevance }: Preview, config: ConfigState): Re
   const notes = [
     ...(isConcerned && plan.suspended ? [`${key} is suspended`] : []),
     ...rejections.filter(concerns).map(({ source, message }) => `${key} rejects ${source}: ${message}`),
+    ...notesOnPrevention(preview, config),
     ...(missing > 0 ? [`${key}: objects to patch that do not exist: ${missing}`] : []),
     ...outcomes.flatMap(({ key, outcome }) => (NOTED_STATES.has(outcome.state) ? `${key}: ${outcome.message}` : [])),
   ];
