@@ -100,7 +100,7 @@ test('a Deployment that is applied with its namespace starts no Pod before the q
     const idle = {
       image,
       imagePullPolicy,
-      command: ['node', '-e', 'process.on("SIGTERM", process.exit); setInterval(Date, 1e6)'],
+      command: ['node', '-e', 'process.on("SIGTERM", () => process.exit()); setInterval(Date, 1e6)'],
     };
     const web = deployment(`${name}/web`, {}, idle);
     await admin.applyAll(namespace(name, { [TEST_LABEL]: 'tenant' }), web);

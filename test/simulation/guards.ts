@@ -148,6 +148,11 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'patch-first-keeps': bypass(REVISE, '#rival'),
   'patch-spared': bypass(decide('patch/managed'), 'besidePatches', 'known(wanting)'),
 
+  // Gates.
+  'gate-waits-for-objects': bypass('controller/admission/in-place.ts', 'placementOf', '"inPlace"'),
+  'gate-follows-labels': bypass('controller/admission/gate-labels.ts', 'isReadyFor', 'true'),
+  'labels-outlast-gate': rewrite('controller/admission/gate-labels.ts', 'mayClear ? "clear" : "later"', '"clear"'),
+
   // Pauses and approvals.
   'pause-stops-writes': bypass(decide('pauses'), 'pauseOnClaim'),
   'pause-stops-prunes': bypass(gate('is-not-paused'), 'isNotPaused'),

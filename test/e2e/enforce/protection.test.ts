@@ -198,9 +198,15 @@ describe.concurrent('with the operator running', () => {
     const erin = cluster.client({ user: 'erin' });
     expect(await eventually(() => verdictOn(erin.patch(notes, { data: { a: '2' } })))).toContain('protects');
     const asErin = ['--kubeconfig', cluster.kubeconfig({ user: 'erin' })];
-    const edited = namespaceConfig('previewed', { previewed: 'yes' }, [guarded({ ...notes, data: { a: '2' } })]);
+    const edited = namespaceConfig('previewed', { previewed: 'yes' }, [{ ...notes, data: { a: '2' } }, sized], {
+      gatePods: true,
+    });
+    await admin.apply(namespace('previewed-too', { previewed: 'later' }));
+    Object.assign(edited.spec, { labelSelector: { matchExpressions: [{ key: 'previewed', operator: 'Exists' }] } });
     const diff = await nco(['diff', ...asErin], edited);
     expect(diff.stdout).toContain('+   a: "2"');
+    expect(diff.stdout).toContain('objects that would lose their protection: 1');
+    expect(diff.stdout).toContain('its gate would accept no Pod in previewed-too\n');
     expect(diff.stdout + diff.stderr).not.toContain('denied');
     const { stdout } = await nco(['explain', 'configmap/notes', '-n', 'previewed', ...asErin]);
     expect(stdout).toContain('against deletion and edits');
@@ -425,8 +431,11 @@ describe('across restarts', () => {
     await admin.delete(
       manifest('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'namespaceconfigs.redhatcop.redhat.io'),
     );
-    for (const kind of [policy.kind, `${policy.kind}Binding`])
-      await eventually(async () => expect(await admin.list(ADMISSION, kind)).toEqual([]));
+    // Release 1.30 leaves out the items of an empty list of these.
+    for (const plural of ['validatingadmissionpolicies', 'validatingadmissionpolicybindings'])
+      await eventually(async () =>
+        expect((await admin.request('GET', `/apis/${ADMISSION}/${plural}`)).items ?? []).toEqual([]),
+      );
     await eventually(async () => (await tryDelete(alice, notes)) === 'allowed');
     await consistently(async () => expect((await admin.get(notes)).metadata.uid).toBe(notes.metadata.uid), 500);
   });

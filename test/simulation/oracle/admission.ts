@@ -3,7 +3,7 @@ import { BINDING, idOf, openLabel, POLICY, PROTECTED_BY, policiesIn, policyInFor
 import type { Change } from '../world/cluster.ts';
 import { keyOfObject, marksOf, type Stored } from '../world/objects.ts';
 import type { Evidence } from './evidence.ts';
-import type { ConfigFacts } from './wants.ts';
+import type { ConfigFacts, Moment } from './wants.ts';
 
 export function isAdmissionChange({ object, call }: Change): boolean {
   return object.kind === POLICY || object.kind === BINDING || isGateWrite(call);
@@ -16,6 +16,9 @@ function isGateWrite(call: Call | undefined): boolean {
 /** Why the operator's write to a policy, a binding or a gate's label is wrong. */
 export function objectionToAdmission(evidence: Evidence, { object, before, after, call }: Change): string | undefined {
   if (!call || !after) return undefined;
+  // No process can know of a restore that overtakes its request. The cluster must still come to rest in order.
+  const isOvertaken = ({ at, version }: Moment): boolean => at >= call.sentAt && version === '';
+  if (evidence.history.wasRestored && evidence.history.moments.some(isOvertaken)) return undefined;
   const keys = new Set(evidence.history.moments.flatMap(({ configs }) => [...configs.keys()]));
   for (const key of keys) {
     const objection = isGateWrite(call)

@@ -1,6 +1,6 @@
 import { addSource, remove, select, type TemplatePlan, toggleLabel } from '../world/actions.ts';
 import { BINDING, deletePolicies, POLICY, prevent, SERVE_POLICIES } from '../world/admission.ts';
-import { config, type Scenario } from './scenario.ts';
+import { config, failing, type Scenario } from './scenario.ts';
 import { act } from './steps.ts';
 
 const LIMITS = 'NamespaceConfig/limits';
@@ -22,5 +22,12 @@ export const ADMISSION_STORIES: Readonly<Record<string, Scenario>> = {
   'prevention-is-deleted': {
     given: GUARDED,
     steps: [act(0, deletePolicies(BINDING)), act(2000, deletePolicies(POLICY)), act(3000, remove(LIMITS))],
+  },
+};
+
+export const ADMISSION_HAZARDS: Readonly<Record<string, Scenario>> = {
+  'prevention-cannot-label': {
+    given: PLAIN,
+    steps: [failing(/patch namespaces$/, 8000), act(0, prevent(LIMITS, true))],
   },
 };

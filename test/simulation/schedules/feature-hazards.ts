@@ -1,6 +1,7 @@
 import * as people from '../world/actions.ts';
 import { approve, pause, resume } from '../world/interventions.ts';
 import { ORIGINAL } from '../world/shapes.ts';
+import { ADMISSION_HAZARDS } from './admission-stories.ts';
 import { kill, loseCrd, REQUEST_FAULTS, troubleWatches } from './faults.ts';
 import {
   config,
@@ -101,4 +102,5 @@ export const FEATURE_HAZARDS: Readonly<Record<string, Scenario>> = {
     given: [G1, addSource('Group/g2', 'a'), config(TEAMS, [NOTE], 'a', { delaySeconds: 15 })],
     steps: [act(0, G1_GOES), act(2000, approve(TEAMS, 1, 2)), act(6000, approve(TEAMS)), act(2000, remove('Group/g2'))],
   },
+  ...ADMISSION_HAZARDS,
 };
