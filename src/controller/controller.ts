@@ -29,6 +29,7 @@ export interface ControllerOptions {
   readonly finalizers: Finalizers;
   /** A preview has its own, since its configs are not the server's. */
   readonly confirmer?: Tools['confirmer'];
+  readonly passesOver?: Tools['passesOver'];
   /** The caller supplies the sources and the managed objects, so the controller does not watch them. */
   readonly isFed?: boolean;
   readonly observer: Observer;
@@ -64,6 +65,7 @@ export class Controller {
       guard,
       followers,
       memory,
+      passesOver: options.passesOver,
       observer,
       clock: client.clock,
       signal,

@@ -10,27 +10,41 @@ import { type Survey, surveyDefinitions, surveyTemplate } from '../../template/s
 import { stamped } from '../dry-run/made-up.ts';
 import { Catalog } from '../render/catalog.ts';
 import { withNameLabel } from '../render/inventory.ts';
+import { Bystanders } from './bystanders.ts';
 import { Files } from './files.ts';
 import type { Preview, PreviewSettings, Tree } from './preview.ts';
 import { Rehearsal } from './rehearsal.ts';
 import { EVERYTHING } from './relevance.ts';
 import { Sandbox } from './sandbox.ts';
 
+interface RunSettings extends PreviewSettings {
+  readonly bystanders: Bystanders;
+  readonly signal: AbortSignal;
+}
+
 /** What the operator would do if a cluster that holds `base`, and nothing else, were brought to `tree`. */
 export async function againstBase(base: Tree, tree: Tree, settings: PreviewSettings): Promise<Preview> {
-  const stop = new AbortController();
-  setMaxListeners(0, stop.signal);
-  // The clock's timers are unreferenced, and are all that the preview waits for.
-  const alive = setInterval(() => {}, 60_000);
-  try {
-    return await rehearse(base, tree, settings, stop.signal);
-  } finally {
-    clearInterval(alive);
-    stop.abort();
+  const involved = new Set<string>();
+  for (;;) {
+    const stop = new AbortController();
+    setMaxListeners(0, stop.signal);
+    // The clock's timers are unreferenced, and are all that the preview waits for.
+    const alive = setInterval(() => {}, 60_000);
+    try {
+      const bystanders = new Bystanders(tree.configs, involved);
+      const { sandbox, ...preview } = await rehearse(base, tree, { ...settings, bystanders, signal: stop.signal });
+      const disturbed = bystanders.disturbed(preview.model, sandbox, preview.writer);
+      if (disturbed.length === 0) return preview;
+      for (const identity of disturbed) involved.add(identity);
+    } finally {
+      clearInterval(alive);
+      stop.abort();
+    }
   }
 }
 
-async function rehearse(base: Tree, tree: Tree, settings: PreviewSettings, signal: AbortSignal): Promise<Preview> {
+async function rehearse(base: Tree, tree: Tree, settings: RunSettings): Promise<Preview & { sandbox: Sandbox }> {
+  const { bystanders, signal } = settings;
   let phase = 'base';
   const onProgress = (text: string): void => settings.onProgress(`${phase}: ${text}`);
   const model = new Model(settings, systemClock);
@@ -51,10 +65,11 @@ async function rehearse(base: Tree, tree: Tree, settings: PreviewSettings, signa
   };
 
   await files.apply(base.objects);
-  const rehearsal = new Rehearsal([], { model, sandbox, signal, onProgress });
+  const rehearsal = new Rehearsal([], { model, sandbox, signal, onProgress, passesOver: bystanders.includes });
   const { writer } = rehearsal;
   await rehearsal.atOnce(async () => base.configs.forEach(rehearsal.applyConfig, rehearsal));
   await rehearsal.settle(assume);
+  bystanders.baseHasSettled();
   writer.changes.clear();
   writer.retentions.clear();
 
@@ -77,7 +92,7 @@ async function rehearse(base: Tree, tree: Tree, settings: PreviewSettings, signa
       'what tenants have put in a Namespace is not in the files; unless its template or a flag allows deleting data, ' +
         'the operator retains one that holds any',
   ].filter((note) => typeof note === 'string');
-  return { model, writer, files, before: base.configs, deleted, notes, relevance: EVERYTHING };
+  return { model, sandbox, writer, files, before: base.configs, deleted, notes, relevance: EVERYTHING };
 }
 
 /** Those that the files' objects are in, or that a template writes to, and that nothing makes. */

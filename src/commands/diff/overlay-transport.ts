@@ -112,6 +112,7 @@ export class OverlayTransport implements Transport {
       // The reader of a list needs no commas between its items.
       yield* items;
     }
+    if (!firstOnly && !isOfManaged(route)) this.#overlay.noteRead(route);
     const matches = matcherOf(route);
     for (const event of firstOnly ? [] : this.#overlaid(route)) if (matches(event)) yield JSON.stringify(event.object);
     yield ']}';
@@ -128,11 +129,10 @@ export class OverlayTransport implements Transport {
     const { resource, namespace, query } = route;
     const stream = new Readable({ objectMode: true, read() {} });
     const matches = matcherOf(route);
-    const isOfManaged = query.get('labelSelector') === `${MANAGED_LABEL}=true`;
     const send = (event: OverlayEvent): void => {
       const { object } = event;
       if (namespace && object.metadata.namespace !== namespace) return;
-      if (event.isEcho && isOfManaged && matches(event)) return;
+      if (event.isEcho && isOfManaged(route) && matches(event)) return;
       const shown = object.apiVersion === resource.apiVersion ? object : { ...object, apiVersion: resource.apiVersion };
       stream.push(`${JSON.stringify({ type: matches(event) ? 'MODIFIED' : 'DELETED', object: shown })}\n`);
     };
@@ -170,6 +170,10 @@ export class OverlayTransport implements Transport {
 
 export function mayNotImpersonate(error: unknown): boolean {
   return hasCode(error, 403) && error.message.includes('" cannot impersonate');
+}
+
+function isOfManaged({ query }: Route): boolean {
+  return query.get('labelSelector') === `${MANAGED_LABEL}=true`;
 }
 
 function matcherOf({ query }: Route): (event: OverlayEvent) => boolean {

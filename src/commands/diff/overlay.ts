@@ -27,6 +27,8 @@ type Listener = (event: OverlayEvent) => void;
 
 /** What a preview has written and deleted. It lies over the cluster's own objects, if there is a cluster. */
 export class Overlay {
+  /** What has been asked for, as `<plural>.<group>/<namespace>/<name>`. A list lacks the name, or both. */
+  readonly reads = new Set<string>();
   /** By namespace, and then by `<plural>.<group>/<name>`. */
   readonly #objects = new Map<string, Map<string, Stored>>();
   /** Namespaces that have been deleted, with all that the cluster has in them. */
@@ -47,9 +49,14 @@ export class Overlay {
   }
 
   get(ref: ObjectRef): KubeObject | undefined {
+    this.noteRead(ref);
     const stored = this.#find(ref);
     const event = stored && this.#eventOf(ref, stored);
     return event?.exists ? event.object : undefined;
+  }
+
+  noteRead({ resource, namespace = '', name }: ObjectRef): void {
+    this.reads.add(`${crdName(resource)}/${namespace}/${name}`);
   }
 
   /** The latest state of each object that has changed after this version. An empty namespace stands for all. */

@@ -4,7 +4,7 @@ import type { Config } from '../../api/spec.ts';
 import type { Controller } from '../../controller/controller.ts';
 import type { Model } from '../../controller/model/model.ts';
 import { TARGET_MISSING } from '../../controller/model/outcome.ts';
-import { configKey, nameOfConfig } from '../../controller/model/rows.ts';
+import { configKey, type Entry, nameOfConfig } from '../../controller/model/rows.ts';
 import { failedCollection } from '../../controller/model/sources.ts';
 import { managerFor } from '../../enforce/records/record.ts';
 import { sleep } from '../../kube/clock.ts';
@@ -18,6 +18,7 @@ export interface RehearsalOptions {
   readonly model: Model;
   readonly sandbox: Sandbox;
   readonly signal: AbortSignal;
+  readonly passesOver?: (entry: Entry) => boolean;
   readonly onProgress: (text: string) => void;
 }
 
@@ -45,6 +46,7 @@ export class Rehearsal {
       writer: this.writer,
       signal,
       confirmer: { confirm },
+      passesOver: options.passesOver,
     });
     // One config can render another.
     for (const kind of CONFIG_KIND_NAMES)

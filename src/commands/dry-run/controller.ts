@@ -21,7 +21,7 @@ const NO_STORE: ControllerOptions['memory'] = {
  */
 export function pretendingController(
   configs: Iterable<Config>,
-  options: Pick<ControllerOptions, 'model' | 'client' | 'writer' | 'signal' | 'isFed' | 'confirmer'>,
+  options: Pick<ControllerOptions, 'model' | 'client' | 'writer' | 'signal' | 'isFed' | 'confirmer' | 'passesOver'>,
 ): Controller {
   const { model, client } = options;
   model.events.on('config', (config) => {

@@ -1,5 +1,6 @@
 import type { Clock } from '../../kube/clock.ts';
 import type { Model } from '../model/model.ts';
+import type { Entry } from '../model/rows.ts';
 import type { Confirmer } from '../observe/confirmer.ts';
 import type { CrdGuard } from '../observe/crd-guard.ts';
 import type { Followers } from '../observe/followers.ts';
@@ -21,6 +22,8 @@ export interface Tools {
     readonly once: Pick<OnceStore, 'forgetPruned'>;
     readonly carried: Pick<CarriedStore, 'store' | 'discard'>;
   };
+  /** For a preview: the objects that need no decision. */
+  readonly passesOver?: ((entry: Entry) => boolean) | undefined;
   readonly observer: Observer;
   readonly clock: Clock;
   readonly signal: AbortSignal;
