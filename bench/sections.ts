@@ -183,6 +183,11 @@ export const SECTIONS: readonly Section[] = [
       row('nco report for all objects, C', 'C', 'reportSeconds', ' s'),
       row('For a hundredth of them', 'C-hundredth', 'reportSeconds', ' s'),
       row('Peak memory of nco report, C', 'C', 'reportMiB', ' MiB', 300),
+      row('nco diff --base with one template edited, C', 'C', 'previewSeconds', ' s', 30),
+      row('For a hundredth of the namespaces', 'C-hundredth', 'previewSeconds', ' s'),
+      row('Peak memory of that preview, C', 'C', 'previewMiB', ' MiB', 500),
+      row('nco diff --base with all ten templates edited, C', 'C', 'previewAllSeconds', ' s', 30),
+      row('Peak memory with all ten, C', 'C', 'previewAllMiB', ' MiB', 500),
     ],
   },
   {
