@@ -13,7 +13,10 @@ import {
   namespace,
   namespaceConfig,
   networkPolicy,
+  quota,
+  role,
   secret,
+  serviceAccount,
   template,
   volumeClaim,
 } from '../../support/manifests.ts';
@@ -234,4 +237,48 @@ test('a note counts the configs that the files lack, and --prune shows their del
   for (const name of ['moved', 'left']) await admin.get(configMap(`spare/${name}`));
   expect((await admin.get(namespace('blue-home'))).status.phase).toBe('Active');
   expect((await diff([], { flags: ['--prune'] })).stderr).toMatch(/^nco: --prune needs -f/);
+});
+
+test("a reader without the operator's key sees what follows from a looked-up object, and nothing unrelated", async () => {
+  const sizes = (data) => configMap('hub/sizes', data);
+  const applied = sizes({ pods: '20', memory: '1024Mi', old: 'x' });
+  applied.metadata.annotations = { 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(applied) };
+  const reading = {
+    apiGroups: [''],
+    resources: ['namespaces', 'configmaps', 'resourcequotas'],
+    verbs: ['get', 'list'],
+  };
+  const reader = role('reader', [reading, { ...reading, apiGroups: ['redhatcop.redhat.io'], resources: ['*'] }]);
+  const sizer = binding('sizer', 'cluster-admin', serviceAccount('hub/sizer'));
+  await admin.applyAll(
+    namespace('hub'),
+    namespace('sized', { sized: 'yes' }),
+    reader,
+    binding('reader', reader, 'bob'),
+  );
+  for (const object of [applied, sizer]) await admin.create(object);
+  await admin.patch(applied, { data: { theirs: 'x' } });
+  const value = (key) => `{{ (lookup "v1" "ConfigMap" "hub" "sizes").data.${key} | required "no ${key}" }}`;
+  const templates = [quota('{{ .Name }}/q', { pods: value('pods'), memory: value('memory') })];
+  const spec = { serviceAccount: { namespace: 'hub', name: 'sizer' } };
+  const { operator } = await whatHappens(namespaceConfig('sized', { sized: 'yes' }, templates, spec));
+  await operator.stop();
+  await admin.create(namespaceConfig('unrelated', { sized: 'yes' }, [configMap('{{ .Name }}/unrelated')]));
+
+  const options = { access: { user: 'bob' }, flags: ['-o', 'json'] };
+  const [lowered, broken] = [
+    await diff([sizes({ pods: '10', memory: '1024Mi' })], options),
+    await diff([sizes({ memory: '1Gi' })], options),
+  ];
+  expect(lowered).toMatchObject({ code: 1, stderr: '' });
+  const { changes, notes } = JSON.parse(lowered.stdout);
+  expect(changes.map(({ kind, diff }) => [kind, ...diff.filter((line) => line[0] !== ' ')])).toEqual([
+    ['ConfigMap', '-   old: x', '-   pods: "20"', '+   pods: "10"'],
+    ['ResourceQuota', '-     pods: "20"', '+     pods: "10"'],
+  ]);
+  expect(notes.join()).toMatch(/without dry runs.*serviceAccount.*operator's key/);
+  expect(broken).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/^error: NamespaceConfig\/sized: .*no pods\n$/),
+  });
 });
