@@ -35,9 +35,12 @@ export interface Action {
 /** In the order in which they are shown: first the files, and then what follows from them. */
 export function* actionsIn({ model, writer, files, before, deleted, relevance }: Preview): Generator<Action> {
   yield* sorted(files.changes, ({ ref }) => `${ref.resource.kind} ${ref.namespace} ${ref.name}`).map(ofFile);
+  const waveOf = wavesAfter(model, before);
+  const inItsWave = (action: Action, { config, source, job }: Change): Action =>
+    Object.assign(action, { why: waveOf(config, source, job.entry) });
   const changes = [...byObject(writer.changes.values())].filter((all) => all.some((each) => relevance.change(each)));
   for (const all of sorted(changes, ([{ job, config }]) => `${config.key} ${job.entry.key} ${job.entry.kind.name}`))
-    yield* all.length === 1 ? [ofChange(all[0])] : ofSeveral(all);
+    yield* all.length === 1 ? [inItsWave(ofChange(all[0]), all[0])] : ofSeveral(all);
 
   for (const { job, holds } of sorted([...writer.retentions.values()], ({ job }) => job.entry.identity)) {
     const { entry, config } = job;
