@@ -82,6 +82,7 @@ function nameOf(entry: Entry, as?: Claim['resource']): Omit<ObjectFinding, keyof
 /** Only the running operator knows why its write fails, and that someone keeps undoing its repairs. */
 function withOperatorsWord(own: Verdict, told: Standing | undefined): Verdict {
   if (told?.state === 'Contested' && own.result === 'pass') return { ...told, result: 'fail' };
-  const isNews = told?.message && own.result === 'fail' && ![own.state, 'Drifted', 'InSync'].includes(told.state);
+  const isNews =
+    told?.message && own.result === 'fail' && ![own.state, 'Drifted', 'InSync', 'Suspended'].includes(told.state);
   return isNews ? { ...own, message: `${own.message}; the operator reports ${told.state}: ${told.message}` } : own;
 }

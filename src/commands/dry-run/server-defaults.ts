@@ -31,7 +31,6 @@ const USUAL_DEFAULTS: JsonObject = {
   creationTimestamp: null,
   defaultMode: 420,
   dnsPolicy: 'ClusterFirst',
-  imagePullPolicy: 'IfNotPresent',
   internalTrafficPolicy: 'Cluster',
   ipFamilyPolicy: 'SingleStack',
   progressDeadlineSeconds: 600,
@@ -50,6 +49,9 @@ const USUAL_DEFAULTS: JsonObject = {
   type: 'ClusterIP',
   volumeMode: 'Filesystem',
 };
+
+/** An image with a tag other than `latest`, or with a digest alone. */
+const IS_PINNED = /^[^@]*:(?!latest(@|$))[^/:@]+(@|$)|^([^@]*\/)?[^/:@]+@/;
 
 const QUANTITY_MAPS = /^(hard|limits|requests|capacity|default|defaultRequest|max|min|maxLimitRequestRatio)$/;
 
@@ -80,14 +82,16 @@ export function keepStored(value: Json | undefined, stored: Json | undefined, fi
   for (const [key, theirs] of Object.entries(stored)) {
     const ours = own(value, key);
     if (typeof ours === 'object') keepStored(ours, theirs, key);
-    else if (ours === undefined ? isUsualDefault(key, theirs) : QUANTITY_MAPS.test(field) && isRespelling(ours, theirs))
+    else if (ours === undefined ? isUsualDefault(key, stored) : QUANTITY_MAPS.test(field) && isRespelling(ours, theirs))
       put(value, key, theirs);
   }
   // The server leaves out an empty list.
   for (const [key, ours] of Object.entries(value)) if (sameJson(ours, []) && !own(stored, key)) delete value[key];
 }
 
-function isUsualDefault(key: string, value: Json | undefined): boolean {
+function isUsualDefault(key: string, parent: JsonObject): boolean {
+  const value = own(parent, key);
+  if (key === 'imagePullPolicy') return value === (IS_PINNED.test(String(parent.image)) ? 'IfNotPresent' : 'Always');
   return Object.hasOwn(USUAL_DEFAULTS, key) && sameJson(USUAL_DEFAULTS[key], value);
 }
 

@@ -8,7 +8,7 @@ import type { Line, Section } from './lines.ts';
 
 /** With messages of full length, this many still fit into one object of etcd. */
 const MAX_RESULTS = 500;
-const MAX_NAME = 63;
+const MAX_NAME_PART = 63;
 /** Holds the time of the check, so that one selector finds what earlier checks have left. */
 const CHECKED_LABEL = `${MARKER_PREFIX}checked`;
 
@@ -23,14 +23,11 @@ export function* asOpenReports({ sections, time }: Evidence): Generator<string> 
     const namespace = namespaceFor(section);
     for (let start = 0; start < section.length; start += MAX_RESULTS) {
       const lines = section.slice(start, start + MAX_RESULTS);
-      const identity = [scope.config, scope.source, start / MAX_RESULTS || undefined].filter(
-        (part) => part !== undefined,
-      );
       const report = {
         apiVersion: 'openreports.io/v1alpha1',
         kind: namespace ? 'Report' : 'ClusterReport',
         metadata: {
-          name: slug(MAX_NAME, `nco ${identity.join(' ')}`),
+          name: nameOf(scope, start / MAX_RESULTS),
           namespace,
           labels: { 'app.kubernetes.io/managed-by': FIELD_MANAGER, [CHECKED_LABEL]: String(seconds) },
         },
@@ -42,6 +39,18 @@ export function* asOpenReports({ sections, time }: Evidence): Generator<string> 
       yield `---\n${JSON.stringify(report)}\n`;
     }
   }
+}
+
+/** A slug has no dot, so no two sources share a name. */
+function nameOf({ config, source }: Line, part: number): string {
+  const [kind = '', name = ''] = config.split('/');
+  const words = [
+    kind.toLowerCase(),
+    name,
+    ...(source === undefined ? [] : [source]),
+    ...(part > 0 ? [`${part + 1}`] : []),
+  ];
+  return ['nco', ...words.map((word) => slug(MAX_NAME_PART, word))].join('.');
 }
 
 function namespaceFor(section: Section): string | undefined {
