@@ -78,6 +78,7 @@ const ROWS: readonly (readonly Panel[])[] = [
       [`count ${BY_CONFIG} (${NOT_READY})`, `${CONFIG} not Ready`],
       [`max ${BY_CONFIG} (nco_config_suspended{${CHOSEN}}) > 0`, `${CONFIG} suspended`],
       [`max ${BY_CONFIG} (nco_pauses{${CHOSEN}}) > 0`, `${CONFIG} pauses`],
+      [`max ${BY_CONFIG} (nco_rejected_sources{${CHOSEN}}) > 0`, `${CONFIG} rejected sources`],
     ]),
   ],
   [

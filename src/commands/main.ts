@@ -9,9 +9,9 @@ import {
   examples,
   joinTarget,
   kubeconfig,
+  NcoCommand,
   operatorNamespace,
   PRUNE_OPTIONS,
-  Program,
   targetName,
   targetNamespace,
 } from './common/flags.ts';
@@ -28,7 +28,7 @@ const USAGE_ERROR = 2;
 const link = basename(process.argv[1] ?? '');
 const name = link === 'kubectl-nco' ? 'kubectl nco' : 'nco';
 
-const program = new Program(name)
+const program = new NcoCommand(name)
   .description('Keeps templated objects in place for selected Namespaces, Groups and Users.')
   .version(version)
   .configureOutput({ writeOut: (text) => void print([text]) })

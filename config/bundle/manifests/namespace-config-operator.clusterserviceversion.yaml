@@ -54,14 +54,20 @@ metadata:
                 "objectTemplate": "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: {{ .Name }}-build\n  labels:\n    team: \"{{ .Name }}\"\n"
               },
               {
+                "dependsOn": [
+                  "quota",
+                  "limits"
+                ],
                 "objectTemplate": "apiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata:\n  name: team-admin\n  namespace: {{ .Name }}-build\nroleRef:\n  apiGroup: rbac.authorization.k8s.io\n  kind: ClusterRole\n  name: admin\nsubjects:\n  - apiGroup: rbac.authorization.k8s.io\n    kind: Group\n    name: \"{{ .Name }}\"\n"
               },
               {
+                "name": "quota",
                 "mode": "Exact",
                 "recreate": true,
                 "objectTemplate": "apiVersion: v1\nkind: ResourceQuota\nmetadata:\n  name: team-quota\n  namespace: {{ .Name }}-build\nspec:\n  hard:\n    requests.cpu: \"4\"\n    requests.memory: 8Gi\n    pods: \"20\"\n"
               },
               {
+                "name": "limits",
                 "objectTemplate": "apiVersion: v1\nkind: LimitRange\nmetadata:\n  name: team-defaults\n  namespace: {{ .Name }}-build\nspec:\n  limits:\n    - type: Container\n      default:\n        memory: 512Mi\n      defaultRequest:\n        cpu: 100m\n        memory: 128Mi\n"
               }
             ]
@@ -94,9 +100,13 @@ metadata:
                 "objectTemplate": "{{- $readable := regexReplaceAll \"[^a-z0-9]+\" (lower .Name) \"-\" | trunc 40 | trimAll \"-\" }}\n{{- $sandbox := printf \"sandbox-%s-%s\" ($readable | default \"user\") (sha256sum .Name | trunc 12) }}\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: {{ $sandbox }}\n  labels:\n    pod-security.kubernetes.io/enforce: baseline\n  annotations:\n    sandbox-owner: {{ toJson .Name }}\n"
               },
               {
+                "dependsOn": [
+                  "quota"
+                ],
                 "objectTemplate": "{{- $readable := regexReplaceAll \"[^a-z0-9]+\" (lower .Name) \"-\" | trunc 40 | trimAll \"-\" }}\n{{- $sandbox := printf \"sandbox-%s-%s\" ($readable | default \"user\") (sha256sum .Name | trunc 12) }}\napiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata:\n  name: sandbox-owner\n  namespace: {{ $sandbox }}\nroleRef:\n  apiGroup: rbac.authorization.k8s.io\n  kind: ClusterRole\n  name: admin\nsubjects:\n  - apiGroup: rbac.authorization.k8s.io\n    kind: User\n    name: {{ toJson .Name }}\n"
               },
               {
+                "name": "quota",
                 "mode": "Exact",
                 "recreate": true,
                 "objectTemplate": "{{- $readable := regexReplaceAll \"[^a-z0-9]+\" (lower .Name) \"-\" | trunc 40 | trimAll \"-\" }}\n{{- $sandbox := printf \"sandbox-%s-%s\" ($readable | default \"user\") (sha256sum .Name | trunc 12) }}\napiVersion: v1\nkind: ResourceQuota\nmetadata:\n  name: sandbox-quota\n  namespace: {{ $sandbox }}\nspec:\n  hard:\n    requests.cpu: \"1\"\n    requests.memory: 2Gi\n    pods: \"10\"\n---\napiVersion: v1\nkind: LimitRange\nmetadata:\n  name: sandbox-defaults\n  namespace: {{ $sandbox }}\nspec:\n  limits:\n    - type: Container\n      default:\n        memory: 256Mi\n      defaultRequest:\n        cpu: 50m\n        memory: 128Mi\n"

@@ -24,9 +24,9 @@ export const targetNamespace = new Option('-n, --namespace <name>', "the target'
 export const targetName = new Argument('[name]', 'the name, if the target is written as KIND NAME');
 
 /** A command whose subcommands can take a list of options at once. */
-export class Program extends Command {
-  override createCommand(name?: string): Program {
-    return new Program(name);
+export class NcoCommand extends Command {
+  override createCommand(name?: string): NcoCommand {
+    return new NcoCommand(name);
   }
 
   addOptions(options: readonly Option[]): this {

@@ -1,12 +1,12 @@
 import type { Argument, Command, Option } from 'commander';
 
-export interface Candidate {
+export interface Suggestion {
   readonly word: string;
   readonly description?: string;
 }
 
 export interface Completion {
-  readonly candidates: readonly Candidate[];
+  readonly candidates: readonly Suggestion[];
   /** The shell should offer file names. */
   readonly takesFiles: boolean;
 }
@@ -53,12 +53,12 @@ function optionOf(command: Command, flag: string): Option | undefined {
   return command.options.find(({ long, short }) => flag === long || flag === short);
 }
 
-function flagsOf(command: Command): Candidate[] {
+function flagsOf(command: Command): Suggestion[] {
   const options = command.createHelp().visibleOptions(command);
   return options.flatMap(({ long, description }) => (long ? { word: long, description } : []));
 }
 
-function subcommandsOf(command: Command): Candidate[] {
+function subcommandsOf(command: Command): Suggestion[] {
   const subcommands = command.createHelp().visibleCommands(command);
   return subcommands.map((each) => ({ word: each.name(), description: each.description() }));
 }
@@ -69,6 +69,6 @@ function valuesOf(parameter: Option | Argument | undefined, word: string): Compl
   return { ...startingWith(word, choices), takesFiles: PATH.test(usage ?? '') };
 }
 
-function startingWith(start: string, all: readonly Candidate[]): Completion {
+function startingWith(start: string, all: readonly Suggestion[]): Completion {
   return { candidates: all.filter(({ word }) => word.startsWith(start)), takesFiles: false };
 }

@@ -3,11 +3,11 @@ import { type Entry, nameOfConfig } from '../../controller/model/rows.ts';
 import { summarise } from '../../controller/report/summary.ts';
 import type { Client } from '../../kube/client.ts';
 import { scopeFromEnvironment } from '../../select/scope.ts';
+import { checkCluster } from '../common/check.ts';
+import { findingOf, findingsOfUnplaced, type ObjectFinding, verdictOn } from '../common/findings.ts';
 import { readPruneDefaults } from '../common/prune-flags.ts';
 import { keyOfObject, Reported } from '../common/reported.ts';
 import type { Row } from '../common/rows.ts';
-import { checkCluster } from '../dry-run/check.ts';
-import { findingOf, findingsOfUnplaced, type ObjectFinding, verdictOn } from '../dry-run/findings.ts';
 import { errorsAsSeenByCaller } from '../dry-run/rights.ts';
 
 // An object that is only audited, or could not be made, has no markers to be listed by, and the status names only 50.

@@ -1,7 +1,7 @@
 import { Option } from 'commander';
-import { DECISION_OPTIONS, examples, type Program } from '../common/flags.ts';
+import { DECISION_OPTIONS, examples, type NcoCommand } from '../common/flags.ts';
 
-export function addReport(program: Program): void {
+export function addReport(program: NcoCommand): void {
   program
     .command('report')
     .description('check the cluster afresh, and list every source and object with its state')

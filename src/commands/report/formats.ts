@@ -1,8 +1,8 @@
+import type { CheckResult } from '../common/findings.ts';
 import { aligned, kindCell, paintState, printable, widthsOf } from '../common/terminal.ts';
-import type { Result } from '../dry-run/findings.ts';
 import type { Line, Section } from './lines.ts';
 
-export type Tally = Record<Result, number>;
+export type Tally = Record<CheckResult, number>;
 
 export interface Evidence {
   /** Each call starts over. */
@@ -34,7 +34,7 @@ export function* asTable({ sections, time }: Evidence): Generator<string> {
     yield section.map((line) => textOf([...cellsOf(line), printable(line.message ?? '')])).join('');
 }
 
-export function* asJson({ sections, time, summary }: Evidence): Generator<string> {
+export function* asJsonReport({ sections, time, summary }: Evidence): Generator<string> {
   yield `{"time":"${time}","summary":${JSON.stringify(summary)},"results":[`;
   let before = '';
   for (const section of sections()) {

@@ -5,17 +5,17 @@ import { type ConfigState, type Entry, nameOfConfig, type Pair } from '../../con
 import { summarise } from '../../controller/report/summary.ts';
 import { describeRenderError } from '../../controller/report/verdict.ts';
 import { parseSourceKey } from '../../select/source.ts';
-import { Reported } from '../common/reported.ts';
 import {
+  type CheckVerdict,
   findingOf,
   findingOfUnwanted,
   findingsOfUnplaced,
   isInOrder,
   type ObjectFinding,
   unchecked,
-  type Verdict,
   verdictOn,
-} from '../dry-run/findings.ts';
+} from '../common/findings.ts';
+import { Reported } from '../common/reported.ts';
 import { errorsAsSeenByCaller } from '../dry-run/rights.ts';
 
 export interface Line extends ObjectFinding {
@@ -29,8 +29,8 @@ export interface Line extends ObjectFinding {
 /** The lines of a config itself, or those of one of its sources. The first is about that config or source. */
 export type Section = readonly Line[];
 
-const NOT_SELECTED: Verdict = { state: 'NotSelected', result: 'skip', message: 'it has objects left from before' };
-const IN_ORDER: Verdict = { state: 'InSync', result: 'pass' };
+const NOT_SELECTED: CheckVerdict = { state: 'NotSelected', result: 'skip', message: 'it has objects left from before' };
+const IN_ORDER: CheckVerdict = { state: 'InSync', result: 'pass' };
 
 /** A section at a time, so that the report is never held whole. `stored` is the config as the cluster has it. */
 export function* sectionsOf(model: Model, stored: Config): Generator<Section> {
@@ -60,7 +60,7 @@ export function* sectionsOf(model: Model, stored: Config): Generator<Section> {
   }
 }
 
-function verdictOnConfig(model: Model, config: ConfigState, { spec, metadata }: Config): Verdict {
+function verdictOnConfig(model: Model, config: ConfigState, { spec, metadata }: Config): CheckVerdict {
   const { problems, renderErrors, sources } = summarise(model, config);
   const [problem] = problems;
   const unparsed = renderErrors.find(({ source }) => source === undefined);
@@ -71,7 +71,7 @@ function verdictOnConfig(model: Model, config: ConfigState, { spec, metadata }: 
   return { state: 'Active', result: 'pass', message: `it selects ${sources} ${sources === 1 ? 'source' : 'sources'}` };
 }
 
-function verdictOnSource(pair: Pair, objects: readonly ObjectFinding[]): Verdict {
+function verdictOnSource(pair: Pair, objects: readonly ObjectFinding[]): CheckVerdict {
   const errors = errorsAsSeenByCaller(pair);
   const error = errors.find((each) => !each.rejected) ?? errors[0];
   if (error?.rejected) return { state: 'Rejected', result: 'fail', message: error.message };

@@ -2,6 +2,7 @@ import { InputError } from '../../api/errors.ts';
 import { formatTime } from '../../api/interventions.ts';
 import { nameOfConfig } from '../../controller/model/rows.ts';
 import { scopeFromEnvironment } from '../../select/scope.ts';
+import { checkCluster } from '../common/check.ts';
 import { withCluster } from '../common/cluster.ts';
 import type { ClusterFlags } from '../common/flags.ts';
 import { keepHeapSmall } from '../common/heap.ts';
@@ -9,9 +10,8 @@ import { hiddenConfigs } from '../common/orphans.ts';
 import { print, printError } from '../common/print.ts';
 import { type PruneFlags, readPruneDefaults } from '../common/prune-flags.ts';
 import { resolveConfig } from '../common/targets.ts';
-import { checkCluster } from '../dry-run/check.ts';
 import { storedConfigs } from '../dry-run/controller.ts';
-import { asJson, asTable, type Tally, tallyOf } from './formats.ts';
+import { asJsonReport, asTable, type Tally, tallyOf } from './formats.ts';
 import { type Section, sectionsOf } from './lines.ts';
 import { asOpenReports } from './openreports.ts';
 
@@ -21,7 +21,7 @@ export interface ReportOptions extends ClusterFlags, PruneFlags {
   readonly operatorNamespace?: string | undefined;
 }
 
-const FORMATS = { table: asTable, json: asJson, openreports: asOpenReports };
+const FORMATS = { table: asTable, json: asJsonReport, openreports: asOpenReports };
 
 /** Gives the exit code: 0 when all is in order, 1 when something is not, 2 when something could not be checked. */
 export async function reportCommand({ config, output, ...flags }: ReportOptions): Promise<number> {

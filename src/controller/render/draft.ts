@@ -61,7 +61,8 @@ export class Draft {
   get trouble(): RenderTrouble | undefined {
     const [errors, rejections, rejected] = [this.#errors, this.#rejections, this.#rejected];
     if (errors.length + rejected.length + this.#standIns.size === 0) return undefined;
-    const transient = this.#transientErrors >= errors.length - rejections.length;
+    const faults = errors.length - rejections.length;
+    const transient = faults > 0 ? this.#transientErrors >= faults : rejections.length === 0;
     const notice = this.#notices.first;
     const isWorthTelling = notice && (notice.reason === 'Rejected' || !transient);
     return {

@@ -5,10 +5,10 @@ import type { PlanSettings } from '../../controller/model/plan.ts';
 import type { Client } from '../../kube/client.ts';
 import { sleep } from '../../kube/clock.ts';
 import { createEngines } from '../../template/engines.ts';
-import { showProgress } from '../common/terminal.ts';
-import { CheckingWriter } from './checking-writer.ts';
-import { pretendingController } from './controller.ts';
-import { recall, recallRevisions } from './memory.ts';
+import { CheckingWriter } from '../dry-run/checking-writer.ts';
+import { pretendingController } from '../dry-run/controller.ts';
+import { recall, recallRevisions } from '../dry-run/memory.ts';
+import { showProgress } from './terminal.ts';
 
 export interface CheckOptions extends Omit<PlanSettings, 'engines'> {
   /** It must refuse any write but a dry run. */

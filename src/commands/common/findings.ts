@@ -3,24 +3,24 @@ import type { Outcome, State } from '../../controller/model/outcome.ts';
 import type { Claim, ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
 import { secretsIn, shownRef } from '../../controller/model/secrets.ts';
 import { redact } from '../../enforce/secrets.ts';
-import type { ObjectName, Reported, Standing } from '../common/reported.ts';
-import { lackOfRights, lackToRender } from './rights.ts';
+import { lackOfRights, lackToRender } from '../dry-run/rights.ts';
+import type { ObjectName, Reported, Standing } from './reported.ts';
 
 /** In the words of openreports.io. Only `pass` and `skip` are in order, and `error` could not be checked. */
-export type Result = 'pass' | 'skip' | 'warn' | 'fail' | 'error';
+export type CheckResult = 'pass' | 'skip' | 'warn' | 'fail' | 'error';
 
-export interface Verdict extends Standing {
-  readonly result: Result;
+export interface CheckVerdict extends Standing {
+  readonly result: CheckResult;
 }
 
 /** Where one object stands, by a check of the cluster. */
-export interface ObjectFinding extends ObjectName, Verdict {
+export interface ObjectFinding extends ObjectName, CheckVerdict {
   /** The config holds only some fields of the object. */
   readonly patch?: true | undefined;
 }
 
 /** Any other state fails. */
-const RESULTS: Readonly<Partial<Record<State, Result>>> = {
+const RESULTS: Readonly<Partial<Record<State, CheckResult>>> = {
   inSync: 'pass',
   skipped: 'skip',
   retained: 'skip',
@@ -32,16 +32,16 @@ const RESULTS: Readonly<Partial<Record<State, Result>>> = {
   queued: 'error',
 };
 
-export function isInOrder({ result }: Verdict): boolean {
+export function isInOrder({ result }: CheckVerdict): boolean {
   return result === 'pass' || result === 'skip';
 }
 
-export function unchecked(message: string): Verdict {
+export function unchecked(message: string): CheckVerdict {
   return { state: 'Unknown', result: 'error', message };
 }
 
 /** A failure that only shows a right that the caller lacks says nothing of the cluster. */
-export function verdictOn({ state, reason, message, transient }: Outcome, config: ConfigState): Verdict {
+export function verdictOn({ state, reason, message, transient }: Outcome, config: ConfigState): CheckVerdict {
   const lack = lackOfRights(message, config);
   if (lack || transient || state === 'queued') return unchecked(lack ?? (message || 'it could not be compared'));
   const result = reason === 'StaysWithNamespace' ? 'skip' : (RESULTS[state] ?? 'fail');
@@ -73,14 +73,14 @@ export function findingsOfUnplaced({ trouble, inputs, config }: Pair): ObjectFin
   });
 }
 
-function nameOf(entry: Entry, as?: Claim['resource']): Omit<ObjectFinding, keyof Verdict> {
+function nameOf(entry: Entry, as?: Claim['resource']): Omit<ObjectFinding, keyof CheckVerdict> {
   const { resource, namespace, name } = shownRef(entry, as);
   const patch = entry.kind.patchedBy ? true : undefined;
   return { apiVersion: resource.apiVersion, kind: resource.kind, namespace, name, patch };
 }
 
 /** Only the running operator knows why its write fails, and that someone keeps undoing its repairs. */
-function withOperatorsWord(own: Verdict, told: Standing | undefined): Verdict {
+function withOperatorsWord(own: CheckVerdict, told: Standing | undefined): CheckVerdict {
   if (told?.state === 'Contested' && own.result === 'pass') return { ...told, result: 'fail' };
   const isNews =
     told?.message && own.result === 'fail' && ![own.state, 'Drifted', 'InSync', 'Suspended'].includes(told.state);
