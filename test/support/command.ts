@@ -26,3 +26,11 @@ export function runNco(
     child.stdin?.end(input);
   });
 }
+
+/** The lines of `nco diff` that name an action, with one for each object also where equal changes are shown once. */
+export function actionLines({ stdout }: CommandResult): string[] {
+  return [...stdout.matchAll(/^([-+~=±] .*)((?:\n {2}\* .*)*)/gm)].flatMap(([, heading = '', members = '']) => {
+    const names = members.split('\n  * ').slice(1);
+    return names.length === 0 ? heading : names.map((name) => heading.replace(/\d+ (\w+) objects/, `$1 ${name}`));
+  });
+}

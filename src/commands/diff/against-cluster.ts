@@ -40,7 +40,9 @@ export async function againstCluster(
 
   const { writer } = rehearsal;
   const named = [...given.keys(), ...deleted.map(nameOfConfig)];
-  const lacksKey = !model.seals.hasKey && stored?.some(({ status }) => status?.operatorNamespace);
+  const relevance = tree ? followersOf(named, files, writer) : EVERYTHING;
+  const hasChanges = [...writer.changes.values()].some((change) => relevance.change(change));
+  const lacksKey = hasChanges && !model.seals.hasKey && stored?.some(({ status }) => status?.operatorNamespace);
   const notes = [
     !prune && given.size > 0 && lacking.length > 0 && noteOnLacking(lacking.map(nameOfConfig).sort()),
     sandbox.lacksRights && 'you may not write these objects, so they were compared without dry runs',
@@ -54,7 +56,7 @@ export async function againstCluster(
     before: stored ?? [],
     deleted,
     notes,
-    relevance: tree ? followersOf(named, files, writer) : EVERYTHING,
+    relevance,
   };
 }
 

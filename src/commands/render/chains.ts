@@ -26,7 +26,7 @@ const MAX_ROUNDS = 20;
 /** Keeps a round's messages back, since what is missing in one round may be there in the next. */
 class HeldReport extends Report {
   readonly #target: Report;
-  readonly #held: ['error' | 'warn', string][] = [];
+  readonly #held: ['error' | 'warn' | 'rejected', string][] = [];
 
   constructor(target: Report) {
     super({ write() {} });
@@ -43,6 +43,10 @@ class HeldReport extends Report {
 
   override warn(message: string): void {
     this.#held.push(['warn', message]);
+  }
+
+  override rejected(message: string): void {
+    this.#held.push(['rejected', message]);
   }
 
   release(): void {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { useCluster } from '../../support/cluster.ts';
-import { runNco } from '../../support/command.ts';
+import { actionLines, runNco } from '../../support/command.ts';
 import { eventually } from '../../support/eventually.ts';
 import {
   binding,
@@ -32,13 +32,9 @@ function diff(configs = [], { env = {}, access = {}, flags = [] } = {}) {
   return runNco([...args, ...flags], { env });
 }
 
-/** One for each object, also where equal changes are shown once. */
-const headings = ({ stdout }) =>
-  [...stdout.matchAll(/^\S (.*?) \(\w+Config\/.*((?:\n {2}\* .*)*)/gm)]
-    .flatMap(([, heading, members]) => {
-      const names = members.split('\n  * ').slice(1);
-      return names.length === 0 ? heading : names.map((name) => heading.replace(/\d+ (\w+) objects/, `$1 ${name}`));
-    })
+const headings = (result) =>
+  actionLines(result)
+    .flatMap((line) => /^\S (.*?) \(\w+Config\//.exec(line)?.[1] ?? [])
     .sort();
 
 /** Runs the operator until the configs are Ready, and gives what it did in the words of a diff. */

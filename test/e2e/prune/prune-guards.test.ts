@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { useCluster } from '../../support/cluster.ts';
-import { nco } from '../../support/command.ts';
+import { actionLines, nco } from '../../support/command.ts';
 import { eventually } from '../../support/eventually.ts';
 import {
   binding,
@@ -183,7 +183,7 @@ test('what a deleted config left behind outlasts a restart, under a config that 
 
 describe('the flags', () => {
   const diff = (flags, ...configs) => nco(['diff', `--kubeconfig=${cluster.kubeconfig()}`, ...flags], ...configs);
-  const linesAbout = (name, { stdout }) => stdout.split('\n').filter((line) => line.includes(` ConfigMap ${name}/`));
+  const linesAbout = (name, result) => actionLines(result).filter((line) => line.includes(` ConfigMap ${name}/`));
 
   /** Configs with three objects each, enforced by an operator that has since stopped. */
   async function enforced(prunes) {
