@@ -68,6 +68,13 @@ export function handBack(transition: Transition, manager: string, others: readon
     ...others.flatMap(({ fields }) => fields.filter(({ free }) => !free)),
   ];
   const held = new Set(staying.map(({ path }) => placeId(path)));
+  // A map would take the fields that are held in it along, and their values would then pass for the owner's.
+  const isHeld = ({ path }: HeldField): boolean => {
+    const id = placeId(path);
+    return (
+      held.has(id) || (isObject(valueAt(transition.content, path)) && [...held].some((other) => other.startsWith(id)))
+    );
+  };
   const parts = new Map(after.map((part) => [part.source, part]));
   const target = { content: contentOf(live), owners: Owners.of(live.managers, '') };
   const due: Restored[] = [];
@@ -78,7 +85,7 @@ export function handBack(transition: Transition, manager: string, others: readon
 
     const dropped = placesOf(
       target,
-      fields.filter(({ path }) => !held.has(placeId(path))),
+      fields.filter((field) => !isHeld(field)),
     );
     const isWritten = ({ path }: Restored): boolean => {
       const value = valueAt(transition.content, path);

@@ -15,11 +15,10 @@ const ALONE = { records: [], awaits: () => false, managedAt: () => undefined };
 const object = (body) => ({ metadata: { labels: {}, annotations: {} }, ...body });
 
 /** Changes the content, and gives the record's parts. Without `declared`, the patch is withdrawn. */
-function patch(content, declared, situation = {}) {
-  const owners = Owners.of([], '');
+function patch(content, declared, { owners = Owners.of([], ''), keeps = () => false, ...situation } = {}) {
   const declarations = declared ? [{ ...declaredBy(object(declared), content, owners), orphan: false }] : [];
   const base = { content, owners, uid: 'u', manager: '', config: 'c', parts: [], baseline: '', neighbours: ALONE };
-  return revise({ ...base, seals, isSecret: false, ...situation }, [{ source: 's', declarations }]).parts;
+  return revise({ ...base, seals, isSecret: false, ...situation }, [{ source: 's', declarations, keeps }]).parts;
 }
 
 describe('an item of a list without keys', () => {
@@ -118,6 +117,20 @@ describe('a named item in a list without keys', () => {
     expect(content.logins).toEqual([sso, { name: 'later' }]);
     patch(content, undefined, { parts });
     expect(content.logins).toEqual([{ name: 'later' }]);
+  });
+
+  test("is still the patch's own once ownership shows the list's real keys", () => {
+    const declared = { ports: [{ name: 'http', port: 80 }] };
+    const content = object({});
+    const added = patch(content, declared);
+    const fields = { 'f:ports': { 'k:{"port":80}': { '.': {}, 'f:name': {}, 'f:port': {} } } };
+    const situation = { owners: Owners.of([{ manager: 'nco-patch:c', fields }], ''), manager: 'nco-patch:c' };
+    // As just after a restart, when nothing may be withdrawn yet.
+    const unsure = patch(content, declared, { ...situation, parts: added, keeps: () => true });
+    const parts = patch(content, declared, { ...situation, parts: unsure });
+    expect(content.ports).toEqual(declared.ports);
+    patch(content, undefined, { ...situation, parts });
+    expect(content).not.toHaveProperty('ports');
   });
 
   test('is added whole if the template uses its name twice', () => {

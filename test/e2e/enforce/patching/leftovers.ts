@@ -59,6 +59,16 @@ export function testLeftovers(cluster: Cluster) {
     expect((await withdrawn(settings())).data).toEqual({ theirs: 'precious' });
   });
 
+  test("keeps the owner's value in a map that it first declared empty", async () => {
+    const { enforce, select, staysAtRest } = await scenario('filled');
+    const web = await admin.apply(deployment('filled/web', {}, { securityContext: { runAsUser: 1 } }), 'helm');
+    for (const securityContext of [{}, { runAsUser: 2 }])
+      await enforce([inContainer('filled/web', { securityContext })]);
+    await staysAtRest();
+    await select(false);
+    expect((await withdrawn(web)).spec).toEqual(web.spec);
+  });
+
   test('lets the owner drop a field of an object that had no field managers', async () => {
     const { enforce, select } = await scenario('untracked');
     const settings = (data?) => configMap('untracked/settings', data);

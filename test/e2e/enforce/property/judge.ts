@@ -68,6 +68,9 @@ export function faultsOfManaged({ kind, mode, live, declared, fresh, theirs }: E
     if (isMetadata(path)) return theirs.has(path) || mode === 'Audit';
     if (declared.has(path)) return false;
     if (kind.derived?.test(path)) return true;
+    // Someone else's strategy stays, and has no such defaults.
+    if (path.includes('.rollingUpdate.') && !live.has(path) && theirs.has('.spec.strategy.type'))
+      return mode !== 'Exact';
     if (OPEN_LISTS.test(path)) return theirs.has(path);
     if (mode === 'Audit') return !isExtraItem(path);
     return theirs.has(path) && mode !== 'Exact' && !isExtraItem(path) && !isHeldWhole(path);

@@ -11,12 +11,14 @@ export class ManagedCase extends Case {
   /** Under CreateOnly and Once: the object as it must stay, from the time that it exists. */
   #left?: { apiVersion: string; leaves: Leaves };
   #isDeleted = false;
+  #wasAdopted = false;
 
   async start() {
     this.choice = this.vary(this.choice, this.kind.slots);
     if (this.mode === 'Audit' || this.chance(0.25)) {
       const existing = this.whole(this.vary(this.choice, this.some(this.some(this.kind.slots))));
       const verb = this.pick(['create', 'apply'] as const);
+      this.#wasAdopted = true;
       this.tell(`someone does ${verb}`, existing);
       this.#note(new Map(), await this.admin[verb](existing, 'earlier'));
     }
@@ -44,6 +46,9 @@ export class ManagedCase extends Case {
   async faults(reason: string) {
     if (reason === 'Drifted' && this.mode === 'Audit') return [];
     if (reason === 'Immutable' && this.kind.immutable && !this.#recreate) return [];
+    // The webhook makes every update fail, also the one that a replacement with someone else's labels needs.
+    const isFrozen = this.kind.kind === 'Job' && this.source.metadata.name.includes('-update-');
+    if (reason === 'Immutable' && isFrozen && this.#wasAdopted) return [];
     if (reason !== 'Reconciled') return [`the config reports ${reason}`];
     const apiVersion = this.#left?.apiVersion ?? this.apiVersion;
     const object = await this.admin.find({ ...this.reference(), apiVersion });
