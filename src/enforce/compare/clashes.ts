@@ -4,7 +4,8 @@ import type { Target } from '../target.ts';
 import { type Difference, differences } from './compare.ts';
 import type { Path } from './paths.ts';
 
-const TWINS: Readonly<Record<string, string>> = { data: 'binaryData', binaryData: 'data' };
+/** A ConfigMap's key may be in only one of its two maps. */
+export const TWINS: Readonly<Record<string, string>> = { data: 'binaryData', binaryData: 'data' };
 
 /**
  * Undeclared fields that may rule out a declared one, as `valueFrom` does `value`. Were they always left in place,
@@ -23,7 +24,7 @@ export function possibleClashes(target: Target, live: Live, found: readonly Diff
     const [field, key] = extra.path.map(String);
     const isInTheWay = parents.has(parentOf(extra.path)) || remnants.has(JSON.stringify(extra.path));
     if (field === undefined || !Object.hasOwn(TWINS, field)) return isInTheWay ? [extra] : [];
-    // A ConfigMap's key may be in only one of its two maps. Other people's other keys are not in the way.
+    // Other people's other keys are not in the way.
     const twin = target.content[TWINS[field] ?? ''];
     const isTaken = (name: string): boolean => isObject(twin) && Object.hasOwn(twin, name);
     if (key !== undefined) return isTaken(key) ? [extra] : [];

@@ -1,4 +1,5 @@
-import { isObject, type JsonObject, sameJson } from '../../api/object.ts';
+import { isObject, type JsonObject, own, sameJson } from '../../api/object.ts';
+import { TWINS } from '../compare/clashes.ts';
 import { formatPath } from '../compare/paths.ts';
 import { contentOf } from '../snapshot.ts';
 import type { Transition } from './ownership.ts';
@@ -66,8 +67,8 @@ export function blamedAmong(candidates: readonly Clash[], content: JsonObject, f
 /** Beside the field, or beside the outermost map that has to be made for it. Never a whole `spec`, or other data. */
 function placesBeside(existing: JsonObject, content: JsonObject, place: Place): Place[] {
   const [first, ...rest] = place;
-  // A ConfigMap's key may be in only one of its two maps.
-  if (first === 'data' || first === 'binaryData') return [[first === 'data' ? 'binaryData' : 'data', ...rest]];
+  const twin = own(TWINS, String(first));
+  if (twin) return [[twin, ...rest]];
   const missing = place.findIndex((_, i) => valueAt(existing, place.slice(0, i + 1)) === undefined);
   const above = place.slice(0, missing);
   const parent = valueAt(content, above);

@@ -1,7 +1,6 @@
 import { isObject, type Json, type JsonObject, sameJson } from '../../api/object.ts';
 import { UNTRACKED, WITHOUT_DEFAULTS } from './ownership.ts';
 import { keysIn, ownersAt, type Place, placeId, removeAt, valueAt } from './places.ts';
-import type { HeldField } from './record.ts';
 import type { Situation } from './revise.ts';
 import { isFrame, isOnlyPatched, removeFrames, type Withdrawal } from './undo.ts';
 
@@ -11,25 +10,22 @@ import { isFrame, isOnlyPatched, removeFrames, type Withdrawal } from './undo.ts
 /** What a withdrawal leaves on the object that may be such a default. */
 export function possibleDefaults(situation: Situation, { undone, staying }: Withdrawal): Place[] {
   const { content, owners, manager, neighbours } = situation;
-  const isStaying = (place: Place): boolean => {
-    const id = placeId(place);
-    return staying.some((other) => other.startsWith(id)) || neighbours.managedAt(place) !== undefined;
-  };
+  const filled = withAncestors(staying);
+  const isStaying = (place: Place): boolean => filled.has(placeId(place)) || neighbours.managedAt(place) !== undefined;
   const fields = new Map(undone.map((field) => [placeId(field.path), field]));
   const isUnclaimed = (place: Place): boolean => {
     const field = fields.get(placeId(place));
     if (field && (isFrame(situation, field) || field.appliers)) return false;
     return ownersAt(content, owners, place).others.every((name) => name === manager || name === UNTRACKED);
   };
-  const around = (field: HeldField): Place[] => {
-    const { path } = field;
-    if (WITHOUT_DEFAULTS.includes(String(path[0]))) return [];
-    if (isFrame(situation, field)) return isStaying(path) ? [] : placesIn(content, path).filter(isUnclaimed);
-    const beside = path.length > 1 ? placesIn(content, path.slice(0, -1)) : [];
-    return beside.filter((place) => !fields.has(placeId(place)) && isOnlyPatched(situation, place));
-  };
-  const places = new Map(undone.flatMap(around).map((place) => [placeId(place), place]));
-  return [...places.values()].filter((place) => !isStaying(place));
+  const relevant = undone.filter(({ path }) => !WITHOUT_DEFAULTS.includes(String(path[0])));
+  const frames = relevant.filter((field) => isFrame(situation, field) && !isStaying(field.path));
+  const inside = frames.flatMap(({ path }) => placesIn(content, path)).filter(isUnclaimed);
+  const values = relevant.filter((field) => !isFrame(situation, field) && field.path.length > 1);
+  const beside = distinct(values.map(({ path }) => path.slice(0, -1)))
+    .flatMap((parent) => placesIn(content, parent))
+    .filter((place) => !fields.has(placeId(place)) && isOnlyPatched(situation, place));
+  return distinct([...inside, ...beside]).filter((place) => !isStaying(place));
 }
 
 /** Takes out of the content those that the server has put back in this answer, and the frames which that empties. */
@@ -48,4 +44,13 @@ export function removeDefaults(
 function placesIn(content: Json, place: Place): Place[] {
   const [map, keys] = [valueAt(content, place), keysIn(place)];
   return isObject(map) ? Object.keys(map).flatMap((key) => (keys.includes(key) ? [] : [[...place, key]])) : [];
+}
+
+function distinct(places: readonly Place[]): Place[] {
+  return [...new Map(places.map((place) => [placeId(place), place])).values()];
+}
+
+/** With the ids of all places above them, since thousands of sources may patch one map. */
+function withAncestors(ids: readonly string[]): Set<string> {
+  return new Set(ids.flatMap((id) => [...id.matchAll(/\//g)].map(({ index }) => id.slice(0, index + 1))));
 }

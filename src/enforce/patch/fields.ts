@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, own } from '../../api/object.ts';
 import { spelling } from '../compare/list-items.ts';
 import type { Owners } from '../compare/owners.ts';
 import type { Content } from '../snapshot.ts';
-import { itemOf, ownersInside, type Place, placeId, stepInto } from './places.ts';
+import { keysIn, ownersInside, type Place, placeId, stepInto } from './places.ts';
 
 /** One thing that a patch declares. */
 export interface Field {
@@ -51,8 +51,8 @@ export function declaredBy(desired: Content, live: JsonObject, rootOwners: Owner
     else if (Array.isArray(value)) visitList(place, value, found);
     else {
       if (!isAlwaysThere(place)) add(place);
-      const keys = typeof last === 'object' ? (itemOf(last) as JsonObject) : {};
-      for (const key of Object.keys(value)) if (!Object.hasOwn(keys, key)) enter(place, key, own(value, key), found);
+      const keys = keysIn(place);
+      for (const key of Object.keys(value)) if (!keys.includes(key)) enter(place, key, own(value, key), found);
     }
   };
   const visitList = (place: Place, items: readonly Json[], found: Found): void => {
