@@ -51,9 +51,16 @@ function endOf(sourceType: string): string {
 }
 
 function hasObject(words: string, object: string): boolean {
-  for (let at = words.indexOf(object); at >= 0; at = words.indexOf(object, at + 1))
-    if (at % WORD_LENGTH === SOURCE_END) return true;
-  return false;
+  return withoutObject(words, object).length < words.length;
+}
+
+/** One group can have a word for each source, so it is searched and never split. */
+function withoutObject(words: string, object: string): string {
+  let rest = words;
+  for (let at = rest.lastIndexOf(object); at >= SOURCE_END; at = rest.lastIndexOf(object, at - 1))
+    if (at % WORD_LENGTH === SOURCE_END)
+      rest = rest.slice(0, at - SOURCE_END) + rest.slice(at - SOURCE_END + WORD_LENGTH);
+  return rest;
 }
 
 function format1Group(word: string): string {
@@ -106,11 +113,10 @@ export class OnceMemory {
 
   /** For an object that is no longer wanted. If it is again, it waits for its dependencies again. */
   forgetStart(entry: Entry): void {
-    const words = this.#groups.get(entry.namespace)?.words;
-    if (!words) return;
-    const object = this.#startOf(entry);
-    if (hasObject(words, object))
-      this.#dropWords([entry.namespace], (word) => word.slice(SOURCE_END, OBJECT_END) === object);
+    const group = this.#groups.get(entry.namespace);
+    if (!group) return;
+    const words = withoutObject(group.words, this.#startOf(entry));
+    if (words.length < group.words.length) this.#set(entry.namespace, { ...group, words });
   }
 
   /** Remembering it again files it under its namespace. */

@@ -15,6 +15,7 @@ import {
   namespaceConfig,
   parseManifests,
   quota,
+  readManifests,
   serviceAccount,
   template,
 } from '../../support/manifests.ts';
@@ -257,6 +258,40 @@ test.concurrent('a Pod that fits on no node fails when its time is up, with no f
   const conditions = [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable' }];
   await admin.patch(await present(pod), { status: { conditions } }, { subresource: 'status' });
   expect((await objectReports(config, pod, 'Unhealthy')).message).toBe('no node can take it');
+});
+
+test.concurrent('an object waits again after it was pruned, and in a namespace that is made anew', async () => {
+  const source = await admin.create(group('anew', { team: 'anew' }));
+  const [home, db, note] = [namespace('anew'), database('anew/db'), configMap('anew/note')];
+  const templates = [named('db', db, { readyWhen: '{{ .status.up }}' }), after(['db'], note)];
+  await admin.create(home);
+  const config = await admin.apply(groupConfig('anew', { team: 'anew' }, templates));
+  const waitsAndComes = async () => {
+    await objectReports(config, note, 'Waiting');
+    expect(await admin.find(note)).toBeUndefined();
+    await admin.patch(await present(db), { status: { up: true } });
+    await ready(config);
+  };
+  await waitsAndComes();
+  await admin.patch(source, { metadata: { labels: { team: null } } });
+  await Promise.all([gone(db), gone(note)]);
+  await admin.patch(source, { metadata: { labels: { team: 'anew' } } });
+  await waitsAndComes();
+  await admin.delete(home);
+  await gone(home);
+  await admin.create(home);
+  await waitsAndComes();
+});
+
+test.concurrent('the ready-made team config grants access after the quota and the limits', async () => {
+  await admin.applyAll(
+    group('crew', { type: 'devteam' }),
+    ...readManifests(repoPath('templates/team-onboarding.yaml')),
+  );
+  const access = await present(binding('crew-build/team-admin'));
+  const limits = [quota('crew-build/team-quota', {}), manifest('v1', 'LimitRange', 'crew-build/team-defaults')];
+  for (const { metadata } of await Promise.all(limits.map((each) => admin.get(each))))
+    expect(Number(metadata.resourceVersion)).toBeLessThan(Number(access.metadata.resourceVersion));
 });
 
 test('what is deleted while the operator is down comes back, and what waited still waits', async () => {
