@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { namespaceConfigs } from '../configs.ts';
@@ -21,17 +21,22 @@ export async function previews(session: Session, command: string): Promise<void>
 async function preview(session: Session, command: string, edited: number): Promise<Run> {
   const { workload, plane } = session;
   const namespaces = Array.from({ length: workload.namespaces }, (_, index) => namespaceOf(tenantOf(index)));
-  const fileOf = (name: string, version: Workload): string => {
-    const documents = [...namespaces, ...namespaceConfigs(version)].map((each) => stringify(each, { version: '1.1' }));
-    writeFileSync(join(plane.directory, name), documents.join('---\n'));
-    return join(plane.directory, name);
+  const folderOf = (name: string, version: Workload): string => {
+    const folder = join(plane.directory, name);
+    mkdirSync(folder, { recursive: true });
+    for (const [file, objects] of Object.entries({ namespaces, configs: namespaceConfigs(version) }))
+      writeFileSync(
+        join(folder, `${file}.yaml`),
+        objects.map((each) => stringify(each, { version: '1.1' })).join('---\n'),
+      );
+    return folder;
   };
   const edit =
     (manifest: Manifest, index: number): Manifest =>
     (tenant) =>
       manifest(tenant, index < edited);
   const changed = { ...workload, configs: workload.configs.map((manifests) => manifests.map(edit)) };
-  const args = [command, 'diff', '--base', fileOf('base.yaml', workload), '-f', fileOf('changed.yaml', changed)];
+  const args = [command, 'diff', '--base', folderOf('base', workload), '-f', folderOf('changed', changed)];
 
   let totals = '';
   const run = await timeCommand(session, args, 1, (line) => {

@@ -21,6 +21,9 @@ export interface ParsedFile extends InputFile {
   readonly documents: readonly TreeNode[];
 }
 
+/** The documents of each text that has been parsed, for a caller that reads two versions of the same files. */
+export type SyntaxTrees = Map<string, readonly TreeNode[]>;
+
 const MAX_REMARKS = 100;
 const SOURCE_KINDS: ReadonlySet<unknown> = new Set(['Namespace', 'Group', 'User', 'Identity']);
 
@@ -29,12 +32,13 @@ export async function readManifests(
   paths: readonly string[],
   report: Report,
   onParsed?: (file: ParsedFile) => void,
+  trees: SyntaxTrees = new Map(),
 ): Promise<Manifest[]> {
   const problems: string[] = [];
   const manifests = (await readFiles(paths)).flatMap((file) => {
     if (isTooLarge(file.text)) throw new InputError(`${file.name}: ${TOO_LARGE}`);
     try {
-      const parsed = parse(file);
+      const parsed = parse(file, trees);
       onParsed?.(parsed);
       return manifestsIn(parsed, problems, report);
     } catch (error) {
@@ -52,10 +56,12 @@ function isChartTemplate({ found, text }: InputFile): boolean {
   return found && text.includes('{{') && !text.includes(API_GROUP);
 }
 
-function parse(file: InputFile): ParsedFile {
+function parse(file: InputFile, trees: SyntaxTrees): ParsedFile {
   const { text } = file;
   // kubectl ends the last line too.
-  const { documents } = parseYamlTree(text.endsWith('\n') ? text : `${text}\n`, { maxTokens: MAX_TOKENS });
+  const documents =
+    trees.get(text) ?? parseYamlTree(text.endsWith('\n') ? text : `${text}\n`, { maxTokens: MAX_TOKENS }).documents;
+  trees.set(text, documents);
   return { ...file, documents };
 }
 

@@ -1,7 +1,7 @@
 import { InputError } from '../../api/errors.ts';
 import { placeholders } from '../../generated-values/placeholders.ts';
 import { configsIn } from '../../manifests/configs.ts';
-import { readManifests } from '../../manifests/manifests.ts';
+import { readManifests, type SyntaxTrees } from '../../manifests/manifests.ts';
 import { Report } from '../../manifests/report.ts';
 import { scopeFromEnvironment } from '../../select/scope.ts';
 import { createEngines } from '../../template/engines.ts';
@@ -71,12 +71,14 @@ async function previewOf(
   report: Report,
 ): Promise<Preview | undefined> {
   const { files, base, prune } = options;
-  const tree = files.length > 0 ? await readTree(files, report) : undefined;
+  const parsed: SyntaxTrees = new Map();
+  const tree = files.length > 0 ? await readTree(files, report, parsed) : undefined;
   if (report.failed) return undefined;
   if (tree && base) {
     // A change must be able to mend the base. A config that is invalid there has never been in the cluster.
     const inBase = new Report({ write: (text) => printError(text.replace(/^\w+: /, 'warning: in the base: ')) });
-    const old = await readTree(base, inBase);
+    const old = await readTree(base, inBase, parsed);
+    parsed.clear();
     if (old.objects.length + tree.objects.length === 0) throw new InputError('the input holds no Kubernetes object');
     return againstBase(old, tree, settings);
   }
@@ -86,8 +88,8 @@ async function previewOf(
   return withCluster(options, { command: 'diff' }, (cluster) => againstCluster(tree, cluster, { ...settings, prune }));
 }
 
-async function readTree(paths: readonly string[], report: Report): Promise<Tree> {
-  const manifests = await readManifests(paths, report);
+async function readTree(paths: readonly string[], report: Report, parsed: SyntaxTrees): Promise<Tree> {
+  const manifests = await readManifests(paths, report, undefined, parsed);
   checkSources(manifests);
   warnOfMistyped(manifests, new Catalog(manifests.map(({ object }) => object)), report);
   // Only the objects are kept, since a manifest holds on to the syntax tree of its file.

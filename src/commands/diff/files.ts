@@ -7,7 +7,7 @@ import { asStored } from '../../enforce/stored-form.ts';
 import type { Client } from '../../kube/client.ts';
 import { Discovery } from '../../kube/discovery.ts';
 import { ApiError, NotServedError } from '../../kube/errors.ts';
-import { describeRef, type ObjectRef, serves } from '../../kube/resource.ts';
+import { describeRef, isPathSegment, type ObjectRef, serves } from '../../kube/resource.ts';
 import { asUpdateOf } from '../dry-run/estimate.ts';
 import { afterApply } from '../dry-run/field-sets.ts';
 import { stamped } from '../dry-run/made-up.ts';
@@ -87,7 +87,10 @@ export class Files {
         const resource = await discovery.resolve(given);
         const object = declaredIn(asApplied(given, resource.namespaced, this.#namespace));
         const { namespace, name } = object.metadata;
-        placed.set(identityOf(object, namespace, name), { ref: { resource, namespace, name }, object });
+        const ref = { resource, namespace, name };
+        if ([name, String(namespace)].every(isPathSegment))
+          placed.set(identityOf(object, namespace, name), { ref, object });
+        else this.errors.push(`${describeRef(ref)}: a name or namespace cannot be "." or "..", or hold a slash`);
       } catch (error) {
         if (!(error instanceof NotServedError)) throw error;
         this.skipped.push(`${describeRef({ resource: given, ...given.metadata })} is left out: ${error.message}`);

@@ -36,7 +36,6 @@ export class Rehearsal {
   constructor(configs: Iterable<Config>, options: RehearsalOptions) {
     const { model, sandbox, signal } = options;
     const { client, overlay } = sandbox;
-    const confirm = (): Promise<number> => this.#until(() => this.#hasHeard).then(() => client.clock.elapsed());
     this.#options = options;
     model.health.presumesHealthy = true;
     this.writer = new RecordingWriter(sandbox);
@@ -45,7 +44,7 @@ export class Rehearsal {
       client,
       writer: this.writer,
       signal,
-      confirmer: { confirm },
+      confirmer: { confirm: () => this.#confirm() },
       passesOver: options.passesOver,
     });
     // One config can render another.
@@ -78,29 +77,24 @@ export class Rehearsal {
   atOnce(change: () => Promise<void>): Promise<void> {
     return this.#controller.withoutWrites(async () => {
       await change();
-      await this.#until(() => this.#hasHeard && this.#controller.isRendered);
+      await this.#follow(() => this.#controller.isRendered);
     });
   }
 
   /** Runs until nothing more would happen. `supply` may add what is missing, and says whether it has. */
   async settle(supply: () => boolean = () => false): Promise<void> {
-    const { sandbox, signal } = this.#options;
+    do await this.#follow(() => this.#controller.idle && !this.#awaitsNewKind());
+    while ((await this.#finishTerminations()) || this.#addDefaultAccounts() || supply());
+  }
+
+  /** Shows the controller's progress until it has got this far. */
+  async #follow(isDone: () => boolean): Promise<void> {
+    const { sandbox, signal, onProgress } = this.#options;
     do {
-      do await sleep(sandbox.client.clock, POLL_MS, signal);
-      while (!this.#reportsRest());
-    } while ((await this.#finishTerminations()) || this.#addDefaultAccounts() || supply());
-  }
-
-  #reportsRest(): boolean {
-    this.#showProgress();
-    return this.#controller.idle && this.#hasHeard && !this.#awaitsNewKind();
-  }
-
-  #showProgress(): void {
-    const { render = 0, enforce = 0 } = this.#controller.queueDepths;
-    this.#options.onProgress(
-      `${render} left to render, ${enforce} to compare, ${this.writer.changes.size} changes so far`,
-    );
+      const { render = 0, enforce = 0 } = this.#controller.queueDepths;
+      onProgress(`${render} left to render, ${enforce} to compare, ${this.writer.changes.size} changes so far`);
+      await sleep(sandbox.client.clock, POLL_MS, signal);
+    } while (!isDone() || !this.#hasHeard);
   }
 
   #awaitsNewKind(): boolean {
@@ -146,10 +140,13 @@ export class Rehearsal {
     return awaited.length > 0;
   }
 
-  async #until(isDone: () => boolean): Promise<void> {
+  /** Stands in for asking the server before a prune: the model is right once it has heard of every write. */
+  async #confirm(): Promise<number> {
     const { sandbox, signal } = this.#options;
-    await new Promise<void>((resolve) => sandbox.client.clock.nextTurn(resolve));
-    while (!isDone() && !signal.aborted) await sleep(sandbox.client.clock, 1, signal);
+    const { clock } = sandbox.client;
+    await new Promise<void>((resolve) => clock.nextTurn(resolve));
+    while (!this.#hasHeard && !signal.aborted) await sleep(clock, 1, signal);
+    return clock.elapsed();
   }
 }
 

@@ -35,7 +35,7 @@ export function masked(
       other && typeof other === 'object' ? own(other as JsonObject, String(key)) : undefined;
     if (Array.isArray(value)) return value.map((item, i) => mask(item, below(i), side, hideAll) ?? null);
     if (isObject(value)) {
-      const hides = (key: string): boolean => hideAll || (isSecret && key === 'data');
+      const hides = (key: string): boolean => hideAll || (isSecret && (key === 'data' || key === 'stringData'));
       return Object.fromEntries(
         Object.entries(value).map(([key, item]) => [key, mask(item, below(key), side, hides(key))]),
       );

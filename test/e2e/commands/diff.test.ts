@@ -255,7 +255,8 @@ test("a reader without the operator's key sees what follows from a looked-up obj
   for (const object of [applied, sizer]) await admin.create(object);
   await admin.patch(applied, { data: { theirs: 'x' } });
   const value = (key) => `{{ (lookup "v1" "ConfigMap" "hub" "sizes").data.${key} | required "no ${key}" }}`;
-  const templates = [quota('{{ .Name }}/q', { pods: value('pods'), memory: value('memory') })];
+  const services = '{{ len (mustLookup "v1" "Namespace" "" "hub").metadata.name }}';
+  const templates = [quota('{{ .Name }}/q', { pods: value('pods'), memory: value('memory'), services })];
   const spec = { serviceAccount: { namespace: 'hub', name: 'sizer' } };
   const { operator } = await whatHappens(namespaceConfig('sized', { sized: 'yes' }, templates, spec));
   await operator.stop();
