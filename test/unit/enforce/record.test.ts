@@ -94,6 +94,16 @@ describe('disposal', () => {
       { adopted: true, templates: [other({ deletionPolicy: 'Delete' }), other()] },
     ],
     ['a template that moved up is not mistaken for it', 'delete', { templates: [other({ deletionPolicy: 'Orphan' })] }],
+    [
+      'a patch that has merely taken its place does not spare it',
+      'delete',
+      { templates: [other({ mode: 'Patch' }), other()], mayRender: () => false },
+    ],
+    [
+      'a patch that it has become does',
+      'release',
+      { templates: [other({ mode: 'Patch' }), other()], mayRender: () => true },
+    ],
     ['Audit deletes nothing', 'leave', { templates: [same({ mode: 'Audit' })] }],
     [
       'an edited template is found by what it renders',
