@@ -18,11 +18,21 @@ spec:
             summary: No replica of the operator leads, so nothing is enforced.
         - alert: NcoConfigNotReady
           expr: max by (config_kind, config) (nco_config_ready) == 0 unless on (config_kind, config) nco_config_suspended == 1
+            unless on (config_kind, config) (nco_rollout_phase{phase=~"Soaking|AwaitingPromotion"} == 1 unless on
+            (config_kind, config) (nco_objects{state="failed"} > 0 or nco_failed_sources > 0))
           for: 15m
           labels:
             severity: warning
           annotations:
             summary: "{{ $labels.config_kind }} {{ $labels.config }} is not Ready. Its Ready condition says why."
+        - alert: NcoRolloutHalted
+          expr: max by (config_kind, config) (nco_rollout_phase{phase="Halted"}) == 1 unless on (config_kind, config)
+            nco_config_suspended == 1
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: The rollout of {{ $labels.config_kind }} {{ $labels.config }} has halted. nco rollout status says what failed.
         - alert: NcoConstantRepairs
           expr: sum by (config_kind, config) (increase(nco_repairs_total[10m])) > 10 unless on (config_kind, config)
             nco_config_suspended == 1

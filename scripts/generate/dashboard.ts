@@ -82,6 +82,17 @@ const ROWS: readonly (readonly Panel[])[] = [
     ]),
   ],
   [
+    graph('Rollouts under way', 'nco rollout status CONFIG says more.', [
+      [
+        `max by (config_kind, config, phase) (nco_rollout_phase{${CHOSEN},phase!="Complete"}) > 0`,
+        `${CONFIG} {{phase}}`,
+      ],
+    ]),
+    graph('Sources of those rollouts', 'Those that wait are still on an earlier revision.', [
+      [`sum by (config_kind, config, state) (nco_rollout_sources{${CHOSEN}}) > 0`, `${CONFIG} {{state}}`],
+    ]),
+  ],
+  [
     graph('Repairs a minute', 'Edits and deletions that were undone.', [[perMinute('nco_repairs_total'), CONFIG]]),
     graph('Deletions a minute', 'Objects that were no longer rendered.', [[perMinute('nco_prunes_total'), CONFIG]]),
     graph('Render errors a minute', 'Each is one template for one source.', [

@@ -5,6 +5,11 @@ const CONFIG = '{{ $labels.config_kind }} {{ $labels.config }}';
 /** Someone has stopped it on purpose. */
 const UNLESS_SUSPENDED = 'unless on (config_kind, config) nco_config_suspended == 1';
 
+/** A rollout may wait for days by design. That does not excuse a failure meanwhile. */
+const UNLESS_WAITING =
+  'unless on (config_kind, config) (nco_rollout_phase{phase=~"Soaking|AwaitingPromotion"} == 1 ' +
+  'unless on (config_kind, config) (nco_objects{state="failed"} > 0 or nco_failed_sources > 0))';
+
 const ALERTS = [
   {
     alert: 'NcoNoLeader',
@@ -15,10 +20,17 @@ const ALERTS = [
   },
   {
     alert: 'NcoConfigNotReady',
-    expr: `max by (config_kind, config) (nco_config_ready) == 0 ${UNLESS_SUSPENDED}`,
+    expr: `max by (config_kind, config) (nco_config_ready) == 0 ${UNLESS_SUSPENDED} ${UNLESS_WAITING}`,
     for: '15m',
     labels: { severity: 'warning' },
     annotations: { summary: `${CONFIG} is not Ready. Its Ready condition says why.` },
+  },
+  {
+    alert: 'NcoRolloutHalted',
+    expr: `max by (config_kind, config) (nco_rollout_phase{phase="Halted"}) == 1 ${UNLESS_SUSPENDED}`,
+    for: '5m',
+    labels: { severity: 'warning' },
+    annotations: { summary: `The rollout of ${CONFIG} has halted. nco rollout status says what failed.` },
   },
   {
     alert: 'NcoConstantRepairs',
