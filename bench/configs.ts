@@ -4,7 +4,7 @@ import { configName, SELECTED_LABEL, type Workload } from './workloads.ts';
 
 /** The workload as NamespaceConfigs, or as ObjectConfigs over Secrets. The floor takes them only as its cue. */
 export function namespaceConfigs(
-  { configs, template, exactKind, selectsSecrets, patches, load }: Workload,
+  { configs, template, exactKind, selectsSecrets, patches, load, rollout }: Workload,
   changed = false,
 ): Manifest[] {
   const namespace = selectsSecrets ? '{{ .Namespace }}' : '{{ .Name }}';
@@ -22,6 +22,6 @@ export function namespaceConfigs(
     const labels = { [SELECTED_LABEL]: 'yes' };
     return selectsSecrets
       ? objectConfig(configName(index), labels, templates, { source: { apiVersion: 'v1', kind: 'Secret' } })
-      : namespaceConfig(configName(index), labels, templates, { gatePods: load === 'gate' || undefined });
+      : namespaceConfig(configName(index), labels, templates, { gatePods: load === 'gate' || undefined, rollout });
   });
 }

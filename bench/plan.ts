@@ -31,6 +31,7 @@ export const MEASURES = [
   'many-configs',
   'patch-traffic',
   'prevention',
+  'waves',
 ] as const;
 export type Measure = (typeof MEASURES)[number];
 
@@ -65,6 +66,8 @@ const OFFERS: readonly (readonly [Family, WorkloadName, readonly Measure[]])[] =
   ['C', 'C-hundredth', ['commands']],
   ['C', 'C', ['rollout', 'commands', 'repair', 'new-namespace', 'rest', 'restart']],
   ['C', 'C-gated', ['prevention']],
+  ['C', 'C-at-once', ['waves']],
+  ['C', 'C-in-waves', ['waves']],
   ['C', 'C-lookups', ['lookups']],
   ['C', 'C-patched', ['patch']],
   ['A', 'secret-alone', ['secrets']],
@@ -97,7 +100,8 @@ export function planTrials(
 }
 
 function takes(subject: SubjectName, workload: WorkloadName, measure: Measure): boolean {
-  if (['source-edit', 'patch', 'commands', 'offboard', 'prevention'].includes(measure)) return subject === 'nco';
+  if (['source-edit', 'patch', 'commands', 'offboard', 'prevention', 'waves'].includes(measure))
+    return subject === 'nco';
   if (['lookups', 'many-configs', 'patch-traffic'].includes(measure))
     return subject === 'nco' || subject === 'baseline';
   if (subject === 'baseline')

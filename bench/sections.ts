@@ -94,6 +94,14 @@ export const SECTIONS: readonly Section[] = [
     ],
   },
   {
+    title: 'Waves',
+    rows: [
+      row('Changing every object in three waves, C', 'C-in-waves', 'changeSeconds', ' s'),
+      against('C-at-once', ratio, row('That against changing them at once', 'C-in-waves', 'changeSeconds', '×', 1.15)),
+      against('C-at-once', ratio, row('Peak memory against the same', 'C-in-waves', 'peakMiB', '×', 1.3)),
+    ],
+  },
+  {
     title: 'Under load',
     rows: [
       row('Memory against rest, as 10,000 lookups are read again', 'C-lookups', 'memoryAgainstRest', '×', 1.3),

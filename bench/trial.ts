@@ -15,6 +15,7 @@ import { openWatches, rest, restart } from './measures/rest.ts';
 import { rollout } from './measures/rollout.ts';
 import { sourceEdit } from './measures/source-edit.ts';
 import { trouble } from './measures/trouble.ts';
+import { waves } from './measures/waves.ts';
 import type { Options } from './options.ts';
 import type { Plan, Step } from './plan.ts';
 import type { Progress } from './progress.ts';
@@ -24,7 +25,7 @@ import { Session, Stopped } from './session.ts';
 import { subjectOf } from './subjects.ts';
 import { workloadOf } from './workloads.ts';
 
-const LOADS = { lookups, 'many-configs': manyConfigs, 'patch-traffic': patchTraffic, protection, gate };
+const LOADS = { lookups, 'many-configs': manyConfigs, 'patch-traffic': patchTraffic, protection, gate, waves };
 
 /** One rollout on a new control plane, and then the plan's other steps on what it left. */
 export async function runTrial(plan: Plan, options: Options, progress: Progress): Promise<Trial> {

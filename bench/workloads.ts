@@ -13,7 +13,9 @@ export interface Workload {
   /** The configs make a Namespace for each source, which is then offboarded. */
   readonly offboards?: boolean;
   /** In place of the usual rollout. */
-  readonly load?: 'lookups' | 'many-configs' | 'patch-traffic' | 'protection' | 'gate';
+  readonly load?: 'lookups' | 'many-configs' | 'patch-traffic' | 'protection' | 'gate' | 'waves';
+  /** The configs' `spec.rollout`. */
+  readonly rollout?: object;
   /** For a template with a lookup, which cannot be derived from its object. */
   readonly template?: string;
   /** The object that the template copies. A change is made to it, and not to the config. */
@@ -67,6 +69,17 @@ const WORKLOADS = {
   'A-churn': A,
   'A-protected': { ...A, load: 'protection' },
   'C-gated': { ...C, configs: [[policy(0), quota]], load: 'gate' },
+  'C-at-once': { ...C, load: 'waves' },
+  'C-in-waves': {
+    ...C,
+    load: 'waves',
+    rollout: {
+      waves: [
+        { name: 'canary', maxSources: '5%' },
+        { name: 'early', maxSources: '30%' },
+      ],
+    },
+  },
   teams: { namespaces: 1_000, configs: [TEAM], offboards: true },
   'B-one-config': { ...B, configs: [[policy(0)]] },
   'C-hundredth': { ...C, namespaces: C.namespaces / 100 },
