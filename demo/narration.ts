@@ -5,9 +5,9 @@ export function heading(text: string): void {
 }
 
 /** Runs the command and shows what it prints. */
-export async function ask(kubeconfig: string, question: string, words: string): Promise<void> {
+export async function ask(kubeconfig: string, question: string, words: string, expectedCode = 0): Promise<void> {
   heading(`${question} Run: nco ${words}`);
   const { code, stdout, stderr } = await nco([...words.split(' '), `--kubeconfig=${kubeconfig}`]);
-  if (code !== 0) throw new Error(stderr);
+  if (code !== expectedCode) throw new Error(stderr || stdout);
   console.log(stdout.trimEnd().replace(/^(?=.)/gm, '  '));
 }

@@ -9,6 +9,7 @@ import { conditionOf, waitsOn } from '../test/support/waits.ts';
 import { ask, heading } from './narration.ts';
 import { offboard } from './offboard.ts';
 import { refuseEdit } from './refusal.ts';
+import { haltRollout } from './waves.ts';
 
 const CONFIG_FILE = 'templates/team-onboarding.yaml';
 
@@ -19,6 +20,7 @@ export async function tour(plane: ControlPlane): Promise<void> {
   await onboard(admin, config);
   await tamper(admin, config);
   await refuseEdit(plane);
+  await haltRollout(plane);
 
   heading('The status of the config');
   const { conditions = [], sources, objects, inSync, failed } = await waitsOn(admin).ready(config);
