@@ -35,6 +35,7 @@ useEmptyCluster();
 
 const configFor = (name, templates, spec) => namespaceConfig(name, { [TEST_LABEL]: 'tenant' }, templates, spec);
 const changePod = (spec) => admin.patch(DEPLOYMENT, { spec: { template: { spec } } });
+const IDLE = ['node', '-e', 'process.on("SIGTERM", () => process.exit()); setInterval(Date, 1e6)'];
 const noPods = () => eventually(async () => expect(await pods()).toEqual([]));
 
 test('kustomize: the pod passes its probes, runs both engines and has the command; a reinstall carries on', async () => {
@@ -100,7 +101,7 @@ test('a Deployment that is applied with its namespace starts no Pod before the q
     const idle = {
       image,
       imagePullPolicy,
-      command: ['node', '-e', 'process.on("SIGTERM", () => process.exit()); setInterval(Date, 1e6)'],
+      command: IDLE,
     };
     const web = deployment(`${name}/web`, {}, idle);
     await admin.applyAll(namespace(name, { [TEST_LABEL]: 'tenant' }), web);
@@ -252,4 +253,41 @@ test('the leader goes on with a new token when its old one is revoked', async ()
   await tenants.underLoad(() => consistently(async () => (await holder()) === identity, 12_000));
   expect(await kubectl('logs', pod.metadata.name)).not.toContain('lost the Lease');
   expect(containerOf(await leaderAmong(1)).restartCount).toBe(0);
+});
+
+test('a bad image halts in the canary wave, and reverting heals it', async () => {
+  await installByHelm();
+  const pod = await leaderAmong(1);
+  const [{ image: good }] = pod.spec.containers;
+  const names = [0, 1, 2].map((index) => `${TEST_LABEL}-${index}`);
+  const rollout = { progressDeadlineSeconds: 20, waves: [{ name: 'canary', maxSources: 1 }] };
+  // The node never pulls, so the bad image fails with no registry being asked.
+  const configWith = (image) =>
+    configFor('waves', [deployment('{{ .Name }}/web', {}, { image, imagePullPolicy: 'Never', command: IDLE })], {
+      rollout,
+      wait: true,
+    });
+  const deployments = () => Promise.all(names.map((name) => admin.get(deployment(`${name}/web`))));
+  const imagesOf = (all) => all.map(({ spec }) => spec.template.spec.containers[0].image);
+  await admin.applyAll(...names.map((name) => namespace(name, { [TEST_LABEL]: 'tenant' })));
+  await ready(await admin.apply(configWith(good)), { timeout: 180_000 });
+
+  const bad = 'localhost/nco-absent:none';
+  const config = await admin.apply(configWith(bad));
+  const { failures } = await eventually(
+    async () => {
+      const { status } = await admin.get(config);
+      expect(status.rollout).toMatchObject({ phase: 'Halted', wave: 'canary' });
+      return status.rollout;
+    },
+    { timeout: 120_000 },
+  );
+  const expected = names.map((name) => (name === failures[0].source ? bad : good));
+  await consistently(async () => expect(imagesOf(await deployments())).toEqual(expected), 5000);
+  await expect(exec(pod, 'nco', 'rollout', 'status', 'waves')).rejects.toMatchObject({ code: 1 });
+
+  await ready(await admin.apply(configWith(good)), { timeout: 180_000 });
+  const healed = await deployments();
+  expect(imagesOf(healed)).toEqual([good, good, good]);
+  expect(healed.map(({ status }) => [status.replicas, status.availableReplicas])).toEqual(names.map(() => [1, 1]));
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { useCluster } from '../../support/cluster.ts';
-import { runNco } from '../../support/command.ts';
+import { nco, runNco } from '../../support/command.ts';
 import { eventually } from '../../support/eventually.ts';
 import {
   binding,
@@ -9,6 +9,7 @@ import {
   namespace,
   objectConfig,
   quota,
+  role,
   serviceAccount,
   template,
   withMetadata,
@@ -24,6 +25,10 @@ const fleet = (...args) => fleetOn(cluster, ...args);
 const run = (words, input) => runNco([...words.split(' '), '--kubeconfig', cluster.kubeconfig()], { input });
 const AWAITING = { phase: 'AwaitingPromotion', wave: 'prod' };
 const access = (ns = '{{ .Name }}') => binding(`${ns}/access`, 'view', 'someone');
+const reader = role('reader', [
+  { apiGroups: [''], resources: ['namespaces', 'configmaps'], verbs: ['get', 'list'] },
+  { apiGroups: ['redhatcop.redhat.io'], resources: ['*'], verbs: ['get', 'list'] },
+]);
 /** The server refuses it in a namespace that has the label `broken`. */
 const fragile = quota('{{ .Name }}/pods', { pods: '{{ if .Labels.broken }}many{{ else }}5{{ end }}' });
 
@@ -34,6 +39,17 @@ describe.concurrent('a rollout', () => {
     const f = await fleet('waves', names, { waves: [...waves, wave('prod', { manual: true })] });
     await f.edit([marker('1')]);
     expect((await ready(f.config)).rollout.phase).toBe('Complete');
+
+    const { spec } = await admin.get(f.config);
+    const edited = { ...f.config, spec: { ...spec, templates: [template(marker('2'))] } };
+    const { stdout: preview } = await nco(['diff', '--kubeconfig', cluster.kubeconfig(), '-o', 'json'], edited);
+    const planned = JSON.parse(preview).changes.filter(({ kind }) => kind === 'ConfigMap');
+    expect(Object.fromEntries(planned.map(({ why, count }) => [why, count]))).toEqual({
+      'wave canary': 1,
+      'wave dev': 2,
+      'wave prod, once promoted': 1,
+      'wave (rest)': 1,
+    });
 
     await f.edit([marker('2')]);
     await f.stands(AWAITING);
@@ -150,6 +166,18 @@ describe.concurrent('a rollout', () => {
     await f.stands({ phase: 'AwaitingPromotion', wave: 'dev' });
     await f.promote();
     await f.reaches({ dev1: '4', prod1: '1' });
+    const { revision, completeRevision } = (await f.stands(AWAITING)).rollout;
+    await admin.applyAll(reader, binding('reader', reader, 'alice'));
+    const [explained, reported, hidden] = await Promise.all([
+      run('explain ns/overlap-prod1'),
+      run('report overlap'),
+      nco(['explain', 'ns/overlap-prod1', '--kubeconfig', cluster.kubeconfig({ user: 'alice' })]),
+    ]);
+    expect(explained.stdout).toMatch(
+      new RegExp(`revision is ${completeRevision}, until its wave brings ${revision}\\n.*marker +InSync`),
+    );
+    expect(reported.code).toBe(0);
+    expect(hidden.stdout).toMatch(/revision is not known, since you may not read.*\n.*marker +Unknown/);
     expect(await f.storedRevisions()).toHaveLength(3);
   });
 

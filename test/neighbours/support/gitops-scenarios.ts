@@ -117,6 +117,22 @@ export async function gitOpsScenarios(cluster: Cluster, tool: GitOpsTool): Promi
     await cluster.reports(configFor('suspended'), 'Suspended');
   });
 
+  test.concurrent('a rollout is in progress until its last wave, and a halt has failed', async () => {
+    const application = await tool.application('waves');
+    const edited = (objectTemplate: string, manual: boolean): Manifest =>
+      configFor('waves', { rollout: { waves: [{ name: 'all', manual }] } }, { objectTemplate });
+    const first = configFor('waves', { rollout: { waves: [] } });
+    await rollOut(cluster, application, first);
+    await application.commit(edited('{{ .Nmae }}', true));
+    await eventually(async () => expect((await cluster.statusOf(first)).rollout).toMatchObject({ wave: 'all' }));
+    await becomes(application, 'progressing');
+    await application.commit(edited('{{ .Nmae }}', false));
+    await cluster.reports(first, 'RolloutHalted');
+    await becomes(application, 'failed');
+    await application.commit(first);
+    await becomes(application, 'healthy');
+  });
+
   test.concurrent('drift under Audit does not fail', async () => {
     const application = await tool.application('audited');
     const config = configFor('audited', {}, { mode: 'Audit' });
