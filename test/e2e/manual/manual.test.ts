@@ -15,8 +15,8 @@ const terminal = await prepareTerminal(cluster);
 
 const runCommands = (page) => shell(cluster, blocks(page, 'sh').join('\n'));
 
-// These two come first, since what they print depends on which configs the cluster has.
-test.for(['tutorial', 'guides/recipes'])(
+// These come first, since what they print depends on which configs the cluster has.
+test.for(['tutorial', 'guides/recipes', 'guides/rollouts'])(
   'docs/%s.md prints what it shows, and the operator deletes nothing',
   async (page) => {
     // The demo's tour leaves this config behind.
