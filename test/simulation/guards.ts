@@ -40,6 +40,12 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'lost-kinds-found': bypass(observe('lost-kinds'), 'findLostKinds'),
   'namespace-not-taken': bypass(decide('gates/write/namespace-is-not-taken'), 'namespaceIsNotTaken'),
 
+  // Does it keep the order?
+  'dependencies-first': bypass(decide('gates/write/dependencies-are-healthy'), 'dependenciesAreHealthy'),
+  'repairs-never-wait': rewrite(model('once'), 'this.add(this.#startsOf(claim));', 'this.hasStarted = () => true;'),
+  'dependants-first': bypass(gate('dependants-are-gone'), 'dependantsAreGone'),
+  'waiting-holds-no-access': rewrite(gate('successors-are-written'), 'outcome.reason === WAITING', 'false'),
+
   // Is the object really unwanted?
   'configs-known': bypass(gate('configs-are-known'), 'configsAreKnown'),
   'config-means-it': bypass(gate('config-may-prune'), 'configMayPrune'),
