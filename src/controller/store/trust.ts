@@ -83,14 +83,15 @@ export class TrustStore {
       if (annotation !== undefined) tokens.push(this.#seals.tokenOf(object.metadata.uid ?? '', annotation));
     });
     const after = { ...before, patchKey: undefined, tokens: tokens.join('') };
+    // Before it is stored, so that a record that is forged while that write hangs is not trusted.
+    trust(this.#seals, after);
     if (tokens.length === 0) {
+      this.#seals.setTrust(before.config, groupKind(before.type), undefined);
       await this.#documents.remove(id);
       this.#stored.delete(id);
-      this.#seals.setTrust(before.config, groupKind(before.type), undefined);
     } else if (after.tokens !== before.tokens) {
       await this.#documents.put(id, after);
       this.#stored.set(id, after);
-      trust(this.#seals, after);
     }
   }
 

@@ -1,6 +1,7 @@
 import { type Call, patcherOf } from '../runtime/call.ts';
 import { addTemplate, put, remove, type TemplatePlan, together } from '../world/actions.ts';
-import { kill, REQUEST_FAULTS, restore, troubleWatches } from './faults.ts';
+import { forgeObject } from '../world/tenants.ts';
+import { kill, REQUEST_FAULTS, restore, spell, troubleWatches } from './faults.ts';
 import {
   calls,
   config,
@@ -19,6 +20,7 @@ import { act, backUp, strike, trap, upgrade } from './steps.ts';
 const GRANT: TemplatePlan = { kind: 'RoleBinding', namespace: 'platform', name: 'of-*', value: 'blue' };
 const G1_GOES = remove('Group/g1');
 const isPatching = (call: Call): boolean => patcherOf(call) !== undefined;
+const endsTrust = ({ verb, request }: Call): boolean => verb === 'delete' && request.path.includes('/nco-trusted-');
 
 /** Hazards of a cluster that goes back to an earlier state, or that an earlier release left. */
 export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
@@ -40,6 +42,15 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(0, together(remove('RoleBinding/platform/of-g1'), G1_GOES)),
       strike(7000, restore(false)),
       act(0, G1_GOES),
+    ],
+  },
+  'end-of-trust-unanswered': {
+    given: [G1, config(TEAMS, [GRANT])],
+    steps: [
+      ...upgrade(0),
+      act(0, together(remove('RoleBinding/platform/of-g1'), G1_GOES)),
+      strike(0, spell('no answer as a trusted document is deleted', endsTrust, { lose: 'silence' }, 5000)),
+      act(7000, forgeObject('platform', 'forged', { config: TEAMS, source: 'g2' })),
     ],
   },
   'old-patch-on-released-object': {
