@@ -65,6 +65,9 @@ export class Confirmer {
           ...this.#checkLookups(contender, terms.since),
         ]),
       ]);
+      // A lookup may have heard of a change since its own check. It is waited for once, or whoever keeps editing a
+      // looked-up object could keep access.
+      await Promise.all(contenders.flatMap(lookupsOf).map(({ pendingLoad }) => pendingLoad));
       // A config that was added or edited meanwhile may render the object too, and its sources were not checked.
       if (configs.all.some(({ plan }) => !plans.has(plan)) || !answers.every(({ value }) => value)) return false;
       const times = answers.map(({ endedAt }) => endedAt);
@@ -200,15 +203,8 @@ export class Confirmer {
    * Reads the contender's lookups again. One that has changed has its pairs rendered anew before the check ends, and
    * the prune then waits for those renderings.
    */
-  #checkLookups({ config, sources }: Contender, since: number): Check[] {
-    const readings = new Set<LookupReading>();
-    for (const pair of sources === 'any'
-      ? config.pairs.values()
-      : sources.flatMap((name) => config.pairs.get(name) ?? [])) {
-      for (const input of pair.inputs) if (input instanceof LookupReading) readings.add(input);
-      if (sources === 'any' && readings.size > MAX_LOOKUPS) return [];
-    }
-    return [...readings].map((reading) => {
+  #checkLookups(contender: Contender, since: number): Check[] {
+    return lookupsOf(contender).map((reading) => {
       const reads = this.#lookups.get(reading) ?? this.#newReads();
       this.#lookups.set(reading, reads);
       return reads.get('', { since, restMs: 50 }, () => reading.readAgain().then(() => true));
@@ -223,6 +219,16 @@ export class Confirmer {
   #newReads(): SharedReads<boolean> {
     return new SharedReads(this.#context.client.clock, this.#context.signal);
   }
+}
+
+function lookupsOf({ config, sources }: Contender): LookupReading[] {
+  const readings = new Set<LookupReading>();
+  const pairs = sources === 'any' ? config.pairs.values() : sources.flatMap((name) => config.pairs.get(name) ?? []);
+  for (const pair of pairs) {
+    for (const input of pair.inputs) if (input instanceof LookupReading) readings.add(input);
+    if (sources === 'any' && readings.size > MAX_LOOKUPS) return [];
+  }
+  return [...readings];
 }
 
 /**

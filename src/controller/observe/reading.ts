@@ -46,6 +46,11 @@ export abstract class Reading<T> implements Input {
     return this.#loading;
   }
 
+  /** The load that is under way, if there is one. When it ends, any change has reached the readers. */
+  get pendingLoad(): Promise<void> | undefined {
+    return this.#loading ? this.#latest : undefined;
+  }
+
   /** The value, at once if there is one. Throws, or rejects, while reading it fails. */
   get(reader: Pair): T | Promise<T> {
     this.#readers.add(reader);

@@ -13,6 +13,7 @@ import {
   type Scenario,
   SETTINGS,
   SPACE,
+  slow,
   TEAMS,
   VISITORS,
 } from './scenario.ts';
@@ -82,6 +83,15 @@ export const FEATURE_HAZARDS: Readonly<Record<string, Scenario>> = {
     steps: [
       act(0, toggleLabel(ORIGINAL, 'offered')),
       strike(1500, troubleWatches('silent', /configmaps/)),
+      act(0, toggleLabel(ORIGINAL, 'offered')),
+    ],
+  },
+  'offer-back-during-check': {
+    given: [G1, put(ORIGINAL, 'blue'), config(TEAMS, [{ ...NOTE, lookup: 'if offered' }])],
+    steps: [
+      slow(/list groups/, 1500, 1000),
+      act(0, toggleLabel(ORIGINAL, 'offered')),
+      { ...slow(/list configmaps/, 2000, 1000), afterMs: 1000 },
       act(0, toggleLabel(ORIGINAL, 'offered')),
     ],
   },
