@@ -32,7 +32,9 @@ function lingersIn(oracle: Oracle, object: Stored): string | undefined {
     wantedAt < origins.upgradedAt &&
     (isRetained(object) || !!object.metadata.deletionTimestamp);
   if (managed && grants(object) && !isUntold) {
-    if (deletedByOperator && object.kind === 'RoleBinding') return 'is deleted, but still grants access';
+    const isSuspended = history.pastClaims(key).some(({ config }) => history.present.configs.get(config)?.suspended);
+    if (deletedByOperator && object.kind === 'RoleBinding' && !isSuspended)
+      return 'is deleted, but still grants access';
     const isUnwanted = !history.present.claims.has(key);
     if (isUnwanted && !isKept(history.pastClaims(key), spoiltAfter)) return 'still grants access';
   }

@@ -114,6 +114,22 @@ const ACCESS: Readonly<Record<string, Scenario>> = {
     given: [G1, config(TEAMS, [SPACE, GRANT, COPY])],
     steps: [act(0, together(MOVE_IN, hold(G1_GRANT), hold('Secret/platform/of-g1'))), act(7000, G1_GOES)],
   },
+  'config-breaks-before-revoke': {
+    given: TEAM,
+    steps: [
+      act(0, hold(G1_GRANT)),
+      trap(0, calls(/delete rolebindings/), REQUEST_FAULTS['slow-answer'], people.toggleInvalid(TEAMS)),
+      act(2000, dropTemplate(TEAMS, 2)),
+    ],
+  },
+  'config-suspended-before-revoke': {
+    given: TEAM,
+    steps: [
+      act(0, hold(G1_GRANT)),
+      trap(0, calls(/delete rolebindings/), REQUEST_FAULTS['slow-answer'], people.toggleSuspend(TEAMS)),
+      act(2000, dropTemplate(TEAMS, 2)),
+    ],
+  },
   'neighbour-stuck': {
     given: TEAM,
     steps: [

@@ -12,6 +12,9 @@ import { templatesInUse } from '../../model/revisions.ts';
 import type { ConfigState, Unwanted } from '../../model/rows.ts';
 import { currentSources } from '../../model/sources.ts';
 import { isBeingReplaced } from '../apply/recreate.ts';
+import { configMayPrune } from '../gates/prune/config-may-prune.ts';
+import { isNotBeingDeleted } from '../gates/prune/is-not-being-deleted.ts';
+import { isNotPaused } from '../gates/prune/is-not-paused.ts';
 import { objectionToPruning } from '../gates/prune-gates.ts';
 import type { Job, Move } from '../step.ts';
 import { waitOn } from '../step.ts';
@@ -39,7 +42,8 @@ export function prune(view: View, unwanted: Unwanted, config: ConfigState): Move
     return { outcome: NAMESPACE_TERMINATING, step: waitOn(namespaceTopic(entry.namespace)) };
 
   const candidate = candidateFor({ ...view, unwanted, config, job, live }, entry.ownership);
-  const move = objectionToPruning(candidate) ?? takeBackCopies(candidate) ?? dispose(candidate);
+  const objection = objectionToPruning(candidate);
+  const move = objection ? unlessDeleted(candidate, objection) : (takeBackCopies(candidate) ?? dispose(candidate));
   // It is still retained while it is looked at again, so that the status does not flap with each rendering.
   return move.outcome?.state === 'queued' && unwanted.outcome.state === 'retained' ? { step: move.step } : move;
 }
@@ -76,6 +80,14 @@ function candidateFor(
     barrier: barrierOf(found),
     store,
   };
+}
+
+/** An error holds an object that is still there, but not the access of one that only a finalizer keeps from going. */
+function unlessDeleted(candidate: Candidate, objection: Move): Move {
+  const state = objection.outcome?.state;
+  if (!candidate.live.terminating || (state !== 'held' && state !== 'kept')) return objection;
+  const move = configMayPrune(candidate) ?? isNotPaused(candidate) ?? isNotBeingDeleted(candidate);
+  return move?.step.do === 'revoke' ? move : objection;
 }
 
 /** Or else a tenant could make the Secret first, have it filled, and keep what was copied into it. */
