@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Client } from '../kube/client.ts';
 import { every, sleep } from '../kube/clock.ts';
-import { Admission } from './admission/admission.ts';
+import { AdmissionKeeper } from './admission/admission.ts';
 import { Controller } from './controller.ts';
 import { outcomeOfError } from './decide/errors.ts';
 import { ConfigClient } from './execute/config-client.ts';
@@ -69,7 +69,7 @@ export class Operator {
     const sourceEvents = new SourceEvents(model, events, clock, signal);
     const observer = new Journal({ log, metrics, events, prunes, sourceEvents });
     const publishers = new WeakMap<ConfigState, StatusPublisher>();
-    const admission = new Admission({ model, client, signal }, (config) => publishers.get(config)?.changed());
+    const admission = new AdmissionKeeper({ model, client, signal }, (config) => publishers.get(config)?.changed());
     const controller = new Controller({
       ...options,
       model,

@@ -4,19 +4,19 @@ import type { TemplateSpec } from '../api/spec.ts';
 import type { Rules } from './compare/rules.ts';
 
 /** What an update must leave as it is at one place in an object: everything, nothing, or some keys of a map. */
-export type Held = boolean | HeldKeys;
+export type Locked = boolean | LockedKeys;
 
-export interface HeldKeys {
+export interface LockedKeys {
   /** For the keys that are not listed. `declared` holds the labels or annotations that the template renders. */
   readonly others: boolean | 'declared';
-  readonly keys: readonly (readonly [key: string, held: Held])[];
+  readonly keys: readonly (readonly [key: string, held: Locked])[];
 }
 
 /** What `protect` holds of one template's objects, besides their existence and their markers. */
 export interface Lock {
   /** The value of the objects' protection label. A stored format: see docs/reference/markers.md. */
   readonly name: string;
-  readonly held: Held;
+  readonly held: Locked;
   /** Why only deletion is refused. */
   readonly limit: string | undefined;
 }
@@ -25,7 +25,7 @@ export interface Lock {
 const UNNAMED = '';
 
 /** The garbage collector deletes an object whose owner has gone, so adding an owner is a way to delete it. */
-const OWNERS_ONLY: HeldKeys = { others: false, keys: [['ownerReferences', true]] };
+const OWNERS_ONLY: LockedKeys = { others: false, keys: [['ownerReferences', true]] };
 
 /** The lock of a template with no paths of its own. */
 export const CONTENT_LOCK: Lock = {
@@ -55,12 +55,12 @@ function deletionLock(limit: string): Lock {
   return { name: 'deletion', held: { others: false, keys: [['metadata', OWNERS_ONLY]] }, limit };
 }
 
-function withFreeStatus({ others, keys }: HeldKeys, metadata: HeldKeys): HeldKeys {
+function withFreeStatus({ others, keys }: LockedKeys, metadata: LockedKeys): LockedKeys {
   return { others, keys: [['metadata', metadata], ['status', false], ...keys] };
 }
 
-function heldMetadata(rules: Rules, isExact: boolean): HeldKeys | undefined {
-  const keys: [string, Held][] = [];
+function heldMetadata(rules: Rules, isExact: boolean): LockedKeys | undefined {
+  const keys: [string, Locked][] = [];
   for (const field of ['labels', 'annotations']) {
     const held = heldKeys(rules.at(field));
     if (!held) return undefined;
@@ -73,10 +73,10 @@ function heldMetadata(rules: Rules, isExact: boolean): HeldKeys | undefined {
 }
 
 /** Undefined where a policy cannot follow the rules: below an index, or below a wildcard. */
-function heldKeys(rules: Rules, skipped: readonly string[] = []): HeldKeys | undefined {
+function heldKeys(rules: Rules, skipped: readonly string[] = []): LockedKeys | undefined {
   const others = heldAt(rules.at(UNNAMED));
   if (typeof others !== 'boolean') return undefined;
-  const keys: [string, Held][] = [];
+  const keys: [string, Locked][] = [];
   for (const key of rules.namedSteps.filter((step) => !skipped.includes(step)).sort()) {
     const held = heldAt(rules.at(key));
     if (held === others) continue;
@@ -86,7 +86,7 @@ function heldKeys(rules: Rules, skipped: readonly string[] = []): HeldKeys | und
   return { others, keys };
 }
 
-function heldAt(rules: Rules): Held | undefined {
+function heldAt(rules: Rules): Locked | undefined {
   if (rules.ignored || rules.uniform) return !rules.ignored;
   const held = heldKeys(rules);
   return held?.keys.length === 0 ? held.others === true : held;

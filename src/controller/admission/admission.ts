@@ -25,7 +25,7 @@ const HOLD_MS = 100;
  * Keeps the ValidatingAdmissionPolicies behind `protect` and `gatePods`. It makes no request until some config asks for
  * one of these, or has a policy listed in its status.
  */
-export class Admission {
+export class AdmissionKeeper {
   readonly #context: Context;
   readonly #onChange: (config: ConfigState) => void;
   readonly #api: PolicyClient;

@@ -2,7 +2,7 @@ import { OPEN_LABEL_PREFIX } from '../../api/markers.ts';
 import type { ConfigSpec } from '../../api/spec.ts';
 import { configId } from '../../enforce/records/digest.ts';
 import { type Requirement, requirementsOf } from '../../select/selector.ts';
-import { allOf, anyOf, literal, marker, recordOn } from './cel.ts';
+import { allOf, anyOf, celLiteral, marker, recordOn } from './cel.ts';
 import { type AdmissionPolicy, type Author, assemble, howToLift, MAY_OVERRIDE, rule, writersOf } from './policy.ts';
 
 /** A Namespace is open while this label holds its UID, which nobody can copy, or give to a new one. */
@@ -17,8 +17,8 @@ export function gatePolicy(author: Author): AdmissionPolicy {
   const specs = author.plans.map(({ spec }) => spec);
   // The gate waits for the config's own Pods, so it must let them in.
   const isOwnPod = allOf([
-    `request.userInfo.username in ${literal(writersOf(author))}`,
-    `${recordOn('object')}.contains(${literal(`"config":${JSON.stringify(config.key)}`)})`,
+    `request.userInfo.username in ${celLiteral(writersOf(author))}`,
+    `${recordOn('object')}.contains(${celLiteral(`"config":${JSON.stringify(config.key)}`)})`,
   ]);
   return assemble('gate', author, {
     rules: [rule('', ['pods'], ['CREATE'])],
@@ -45,7 +45,7 @@ export function latchPolicy(author: Author): AdmissionPolicy {
   return assemble('latch', author, {
     rules: [rule('', ['namespaces', 'namespaces/*'], ['UPDATE'])],
     label: { key: openLabel(config.key) },
-    condition: `request.userInfo.username != ${literal(operator)}`,
+    condition: `request.userInfo.username != ${celLiteral(operator)}`,
     validations: [
       {
         expression: `!(${isOpen('object', config.key)}) || ${isOpen('oldObject', config.key)} || ${MAY_OVERRIDE}`,
@@ -63,7 +63,7 @@ function isOpen(namespace: string, configKey: string): string {
 function isSelected({ annotationSelector, nameSelector: { include = [], exclude = [] } = {} }: ConfigSpec): string {
   // A valid pattern has no character that a regular expression would take for more than itself, but for the star.
   const matches = (patterns: readonly string[]): string =>
-    `request.namespace.matches(${literal(`^(${patterns.join('|').replaceAll('*', '.*')})$`)})`;
+    `request.namespace.matches(${celLiteral(`^(${patterns.join('|').replaceAll('*', '.*')})$`)})`;
   return allOf([
     ...requirementsOf(annotationSelector).map(annotationMeets),
     ...(include.length > 0 ? [matches(include)] : []),
@@ -73,7 +73,7 @@ function isSelected({ annotationSelector, nameSelector: { include = [], exclude 
 
 function annotationMeets({ key, operator, values = [] }: Requirement): string {
   const value = marker('dyn(namespaceObject)', 'annotations', key);
-  const isListed = anyOf(values.map((each) => `${value} == optional.of(${literal(each)})`));
+  const isListed = anyOf(values.map((each) => `${value} == optional.of(${celLiteral(each)})`));
   const holds = operator === 'In' || operator === 'NotIn' ? isListed : `${value}.hasValue()`;
   return operator === 'In' || operator === 'Exists' ? holds : `!${holds}`;
 }

@@ -70,7 +70,7 @@ export class PolicyClient {
       await this.#client.json({ verb: 'patch', path, query, headers: MERGE_PATCH, body: { metadata: probe } });
       return false;
     } catch (error) {
-      if (hasCode(error, 403) && error.message.includes(' is in force')) return error.message.includes(revision);
+      if (hasCode(error, 422) && error.message.includes(' is in force')) return error.message.includes(revision);
       throw error;
     }
   }

@@ -8,7 +8,7 @@ import { DEFAULT_OPERATOR_NAMESPACE, type Scope, SYSTEM_NAMESPACES } from '../..
 import type { Requirement } from '../../select/selector.ts';
 import type { Plan } from '../model/plan.ts';
 import type { ConfigState } from '../model/rows.ts';
-import { literal, marker } from './cel.ts';
+import { celLiteral, marker } from './cel.ts';
 
 // What all three of a config's ValidatingAdmissionPolicies have in common.
 
@@ -27,12 +27,12 @@ export const BINDINGS: Resource = {
 /** Sent only in dry runs. See `AdmissionPolicy.probe`. */
 const PROBE_ANNOTATION = `${MARKER_PREFIX}probe`;
 /** Cluster-wide, since a tenant may hold every verb in their own namespace. */
-export const MAY_OVERRIDE = `authorizer.group(${literal(API_GROUP)}).resource("managedobjects").check("override").allowed()`;
+export const MAY_OVERRIDE = `authorizer.group(${celLiteral(API_GROUP)}).resource("managedobjects").check("override").allowed()`;
 /** A request for a Namespace has that name as its namespace. */
 export const REQUEST_NAMESPACE = '(has(request.namespace) ? request.namespace : "")';
 
 /** `latch` keeps tenants from setting the label that opens the `gate`. */
-export type Purpose = 'protect' | 'gate' | 'latch';
+export type PolicyPurpose = 'protect' | 'gate' | 'latch';
 
 /** Whose policy it is, and who keeps it. */
 export interface Author {
@@ -68,7 +68,7 @@ export interface AdmissionPolicy {
   readonly probe: JsonObject;
 }
 
-export function policyName(purpose: Purpose, configKey: string): string {
+export function policyName(purpose: PolicyPurpose, configKey: string): string {
   return `nco-${purpose}-${configId(configKey)}`;
 }
 
@@ -82,7 +82,7 @@ export function writersOf({ operator, plans }: Author): string[] {
   return [...new Set([operator, ...plans.flatMap(({ user }) => user ?? [])])];
 }
 
-export function howToLift(purpose: Purpose, { key }: Author['config']): string {
+export function howToLift(purpose: PolicyPurpose, { key }: Author['config']): string {
   return `With no operator running, an administrator lifts this with: kubectl delete validatingadmissionpolicybinding ${policyName(purpose, key)}`;
 }
 
@@ -91,12 +91,12 @@ export function rule(group: string, resources: readonly string[], operations: re
 }
 
 /** Spells out the server's defaults, so that a stored policy can be compared with it. */
-export function assemble(purpose: Purpose, author: Author, terms: Terms): AdmissionPolicy {
+export function assemble(purpose: PolicyPurpose, author: Author, terms: Terms): AdmissionPolicy {
   const { config } = author;
   const { label, variables } = terms;
   const name = policyName(purpose, config.key);
-  const isProbe = `(request.dryRun && request.resource.group == ${literal(API_GROUP)} && object != null && ${marker('object', 'annotations', PROBE_ANNOTATION)} == optional.of(${literal(name)}))`;
-  const covered = `!${REQUEST_NAMESPACE}.matches(${literal(SYSTEM_NAMESPACES.source)}) && ${terms.condition}`;
+  const isProbe = `(request.dryRun && request.resource.group == ${celLiteral(API_GROUP)} && object != null && ${marker('object', 'annotations', PROBE_ANNOTATION)} == optional.of(${celLiteral(name)}))`;
+  const covered = `!${REQUEST_NAMESPACE}.matches(${celLiteral(SYSTEM_NAMESPACES.source)}) && ${terms.condition}`;
   const ownConfig = {
     ...rule(API_GROUP, [CONFIG_KINDS[config.kind].plural], ['UPDATE']),
     resourceNames: [config.name],
@@ -113,14 +113,15 @@ export function assemble(purpose: Purpose, author: Author, terms: Terms): Admiss
     ...(variables && { variables: Object.entries(variables).map(([key, expression]) => ({ name: key, expression })) }),
   };
   const revision = hash('sha256', JSON.stringify([common, terms.validations])).slice(0, 16);
+  // The probe is refused as Invalid, so that an audit log does not show it as a missing right.
   const validations = [
-    { expression: `!${isProbe}`, message: `revision ${revision} is in force` },
-    ...terms.validations,
+    { expression: `!${isProbe}`, message: `revision ${revision} is in force`, reason: 'Invalid' },
+    ...terms.validations.map((validation) => ({ ...validation, reason: 'Forbidden' })),
   ];
   return {
     name,
     revision,
-    spec: { ...common, validations: validations.map((validation) => ({ ...validation, reason: 'Forbidden' })) },
+    spec: { ...common, validations },
     probe: { annotations: { [PROBE_ANNOTATION]: name }, labels: label ? { [label.key]: label.value ?? '' } : {} },
   };
 }

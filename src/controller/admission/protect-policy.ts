@@ -11,7 +11,7 @@ import { groupOf } from '../../api/object.ts';
 import { CONTENT_LOCK, type Lock } from '../../enforce/lock.ts';
 import { configId } from '../../enforce/records/digest.ts';
 import type { Resource } from '../../kube/resource.ts';
-import { allOf, anyOf, literal, marker, recordOn, unchanged } from './cel.ts';
+import { allOf, anyOf, celLiteral, marker, recordOn, unchanged } from './cel.ts';
 import {
   type AdmissionPolicy,
   type Author,
@@ -43,7 +43,7 @@ const USER = 'request.userInfo.username';
  * a namespace can call it openshift-something.
  */
 const IS_CONTROLLER = anyOf([
-  `${USER} in ${literal(['system:kube-controller-manager', 'system:kube-scheduler', 'system:apiserver'])}`,
+  `${USER} in ${celLiteral(['system:kube-controller-manager', 'system:kube-scheduler', 'system:apiserver'])}`,
   `${USER}.startsWith("system:node:")`,
   `${USER}.startsWith("system:serviceaccount:kube-system:")`,
   allOf([
@@ -55,7 +55,7 @@ const IS_CONTROLLER = anyOf([
 /** `nco diff` and `nco explain` ask what the operator's write would do, as whoever runs them. */
 const IS_PREVIEW = allOf([
   'request.dryRun',
-  `dyn(request).?options.?fieldManager.orValue("").matches(${literal(`^(${FIELD_MANAGER}$|${ADOPTING_FIELD_MANAGER}$|${PATCH_MANAGER_PREFIX})`)})`,
+  `dyn(request).?options.?fieldManager.orValue("").matches(${celLiteral(`^(${FIELD_MANAGER}$|${ADOPTING_FIELD_MANAGER}$|${PATCH_MANAGER_PREFIX})`)})`,
 ]);
 
 const MARKERS = [
@@ -80,7 +80,7 @@ export function protectPolicy(author: Author, coverage: Coverage): AdmissionPoli
       rule(groupOf(apiVersion), [plural, `${plural}/*`], operations),
     ),
     label: { key: PROTECTED_BY_LABEL, value: id },
-    condition: `!(${USER} in ${literal(writersOf(author))}) && ${anyOf([isMarked('oldObject', id), isMarked('object', id)])}`,
+    condition: `!(${USER} in ${celLiteral(writersOf(author))}) && ${anyOf([isMarked('oldObject', id), isMarked('object', id)])}`,
     variables: {
       subject: 'oldObject != null ? oldObject : object',
       paused: isPaused(config.key, coverage),
@@ -107,8 +107,8 @@ export function protectPolicy(author: Author, coverage: Coverage): AdmissionPoli
 function isMarked(object: string, id: string): string {
   return allOf([
     `${object} != null`,
-    `${marker(object, 'labels', PROTECTED_BY_LABEL)} == optional.of(${literal(id)})`,
-    `${object}.metadata.?managedFields.orValue([]).exists(entry, entry.?manager.orValue("") in ${literal([FIELD_MANAGER, ADOPTING_FIELD_MANAGER])})`,
+    `${marker(object, 'labels', PROTECTED_BY_LABEL)} == optional.of(${celLiteral(id)})`,
+    `${object}.metadata.?managedFields.orValue([]).exists(entry, entry.?manager.orValue("") in ${celLiteral([FIELD_MANAGER, ADOPTING_FIELD_MANAGER])})`,
   ]);
 }
 
@@ -116,7 +116,7 @@ function isMarked(object: string, id: string): string {
 function contentUnchanged(locks: readonly Lock[]): string {
   const name = `${marker('oldObject', 'labels', PROTECTION_LABEL)}.orValue("")`;
   const others = new Map(locks.filter((lock) => lock !== CONTENT_LOCK).map((lock) => [lock.name, lock.held]));
-  const cases = [...others].map(([each, held]) => `${name} == ${literal(each)} ? ${unchanged(held)} : `);
+  const cases = [...others].map(([each, held]) => `${name} == ${celLiteral(each)} ? ${unchanged(held)} : `);
   return `(${cases.join('')}${unchanged(CONTENT_LOCK.held)})`;
 }
 
@@ -126,9 +126,9 @@ function isPaused(configKey: string, { pausedObjects, pausedSources }: Coverage)
   const identity = `(${type} + "/" + ${namespace} + "/" + variables.subject.metadata.name)`;
   const holders = pausedSources.map((source) => JSON.stringify({ config: configKey, source }).slice(1, -1));
   return anyOf([
-    ...(pausedObjects.length > 0 ? [`${identity} in ${literal(pausedObjects)}`] : []),
+    ...(pausedObjects.length > 0 ? [`${identity} in ${celLiteral(pausedObjects)}`] : []),
     ...(holders.length > 0
-      ? [`${literal(holders)}.exists(holder, ${recordOn('variables.subject')}.contains(holder))`]
+      ? [`${celLiteral(holders)}.exists(holder, ${recordOn('variables.subject')}.contains(holder))`]
       : []),
   ]);
 }

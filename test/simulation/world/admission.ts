@@ -80,7 +80,7 @@ export function admissionAnswer(server: ModelServer, { resource, request }: Call
   if (!policy) return undefined;
   const [first] = (policy.spec as unknown as { validations: { message: string }[] }).validations;
   return {
-    code: 403,
-    body: JSON.stringify({ kind: 'Status', code: 403, message: `denied request: ${first?.message}` }),
+    code: 422,
+    body: JSON.stringify({ kind: 'Status', code: 422, message: `denied request: ${first?.message}` }),
   };
 }
