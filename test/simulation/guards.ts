@@ -159,6 +159,11 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'gate-follows-labels': bypass('controller/admission/gate-labels.ts', 'isReadyFor', 'true'),
   'labels-outlast-gate': rewrite('controller/admission/gate-labels.ts', 'mayClear ? "clear" : "later"', '"clear"'),
 
+  // Rollouts.
+  'halt-holds': rewrite('controller/rollout/assess.ts', 'if (!obstacle) counts', 'if (true) counts'),
+  'lost-revision-holds': bypass(model('revisions'), 'lostRevision'),
+  'sharers-reached': bypass(decide('gates/write/sharers-are-reached'), 'isAheadOfSharers', 'false'),
+
   // Pauses and approvals.
   'pause-stops-writes': bypass(decide('pauses'), 'pauseOnClaim'),
   'pause-stops-prunes': bypass(gate('is-not-paused'), 'isNotPaused'),

@@ -77,7 +77,7 @@ function startedEarly({ plan, sights, before, now }: StoredStep, name: string): 
       ...promotions.flatMap((each) => (each.wave === wave.name ? (each.failures ?? 0) : [])),
     );
     const unwell = wave.sources.filter(
-      (source) => !sights.some((sight) => isWell(sight, edit, source, began?.at ?? 0, sights)),
+      (source) => !sights.some((sight) => sight.edit && isWell(sight, edit, source, began?.at ?? 0, sights)),
     );
     if (unwell.length > allowed)
       return `it goes on to ${name}, though ${unwell} of ${wave.name} never had the edit in health`;
