@@ -68,7 +68,9 @@ describe('across a restart', () => {
     const both = (image, labels, spec = {}) => [
       template(withMetadata(job('created/task', image), { labels }), { recreate: true }),
       deployment('created/app', spec),
+      template(job('created/adopted', image), { recreate: true }),
     ];
+    await admin.create(job('created/adopted', 'theirs:1'));
     await created.enforce(both('task:1', { edit: '1' }));
     await created.enforce(both('task:2', { edit: '1' }, { minReadySeconds: 1 }));
     const replacement = await holds(task, IMAGE, 'mirror/task:2');
@@ -109,7 +111,8 @@ describe('across a restart', () => {
     expect(message).toContain('ignores updates to .spec.minReadySeconds');
     await created.staysAtRest();
     expect([...updated.writes({ since }), ...ignored.writes({ since })]).toEqual([]);
-    expect(created.writes({ verb: 'delete' })).toHaveLength(1);
+    expect(created.writes({ verb: 'delete', name: 'task' })).toHaveLength(1);
+    expect(created.writes({ since, name: 'adopted' })).toEqual([]);
     expect(updated.writes({ verb: 'delete' })).toHaveLength(1);
   });
 });

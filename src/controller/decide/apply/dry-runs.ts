@@ -57,8 +57,10 @@ export function findBaseline(input: DryRunInput, all: readonly Difference[]): st
 
 /** The drift that a new object may have too. If the server refuses the update, that is the only way to tell its defaults. */
 function fromCreation(input: DryRunInput, all: readonly Difference[], drift: readonly Difference[]): Difference[] {
-  const { manager, posted } = input.target;
-  if (manager !== FIELD_MANAGER && posted === undefined) return [];
+  const { manager } = input.target;
+  // The replacement of an adopted object still counts as adopted, but has the entry of our POST.
+  const hasPosted = input.live.managers.some((entry) => entry.manager === manager && entry.operation === 'Update');
+  if (manager !== FIELD_MANAGER && !hasPosted) return [];
   const isRefused = dryRun(input, all) instanceof ApiError;
   return drift.filter((difference) => mayDateFromCreation(difference) || (isRefused && isUnedited(difference)));
 }
