@@ -70,6 +70,13 @@ describe.concurrent('a tenant hears about their own source', () => {
     expect(status.renderErrors).toBeUndefined();
     expect(await admin.get(before)).toEqual(before);
     if (engine === 'Go') {
+      const [rendered, diff] = await Promise.all([
+        nco(['render'], config, namespace(name, { [name]: 'yes' }, { size: 'medum' })),
+        nco(['diff', `--kubeconfig=${cluster.kubeconfig()}`], config),
+      ]);
+      expect(rendered).toMatchObject({ code: 0, stderr: expect.stringMatching(/^rejected: .*: no size medum\n$/) });
+      expect(rendered.stdout).toContain('name: other');
+      expect(diff).toMatchObject({ code: 0, stdout: expect.stringContaining('rejects go: no size medum') });
       expect((await run(`explain ns/${name}`)).stdout).toContain('Rejected: template 0, line 1, for go: no size medum');
       expect(await report(config)).toMatchObject({
         code: 1,
