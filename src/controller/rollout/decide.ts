@@ -8,7 +8,7 @@ import type { RolloutRow } from '../model/rollouts.ts';
 import type { ConfigState } from '../model/rows.ts';
 import { currentSources } from '../model/sources.ts';
 import { assessWaves, type WaveHealth } from './assess.ts';
-import { describeStanding, type Standing } from './standing.ts';
+import { describeStanding, type WavePhase } from './standing.ts';
 import { begun, type RolloutView, withNewSources, withPromotion, withSoak, withWaveStarted } from './steps.ts';
 import type { WaveSurvey } from './survey.ts';
 
@@ -66,7 +66,7 @@ function byHealth(
   rollout: Rollout,
   health: readonly WaveHealth[],
   isKnown: boolean,
-): RolloutStep | Standing {
+): RolloutStep | WavePhase {
   const { config, progress, survey, now } = view;
   const maxFailures = config.plan.spec.rollout?.maxFailures ?? 0;
   const halted = health.find(
@@ -88,7 +88,7 @@ function byHealth(
   return isWell ? nextWave(view, rollout) : { phase: 'Progressing', wave: (awaited ?? current).name };
 }
 
-function nextWave(view: RolloutView, rollout: Rollout): RolloutStep | Standing {
+function nextWave(view: RolloutView, rollout: Rollout): RolloutStep | WavePhase {
   const isReached = (wave: string): boolean => rollout.waves.some(({ name }) => name === wave);
   const next = isReached(LAST_WAVE) ? undefined : view.survey.waves.find(({ name }) => !isReached(name));
   if (!next) return store(completedAt(view.config.plan.spec));

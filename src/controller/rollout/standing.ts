@@ -8,7 +8,7 @@ import type { WaveHealth } from './assess.ts';
 import type { RolloutView } from './steps.ts';
 
 /** What a rollout that takes no step is waiting for. */
-export interface Standing {
+export interface WavePhase {
   readonly phase: Exclude<RolloutStatus['phase'], 'Complete'>;
   readonly wave: string;
   readonly soakEndsAt?: number;
@@ -51,7 +51,7 @@ export function describeStanding(
   view: RolloutView,
   rollout: Rollout,
   health: readonly WaveHealth[],
-  standing: Standing,
+  standing: WavePhase,
 ): RolloutStatus {
   const { phase, wave } = standing;
   const ofWave = health.find(({ name }) => name === wave);
@@ -82,7 +82,7 @@ function countsOf({ survey }: RolloutView, health: readonly WaveHealth[]): WaveS
 }
 
 function messageFor(
-  { phase, wave, soakEndsAt = 0 }: Standing,
+  { phase, wave, soakEndsAt = 0 }: WavePhase,
   health: WaveHealth | undefined,
   config: ConfigState,
 ): string {
