@@ -38,9 +38,11 @@ export class Estimate implements Trial {
     return this.#stored(job, before, undone(before, live, wanted));
   }
 
-  async dryRunCreate(job: Job, content: Content, name: string = job.entry.name): Promise<KubeObject> {
-    const { resource, namespace } = refOf(job);
-    const object: KubeObject = JSON.parse(JSON.stringify(manifestOf({ resource, namespace, name }, content)));
+  async dryRunCreate(job: Job, content: Content, twin?: string): Promise<KubeObject> {
+    // A twin would lack the defaults that an update keeps, and those would then seem to be stuck in the object.
+    if (twin !== undefined) throw new ApiError(422, { reason: 'Invalid', message: 'only the server can make a twin' });
+    const { resource } = job;
+    const object: KubeObject = JSON.parse(JSON.stringify(manifestOf(refOf(job), content)));
     const crd = await this.#knowledge.crdOf(resource);
     const [illegal] = illegalNames(object, { namespaced: resource.namespaced, custom: crd !== undefined });
     if (illegal) throw new ApiError(422, { reason: 'Invalid', message: illegal.message });
