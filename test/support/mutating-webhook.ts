@@ -23,6 +23,8 @@ export async function startMutatingWebhook(
     const verdict = { uid: request.uid, allowed: true, patchType: 'JSONPatch', patch };
     response.setHeader('content-type', 'application/json').end(JSON.stringify({ ...review, response: verdict }));
   });
+  // Closing an idle connection would race with the API server's next call, which it does not repeat.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;

@@ -40,8 +40,9 @@ export class Rounds {
     const writes = await this.#writesUntilQuiet(since);
     await this.each(allowed === 0 ? 'writes at rest' : 'too many writes', async ({ name, mode, reason }) => {
       const own = writes.filter((write) => write.name === name).map(({ verb, code }) => `${verb} ${code}`);
-      // A new operator learns that a field is immutable by being refused.
-      if (allowed === 0 && reason === 'Immutable' && own.join() === 'patch 422') return [];
+      // A new operator learns that a field is immutable by being refused. It asks about someone else's object once more
+      // when it has begun to follow it.
+      if (allowed === 0 && reason === 'Immutable' && /^(create 409,patch 422,)?patch 422$/.test(own.join())) return [];
       // A refused create is how the operator learns that there is an object to adopt.
       const count = own.length - Number(allowed > 0 && mode !== 'Audit' && own[0] === 'create 409');
       return count > (mode === 'Audit' ? 0 : allowed) ? [own.slice(0, 12).join(', ')] : [];
