@@ -3,6 +3,7 @@ import { retryDelay } from '../../kube/backoff.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { Lane, WorkQueue } from '../../kube/work-queue.ts';
 import type { Outcome } from '../model/outcome.ts';
+import { lostRevision } from '../model/revisions.ts';
 import type { ConfigState } from '../model/rows.ts';
 import { isSynced } from '../model/sources.ts';
 import { openLabel } from './gate-policies.ts';
@@ -118,11 +119,15 @@ export class GateLabels {
   }
 
   #needOfUngated(namespace: KubeObject): Need {
-    if (namespace.metadata.labels?.[this.#label] === undefined) return 'nothing';
+    const { name, labels } = namespace.metadata;
     const { isOn, mayClear } = this.#orders;
     const { identitiesOf, namespaceOf } = this.#tools.model.sources;
     // A rollout may not have given it a pair yet.
-    if (isOn && this.#config.plan.selects(namespace, identitiesOf, namespaceOf)) return 'nothing';
+    const awaitsWave = (): boolean => isOn && this.#config.plan.selects(namespace, identitiesOf, namespaceOf);
+    // On a lost revision it may well be in order, and a new gate would close it.
+    if (labels?.[this.#label] === undefined)
+      return lostRevision(this.#config, name) && awaitsWave() ? 'undecided' : 'nothing';
+    if (awaitsWave()) return 'nothing';
     return mayClear ? 'clear' : 'later';
   }
 

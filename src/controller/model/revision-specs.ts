@@ -9,7 +9,7 @@ import type { Progress } from './progress.ts';
 /** Deleting even data, deleting what can be made again, and deleting nothing. */
 const STRICTNESS: readonly (DeletionPolicy | undefined)[] = ['Delete', undefined, 'Orphan'];
 
-export function stagedPartOf({ suspend, prune, wait, rollout, ...staged }: ConfigSpec): ConfigSpec {
+export function stagedPartOf({ suspend, prune, wait, gatePods, rollout, ...staged }: ConfigSpec): ConfigSpec {
   return staged;
 }
 
