@@ -16,6 +16,7 @@ import { faultsOf, isOnlyRejected } from '../model/pairs.ts';
 import type { Claim, ConfigState, Entry } from '../model/rows.ts';
 import { secretsIn, shownRef } from '../model/secrets.ts';
 import { failedCollection, isSynced } from '../model/sources.ts';
+import { emptyWaves } from '../model/waves.ts';
 import { rolloutStatusOf } from '../rollout/standing.ts';
 import { andMore } from './remarks.ts';
 
@@ -116,6 +117,13 @@ function warningsOf({ pairs }: ConfigState): string[] {
   return [...[...warnings].sort(), ...describeStandIns([...standIns].sort())];
 }
 
+/** A misspelt selector would let the next edit skip its wave. While one rolls out, `status.rollout` has the counts. */
+function warningsOfWaves({ plan, revisions, pairs, sources }: ConfigState): string[] {
+  if (!plan.spec.rollout || plan.invalid || revisions || pairs.size === 0) return [];
+  const labels = [...pairs.keys()].map((key) => sources.collections[0].objects.get(key)?.metadata.labels);
+  return emptyWaves(plan.spec, labels).map((name) => `wave ${name} takes no source`);
+}
+
 export function summarise(model: ModelView, config: ConfigState): Summary {
   const tally = new Tally();
   addClaims(tally, model, config);
@@ -146,7 +154,7 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
     renderErrorsAreTransient: faulty.length > 0 && faulty.every(({ trouble }) => trouble?.transient),
     problems: problemsOf(model, config),
     pauses: [...model.interventions.pausesOf(config).values()].sort((a, b) => b.from - a.from),
-    warnings: warningsOf(config),
+    warnings: [...warningsOf(config), ...warningsOfWaves(config)],
     rollout: rolloutStatusOf(model, config),
     busy:
       counts.queued > 0 || config.rendering.size > 0 || isSelecting || kinds.some((kind) => kind && isListing(kind)),

@@ -4,7 +4,7 @@ import { isWritten, type State } from '../model/outcome.ts';
 import { isOnlyRejected } from '../model/pairs.ts';
 import { patchParts, unclaimedParts } from '../model/patches.ts';
 import { isCurrent } from '../model/plan.ts';
-import type { ReachedWave } from '../model/progress.ts';
+import { membersOf, type ReachedWave } from '../model/progress.ts';
 import { lostRevision } from '../model/revisions.ts';
 import { type Claim, type ConfigState, type Entry, type Pair, type Unwanted, writes } from '../model/rows.ts';
 import { shownRef } from '../model/secrets.ts';
@@ -57,7 +57,26 @@ const OF_UNWANTED: Partial<Record<State, Obstacle['state']>> = {
 /** How the sources of the waves that have been reached are doing. */
 export function assessWaves(assessing: Assessing, waves: readonly ReachedWave[]): WaveHealth[] {
   const unpruned = obstaclesToPruning(assessing.config);
-  return waves.map((wave) => assessWave(assessing, wave, unpruned));
+  return waves.map((wave) => {
+    const health = assessWave(assessing, wave, unpruned);
+    return wave === waves.at(-1) ? unlessUntried(assessing, waves, health) : health;
+  });
+}
+
+/** A wave whose sources are all rejected has not tried the edit, so it must not vouch for it to those that follow. */
+function unlessUntried(
+  { config, population }: Assessing,
+  waves: readonly ReachedWave[],
+  health: WaveHealth,
+): WaveHealth {
+  if (config.failing.size < health.updated || health.healthy < health.updated) return health;
+  const reached = waves.map((wave) => membersOf(wave).filter((source) => population.has(source)));
+  const failed = (reached.at(-1) ?? []).flatMap((source): SourceTrouble[] => {
+    const rejection = config.pairs.get(source)?.trouble?.rejections?.[0];
+    return rejection ? [{ source, why: () => `every source of the wave is rejected: ${rejection.message}` }] : [];
+  });
+  const isLast = reached.flat().length === population.size;
+  return isLast || failed.length < health.updated ? health : { ...health, healthy: 0, failed };
 }
 
 function assessWave(

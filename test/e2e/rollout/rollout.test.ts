@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { useCluster } from '../../support/cluster.ts';
 import { nco, runNco } from '../../support/command.ts';
-import { eventually } from '../../support/eventually.ts';
+import { consistently, eventually } from '../../support/eventually.ts';
 import {
   binding,
   configMap,
@@ -15,6 +15,7 @@ import {
   withMetadata,
 } from '../../support/manifests.ts';
 import { conditionOf } from '../../support/waits.ts';
+import { policyOf } from '../enforce/protection/kit.ts';
 import { fleetOn, marker, wave } from './kit.ts';
 
 const cluster = await useCluster({ controllers: [], userApi: false });
@@ -123,6 +124,24 @@ describe.concurrent('a rollout', () => {
     expect(await run('rollout promote past', 'y\n')).toMatchObject({ code: 0, stdout: shown });
     await f.stands(AWAITING);
     await f.stays({ prod1: '1' });
+  });
+
+  test('passes over a rejected source, but not over a wave that has no other', async () => {
+    const f = await fleet('reject', ['dev1', 'dev2', 'prod1'], { waves: [wave('qa'), wave('dev')] });
+    const check = '{{ if .Labels.broken }}{{ reject "not so" }}{{ end }}';
+    await f.edit([marker('1'), check]);
+    expect(JSON.stringify(await ready(f.config))).toContain('wave qa takes no source');
+    await Promise.all(['dev1', 'prod1'].map((name) => f.relabel(name, { broken: 'yes' })));
+    await f.edit([marker('2'), check]);
+    await f.stands({ phase: 'Complete' });
+    await f.reaches({ dev2: '2', prod1: '2' });
+
+    await f.edit([marker('3'), '{{ reject "not so" }}']);
+    const { message } = await reports(f.config, 'RolloutHalted');
+    expect(message).toMatch(/in wave dev, .*every source of the wave is rejected: .*not so/);
+    await f.stays({ prod1: '2' });
+    await f.promote(2);
+    await f.stands({ phase: 'Complete' });
   });
 
   test('allows maxFailures, halts on what is not healthy in time, and a revert takes no waves', async () => {
@@ -296,7 +315,7 @@ test('a restart carries on where it was, and a lost revision leaves its sources 
 
   await operator.kill();
   await Promise.all([held.tamper('prod1'), held.relabel('prod2', { fleet: null }), lost.tamper('prod1')]);
-  await Promise.all([admin.delete(lost.store), added.edit([marker('2')])]);
+  await Promise.all([admin.delete(lost.store), added.edit([marker('2')], { gatePods: true })]);
   await cluster.startOperator();
   await held.reaches({ dev1: '2', prod1: '1', prod2: undefined });
   await admin.get(access('held-prod1'));
@@ -309,6 +328,13 @@ test('a restart carries on where it was, and a lost revision leaves its sources 
   await lost.reaches({ dev1: '2', prod1: 'tampered', prod2: '1', prod3: '2' });
   await added.stays({ dev1: '2', prod1: '1' });
   await Promise.all(['lost', 'added'].map((id) => admin.get(access(`${id}-prod1`))));
+  // A new gate waits too, since it would close the namespaces whose revision is lost.
+  await eventually(async () =>
+    JSON.stringify((await admin.get(namespace('added-dev1'))).metadata.labels).includes('open'),
+  );
+  await consistently(async () => expect(await admin.find(policyOf('gate', 'added'))).toBeUndefined());
+  await added.promote();
+  await present(policyOf('gate', 'added'));
   await lost.promote();
   await lost.reaches({ prod1: '2', prod2: '2' });
   await gone(access('lost-prod1'));
