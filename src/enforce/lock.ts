@@ -34,6 +34,13 @@ export const CONTENT_LOCK: Lock = {
   held: withFreeStatus({ others: true, keys: [['spec', { others: true, keys: [['replicas', false]] }]] }, OWNERS_ONLY),
 };
 
+/** Leaves the content free. */
+export const DELETION_LOCK: Lock = {
+  name: 'deletion',
+  limit: undefined,
+  held: { others: false, keys: [['metadata', OWNERS_ONLY]] },
+};
+
 /** Undefined without `protect`. Throws a ConfigError if the mode does not allow it. */
 export function lockOf({ protect, mode = 'Enforce' }: TemplateSpec, rules: Rules, field: string): Lock | undefined {
   if (!protect) return undefined;
@@ -41,18 +48,20 @@ export function lockOf({ protect, mode = 'Enforce' }: TemplateSpec, rules: Rules
     throw new ConfigError(
       `${field}: protect cannot be used with mode ${mode}, which does not keep the object in place`,
     );
-  if (mode === 'CreateOnly') return deletionLock('its mode is CreateOnly');
+  if (mode === 'CreateOnly') return { ...DELETION_LOCK, limit: 'its mode is CreateOnly' };
   const body = heldKeys(rules, ['metadata', 'status']);
-  const metadata = heldMetadata(rules.at('metadata'), mode === 'Exact');
-  if (!body || !metadata) return deletionLock('one of its paths leads through a list or a wildcard');
+  const metadata = heldMetadata(rules, mode === 'Exact');
+  if (!body || !metadata) return { ...DELETION_LOCK, limit: 'one of its paths leads through a list or a wildcard' };
   const held = withFreeStatus(body, metadata);
   const text = JSON.stringify(held);
   if (text === JSON.stringify(CONTENT_LOCK.held)) return CONTENT_LOCK;
   return { name: hash('sha256', text).slice(0, 16), held, limit: undefined };
 }
 
-function deletionLock(limit: string): Lock {
-  return { name: 'deletion', held: { others: false, keys: [['metadata', OWNERS_ONLY]] }, limit };
+/** Excluding all of `.metadata`, as every template does, is not enough. */
+export function freesOwners(rules: Rules): boolean {
+  const { verdict, decidedAt } = rules.at('metadata').at('ownerReferences');
+  return verdict === 'excluded' && decidedAt > 1;
 }
 
 function withFreeStatus({ others, keys }: LockedKeys, metadata: LockedKeys): LockedKeys {
@@ -62,14 +71,12 @@ function withFreeStatus({ others, keys }: LockedKeys, metadata: LockedKeys): Loc
 function heldMetadata(rules: Rules, isExact: boolean): LockedKeys | undefined {
   const keys: [string, Locked][] = [];
   for (const field of ['labels', 'annotations']) {
-    const held = heldKeys(rules.at(field));
+    const held = heldKeys(rules.at('metadata').at(field));
     if (!held) return undefined;
     if (held.others || held.keys.length > 0)
       keys.push([field, held.others && !isExact ? { ...held, others: 'declared' } : held]);
   }
-  const { verdict, decidedAt } = rules.at('ownerReferences');
-  const freesOwners = verdict === 'excluded' && decidedAt > 1;
-  return { others: false, keys: [...keys, ...(freesOwners ? [] : OWNERS_ONLY.keys)] };
+  return { others: false, keys: [...keys, ...(freesOwners(rules) ? [] : OWNERS_ONLY.keys)] };
 }
 
 /** Undefined where a policy cannot follow the rules: below an index, or below a wildcard. */

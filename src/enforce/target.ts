@@ -11,6 +11,7 @@ import { spelling } from './compare/list-items.ts';
 import { indexOfApplier, Owners } from './compare/owners.ts';
 import { ANY } from './compare/paths.ts';
 import { type Rule, Rules } from './compare/rules.ts';
+import { freesOwners } from './lock.ts';
 import { neverUpdates, type Policy } from './policy.ts';
 import { Pool } from './pool.ts';
 import { restoration } from './prune/access.ts';
@@ -109,6 +110,7 @@ export function targetFor(input: TargetInput): Target {
     items,
     round: live ? previous?.round : holder.round,
     keep: previous?.keep,
+    protects: protectedIdentity(input),
     fields: input.isReplacement && !input.isFromTemplateAlone ? undefined : fields,
   };
   const hasMoved = previous && (previous.template !== fresh.template || previous.text !== fresh.text);
@@ -117,6 +119,7 @@ export function targetFor(input: TargetInput): Target {
   const record = unmoved && unmoved === live?.record ? unmoved : encodeRecord(fresh);
   content.metadata.labels[MANAGED_LABEL] = 'true';
   followAdmission(content, input, extra);
+  shedOwners(content, input, extra);
   // A tenant who fills up the annotations must not be able to stop a repair.
   if (!live || fitsRecord(live, record, content.metadata.annotations))
     content.metadata.annotations[RECORD_ANNOTATION] = annotationOf(record, input);
@@ -146,6 +149,28 @@ function followAdmission(
   if (keepsKeys && !protection && PROTECTED_BY_LABEL in labels) extra.push(...protectionRules('excluded'));
   for (const key of Object.keys(labels))
     if (key.startsWith(OPEN_LABEL_PREFIX)) extra.push({ pattern: ['metadata', 'labels', key], verdict: 'excluded' });
+}
+
+function protectedIdentity({ identity, protection, keepsKeys, previous }: TargetInput): string | undefined {
+  return protection || (keepsKeys && previous?.protects) ? identity : undefined;
+}
+
+/**
+ * A tenant who gave the object an owner before it was protected could have the garbage collector delete it. The owner of
+ * a cluster-scoped object is cluster-scoped too, and so not a tenant's to delete.
+ */
+function shedOwners(
+  content: Content,
+  { identity, desired, live, policy, protection }: TargetInput,
+  extra: Rule[],
+): void {
+  if (!protection || !live?.metadata.includes('"ownerReferences"')) return;
+  if (identity.includes('//') || freesOwners(policy.rules)) return;
+  const declared = contentOf(desired).metadata.ownerReferences ?? [];
+  const { ownerReferences: existing = [] } = contentOf(live).metadata;
+  if (existing.every(({ uid }) => declared.some((owner) => owner.uid === uid))) return;
+  content.metadata.ownerReferences = declared;
+  extra.push({ pattern: ['metadata', 'ownerReferences'], verdict: 'enforced' });
 }
 
 /** The seal that is there is used again, so that a command without the key finds no difference. */

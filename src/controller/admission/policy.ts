@@ -29,7 +29,7 @@ const PROBE_ANNOTATION = `${MARKER_PREFIX}probe`;
 /** Cluster-wide, since a tenant may hold every verb in their own namespace. */
 export const MAY_OVERRIDE = `authorizer.group(${celLiteral(API_GROUP)}).resource("managedobjects").check("override").allowed()`;
 /** A request for a Namespace has that name as its namespace. */
-export const REQUEST_NAMESPACE = '(has(request.namespace) ? request.namespace : "")';
+const REQUEST_NAMESPACE = '(has(request.namespace) ? request.namespace : "")';
 
 /** `latch` keeps tenants from setting the label that opens the `gate`. */
 export type PolicyPurpose = 'protect' | 'gate' | 'latch';

@@ -6,22 +6,14 @@ import {
   PROTECTED_BY_LABEL,
   PROTECTION_LABEL,
   RECORD_ANNOTATION,
+  RETAINED_LABEL,
 } from '../../api/markers.ts';
 import { groupOf } from '../../api/object.ts';
-import { CONTENT_LOCK, type Lock } from '../../enforce/lock.ts';
+import { CONTENT_LOCK, DELETION_LOCK, type Lock } from '../../enforce/lock.ts';
 import { configId } from '../../enforce/records/digest.ts';
 import type { Resource } from '../../kube/resource.ts';
 import { allOf, anyOf, celLiteral, marker, recordOn, unchanged } from './cel.ts';
-import {
-  type AdmissionPolicy,
-  type Author,
-  assemble,
-  howToLift,
-  MAY_OVERRIDE,
-  REQUEST_NAMESPACE,
-  rule,
-  writersOf,
-} from './policy.ts';
+import { type AdmissionPolicy, type Author, assemble, howToLift, MAY_OVERRIDE, rule, writersOf } from './policy.ts';
 
 export interface Coverage {
   readonly resources: readonly Resource[];
@@ -59,7 +51,7 @@ const IS_PREVIEW = allOf([
 ]);
 
 const MARKERS = [
-  ...[MANAGED_LABEL, PROTECTED_BY_LABEL, PROTECTION_LABEL].map((key) => ['labels', key] as const),
+  ...[MANAGED_LABEL, RETAINED_LABEL, PROTECTED_BY_LABEL, PROTECTION_LABEL].map((key) => ['labels', key] as const),
   ['annotations', RECORD_ANNOTATION] as const,
 ];
 
@@ -75,6 +67,7 @@ export function protectPolicy(author: Author, coverage: Coverage): AdmissionPoli
   const sameMarkers = MARKERS.map(
     ([field, key]) => `${marker('object', field, key)} == ${marker('oldObject', field, key)}`,
   );
+  const keepsManager = anyOf([hasOurManager('object'), `!${hasOurManager('oldObject')}`]);
   return assemble('protect', author, {
     rules: coverage.resources.map(({ apiVersion, plural }) =>
       rule(groupOf(apiVersion), [plural, `${plural}/*`], operations),
@@ -91,7 +84,7 @@ export function protectPolicy(author: Author, coverage: Coverage): AdmissionPoli
     validations: [
       refusal('object != null', 'you may not delete it'),
       refusal(
-        `object == null || ${allOf([isMarked('oldObject', id), isMarked('object', id), ...sameMarkers])}`,
+        `object == null || ${allOf([isMarked('oldObject', id), keepsManager, ...sameMarkers])}`,
         "you may not add, edit or remove nco's labels, its record or its managed fields",
       ),
       // The finalize subresource writes nothing but a Namespace's finalizers, which are in its spec.
@@ -103,30 +96,46 @@ export function protectPolicy(author: Author, coverage: Coverage): AdmissionPoli
   });
 }
 
-/** As for a record, the label counts only on an object that the operator has written. So a copy is not protected. */
+/**
+ * A copy of the markers protects nothing: the record must name this object, or the operator must have written it. Managed
+ * fields alone will not do, since a tenant can arrange for a request that passes, such as a scale, to drop ours. Nor will
+ * the record, for which a tenant may have left no room.
+ */
 function isMarked(object: string, id: string): string {
   return allOf([
     `${object} != null`,
     `${marker(object, 'labels', PROTECTED_BY_LABEL)} == optional.of(${celLiteral(id)})`,
-    `${object}.metadata.?managedFields.orValue([]).exists(entry, entry.?manager.orValue("") in ${celLiteral([FIELD_MANAGER, ADOPTING_FIELD_MANAGER])})`,
+    anyOf([hasOurManager(object), `${recordOn(object)}.contains('"protects":"' + ${identityOf(object)} + '"')`]),
   ]);
 }
 
-/** An object whose label names a lock that the config no longer has is held whole, until it is written again. */
+function hasOurManager(object: string): string {
+  return `${object}.metadata.?managedFields.orValue([]).exists(entry, entry.?manager.orValue("") in ${celLiteral([FIELD_MANAGER, ADOPTING_FIELD_MANAGER])})`;
+}
+
+function identityOf(object: string): string {
+  const type = 'request.kind.kind + (request.kind.group == "" ? "" : "." + request.kind.group)';
+  return `(${type} + "/" + ${object}.metadata.?namespace.orValue("") + "/" + ${object}.metadata.?name.orValue(""))`;
+}
+
+/**
+ * An object whose label names a lock that the config no longer has is held whole, until it is written again. A retained
+ * one never is, and holds someone's data, so its content is free.
+ */
 function contentUnchanged(locks: readonly Lock[]): string {
   const name = `${marker('oldObject', 'labels', PROTECTION_LABEL)}.orValue("")`;
-  const others = new Map(locks.filter((lock) => lock !== CONTENT_LOCK).map((lock) => [lock.name, lock.held]));
-  const cases = [...others].map(([each, held]) => `${name} == ${celLiteral(each)} ? ${unchanged(held)} : `);
-  return `(${cases.join('')}${unchanged(CONTENT_LOCK.held)})`;
+  const isRetained = `${marker('oldObject', 'labels', RETAINED_LABEL)}.hasValue()`;
+  const known = new Map([...locks, DELETION_LOCK].map((lock) => [lock.name, lock.held]));
+  known.delete(CONTENT_LOCK.name);
+  const cases = [...known].map(([each, held]) => `${name} == ${celLiteral(each)} ? ${unchanged(held)} : `);
+  const retained = `${name} != ${celLiteral(CONTENT_LOCK.name)} && ${isRetained} ? ${unchanged(DELETION_LOCK.held)} : `;
+  return `(${cases.join('')}${retained}${unchanged(CONTENT_LOCK.held)})`;
 }
 
 function isPaused(configKey: string, { pausedObjects, pausedSources }: Coverage): string {
-  const type = 'request.kind.kind + (request.kind.group == "" ? "" : "." + request.kind.group)';
-  const namespace = `(has(variables.subject.metadata.namespace) ? ${REQUEST_NAMESPACE} : "")`;
-  const identity = `(${type} + "/" + ${namespace} + "/" + variables.subject.metadata.name)`;
   const holders = pausedSources.map((source) => JSON.stringify({ config: configKey, source }).slice(1, -1));
   return anyOf([
-    ...(pausedObjects.length > 0 ? [`${identity} in ${celLiteral(pausedObjects)}`] : []),
+    ...(pausedObjects.length > 0 ? [`${identityOf('variables.subject')} in ${celLiteral(pausedObjects)}`] : []),
     ...(holders.length > 0
       ? [`${celLiteral(holders)}.exists(holder, ${recordOn('variables.subject')}.contains(holder))`]
       : []),

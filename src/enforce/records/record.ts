@@ -54,6 +54,8 @@ export interface ObjectRecord {
   readonly left?: StringMap | undefined;
   /** It is an adopted binding or Role that grants something other than its template says, and that we never change. */
   readonly foreign?: true | undefined;
+  /** On a protected object, its identity in full, since an admission policy cannot work out `id`. */
+  readonly protects?: string | undefined;
   /** What a retained object holds. */
   readonly retained?: string | undefined;
 }
@@ -90,6 +92,7 @@ const KEYS = [
   'expires',
   'left',
   'foreign',
+  'protects',
   'retained',
 ] as const satisfies readonly (keyof ObjectRecord)[];
 
