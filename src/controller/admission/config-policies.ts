@@ -1,3 +1,4 @@
+import type { Lock } from '../../enforce/lock.ts';
 import type { Outcome } from '../model/outcome.ts';
 import type { ConfigState } from '../model/rows.ts';
 import { coverageOf, locksOf } from './coverage.ts';
@@ -16,6 +17,8 @@ export interface AdmissionStanding {
   /** What `Ready` is still waiting for. */
   readonly awaited: string | undefined;
   readonly warnings: readonly string[];
+  /** The namespaces where the gate refuses Pods. A rejected source is one, though it leaves the config Ready. */
+  readonly closed: readonly string[];
   /** The targets of the pauses that have not lifted the protection yet. */
   readonly unlifted: readonly string[];
 }
@@ -39,6 +42,8 @@ export class ConfigPolicies {
   readonly #gate: KeptPolicy;
   /** The pauses that the policy knew of when it was last in force. */
   #lifted: ReadonlySet<string> | undefined;
+  /** What the last valid spec protected. While the config is invalid, pauses must still begin and end. */
+  #lastValid: { readonly author: Author; readonly locks: readonly Lock[] } | undefined;
   /** The config was deleted and leaves its objects, and so its labels too. */
   #isAbandoned = false;
 
@@ -67,6 +72,7 @@ export class ConfigPolicies {
   /** Starts whatever is due. `operator` is undefined until it is known that policies can be read. */
   steer(operator: string | undefined): void {
     const author = this.#authorOf(operator);
+    if (!this.#isFrozen) this.#lastValid = author && { author, locks: locksOf(this.#config) };
     const goal = this.#protectGoal(author);
     this.#protect.steer(goal);
     if (typeof goal !== 'string' && this.#protect.isAt(goal)) this.#lifted = new Set(this.#pauses);
@@ -77,14 +83,14 @@ export class ConfigPolicies {
 
   standing(operator: string | undefined): AdmissionStanding {
     const author = this.#authorOf(operator);
-    const { failure } = this.#protect;
-    const lifted = failure || locksOf(this.#config).length === 0 ? undefined : this.#lifted;
+    const lifted = this.#protect.failure || !this.#locks?.length ? undefined : this.#lifted;
     return {
       policies: this.all.flatMap(({ name, mayExist }) => (mayExist ? name : [])),
       problems: this.failures,
       awaited: this.#awaitedProtection(author) ?? this.#awaitedGate(author),
       warnings: this.#warnings(),
-      unlifted: lifted && !this.#isFrozen ? this.#pauses.filter((target) => !lifted.has(target)) : [],
+      closed: this.#wantsGate && !this.#isFrozen && this.#gate.isInForce ? this.labels.closed : [],
+      unlifted: lifted ? this.#pauses.filter((target) => !lifted.has(target)) : [],
     };
   }
 
@@ -95,6 +101,11 @@ export class ConfigPolicies {
   /** An invalid config changes nothing. */
   get #isFrozen(): boolean {
     return this.#config.plan.invalid !== undefined && this.#config.life === 'active';
+  }
+
+  /** Undefined if the config has been invalid ever since this process first saw it. */
+  get #locks(): readonly Lock[] | undefined {
+    return this.#isFrozen ? this.#lastValid?.locks : locksOf(this.#config);
   }
 
   get #wantsGate(): boolean {
@@ -108,13 +119,18 @@ export class ConfigPolicies {
   }
 
   /** A deleted config's objects are protected until they have been pruned. */
-  #protectGoal(author: Author | undefined): Goal {
-    const config = this.#config;
-    if (this.#isFrozen) return 'leave';
-    if (config.life === 'done' || locksOf(config).length === 0) return 'absent';
-    const mayCreate = config.life === 'active' && !config.plan.suspended;
-    const coverage = (mayCreate || this.#protect.mayExist) && coverageOf(this.#tools.model, config);
+  #protectGoal(current: Author | undefined): Goal {
+    const [config, locks] = [this.#config, this.#locks];
+    if (!locks) return 'leave';
+    if (config.life === 'done' || locks.length === 0) return 'absent';
+    const author = this.#isFrozen ? this.#lastValid?.author : current;
+    const coverage = this.#mayWriteProtection && coverageOf(this.#tools.model, config, locks);
     return author && coverage ? protectPolicy(author, coverage) : 'leave';
+  }
+
+  get #mayWriteProtection(): boolean {
+    const { life, plan } = this.#config;
+    return this.#protect.mayExist || (life === 'active' && !plan.suspended && !this.#isFrozen);
   }
 
   #turnGateOn(author: Author | undefined): void {

@@ -12,14 +12,14 @@ export function locksOf(config: ConfigState): Lock[] {
 }
 
 /** What a config's protection covers just now. Undefined while the resource of one of its kinds is only a guess. */
-export function coverageOf(model: ModelView, config: ConfigState): Coverage | undefined {
+export function coverageOf(model: ModelView, config: ConfigState, locks: readonly Lock[]): Coverage | undefined {
   const names = [...config.kinds].flatMap(([name, { patched }]) => (patched ? [] : name)).sort();
   const kinds = names.flatMap((name) => model.kinds.get(name) ?? []);
   if (kinds.some(isListing)) return undefined;
   const own = [...model.interventions.pausesOf(config).keys()].sort();
   return {
     resources: kinds.map(({ resource }) => resource),
-    locks: locksOf(config),
+    locks,
     pausedObjects: [...new Set([...own, ...pausedThroughOthers(model, config)])].sort(),
     pausedSources: own.flatMap((target) => sourceNamed(config, target) ?? []),
     guardsCreates: model.configs.all.some(({ plan }) => plan.user !== undefined && plan.user !== config.plan.user),

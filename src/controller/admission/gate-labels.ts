@@ -65,6 +65,12 @@ export class GateLabels {
     return [...this.#unsettled.keys()].some((name) => this.#needOf(name) === 'open');
   }
 
+  /** The namespaces that stay closed until something changes. */
+  get closed(): string[] {
+    const isClosed = (need: Need): boolean => need === 'lacking' || (need === 'open' && !this.#orders.mayOpen);
+    return [...this.#unsettled.keys()].filter((name) => isClosed(this.#needOf(name))).sort();
+  }
+
   /** Whether each namespace that was in order when this revision of the gate was first asked for is open. */
   isReadyFor(revision: string): boolean {
     return this.#surveyed === revision && this.#awaited.size === 0;

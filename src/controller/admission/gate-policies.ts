@@ -15,7 +15,7 @@ export function gatePolicy(author: Author): AdmissionPolicy {
   const { config } = author;
   // While an edit rolls out, only a namespace that every revision selects is sure to be given its objects.
   const specs = author.plans.map(({ spec }) => spec);
-  // The gate waits for the config's own Pods, so it must let them in.
+  // The config's own Pods are written along with its other objects, and `dependsOn` can order them.
   const isOwnPod = allOf([
     `request.userInfo.username in ${celLiteral(writersOf(author))}`,
     `${recordOn('object')}.contains(${celLiteral(`"config":${JSON.stringify(config.key)}`)})`,

@@ -26,7 +26,9 @@ export function placementOf(pair: Pair): Placement {
     NEEDS_PODS.has(entry.kind.resource.kind) ? (policy.name ?? []) : [],
   );
   const followsWorkload = ({ policy }: Claim): boolean => workloads.some((name) => policy.after.has(name));
-  const missing = pair.claims.filter((claim) => !isInPlace(claim) && !followsWorkload(claim));
+  // Another config's gate may refuse a Pod of this one, and be waiting for a Pod of its own.
+  const comesLater = (claim: Claim): boolean => claim.entry.kind.type === 'Pod' || followsWorkload(claim);
+  const missing = pair.claims.filter((claim) => !isInPlace(claim) && !comesLater(claim));
   if (missing.length === 0) return 'inPlace';
   return missing.some(isUndecided) ? 'undecided' : 'lacking';
 }

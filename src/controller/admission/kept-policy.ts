@@ -46,6 +46,10 @@ export class KeptPolicy {
     return this.#config.object.status?.admissionPolicies?.includes(this.name) === true;
   }
 
+  get isInForce(): boolean {
+    return this.#inForce !== undefined;
+  }
+
   /** No API server enforces it any more. */
   get isLongGone(): boolean {
     return !this.mayExist && this.#tools.clock.elapsed() - this.#removedAt >= LAG_MS - PROBE_MS;

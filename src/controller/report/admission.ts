@@ -1,4 +1,5 @@
 import type { AdmissionStanding } from '../admission/config-policies.ts';
+import { andMore } from './remarks.ts';
 import type { Summary } from './summary.ts';
 import type { ConfigVerdict } from './verdict.ts';
 
@@ -7,14 +8,16 @@ export function withAdmission(summary: Summary, standing: AdmissionStanding | un
   return {
     ...summary,
     problems: [...summary.problems, ...standing.problems],
-    warnings: [...summary.warnings, ...standing.warnings],
     // `nco pause` returns once the status shows its pause, and the edit that follows must not be refused.
     pauses: summary.pauses.filter(({ target }) => !standing.unlifted.includes(target)),
   };
 }
 
-/** A config is not Ready until its policies are in force. */
+/** A config is not Ready until its policies are in force. Once it has settled, it says what they do not cover, or hold up. */
 export function awaitingAdmission(verdict: ConfigVerdict, standing: AdmissionStanding | undefined): ConfigVerdict {
-  if (verdict.phase !== 'ready' || !standing?.awaited) return verdict;
-  return { phase: 'progressing', reason: 'Progressing', message: standing.awaited };
+  if (!standing || verdict.phase === 'progressing') return verdict;
+  const { awaited, warnings, closed } = standing;
+  if (verdict.phase === 'ready' && awaited) return { phase: 'progressing', reason: 'Progressing', message: awaited };
+  const closure = closed.length > 0 ? [`its gate accepts no Pod in ${closed[0]}${andMore(closed.length)}`] : [];
+  return { ...verdict, message: [verdict.message, ...closure, ...warnings].filter(Boolean).join('; ') };
 }

@@ -73,6 +73,7 @@ async function expectLocked(): Promise<void> {
   const unmarkings = [
     ...[MANAGED, `${PREFIX}protected-by`, `${PREFIX}protection`].map((key) => labelled({ [key]: null })),
     labelled({ [`${PREFIX}protection`]: 'deletion' }),
+    labelled({ [`${PREFIX}retained`]: 'true' }),
     { metadata: { annotations: { [RECORD]: '{}' } } },
   ];
   for (const tenant of [alice, bob]) {
@@ -109,6 +110,55 @@ describe.concurrent('with the operator running', () => {
     const copy = await alice.create(withMetadata(networkPolicy('locked/copy'), { labels, annotations }));
     await alice.patch(copy, { spec: { ingress: [{}] } });
     await alice.delete(copy);
+  });
+
+  test('an owner that a tenant gave the object beforehand is taken off', async () => {
+    await addTenants(cluster, 'planted', { planted: 'yes' });
+    const { uid } = (await alice.create(configMap('planted/owner'))).metadata;
+    const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'owner', uid }];
+    const [deny, seed, free] = [networkPolicy('planted/deny'), configMap('planted/seed'), configMap('planted/free')];
+    for (const object of [deny, seed, free]) await alice.create(withMetadata(object, { ownerReferences }));
+    await ready(
+      await configure('planted', [
+        guarded(deny),
+        guarded(seed, { mode: 'CreateOnly' }),
+        guarded(free, { excludedPaths: ['.metadata.ownerReferences'] }),
+      ]),
+    );
+    for (const object of [deny, seed]) expect((await admin.get(object)).metadata.ownerReferences).toBeUndefined();
+    expect((await admin.get(free)).metadata.ownerReferences).toEqual(ownerReferences);
+  });
+
+  test('data that a tenant could edit stays editable when it is retained', async () => {
+    const [seed, some] = [configMap('left/seed', { a: '1' }), configMap('left/some', { a: '1' })];
+    const staying = guarded(configMap('left/staying'));
+    await stage('left', [
+      guarded(seed, { mode: 'CreateOnly' }),
+      guarded(some, { excludedPaths: ['.data.a'] }),
+      staying,
+    ]);
+    for (const object of [seed, some]) await alice.patch(object, { data: { a: '2' } });
+    await configure('left', [staying]);
+    await eventually(async () => expect((await ready(namespaceConfig('left'))).retained).toBe(2));
+    for (const object of [seed, some]) {
+      await alice.patch(object, { data: { a: '3' } });
+      expect(await tryDelete(alice, object)).toContain('protects');
+    }
+  });
+
+  test('two gates do not wait for each other, and a Ready config says where its gate is closed', async () => {
+    const picky = `{{ if not .Labels.size }}{{ reject "no size" }}{{ end }}`;
+    const gate = (name: string, ...more: string[]) =>
+      admin.apply(namespaceConfig(name, { two: 'yes' }, [pod(`{{ .Name }}/${name}`), ...more], { gatePods: true }));
+    const [one, other] = [await gate('one', picky), await gate('other')];
+    for (const config of [one, other]) await ready(config);
+    const place = await addTenants(cluster, 'two', { two: 'yes' });
+    await eventually(async () =>
+      expect((await reports(one, 'Reconciled')).message).toContain('its gate accepts no Pod in two'),
+    );
+    await admin.patch(place, labelled({ size: 's' }));
+    await eventually(async () => (await tryPod(alice, 'two')) === 'allowed');
+    for (const config of [one, other]) await admin.delete(config);
   });
 
   test("a template's paths say what is held, and their text stays text", async () => {
@@ -158,6 +208,9 @@ describe.concurrent('with the operator running', () => {
     expect(await tryDelete(alice, two)).toContain('protects');
     await pause('Namespace//lifted');
     expect(await tryDelete(alice, two)).toBe('allowed');
+    // The pause ends even though the config has become invalid.
+    await configure('lifted', [guarded(one), guarded(two, { excludedPaths: ['.a['] })]);
+    await reports(config, 'InvalidConfig');
     await annotate(null);
     await eventually(async () => (await tryDelete(alice, two)) !== 'allowed');
   });
@@ -384,6 +437,14 @@ describe('across restarts', () => {
     await ready(await configure('steps', templates, { gatePods: true }));
     await operator.kill();
     await expectLocked();
+    // No policy sees a scale, which here takes the operator's only managed field.
+    const web = deployment('locked/web');
+    const entry = { manager: 'nco', operation: 'Update', apiVersion: 'apps/v1', fieldsType: 'FieldsV1' };
+    await alice.patch(web, {
+      metadata: { managedFields: [{ ...entry, fieldsV1: { 'f:spec': { 'f:replicas': {} } } }] },
+    });
+    for (const replicas of [1, 0]) await alice.patch(web, { spec: { replicas } }, { subresource: 'scale' });
+    expect(await tryDelete(alice, web)).toContain('protects');
     expect(await tryPod(alice, 'steps')).toBe('allowed');
     await addTenants(cluster, 'steps-late', { steps: 'yes' });
     const { name } = bindingOf('gate', 'steps').metadata;
