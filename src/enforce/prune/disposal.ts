@@ -27,16 +27,17 @@ export function disposalOf(input: DisposalInput): Disposal {
   // Format 1 did not say whether a Role's rules were the template's.
   const isGrant = isBinding(groupKind) || (isNamespacedRole(groupKind) && record.v > 1);
   const { same, edited } = templatesOf(input);
-  const candidates = same.length > 0 ? same : edited.filter(({ position }) => position === record.template);
+  // Another template may merely have taken the place of its own.
+  const succeeds = (template: PrunePolicy): boolean =>
+    template.position === record.template && input.mayRender?.(template) !== false;
+  const candidates = same.length > 0 ? same : edited.filter(succeeds);
   if (candidates.some(({ mode }) => mode === 'Audit')) return 'leave';
 
   const policies = same.map(({ deletionPolicy }) => deletionPolicy);
   if (same.length === 0 || record.shared) policies.push(record.policy);
   if (policies.includes('Orphan') || edited.some(({ deletionPolicy }) => deletionPolicy === 'Orphan')) return 'orphan';
-  // A template that now only patches the object expects it to stay. One that has merely taken its place does not.
-  const patchesIt = (template: PrunePolicy): boolean =>
-    template.mode === 'Patch' && (same.length > 0 || input.mayRender?.(template) !== false);
-  const becamePatch = candidates.some(patchesIt) || (same.length === 0 && isPatched);
+  // A template that now only patches the object expects it to stay.
+  const becamePatch = candidates.some(({ mode }) => mode === 'Patch') || (same.length === 0 && isPatched);
   if (becamePatch || record.self || input.deletesNothing) return 'release';
   if (policies.includes('Delete')) return 'delete';
   // An adopted object is released, except for a binding or Role: access must end with its reason, even if that was there

@@ -104,6 +104,11 @@ describe('disposal', () => {
       'release',
       { templates: [other({ mode: 'Patch' }), other()], mayRender: () => true },
     ],
+    [
+      'nor does an Audit template that has merely taken its place',
+      'delete',
+      { templates: [other({ mode: 'Audit' }), other()], mayRender: () => false },
+    ],
     ['Audit deletes nothing', 'leave', { templates: [same({ mode: 'Audit' })] }],
     [
       'an edited template is found by what it renders',
