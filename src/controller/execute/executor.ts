@@ -26,47 +26,73 @@ const HASTY_RETRIES = 2;
  * The result goes to a callback, so that a wait begins in the same turn as its decision and misses nothing.
  */
 export async function execute(tools: Tools, entry: Entry, end: (result: ExecutionResult) => void): Promise<void> {
-  const { model, clock, signal } = tools;
   let findings: Findings = {};
   let succeeded = false;
   for (let steps = 0; steps < MAX_STEPS; steps++) {
-    // Once told to stop, only a replacement that is half done goes on.
-    if ((signal.aborted && !entry.activity.recreate) || !isFiled(entry)) return end({ rest: SETTLED, succeeded });
+    if (isOver(tools, entry)) return end({ rest: SETTLED, succeeded });
     let decision: Decision | undefined;
-    let revision = entry.revision;
+    let { revision } = entry;
     try {
-      decision = unlessWithheld(
-        tools,
-        findings,
-        decide({ entry, model, findings, now: { wall: clock.now(), elapsed: clock.elapsed() } }),
-      );
-      for (const [subject, outcome] of decision.outcomes) model.claims.setOutcome(subject, outcome);
+      decision = decideAndNote(tools, entry, findings);
       const { step } = decision;
-      // An outcome can itself change what was decided from, as when it lifts a block.
-      if (isRest(step) && entry.revision !== revision) {
+      if (isRest(step)) {
+        if (comesToRest(tools, entry, revision)) return end({ rest: step, succeeded });
         findings = {};
         continue;
       }
-      if (isRest(step) && entry.live) tools.writer.discardValues?.(entry);
-      if (isRest(step)) return end({ rest: step, succeeded });
-      const throttledMs = (entry.activity.retry?.notBefore ?? 0) - clock.elapsed();
-      if (isWrite(step) && throttledMs > 0) return end({ rest: waitFor(throttledMs), succeeded: false });
+      const throttledMs = throttleOn(tools, entry, step);
+      if (throttledMs > 0) return end({ rest: waitFor(throttledMs), succeeded: false });
 
       revision = entry.revision;
       findings = await perform(tools, entry, step, Object.assign({}, findings, { confirmedAt: undefined }));
       succeeded ||= isWrite(step) && !findings.refusal;
     } catch (error) {
-      const hasChanged = entry.revision !== revision;
-      const failure = recordFailure(tools, entry, decision, error);
-      // A write whose answer was lost is itself a change, so in an outage a change is no reason to hurry.
-      const isOutage = failure?.transient && (entry.activity.retry?.failures ?? 0) > HASTY_RETRIES;
-      if (failure && (!hasChanged || isOutage))
-        return end({ failure, retryAfterMs: error instanceof ApiError ? error.retryAfterMs : undefined });
+      const result = resultOfFailure(tools, entry, { decision, error, revision });
+      if (result) return end(result);
       findings = {};
     }
   }
   const restless = new Error('it changes as fast as it is written, or a webhook undoes each write');
   end({ failure: recordFailure(tools, entry, undefined, restless) ?? QUEUED, retryAfterMs: undefined });
+}
+
+/** Once told to stop, only a replacement that is half done goes on. */
+function isOver({ signal }: Tools, entry: Entry): boolean {
+  return (signal.aborted && !entry.activity.recreate) || !isFiled(entry);
+}
+
+function decideAndNote(tools: Tools, entry: Entry, findings: Findings): Decision {
+  const { model, clock } = tools;
+  const now = { wall: clock.now(), elapsed: clock.elapsed() };
+  const decision = unlessWithheld(tools, findings, decide({ entry, model, findings, now }));
+  for (const [subject, outcome] of decision.outcomes) model.claims.setOutcome(subject, outcome);
+  return decision;
+}
+
+/** False if an outcome has itself changed what was decided from, as when it lifts a block. */
+function comesToRest({ writer }: Tools, entry: Entry, decidedAt: number): boolean {
+  if (entry.revision !== decidedAt) return false;
+  if (entry.live) writer.discardValues?.(entry);
+  return true;
+}
+
+/** How long the server has asked this entry's writes to wait. */
+function throttleOn({ clock }: Tools, entry: Entry, step: Step): number {
+  return isWrite(step) ? (entry.activity.retry?.notBefore ?? 0) - clock.elapsed() : 0;
+}
+
+/** Gives undefined if the entry is to be decided again at once, as when it has changed since `revision`. */
+function resultOfFailure(
+  tools: Tools,
+  entry: Entry,
+  { decision, error, revision }: { decision: Decision | undefined; error: unknown; revision: number },
+): ExecutionResult | undefined {
+  const hasChanged = entry.revision !== revision;
+  const failure = recordFailure(tools, entry, decision, error);
+  // A write whose answer was lost is itself a change, so in an outage a change is no reason to hurry.
+  const isOutage = failure?.transient && (entry.activity.retry?.failures ?? 0) > HASTY_RETRIES;
+  if (!failure || (hasChanged && !isOutage)) return undefined;
+  return { failure, retryAfterMs: error instanceof ApiError ? error.retryAfterMs : undefined };
 }
 
 function unlessWithheld({ writer }: Tools, findings: Findings, decision: Decision): Decision {

@@ -47,13 +47,23 @@ export function chooseHolder(view: View, writers: readonly Claim[]): Holding | M
     return !absent || matchesLive(entry, claim, record);
   };
   const holder = lowest(writers.filter(mayWrite), rankOf);
-  if (!holder) {
-    const { config, source } = rightful ? { ...rightful.pair, config: rightful.pair.config.key } : (record ?? {});
-    const why = rightful && isActive(rightful) && pauseOnClaim(view, rightful) ? 'paused' : 'suspended or failing';
-    const message = `${config} for ${source}, which is ${why}, holds this object and renders it differently`;
-    return { outcome: failed('Conflict', message), step: waitOn(...(absent?.until ?? [])) };
-  }
+  if (holder) return withSharers(view, writers, { holder, record, unsure: absent });
+  return { outcome: failed('Conflict', describeRival(view, rightful, record)), step: waitOn(...(absent?.until ?? [])) };
+}
 
+function describeRival(view: View, rightful: Claim | undefined, record: ObjectRecord | undefined): string {
+  const { config, source } = rightful ? { ...rightful.pair, config: rightful.pair.config.key } : (record ?? {});
+  const why = rightful && isActive(rightful) && pauseOnClaim(view, rightful) ? 'paused' : 'suspended or failing';
+  return `${config} for ${source}, which is ${why}, holds this object and renders it differently`;
+}
+
+/** `absent` is set if the recorded holder's claim is not known. That config then counts as a sharer. */
+function withSharers(
+  { entry, model }: View,
+  writers: readonly Claim[],
+  { holder, record, unsure: absent }: Omit<Holding, 'shared'>,
+): Holding {
+  const claimants = entry.claims.filter(writes);
   const shared = new Set(claimants.filter((claim) => claim !== holder).map(({ pair }) => pair.config.key));
   if (absent && record) shared.add(record.config);
   const idle = claimants.find((claim) => !writers.includes(claim))?.pair.config.key;
