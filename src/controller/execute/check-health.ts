@@ -5,7 +5,7 @@ import { objectOf } from '../../enforce/requests/requests.ts';
 import { sleep } from '../../kube/clock.ts';
 import type { Readiness, ReadyWhen } from '../../template/contract.ts';
 import { type CheckHealth, jobFor } from '../decide/step.ts';
-import { readyWhenOf } from '../model/health.ts';
+import { readyWhenFor } from '../model/health.ts';
 import type { Tools } from './tools.ts';
 
 /** One that has run into a limit then rests this many times as long, so it gets a fifth of the time at most. */
@@ -17,7 +17,7 @@ const restsUntil = new WeakMap<ReadyWhen, number>();
 export async function checkHealth(tools: Tools, step: CheckHealth): Promise<void> {
   const { model, clock } = tools;
   const { claim, live } = step;
-  const readyWhen = readyWhenOf(claim);
+  const readyWhen = readyWhenFor(claim);
   if (!readyWhen) return model.health.checked(claim, live, healthAt(live.health, clock.now()));
   const object = await wholeObject(tools, step);
   if (!object) return model.objects.doubt(claim.entry);

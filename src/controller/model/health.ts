@@ -25,7 +25,7 @@ function usesReadyWhen(claim: Claim): boolean {
   return claim.policy.readyWhen !== undefined && tracksHealth(claim);
 }
 
-export function readyWhenOf({ pair, policy }: Claim): ReadyWhen | undefined {
+export function readyWhenFor({ pair, policy }: Claim): ReadyWhen | undefined {
   return pair.plan.templates[policy.index]?.readyWhen;
 }
 

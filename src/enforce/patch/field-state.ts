@@ -32,7 +32,7 @@ export interface FieldState {
   readonly accepted?: FieldDifference;
 }
 
-export function stateOf(
+export function fieldStateOf(
   target: TargetWithPast & { readonly baseline: Baseline },
   field: Field,
   { before, others, abandoned }: Recorded,

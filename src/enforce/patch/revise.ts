@@ -1,7 +1,7 @@
 import { type Json, sameJson } from '../../api/object.ts';
 import type { Baseline } from '../compare/baseline.ts';
 import { differenceAt, type FieldDifference, locate } from './compare.ts';
-import { type FieldState, stateOf, toRecord } from './field-state.ts';
+import { type FieldState, fieldStateOf, toRecord } from './field-state.ts';
 import { type Declared, type Field, needsOnlyPresence } from './fields.ts';
 import { MAX_HIDDEN_LENGTH, type TargetWithPast } from './past.ts';
 import { describePlace, type Place, placeId, setAt, valueAt } from './places.ts';
@@ -218,7 +218,12 @@ class Revision {
 
   #stateOf({ field, readsTarget = false }: WonField, before: HeldField | undefined): FieldState {
     const others = [...(this.#holders.get(field.id)?.values() ?? [])];
-    return stateOf(this.#situation, field, { before, others, abandoned: this.#abandoned.get(field.id) }, readsTarget);
+    return fieldStateOf(
+      this.#situation,
+      field,
+      { before, others, abandoned: this.#abandoned.get(field.id) },
+      readsTarget,
+    );
   }
 
   #register(holder: string, fields: readonly HeldField[]): void {

@@ -17,6 +17,7 @@ test('an outage is Reconciling for five minutes and Stalled after, and the next 
     model,
     clock,
     store: { keepStatus, writeStatus: keepStatus },
+    admission: { standingOf: () => undefined },
     events: { raise: () => {} },
     metrics: { summarised: () => {} },
     prunes: new PruneTally(clock),

@@ -34,6 +34,7 @@ describe('the same output as helm template', () => {
     // The others are ours, which Helm lacks, or give random values.
     expect([...FUNCTIONS.keys()].filter((name) => !called.has(name))).toEqual([
       'call',
+      'reject',
       'mustLookup',
       'lookupAll',
       'contentSize',
