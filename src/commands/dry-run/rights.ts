@@ -41,8 +41,8 @@ export function lackToRender(config: ConfigState, sources: readonly string[]): s
   ].find((lack) => lack !== undefined);
 }
 
-/** The source's revision is lost only to the caller, since the operator does not miss it. */
-export function lackToKnowRevision(config: ConfigState, source: string): string | undefined {
+/** The revision of this source, or else of any, is lost only to the caller, since the operator does not miss it. */
+export function lackToKnowRevision(config: ConfigState, source?: string): string | undefined {
   const lost = lostRevision(config, source);
   const isHidden = lost && !config.object.status?.rollout?.lostRevisions?.includes(lost.id);
   return isHidden ? "your rights do not allow the check: the source's revision is in the operator's store" : undefined;

@@ -9,8 +9,10 @@ import { type Cluster, withCluster } from '../common/cluster.ts';
 import type { ClusterFlags } from '../common/flags.ts';
 import { print, printError } from '../common/print.ts';
 import { checkNamespace, resolveStoredKind } from '../common/targets.ts';
+import { printable } from '../common/terminal.ts';
 import { asDeclared } from './declared.ts';
 import { whyLeftOut } from './left-out.ts';
+import { spreadBy } from './spread.ts';
 import { templateOf } from './template.ts';
 
 export interface InitOptions extends ClusterFlags {
@@ -29,13 +31,13 @@ export async function initCommand({ fromNamespace: namespace, kinds, ...flags }:
   const templates = objects.flatMap((object) => {
     const subject = describeRef({ resource: object, name: object.metadata.name });
     const why = whyLeftOut(object);
-    if (why) printError(`note: left out ${subject}: ${why}\n`);
+    if (why) remark(`note: left out ${subject}: ${why}`);
     if (why) return [];
     const { text, mentions } = templateOf(asDeclared(object), namespace);
     if (mentions.length > 0)
-      printError(
-        `warning: ${subject} still says "${namespace}" at ${mentions.join(', ')}, and will in every namespace\n`,
-      );
+      remark(`warning: ${subject} still says "${namespace}" at ${mentions.join(', ')}, and will in every namespace`);
+    const spread = spreadBy(object, namespace);
+    if (spread) remark(`warning: ${subject} ${spread}`);
     return { objectTemplate: text };
   });
   if (templates.length === 0)
@@ -47,6 +49,11 @@ export async function initCommand({ fromNamespace: namespace, kinds, ...flags }:
     `# Gives a namespace what ${namespace} has.\n#\n# Opt in:  kubectl label namespace my-app ${name}=true\n`,
     writeYaml({ apiVersion: API_VERSION, kind: 'NamespaceConfig', metadata: { name }, spec }, { blocks: true }),
   ]);
+}
+
+/** A Role's name can hold a line break. */
+function remark(line: string): void {
+  printError(`${printable(line)}\n`);
 }
 
 async function read(cluster: Cluster, namespace: string, spellings: readonly string[]): Promise<KubeObject[]> {

@@ -16,12 +16,12 @@ import {
   verdictOn,
 } from '../common/findings.ts';
 import { Reported } from '../common/reported.ts';
-import { errorsAsSeenByCaller } from '../dry-run/rights.ts';
+import { errorsAsSeenByCaller, lackToKnowRevision } from '../dry-run/rights.ts';
 
 export interface Line extends ObjectFinding {
   /** `<kind>/<name>`. */
   readonly config: string;
-  /** Absent on the line of the config itself. */
+  /** Absent on the lines of the config itself and of its admission policies. */
   readonly source?: string | undefined;
   readonly role: 'config' | 'source' | 'object';
 }
@@ -30,16 +30,18 @@ export interface Line extends ObjectFinding {
 export type Section = readonly Line[];
 
 const NOT_SELECTED: CheckVerdict = { state: 'NotSelected', result: 'skip', message: 'it has objects left from before' };
+const AWAITS_WAVE: CheckVerdict = { state: 'AwaitsWave', result: 'warn', message: 'it has an earlier revision' };
 const IN_ORDER: CheckVerdict = { state: 'InSync', result: 'pass' };
 
 /** A section at a time, so that the report is never held whole. `stored` is the config as the cluster has it. */
-export function* sectionsOf(model: Model, stored: Config): Generator<Section> {
+export function* sectionsOf(model: Model, stored: Config, policies: readonly ObjectFinding[]): Generator<Section> {
   const key = nameOfConfig(stored);
-  const config = model.configs.all.find((each) => each.key === key);
+  const config = model.configs.get(key);
   if (!config) return;
   const { apiVersion, kind, metadata } = stored;
   yield [
     { config: key, role: 'config', apiVersion, kind, name: metadata.name, ...verdictOnConfig(model, config, stored) },
+    ...policies.map((policy): Line => ({ config: key, role: 'object', ...policy })),
   ];
 
   const reported = new Reported(stored);
@@ -54,20 +56,29 @@ export function* sectionsOf(model: Model, stored: Config): Generator<Section> {
     ];
     const named = { apiVersion: resource.apiVersion, kind: resource.kind, ...parseSourceKey(source) };
     yield [
-      { config: key, source, role: 'source', ...named, ...(pair ? verdictOnSource(pair, objects) : NOT_SELECTED) },
+      {
+        config: key,
+        source,
+        role: 'source',
+        ...named,
+        ...(pair ? verdictOnSource(pair, objects) : verdictOnFormer(config, source)),
+      },
       ...objects.map((object): Line => Object.assign({ config: key, source, role: 'object' } as const, object)),
     ];
   }
 }
 
 function verdictOnConfig(model: Model, config: ConfigState, { spec, metadata }: Config): CheckVerdict {
-  const { problems, renderErrors, sources } = summarise(model, config);
+  const { problems, renderErrors, sources, rollout } = summarise(model, config);
   const [problem] = problems;
   const unparsed = renderErrors.find(({ source }) => source === undefined);
   if (problem) return verdictOn(problem, config);
   if (unparsed) return { state: 'RenderFailed', result: 'fail', message: describeRenderError(unparsed) };
   if (metadata.deletionTimestamp) return { state: 'DeletionPending', result: 'warn', message: 'it is being deleted' };
   if (spec?.suspend) return { state: 'Suspended', result: 'warn', message: 'nothing that differs is put right' };
+  const lack = lackToKnowRevision(config);
+  if (lack) return unchecked(lack);
+  if (config.revisions) return { state: 'RollingOut', result: 'warn', message: rollout?.message };
   return { state: 'Active', result: 'pass', message: `it selects ${sources} ${sources === 1 ? 'source' : 'sources'}` };
 }
 
@@ -84,10 +95,15 @@ function verdictOnSource(pair: Pair, objects: readonly ObjectFinding[]): CheckVe
   }
   const wanting = objects.filter((object) => !isInOrder(object));
   const counted = `${wanting.length} of ${objects.length} objects`;
-  if (wanting.length === 0) return IN_ORDER;
+  if (wanting.length === 0) return pair.plan === pair.config.plan ? IN_ORDER : AWAITS_WAVE;
   if (wanting.every(({ result }) => result === 'error')) return unchecked(`${counted} could not be checked`);
   const result = wanting.some((object) => object.result === 'fail') ? 'fail' : 'warn';
   return { state: 'OutOfSync', result, message: `${counted} not in order` };
+}
+
+function verdictOnFormer(config: ConfigState, source: string): CheckVerdict {
+  const lack = lackToKnowRevision(config, source);
+  return lack ? unchecked(lack) : NOT_SELECTED;
 }
 
 /** What the config no longer renders, by the source that it was rendered for. */

@@ -4,6 +4,7 @@ import { nameOfConfig } from '../../controller/model/rows.ts';
 import { scopeFromEnvironment } from '../../select/scope.ts';
 import { checkCluster } from '../common/check.ts';
 import { withCluster } from '../common/cluster.ts';
+import type { ObjectFinding } from '../common/findings.ts';
 import type { ClusterFlags } from '../common/flags.ts';
 import { keepHeapSmall } from '../common/heap.ts';
 import { hiddenConfigs } from '../common/orphans.ts';
@@ -14,6 +15,7 @@ import { storedConfigs } from '../dry-run/controller.ts';
 import { asJsonReport, asTable, type Tally, tallyOf } from './formats.ts';
 import { type Section, sectionsOf } from './lines.ts';
 import { asOpenReports } from './openreports.ts';
+import { findingsOfPolicies } from './policies.ts';
 
 export interface ReportOptions extends ClusterFlags, PruneFlags {
   readonly config: string | undefined;
@@ -28,21 +30,29 @@ export async function reportCommand({ config, output, ...flags }: ReportOptions)
   const pruneDefaults = readPruneDefaults(flags);
   const scope = scopeFromEnvironment(process.env, flags.operatorNamespace);
   keepHeapSmall();
-  const { model, isEstimated, shown, gap } = await withCluster(flags, { command: 'report' }, async (cluster) => {
-    const { client } = cluster;
-    const only = config === undefined ? undefined : nameOfConfig(await resolveConfig(cluster, config));
-    const configs = await storedConfigs(client);
-    if (!configs) throw new InputError('the cluster has no config CRDs, so it has no configs');
-    const shown = configs.filter((each) => nameOfConfig(each) === (only ?? nameOfConfig(each)));
-    const gap = only ? undefined : await hiddenConfigs(client);
-    // The other configs take part, since they may share an object, or hold it.
-    return { shown, gap, ...(await checkCluster(configs, { client, scope, pruneDefaults })) };
-  });
+  const { model, isEstimated, shown, gap, policies } = await withCluster(
+    flags,
+    { command: 'report' },
+    async (cluster) => {
+      const { client } = cluster;
+      const only = config === undefined ? undefined : nameOfConfig(await resolveConfig(cluster, config));
+      const configs = await storedConfigs(client);
+      if (!configs) throw new InputError('the cluster has no config CRDs, so it has no configs');
+      const shown = configs.filter((each) => nameOfConfig(each) === (only ?? nameOfConfig(each)));
+      const gap = only ? undefined : await hiddenConfigs(client);
+      // The other configs take part, since they may share an object, or hold it.
+      const check = await checkCluster(configs, { client, scope, pruneDefaults });
+      const policies = new Map<string, ObjectFinding[]>();
+      for (const each of check.model.configs.all)
+        if (each.key === (only ?? each.key)) policies.set(each.key, await findingsOfPolicies(client, each));
+      return { shown, gap, policies, ...check };
+    },
+  );
 
   const time = formatTime(Date.now());
   shown.sort((a, b) => (nameOfConfig(a) < nameOfConfig(b) ? -1 : 1));
   function* sections(): Generator<Section> {
-    for (const stored of shown) yield* sectionsOf(model, stored);
+    for (const stored of shown) yield* sectionsOf(model, stored, policies.get(nameOfConfig(stored)) ?? []);
   }
   const summary = tallyOf(sections());
   await print(FORMATS[output]({ sections, time, summary }));

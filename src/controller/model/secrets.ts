@@ -49,7 +49,9 @@ export function shownRef(entry: Entry, resource?: Resource, live: Live | undefin
     const secrets = secretsIn(derived);
     return { ...ref, name: redact(entry.name, secrets), namespace: ref.namespace && redact(ref.namespace, secrets) };
   }
-  const snapshots = [...entry.claims.map(({ desired }) => desired), live, entry.activity.recreate?.old];
+  // A tenant can annotate the live object, so that counts only where nothing renders it.
+  const snapshots =
+    entry.claims.length > 0 ? entry.claims.map(({ desired }) => desired) : [live, entry.activity.recreate?.old];
   const noted = snapshots.find((snapshot) => snapshot?.metadata.includes(MASKED_ANNOTATION));
   return noted ? maskNames(ref, contentOf(noted).metadata.annotations) : ref;
 }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { MASKED_ANNOTATION } from '../../../src/api/markers.ts';
 import { useCluster } from '../../support/cluster.ts';
 import { nco, runNco } from '../../support/command.ts';
 import { consistently, eventually } from '../../support/eventually.ts';
@@ -231,8 +232,10 @@ describe.concurrent('nco report and nco get', () => {
     expect(all.stderr.trim().split('\n')).toEqual([
       'note: left out ServiceAccount default: the cluster makes it',
       'warning: RoleBinding robots still says "shop" at .subjects[2].name, and will in every namespace',
+      'warning: RoleBinding robots will grant view in every namespace to User shop',
       'note: left out ConfigMap made: some-operator made it',
       'note: left out ConfigMap owned: it belongs to Role empty',
+      'warning: Secret password will be readable in every namespace that gets the label',
     ]);
 
     await admin.patch(namespace('shop'), { metadata: { labels: { 'like-shop': 'true' } } });
@@ -260,11 +263,20 @@ test('with no operator, nco report finds what has happened since, with read-only
     binding('{{ .Name }}/viewers', 'view', 'erin'),
     template(make.withMetadata(namespace('{{ .Name }}'), { labels: { tier: 'gold' } }), { mode: 'Patch' }),
   ]);
-  await admin.applyAll(...['kept', 'edited', 'left'].map((name) => namespace(name, labels)), config);
+  const guarded = namespaceConfig('guarded', labels, [template(configMap('{{ .Name }}/held'), { protect: true })]);
+  await admin.applyAll(...['kept', 'edited', 'left'].map((name) => namespace(name, labels)), config, guarded);
   await ready(config);
+  const [policyName] = (await ready(guarded)).admissionPolicies;
   await operator.kill();
   expect(await report(config, 'alice')).toMatchObject({ code: 0, summary: { pass: 16 } });
 
+  await admin.delete(manifest('admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicyBinding', policyName));
+  const unguarded = await report(guarded);
+  expect(unguarded).toMatchObject({ code: 1, summary: { fail: 1 } });
+  expect(unguarded.results.slice(1, 3).map(({ state }) => state)).toEqual(['Present', 'Missing']);
+
+  const masking = { metadata: { annotations: { [MASKED_ANNOTATION]: 'name,namespace' } } };
+  await admin.patch(networkPolicy('edited/web'), masking);
   await admin.delete(quota('edited/cpu'));
   await admin.patch(networkPolicy('edited/web'), [{ op: 'add', path: '/spec/ingress/-', value: {} }]);
   await admin.replace(
@@ -290,6 +302,7 @@ test('with no operator, nco report finds what has happened since, with read-only
         .map(({ kind, state }) => `${kind} ${state}`)
         .sort();
     expect(code).toBe(1);
+    expect(JSON.stringify(results)).not.toContain('<redacted>');
     expect(of('kept')).toEqual(
       ['Namespace', 'Namespace', 'NetworkPolicy', 'ResourceQuota', 'RoleBinding'].map((kind) => `${kind} InSync`),
     );

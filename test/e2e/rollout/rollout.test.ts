@@ -195,7 +195,8 @@ describe.concurrent('a rollout', () => {
     expect(explained.stdout).toMatch(
       new RegExp(`revision is ${completeRevision}, until its wave brings ${revision}\\n.*marker +InSync`),
     );
-    expect(reported.code).toBe(0);
+    expect(reported.code).toBe(1);
+    expect(reported.stdout).toMatch(/ RollingOut .* overlap-dev1 +\S+ +InSync\n.* overlap-prod1 +\S+ +AwaitsWave/s);
     expect(hidden.stdout).toMatch(/revision is not known, since you may not read.*\n.*marker +Unknown/);
     expect(await f.storedRevisions()).toHaveLength(3);
   });
