@@ -30,6 +30,8 @@ export interface ControllerOptions {
   /** A preview has its own, since its configs are not the server's. */
   readonly confirmer?: Tools['confirmer'];
   readonly passesOver?: Tools['passesOver'];
+  /** For a preview, which looks into objects with other rights than the operator's. */
+  readonly inspectWith?: (inspector: Tools['inspector']) => Tools['inspector'];
   /** The caller supplies the sources and the managed objects, so the controller does not watch them. */
   readonly isFed?: boolean;
   readonly observer: Observer;
@@ -57,11 +59,12 @@ export class Controller {
     const guard = new CrdGuard(context);
     const confirmer = options.confirmer ?? new Confirmer(context);
     const followers = new Followers(model, feeds);
+    const inspector = new Inspector(context);
     const tools: Tools = {
       model,
       writer,
       confirmer,
-      inspector: new Inspector(context),
+      inspector: options.inspectWith?.(inspector) ?? inspector,
       guard,
       followers,
       memory,

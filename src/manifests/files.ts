@@ -51,7 +51,12 @@ function nameOf(path: string): string {
 }
 
 async function entriesOf(folder: string): Promise<string[]> {
-  return (await readdir(folder)).filter((entry) => !entry.startsWith('.') && entry !== 'node_modules').sort();
+  return (await readdir(folder)).filter(isSearched).sort();
+}
+
+/** Whether the search of a folder takes in its entry of this name. */
+export function isSearched(entry: string): boolean {
+  return !entry.startsWith('.') && entry !== 'node_modules';
 }
 
 async function readText(path: string): Promise<string> {

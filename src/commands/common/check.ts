@@ -6,7 +6,7 @@ import type { Client } from '../../kube/client.ts';
 import { sleep } from '../../kube/clock.ts';
 import { createEngines } from '../../template/engines.ts';
 import { CheckingWriter } from '../dry-run/checking-writer.ts';
-import { pretendingController } from '../dry-run/controller.ts';
+import { pretendingController, unsuspended } from '../dry-run/controller.ts';
 import { recall, recallRevisions } from '../dry-run/memory.ts';
 import { showProgress } from './terminal.ts';
 
@@ -38,6 +38,7 @@ export async function checkCluster(configs: readonly Config[], options: CheckOpt
     const model = new Model({ ...options, engines }, client.clock);
     await Promise.all([recall(model, client, configs), recallRevisions(model, client, configs)]);
     const writer = new CheckingWriter(client);
+    // The objects of a suspended config are the likeliest to have drifted, and the operator does not look at them.
     const controller = pretendingController(configs.map(unsuspended), { model, client, writer, signal });
     do {
       const { render = 0, enforce = 0 } = controller.queueDepths;
@@ -50,9 +51,4 @@ export async function checkCluster(configs: readonly Config[], options: CheckOpt
     stop.abort();
     engines.close();
   }
-}
-
-/** The objects of a suspended config are the likeliest to have drifted, and the operator does not look at them. */
-function unsuspended(config: Config): Config {
-  return config.spec?.suspend ? { ...config, spec: { ...config.spec, suspend: false } } : config;
 }

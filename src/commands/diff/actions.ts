@@ -11,11 +11,11 @@ import type { FileChange } from './files.ts';
 import type { Preview } from './preview.ts';
 import { wavesAfter } from './waves.ts';
 
-export type Verb = Change['verb'] | 'retain' | 'prune later';
+export type ActionVerb = Change['verb'] | 'retain' | 'prune later';
 
 /** What would happen to one object. */
-export interface Action {
-  readonly verb: Verb;
+export interface PreviewAction {
+  readonly verb: ActionVerb;
   /** With its names masked where they hold a Secret's value. */
   readonly ref: ObjectRef;
   /** The key of the config that does it. Undefined for what applying the files does by itself. */
@@ -33,10 +33,10 @@ export interface Action {
 }
 
 /** In the order in which they are shown: first the files, and then what follows from them. */
-export function* actionsIn({ model, writer, files, before, deleted, relevance }: Preview): Generator<Action> {
+export function* actionsIn({ model, writer, files, before, deleted, relevance }: Preview): Generator<PreviewAction> {
   yield* sorted(files.changes, ({ ref }) => `${ref.resource.kind} ${ref.namespace} ${ref.name}`).map(ofFile);
   const waveOf = wavesAfter(model, before);
-  const inItsWave = (action: Action, { config, source, job }: Change): Action =>
+  const inItsWave = (action: PreviewAction, { config, source, job }: Change): PreviewAction =>
     Object.assign(action, { why: waveOf(config, source, job.entry) });
   const changes = [...byObject(writer.changes.values())].filter((all) => all.some((each) => relevance.change(each)));
   for (const all of sorted(changes, ([{ job, config }]) => `${config.key} ${job.entry.key} ${job.entry.kind.name}`))
@@ -57,12 +57,12 @@ export function* actionsIn({ model, writer, files, before, deleted, relevance }:
   }
 }
 
-function ofFile({ ref, before, after }: FileChange): Action {
+function ofFile({ ref, before, after }: FileChange): PreviewAction {
   if (after) return { verb: before ? 'update' : 'create', ref, before, after, why: 'in the files' };
   return { verb: 'delete', ref, why: 'the files lack it', losesData: HOLDS_DATA.has(groupKind(ref.resource)) };
 }
 
-function ofChange({ job: { entry, resource }, config, source, verb, before, after }: Change): Action {
+function ofChange({ job: { entry, resource }, config, source, verb, before, after }: Change): PreviewAction {
   const secrets = secretsAround(entry);
   return {
     verb,
@@ -89,12 +89,12 @@ function byObject(changes: Iterable<Change>): Iterable<[Change, ...Change[]]> {
 }
 
 /** What several configs do to one object may cancel out, as when one takes over another's patch. */
-function ofSeveral(changes: readonly [Change, ...Change[]]): Action[] {
+function ofSeveral(changes: readonly [Change, ...Change[]]): PreviewAction[] {
   const [{ before }] = changes;
   const last = changes.reduce((a, b) => (a.serial > b.serial ? a : b));
   const verbs = new Set(changes.map(({ verb }) => verb));
   const actions = changes.map(ofChange);
-  const action = actions.find(({ isPatch }) => !isPatch) ?? (actions[0] as Action);
+  const action = actions.find(({ isPatch }) => !isPatch) ?? (actions[0] as PreviewAction);
   if (!last.after) return before ? [ofChange(last)] : [];
   const isReplaced = verbs.has('delete') || verbs.has('recreate');
   const ofExisting = isReplaced ? 'recreate' : verbs.has('release') ? 'release' : 'update';
@@ -105,14 +105,14 @@ function ofSeveral(changes: readonly [Change, ...Change[]]): Action[] {
   ];
 }
 
-function laterPrune(entry: Entry, config: ConfigState): Action[] {
+function laterPrune(entry: Entry, config: ConfigState): PreviewAction[] {
   const { state, message } = entry.unwanted?.outcome ?? {};
   if (state !== 'prunePending' && state !== 'pruneBlocked') return [];
   const losesData = HOLDS_DATA.has(entry.kind.name) && disposalFor(entry) === 'delete';
   return [{ ...about(entry, config), verb: 'prune later', why: message, losesData }];
 }
 
-function about(entry: Entry, { key }: ConfigState): Omit<Action, 'verb'> {
+function about(entry: Entry, { key }: ConfigState): Omit<PreviewAction, 'verb'> {
   return {
     ref: shownRef(entry),
     config: key,

@@ -7,12 +7,14 @@ import { nameOfConfig } from '../../controller/model/rows.ts';
 import { systemClock } from '../../kube/clock.ts';
 import { NAMESPACES } from '../../kube/resource.ts';
 import { type Survey, surveyDefinitions, surveyTemplate } from '../../template/survey.ts';
+import { unsuspended } from '../dry-run/controller.ts';
 import { stamped } from '../dry-run/made-up.ts';
 import { Catalog } from '../render/catalog.ts';
 import { withNameLabel } from '../render/inventory.ts';
+import { noteOnEnded, standstillsIn } from './blind-spots.ts';
 import { Bystanders } from './bystanders.ts';
 import { Files } from './files.ts';
-import type { Preview, PreviewSettings, Tree } from './preview.ts';
+import type { FileTree, Preview, PreviewSettings } from './preview.ts';
 import { Rehearsal } from './rehearsal.ts';
 import { EVERYTHING } from './relevance.ts';
 import { Sandbox } from './sandbox.ts';
@@ -23,7 +25,7 @@ interface RunSettings extends PreviewSettings {
 }
 
 /** What the operator would do if a cluster that holds `base`, and nothing else, were brought to `tree`. */
-export async function againstBase(base: Tree, tree: Tree, settings: PreviewSettings): Promise<Preview> {
+export async function againstBase(base: FileTree, tree: FileTree, settings: PreviewSettings): Promise<Preview> {
   const involved = new Set<string>();
   for (;;) {
     const stop = new AbortController();
@@ -43,7 +45,11 @@ export async function againstBase(base: Tree, tree: Tree, settings: PreviewSetti
   }
 }
 
-async function rehearse(base: Tree, tree: Tree, settings: RunSettings): Promise<Preview & { sandbox: Sandbox }> {
+async function rehearse(
+  base: FileTree,
+  tree: FileTree,
+  settings: RunSettings,
+): Promise<Preview & { sandbox: Sandbox }> {
   const { bystanders, signal } = settings;
   let phase = 'base';
   const onProgress = (text: string): void => settings.onProgress(`${phase}: ${text}`);
@@ -67,8 +73,13 @@ async function rehearse(base: Tree, tree: Tree, settings: RunSettings): Promise<
   await files.apply(base.objects);
   const rehearsal = new Rehearsal([], { model, sandbox, signal, onProgress, passesOver: bystanders.includes });
   const { writer } = rehearsal;
-  await rehearsal.atOnce(async () => base.configs.forEach(rehearsal.applyConfig, rehearsal));
-  await rehearsal.settle(assume);
+  // A config that is suspended has made its objects before.
+  const suspended = base.configs.filter(({ spec }) => spec?.suspend);
+  for (const configs of [base.configs.map(unsuspended), suspended]) {
+    await rehearsal.atOnce(async () => configs.forEach(rehearsal.applyConfig, rehearsal));
+    await rehearsal.settle(assume);
+  }
+  const standstills = standstillsIn(model, base);
   bystanders.baseHasSettled();
   writer.changes.clear();
   writer.retentions.clear();
@@ -87,6 +98,8 @@ async function rehearse(base: Tree, tree: Tree, settings: RunSettings): Promise<
     ({ verb, job }) => verb === 'delete' && job.entry.isNamespace,
   );
   const notes = [
+    base.objects.length === 0 && 'the base holds no Kubernetes object, so nothing counts as deleted',
+    noteOnEnded(standstills, standstillsIn(model, tree)),
     assumed.length > 0 && `these namespaces are not in the files, and are taken to exist: ${assumed.sort().join(', ')}`,
     deletesNamespace &&
       'what tenants have put in a Namespace is not in the files; unless its template or a flag allows deleting data, ' +
@@ -108,7 +121,7 @@ function bareNamespace(name: string): KubeObject {
 }
 
 /** A kind that is neither well known nor has its CRD in the files is taken to exist, with the scope that it is used in. */
-function catalogOf(trees: readonly Tree[]): Catalog {
+function catalogOf(trees: readonly FileTree[]): Catalog {
   const objects = trees.flatMap((tree) => tree.objects);
   const catalog = new Catalog(objects);
   for (const object of objects) catalog.presume(object, Boolean(object.metadata.namespace));

@@ -10,14 +10,15 @@ import type { ClusterFlags } from '../common/flags.ts';
 import { limitHeapGrowth } from '../common/heap.ts';
 import { print, printError } from '../common/print.ts';
 import { type PruneFlags, readPruneDefaults } from '../common/prune-flags.ts';
-import { showProgress } from '../common/terminal.ts';
+import { printable, showProgress } from '../common/terminal.ts';
 import { Catalog } from '../render/catalog.ts';
 import { checkSources } from '../render/inventory.ts';
 import { warnOfMistyped } from '../render/mistyped.ts';
 import { againstBase } from './against-base.ts';
 import { againstCluster } from './against-cluster.ts';
 import { asMarkdown } from './markdown.ts';
-import type { Preview, PreviewSettings, Tree } from './preview.ts';
+import { checkApart } from './nesting.ts';
+import type { FileTree, Preview, PreviewSettings } from './preview.ts';
 import { type Result, resultOf } from './result.ts';
 import { asText, shortened } from './text.ts';
 
@@ -52,7 +53,7 @@ export async function diffCommand(options: DiffOptions): Promise<number> {
     if (!preview) return 2;
     const result = resultOf(preview);
     await print([placeholders.shown(`${FORMATS[output](result).join('\n')}\n`)]);
-    for (const error of shortened(result.errors)) report.error(error);
+    for (const error of shortened(result.errors)) report.error(printable(error));
     return report.failed ? 2 : Number(result.changes.length > 0);
   } catch (error) {
     if (error instanceof InputError) throw error;
@@ -71,11 +72,12 @@ async function previewOf(
   report: Report,
 ): Promise<Preview | undefined> {
   const { files, base, prune } = options;
+  if (base) await checkApart(base, files);
   const parsed: SyntaxTrees = new Map();
   const tree = files.length > 0 ? await readTree(files, report, parsed) : undefined;
   if (report.failed) return undefined;
   if (tree && base) {
-    // A change must be able to mend the base. A config that is invalid there has never been in the cluster.
+    // A change must be able to mend an invalid config in the base.
     const inBase = new Report({ write: (text) => printError(text.replace(/^\w+: /, 'warning: in the base: ')) });
     const old = await readTree(base, inBase, parsed);
     parsed.clear();
@@ -88,7 +90,7 @@ async function previewOf(
   return withCluster(options, { command: 'diff' }, (cluster) => againstCluster(tree, cluster, { ...settings, prune }));
 }
 
-async function readTree(paths: readonly string[], report: Report, parsed: SyntaxTrees): Promise<Tree> {
+async function readTree(paths: readonly string[], report: Report, parsed: SyntaxTrees): Promise<FileTree> {
   const manifests = await readManifests(paths, report, undefined, parsed);
   checkSources(manifests);
   warnOfMistyped(manifests, new Catalog(manifests.map(({ object }) => object)), report);

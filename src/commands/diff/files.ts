@@ -1,5 +1,5 @@
 import { isConfigKind, USER_API_VERSION } from '../../api/kinds.ts';
-import { groupKind, identityOf, isObject, type KubeObject, sameJson } from '../../api/object.ts';
+import { groupKind, identityOf, isObject, type KubeObject, sameJson, type TypeName } from '../../api/object.ts';
 import { outcomeOfError } from '../../controller/decide/errors.ts';
 import { redact, secretValues } from '../../enforce/secrets.ts';
 import { contentOf, type Snapshot, Snapshots } from '../../enforce/snapshot.ts';
@@ -57,6 +57,14 @@ export class Files {
     return [...this.#applied.values()].flatMap(({ ref }) => ref.namespace ?? []);
   }
 
+  holdsKind(type: TypeName): boolean {
+    return [...this.#applied.values()].some(({ object }) => groupKind(object) === groupKind(type));
+  }
+
+  holds(type: TypeName, { metadata }: KubeObject): boolean {
+    return this.#applied.has(identityOf(type, metadata.namespace, metadata.name));
+  }
+
   /** What an earlier call applied, and these lack, is deleted. Only what this call does is reported. */
   async apply(given: readonly KubeObject[]): Promise<void> {
     const earlier = this.#applied;
@@ -88,8 +96,10 @@ export class Files {
         const object = declaredIn(asApplied(given, resource.namespaced, this.#namespace));
         const { namespace, name } = object.metadata;
         const ref = { resource, namespace, name };
-        if ([name, String(namespace)].every(isPathSegment))
-          placed.set(identityOf(object, namespace, name), { ref, object });
+        const identity = identityOf(object, namespace, name);
+        if (!sameJson(placed.get(identity)?.object ?? object, object))
+          this.skipped.push(`the files have differing copies of ${describeRef(ref)}, and only the last one counts`);
+        if ([name, String(namespace)].every(isPathSegment)) placed.set(identity, { ref, object });
         else this.errors.push(`${describeRef(ref)}: a name or namespace cannot be "." or "..", or hold a slash`);
       } catch (error) {
         if (!(error instanceof NotServedError)) throw error;

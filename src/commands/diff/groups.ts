@@ -13,7 +13,7 @@ import { type Content, contentOf } from '../../enforce/snapshot.ts';
 import { mapStrings } from '../../generated-values/placeholders.ts';
 import { objectDiff, unifiedDiff } from '../common/diff-lines.ts';
 import { masked, withoutMarkers } from '../dry-run/masking.ts';
-import type { Action, Verb } from './actions.ts';
+import type { ActionVerb, PreviewAction } from './actions.ts';
 
 export interface Member {
   readonly namespace?: string | undefined;
@@ -25,7 +25,7 @@ export interface Member {
 
 /** One change, and the objects that get it. This is also its form in JSON. */
 export interface Group {
-  readonly action: Verb;
+  readonly action: ActionVerb;
   readonly apiVersion: string;
   readonly kind: string;
   readonly config?: string | undefined;
@@ -45,7 +45,7 @@ export interface Grouped {
 }
 
 interface Gathering {
-  readonly first: Action;
+  readonly first: PreviewAction;
   readonly sides: Json;
   readonly objects: Member[];
 }
@@ -56,7 +56,7 @@ const FILLER = randomUUID();
 const WORD = /[A-Za-z0-9]/;
 
 /** Changes are equal if they differ only where each object has its own namespace, name, source or source's label. */
-export function grouped(actions: Iterable<Action>): Grouped {
+export function grouped(actions: Iterable<PreviewAction>): Grouped {
   const gatherings = new Map<string, Gathering>();
   let markersOnly = 0;
   for (const action of actions) {
@@ -113,14 +113,14 @@ function fill(before: Json | undefined, after: Json | undefined): void {
   before[FILLER] = after[FILLER] = 0;
 }
 
-function contentsOf({ before, after }: Action): [Content | undefined, Content | undefined] {
+function contentsOf({ before, after }: PreviewAction): [Content | undefined, Content | undefined] {
   return after
     ? [before && withoutMarkers(contentOf(before)), withoutMarkers(contentOf(after))]
     : [undefined, undefined];
 }
 
 /** The fields that change, before and after, with Secret values hidden. Null if there are none. */
-function changedSides(action: Action): Json {
+function changedSides(action: PreviewAction): Json {
   const [from, to] = contentsOf(action);
   if (!to || sameJson(from, to)) return null;
   const old = from ?? { metadata: { labels: {}, annotations: {} } };
@@ -143,7 +143,7 @@ function differing(side: JsonObject, other: JsonObject): JsonObject {
 }
 
 /** The texts that are the object's own, by their placeholders, with the longest first. */
-function wordsOf({ ref, source, labels = {} }: Action): Word[] {
+function wordsOf({ ref, source, labels = {} }: PreviewAction): Word[] {
   const ofLabels = Object.entries(labels).map(([key, text]) => [`<label ${key}>`, text]);
   const all = [['<namespace>', ref.namespace], ['<name>', ref.name], ['<source>', source], ...ofLabels];
   return all.filter((word): word is Word => !!word[1]).sort(([, a], [, b]) => b.length - a.length);

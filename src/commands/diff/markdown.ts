@@ -1,7 +1,7 @@
 import { DATA_WARNING } from '../common/data-warning.ts';
 import { printable } from '../common/terminal.ts';
 import type { Group } from './groups.ts';
-import { causeOf, headingOf, memberLines, type Result, totalsOf } from './result.ts';
+import { headingOf, memberLines, type Result, reasonFor, totalsOf } from './result.ts';
 
 /** A longer list of objects is folded away. */
 const MAX_OPEN = 10;
@@ -29,7 +29,7 @@ function titled(title: string, lines: readonly string[]): string[] {
 
 function sectionOf(group: Group): string[] {
   const { count, diff, losesData } = group;
-  const heading = printable(`# ${headingOf(group)} (${causeOf(group)})`);
+  const heading = printable(`# ${headingOf(group)} (${reasonFor(group)})`);
   const members = count === 1 ? [] : memberLines(group).map(printable);
   if (count <= MAX_OPEN || losesData)
     return codeBlock('diff', [heading, ...members.map((each) => `#   ${each}`), ...diff]);

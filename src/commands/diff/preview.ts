@@ -7,7 +7,7 @@ import type { Files } from './files.ts';
 import type { Relevance } from './relevance.ts';
 
 /** All the objects in some files, and the valid configs among them. */
-export interface Tree {
+export interface FileTree {
   readonly objects: readonly KubeObject[];
   readonly configs: readonly Config[];
 }

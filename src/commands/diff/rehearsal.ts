@@ -2,6 +2,7 @@ import { CONFIG_KIND_NAMES, CONFIG_KINDS, type ConfigKind } from '../../api/kind
 import { type KubeObject, sameJson } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
 import type { Controller } from '../../controller/controller.ts';
+import type { Contents } from '../../controller/decide/view.ts';
 import type { Model } from '../../controller/model/model.ts';
 import { TARGET_MISSING } from '../../controller/model/outcome.ts';
 import { configKey, type Entry, nameOfConfig } from '../../controller/model/rows.ts';
@@ -29,6 +30,8 @@ const NEW_KIND_MS = 6000;
 /** The operator's own controller at work in the sandbox, with the cluster's controllers played as far as it needs them. */
 export class Rehearsal {
   readonly writer: RecordingWriter;
+  /** The user may not list all that would go with some object. */
+  hasOverlooked = false;
   readonly #options: RehearsalOptions;
   readonly #controller: Controller;
   readonly #startedAt = performance.now();
@@ -46,6 +49,9 @@ export class Rehearsal {
       signal,
       confirmer: { confirm: () => this.#confirm() },
       passesOver: options.passesOver,
+      inspectWith: (inspector) => ({
+        look: async (entry, look) => this.#seen(entry, await inspector.look(entry, look)),
+      }),
     });
     // One config can render another.
     for (const kind of CONFIG_KIND_NAMES)
@@ -62,7 +68,7 @@ export class Rehearsal {
   applyConfig(config: Config): void {
     const { configs } = this.#options.model;
     const stored = configs.get(nameOfConfig(config));
-    configs.observe(asApplied(config, stored?.life === 'active' ? stored.object : undefined));
+    configs.observe(configAsApplied(config, stored?.life === 'active' ? stored.object : undefined));
   }
 
   deleteConfig(kind: ConfigKind, name: string): void {
@@ -95,6 +101,16 @@ export class Rehearsal {
       onProgress(`${render} left to render, ${enforce} to compare, ${this.writer.changes.size} changes so far`);
       await sleep(sandbox.client.clock, POLL_MS, signal);
     } while (!isDone() || !this.#hasHeard);
+  }
+
+  /**
+   * The operator may list what the user may not, and would delete the object if it found no data. So that is what is
+   * shown, unless it has looked already and retained the object.
+   */
+  #seen({ record }: Entry, contents: Contents): Contents {
+    if (record?.retained || !contents.unlisted.some(({ isForbidden }) => isForbidden)) return contents;
+    this.hasOverlooked = true;
+    return { ...contents, unlisted: contents.unlisted.filter(({ isForbidden }) => !isForbidden) };
   }
 
   #awaitsNewKind(): boolean {
@@ -151,7 +167,7 @@ export class Rehearsal {
 }
 
 /** The config as it would be stored, over the one that is there. */
-export function asApplied(config: Config, stored: Config | undefined): Config {
+export function configAsApplied(config: Config, stored: Config | undefined): Config {
   const { spec, metadata } = config;
   if (!stored)
     return stamped({ ...config, metadata: { ...metadata, generation: 1 }, status: undefined }, undefined) as Config;

@@ -27,13 +27,18 @@ export function followersOf(named: readonly string[], files: Files, { changes }:
     size = open.size;
     for (const change of open) {
       const { entry } = change.job;
-      if (followers.change(change) && open.delete(change)) followers.touch(entry.kind.type, sourceKey(entry));
+      if (!followers.change(change)) continue;
+      open.delete(change);
+      followers.touch(entry.kind.type, sourceKey(entry));
+      if (entry.isNamespace && change.verb === 'delete') followers.emptied.add(entry.name);
     }
   }
   return followers;
 }
 
 class Followers implements Relevance {
+  /** The deleted Namespaces. They take objects with them that are not among the changes. */
+  readonly emptied = new Set<string>();
   readonly #named: ReadonlySet<string>;
   /** The keys of the objects that would change, by group and kind. */
   readonly #touched = new Map<string, Set<string>>();
@@ -66,15 +71,19 @@ class Followers implements Relevance {
     return !!record && [record.config, record.shared ?? []].flat().some((key) => this.#named.has(key));
   }
 
-  /** A lookup counts by its kind alone, so this errs towards showing a change. */
   #reaches({ sources, pairs }: ConfigState, source: string): boolean {
     const home = homeOf(sources.type, parseSourceKey(source));
     return (
       this.#isTouched(sources.type, source) ||
       (home !== undefined && this.#isTouched('Namespace', home)) ||
       (sources.kind === 'User' && this.#touched.has('Identity.user.openshift.io')) ||
-      !!pairs.get(source)?.inputs.some((input) => input instanceof LookupReading && this.#touched.has(input.kind))
+      !!pairs.get(source)?.inputs.some((input) => input instanceof LookupReading && this.#mayChange(input))
     );
+  }
+
+  /** A lookup counts by its kind or its namespace alone, so this errs towards showing a change. */
+  #mayChange({ kind, namespace }: LookupReading): boolean {
+    return this.#touched.has(kind) || (namespace ? this.emptied.has(namespace) : this.emptied.size > 0);
   }
 
   #isTouched(type: string, key: string): boolean {

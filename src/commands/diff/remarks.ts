@@ -22,7 +22,7 @@ interface ObjectOutcome {
 
 const NOTED_STATES = new Set(['drifted', 'held', 'kept', 'waiting', 'paused']);
 
-export function remarksOn(preview: Preview): Remarks {
+export function remarksOnPreview(preview: Preview): Remarks {
   const { model, files, notes } = preview;
   const ofConfigs = model.configs.all.map((config) => remarksOnConfig(preview, config));
   return {

@@ -1,12 +1,12 @@
-import { actionsIn, type Verb } from './actions.ts';
+import { type ActionVerb, actionsIn } from './actions.ts';
 import { type Group, grouped, type Member } from './groups.ts';
 import type { Preview } from './preview.ts';
-import { type Remarks, remarksOn } from './remarks.ts';
+import { type Remarks, remarksOnPreview } from './remarks.ts';
 
 /** All that a preview has found, as `-o json` prints it. */
 export interface Result extends Remarks {
   /** How many objects get each action. */
-  readonly summary: Partial<Record<Verb, number>>;
+  readonly summary: Partial<Record<ActionVerb, number>>;
   readonly markersOnly: number;
   readonly changes: readonly Group[];
 }
@@ -15,14 +15,15 @@ export function resultOf(preview: Preview): Result {
   const { groups, markersOnly } = grouped(actionsIn(preview));
   const summary: Result['summary'] = {};
   for (const { action, count } of groups) summary[action] = (summary[action] ?? 0) + count;
-  return { summary, markersOnly, changes: groups, ...remarksOn(preview) };
+  return { summary, markersOnly, changes: groups, ...remarksOnPreview(preview) };
 }
 
-export function totalsOf({ summary, markersOnly }: Result): string {
+export function totalsOf({ summary, markersOnly, errors }: Result): string {
   const totals = Object.entries(summary).map(([action, count]) => `${count} to ${action}`);
   const objectsGet = markersOnly === 1 ? 'object gets' : 'objects get';
   const markers = markersOnly > 0 ? ` ${markersOnly} ${objectsGet} only the operator's markers.` : '';
-  return `${totals.join(', ') || 'No changes'}.${markers}`;
+  if (errors.length === 0) return `${totals.join(', ') || 'No changes'}.${markers}`;
+  return `${totals.join(', ') || 'No change was found'}.${markers} Errors may leave this incomplete.`;
 }
 
 /** Such as `update ConfigMap shop/settings`, or `delete 3 RoleBinding objects`. */
@@ -31,11 +32,11 @@ export function headingOf({ action, kind, patch, count, objects: [first] }: Grou
   return `${action} ${patch && action === 'prune later' ? 'the patch on ' : ''}${subject}`;
 }
 
-export function causeOf({ config, why }: Group): string {
+export function reasonFor({ config, why }: Group): string {
   return [config, why].filter(Boolean).join(': ');
 }
 
-export function nameOf({ namespace, name }: Member): string {
+function nameOf({ namespace, name }: Member): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 

@@ -2,7 +2,7 @@ import { DATA_WARNING } from '../common/data-warning.ts';
 import { paintDiff } from '../common/diff-lines.ts';
 import { paint, printable } from '../common/terminal.ts';
 import type { Group } from './groups.ts';
-import { causeOf, headingOf, memberLines, type Result, totalsOf } from './result.ts';
+import { headingOf, memberLines, type Result, reasonFor, totalsOf } from './result.ts';
 
 const STYLES = {
   create: ['green', '+'],
@@ -23,7 +23,7 @@ export function asText(result: Result): string[] {
   const losing = changes.filter(({ losesData }) => losesData).flatMap(linesOf);
   return [
     ...changes.filter(({ losesData }) => !losesData).flatMap(linesOf),
-    ...shortened(notes).map((note) => paint('dim', `note: ${note}`)),
+    ...shortened(notes).map((note) => paint('dim', `note: ${printable(note)}`)),
     ...(losing.length > 0 ? ['', paint('red', DATA_WARNING), ...losing] : []),
     totalsOf(result),
   ];
@@ -38,7 +38,7 @@ function linesOf(group: Group): string[] {
   const [colour, sign] = STYLES[action];
   const members = count === 1 ? [] : shortened(memberLines(group), losesData ? count : MAX_MEMBERS);
   return [
-    `${paint(colour, `${sign} ${printable(headingOf(group))}`)} ${paint('dim', `(${printable(causeOf(group))})`)}`,
+    `${paint(colour, `${sign} ${printable(headingOf(group))}`)} ${paint('dim', `(${printable(reasonFor(group))})`)}`,
     ...members.map((member) => `  * ${printable(member)}`),
     ...(diff.length > 0 ? [...paintDiff(diff, paint), ''] : []),
   ];

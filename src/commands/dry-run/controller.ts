@@ -21,7 +21,7 @@ const NO_STORE: ControllerOptions['memory'] = {
  */
 export function pretendingController(
   configs: Iterable<Config>,
-  options: Pick<ControllerOptions, 'model' | 'client' | 'writer' | 'signal' | 'isFed' | 'confirmer' | 'passesOver'>,
+  options: Omit<ControllerOptions, 'finalizers' | 'observer' | 'concurrency' | 'memory'>,
 ): Controller {
   const { model, client } = options;
   model.events.on('config', (config) => {
@@ -59,4 +59,8 @@ export async function storedConfigs(client: Client): Promise<Config[] | undefine
     ),
   );
   return served.some((version) => version !== undefined) ? configs : undefined;
+}
+
+export function unsuspended(config: Config): Config {
+  return config.spec?.suspend ? { ...config, spec: { ...config.spec, suspend: false } } : config;
 }

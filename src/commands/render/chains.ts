@@ -8,7 +8,7 @@ import { Schemas } from '../../manifests/schema/schemas.ts';
 import { describeObject } from './admit.ts';
 import { Catalog } from './catalog.ts';
 import { Inventory } from './inventory.ts';
-import type { Output } from './outputs.ts';
+import type { OutputObject } from './outputs.ts';
 import { type Offline, renderConfigs } from './renderer.ts';
 
 export type RenderSetup = Pick<Offline, 'engines' | 'scope' | 'now' | 'report' | 'selectionReport'>;
@@ -16,7 +16,7 @@ export type RenderSetup = Pick<Offline, 'engines' | 'scope' | 'now' | 'report' |
 interface Round {
   readonly objects: KubeObject[];
   /** Those of its outputs that the next round would read. */
-  readonly feed: readonly Output[];
+  readonly feed: readonly OutputObject[];
   readonly reports: readonly HeldReport[];
 }
 
@@ -61,8 +61,8 @@ export async function renderChains(
   setup: RenderSetup,
 ): Promise<KubeObject[]> {
   let round = await renderRound(configs, manifests, [], setup);
-  let fed: readonly Output[] = [];
-  let restless: Output | undefined;
+  let fed: readonly OutputObject[] = [];
+  let restless: OutputObject | undefined;
   for (let number = 1; !restless && changeIn(fed, round.feed); number++) {
     const next = await renderRound(configs, manifests, round.feed, setup);
     const known = new Set(round.feed.map(identityIn));
@@ -82,7 +82,7 @@ export async function renderChains(
 async function renderRound(
   configs: readonly ConfigFile[],
   manifests: readonly Manifest[],
-  fed: readonly Output[],
+  fed: readonly OutputObject[],
   setup: RenderSetup,
 ): Promise<Round> {
   const objects = [...manifests, ...fed].map(({ object }) => object);
@@ -92,7 +92,7 @@ async function renderRound(
   const selectionReport = setup.selectionReport ? new HeldReport(setup.selectionReport) : report;
   const offline = { ...setup, catalog, inventory, report, selectionReport, schemas: new Schemas(objects) };
   const claims = await renderConfigs([...configs, ...renderedConfigs(configs, fed, inventory, report)], offline);
-  const isRead = ({ object }: Output): boolean =>
+  const isRead = ({ object }: OutputObject): boolean =>
     inventory.kindsRead.has(groupKind(object)) ||
     isConfigKind(object.kind) ||
     object.kind === 'CustomResourceDefinition';
@@ -102,7 +102,7 @@ async function renderRound(
 
 function renderedConfigs(
   given: readonly ConfigFile[],
-  fed: readonly Output[],
+  fed: readonly OutputObject[],
   inventory: Inventory,
   report: Report,
 ): ConfigFile[] {
@@ -116,8 +116,8 @@ function renderedConfigs(
 }
 
 /** An output that only one of the two has. */
-function changeIn(before: readonly Output[], after: readonly Output[]): Output | undefined {
-  const textOf = ({ subject, object }: Output): string => subject + JSON.stringify(object);
+function changeIn(before: readonly OutputObject[], after: readonly OutputObject[]): OutputObject | undefined {
+  const textOf = ({ subject, object }: OutputObject): string => subject + JSON.stringify(object);
   const unmatched = new Map(before.map((output) => [textOf(output), output]));
   const had = new Set(unmatched.keys());
   for (const output of after) {
@@ -128,6 +128,6 @@ function changeIn(before: readonly Output[], after: readonly Output[]): Output |
   return [...unmatched.values()][0];
 }
 
-function identityIn({ object }: Output): string {
+function identityIn({ object }: OutputObject): string {
   return identityOf(object, object.metadata.namespace, object.metadata.name);
 }

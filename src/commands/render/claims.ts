@@ -6,7 +6,7 @@ import { type Policy, patches } from '../../enforce/policy.ts';
 import { contentOf, Snapshots } from '../../enforce/snapshot.ts';
 import type { Report } from '../../manifests/report.ts';
 import { describeObject } from './admit.ts';
-import type { Output } from './outputs.ts';
+import type { OutputObject } from './outputs.ts';
 import { mergePatches } from './patches.ts';
 
 interface Claim extends Wanting {
@@ -28,7 +28,7 @@ export class OfflineClaims {
   }
 
   /** All that would be written, with the claim that ranks first on an object before the others. */
-  outputs(): Output[] {
+  outputs(): OutputObject[] {
     return [...this.#byIdentity.values()].flatMap((claims) =>
       claims.filter(writes).map(({ object, policy, subject, rank }) => ({
         object,

@@ -6,7 +6,7 @@ import type { LookupQuery } from '../../template/contract.ts';
 import { describePath } from '../../template/output/manifest-error.ts';
 import { addDefaults } from '../dry-run/server-defaults.ts';
 import type { Catalog } from './catalog.ts';
-import { isHiddenFrom, type Output, type Party, written } from './outputs.ts';
+import { isHiddenFrom, type OutputObject, type Party, written } from './outputs.ts';
 
 const PROJECT = { apiVersion: 'project.openshift.io/v1', kind: 'Project' };
 const IDENTITY = 'Identity.user.openshift.io';
@@ -18,12 +18,12 @@ export class Inventory {
   readonly kindsRead = new Set<string>();
   private readonly objects = new Map<string, KubeObject>();
   /** What each object that a config has written is made of. */
-  private readonly layers = new Map<KubeObject, { file: KubeObject | undefined; outputs: Output[] }>();
+  private readonly layers = new Map<KubeObject, { file: KubeObject | undefined; outputs: OutputObject[] }>();
   private readonly lists = new Map<string, KubeObject[]>();
   private readonly identities = new Map<string, KubeObject[]>();
   private readonly catalog: Catalog;
 
-  constructor(manifests: readonly Manifest[], catalog: Catalog, outputs: readonly Output[]) {
+  constructor(manifests: readonly Manifest[], catalog: Catalog, outputs: readonly OutputObject[]) {
     this.catalog = catalog;
     for (const object of manifests.map((manifest) => this.asStored(manifest.object)))
       this.objects.set(identityOf(object, object.metadata.namespace, object.metadata.name), object);
@@ -93,8 +93,8 @@ export class Inventory {
     return visible.length === outputs.length ? object : this.withDefaults(written(file, visible));
   }
 
-  private addOutputs(outputs: readonly Output[]): void {
-    const byIdentity = new Map<string, Output[]>();
+  private addOutputs(outputs: readonly OutputObject[]): void {
+    const byIdentity = new Map<string, OutputObject[]>();
     for (const output of outputs) {
       const object = asApplied(output.object, this.catalog.find(output.object)?.namespaced);
       append(byIdentity, identityOf(object, object.metadata.namespace, object.metadata.name), { ...output, object });

@@ -10,18 +10,18 @@ export interface Party {
 }
 
 /** What one template would write for one source. */
-export interface Output extends Required<Party> {
+export interface OutputObject extends Required<Party> {
   readonly object: KubeObject;
   readonly policy: Policy;
 }
 
 /** As in the operator, a template is not fed with its own object, nor a config with its own patch. */
-export function isHiddenFrom(reader: Party, output: Output): boolean {
+export function isHiddenFrom(reader: Party, output: OutputObject): boolean {
   return output.subject === reader.subject || (patches(output) && output.config === reader.config);
 }
 
 /** The object from the files, if there is one, once these have been written. Of two that disagree, the first wins. */
-export function written(file: KubeObject | undefined, outputs: readonly Output[]): KubeObject | undefined {
+export function written(file: KubeObject | undefined, outputs: readonly OutputObject[]): KubeObject | undefined {
   const whole = outputs.filter((output) => !patches(output) && !(file && neverUpdates(output.policy)));
   const made = whole.reduceRight<Json | undefined>((below, { object }) => laidOver(below, object, false), file);
   const patched = outputs.filter(patches).reduce((below, { object }) => below && laidOver(below, object, true), made);

@@ -6,15 +6,15 @@ import { offsetOf } from '../../template/yaml/locate.ts';
 import type { TreeNode } from '../../template/yaml/tree.ts';
 import { jsonOf } from '../../template/yaml/value.ts';
 
-type Output = Pick<RenderedText, 'text' | 'spans' | 'lineAt'>;
+type OutputObject = Pick<RenderedText, 'text' | 'spans' | 'lineAt'>;
 
 /** What a template printed for one source. Parsing is slow, so it waits until something is asked. */
 export class Printed {
-  private readonly output: Output;
+  private readonly output: OutputObject;
   private parsed: readonly TreeNode[] | undefined;
   private objectPaths: readonly ManifestPath[] | undefined;
 
-  constructor(output: Output) {
+  constructor(output: OutputObject) {
     this.output = output;
   }
 

@@ -15,7 +15,7 @@ export interface Tools {
   readonly model: Model;
   readonly writer: Writer;
   readonly confirmer: Pick<Confirmer, 'confirm'>;
-  readonly inspector: Inspector;
+  readonly inspector: Pick<Inspector, 'look'>;
   readonly guard: CrdGuard;
   readonly followers: Followers;
   readonly memory: {

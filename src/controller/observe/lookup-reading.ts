@@ -69,6 +69,11 @@ export class LookupReading extends Reading<Found> {
     return groupKind(this.#query);
   }
 
+  /** Empty for all, or for a kind that has none. */
+  get namespace(): string {
+    return this.#query.namespace ?? '';
+  }
+
   get warning(): string | undefined {
     const error = this.#subscription?.watch.error;
     return (

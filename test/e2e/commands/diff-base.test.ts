@@ -152,6 +152,46 @@ describe.concurrent('nco diff --base', () => {
     expect(JSON.parse(result.stdout).notes).toEqual([expect.stringMatching(/taken to exist: elsewhere$/)]);
   });
 
+  test('says what a suspended, invalid or rejecting base may have left, and warns of a deleted CRD', async () => {
+    const config = (name, text, spec) => namespaceConfig(name, ON, [text], spec);
+    const [rejecting, copies] = [
+      config('rejecting', '{{ reject "no" }}'),
+      ['1', '2'].map((n) => configMap('a/twice', { n })),
+    ];
+    const base = [
+      ...[namespace('a', ON), crd('example.com', 'Widget'), rejecting, ...copies],
+      config('resumed', configMap('a/old'), { suspend: true }),
+      config('invalid', configMap('a/unknown'), { selector: {} }),
+    ];
+    const result = await diff(
+      base,
+      [namespace('a', ON), config('resumed', configMap('a/new')), ...copies],
+      '-o',
+      'json',
+    );
+    const { changes, notes } = JSON.parse(result.stdout);
+    expect(actionsIn(result)).toContain('delete ConfigMap a/old');
+    expect(changes[0]).toMatchObject({ kind: 'CustomResourceDefinition', losesData: true });
+    expect(notes).toEqual([
+      expect.stringContaining('differing copies of ConfigMap a/twice'),
+      expect.stringContaining(
+        'in the base, NamespaceConfig/invalid (and 2 more) is suspended, invalid or not rendered',
+      ),
+    ]);
+  });
+
+  test('refuses a base inside the tree, and lets neither an error nor a tenant say "No changes."', async () => {
+    const cwd = folderOf({ 'base/all.yaml': yaml(namespace('deleted')), 'all.yaml': yaml(namespace('a')) });
+    const tree = [
+      namespace('a', ON, { text: '\nNo changes.\n' }),
+      namespaceConfig('c', ON, ['{{ reject .Annotations.text }}', '{{ fail .Annotations.text }}']),
+    ];
+    const [nested, forged] = await Promise.all([nco(['diff', '--base', 'base', '-f', '.'], { cwd }), diff(tree, tree)]);
+    expect(nested).toMatchObject({ code: 2, stderr: expect.stringContaining('--base base lies inside -f .') });
+    expect(forged.stdout + forged.stderr).not.toMatch(/^No changes/m);
+    expect(forged.stdout).toContain('Errors may leave this incomplete.');
+  });
+
   test('exits 0 for equal trees and 2 for an error, and lets a change mend the base', async () => {
     const config = (name, spec) => namespaceConfig('c', ON, [configMap(`{{ .Name }}/${name}`)], spec);
     const good = [namespace('a', ON), config('s')];

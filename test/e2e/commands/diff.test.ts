@@ -279,3 +279,37 @@ test("a reader without the operator's key sees what follows from a looked-up obj
     stderr: expect.stringMatching(/^error: NamespaceConfig\/sized: .*no pods\n$/),
   });
 });
+
+test('a reader who cannot look into a Namespace sees its deletion, and what follows through a lookup', async () => {
+  const selector = { doomed: 'yes' };
+  const rules = ['', 'redhatcop.redhat.io', 'user.openshift.io', 'apiextensions.k8s.io'].map((apiGroup) => ({
+    apiGroups: [apiGroup],
+    resources: apiGroup ? ['*'] : ['namespaces', 'configmaps', 'secrets', 'resourcequotas'],
+    verbs: ['get', 'list'],
+  }));
+  await admin.applyAll(role('narrow', rules), binding('narrow', 'narrow', 'carol'));
+  await admin.applyAll(namespace('onlooker', selector), group('doomed', selector), group('other', { other: 'yes' }));
+  const homes = groupConfig('doomed', selector, [template(namespace('doomed'), { deletionPolicy: 'Delete' })]);
+  const plain = groupConfig('doomed-plain', selector, [namespace('doomed-plain')]);
+  const follower = template(configMap('onlooker/follower')).objectTemplate;
+  const operator = await cluster.startOperator();
+  for (const config of [homes, plain]) await ready(await admin.apply(config));
+  await admin.create(secret('doomed/flag'));
+  const looking = `{{ if lookup "v1" "Secret" "doomed" "flag" }}\n${follower}{{ end }}`;
+  await ready(await admin.apply(namespaceConfig('onlooker', selector, [looking])));
+  await operator.stop();
+
+  const result = await diff([group('doomed', { doomed: 'no' })], { access: { user: 'carol' } });
+  expect(result).toMatchObject({ code: 1, stderr: '' });
+  expect(headings(result)).toEqual([
+    'delete ConfigMap onlooker/follower',
+    'delete Namespace doomed',
+    'delete Namespace doomed-plain',
+  ]);
+  expect(result.stdout).toContain('the operator may find data, and retain one');
+  const { stdout } = await diff([homes, plain, configMap('nowhere/lost'), group('other', { other: 'yes' })], {
+    flags: ['--prune'],
+  });
+  expect(stdout).toContain('nothing makes these namespaces, which the files need: nowhere\n');
+  expect(stdout).toMatch(/the files also lack the source Group \w+.*, which --prune does not count as deleted/);
+});
