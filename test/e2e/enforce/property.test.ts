@@ -11,7 +11,7 @@ import { startWebhook } from './property/webhook.ts';
 
 // NCO_PROPERTY_SEEDS=7 or NCO_PROPERTY_SEEDS=1-2000,2417 picks the seeds. Each is one case.
 // Those after the range have each found a fault.
-const SEEDS = process.env.NCO_PROPERTY_SEEDS ?? '1-30,37,52,58,79,127,148,181,270,342,391,399,432,700';
+const SEEDS = process.env.NCO_PROPERTY_SEEDS ?? '1-30,37,52,58,79,127,148,181,270,342,391,399,432,700,770,10812';
 const SEEDS_PER_CLUSTER = 250;
 const MODES = [
   'Enforce',

@@ -111,7 +111,7 @@ function update(view: View, holder: Claim, input: DryRunInput): Move | undefined
   const change: Update = { target, live, all, baseline, found, action };
   if (!refusal) return write(input, change);
   if (!isImmutable(refusal)) return withoutClashes(input, change, refusal);
-  return found.every(({ kind }) => kind === 'claim') ? frozen(change) : recreate(view, holder, input);
+  return found.every(({ kind }) => kind === 'claim') ? frozen(view, holder, change) : recreate(view, holder, input);
 }
 
 function baselineFor(input: DryRunInput, all: readonly Difference[], known: Baseline): string | Step {
@@ -125,8 +125,8 @@ function baselineFor(input: DryRunInput, all: readonly Difference[], known: Base
 }
 
 /** The server refuses even a write that changes no value. A replacement would fare no better, so none is made. */
-function frozen({ target, baseline = '', found }: Update): Move {
-  if (target.posted === undefined) return { outcome: FROZEN, step: SETTLED };
+function frozen(view: View, holder: Claim, { target, live, baseline = '', found }: Update): Move {
+  if (target.posted === undefined) return settle(view, holder, live, FROZEN);
   return { step: { do: 'learnBaseline', baseline: joined(baseline, baselineOf(found)) } };
 }
 

@@ -61,7 +61,7 @@ function fromCreation(input: DryRunInput, all: readonly Difference[], drift: rea
   // The replacement of an adopted object still counts as adopted, but has the entry of our POST.
   const hasPosted = input.live.managers.some((entry) => entry.manager === manager && entry.operation === 'Update');
   if (manager !== FIELD_MANAGER && !hasPosted) return [];
-  const isRefused = dryRun(input, all) instanceof ApiError;
+  const isRefused = input.findings.refusal !== undefined || dryRun(input, all) instanceof ApiError;
   return drift.filter((difference) => mayDateFromCreation(difference) || (isRefused && isUnedited(difference)));
 }
 
