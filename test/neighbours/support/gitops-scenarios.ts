@@ -184,6 +184,23 @@ export async function gitOpsScenarios(cluster: Cluster, tool: GitOpsTool): Promi
     await gone(settings);
   });
 
+  test.concurrent('a config with protect and gatePods is applied, edited and removed as any other', async () => {
+    const application = await tool.application('guarded');
+    const guarded = (owner: string): Manifest =>
+      configFor(
+        'guarded',
+        { gatePods: true },
+        template(configMap('{{ .Name }}/settings', { owner }), { protect: true }),
+      );
+    const settings = await rollOut(cluster, application, guarded('first'));
+    await application.commit(guarded('second'));
+    await holds(settings, 'data.owner', 'second');
+    await becomes(application, 'healthy');
+    await application.commit();
+    await gone(configFor('guarded'));
+    await gone(settings);
+  });
+
   test.concurrent("the manual's annotation spares a config when its application is removed", async () => {
     const application = await tool.application('spared');
     const [annotation = ''] = tool.spares.exec(readFileSync(repoPath('docs/guides/gitops.md'), 'utf8')) ?? [];
