@@ -6,7 +6,8 @@ export default defineConfig({
     // Each end-to-end file has a control plane of its own and mostly waits, so there are more workers than cores.
     maxWorkers: Math.min(availableParallelism() + 2, 8),
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
+      // Not isolated, since loading the source anew for each file would take as long as the tests.
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000, isolate: false } },
       {
         test: {
           name: 'e2e',
