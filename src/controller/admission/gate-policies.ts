@@ -33,7 +33,7 @@ export function gatePolicy(author: Author): AdmissionPolicy {
     validations: [
       {
         expression: `${isOpen('dyn(namespaceObject)', config.key)} || !${allOf(specs.map(isSelected))} || ${isOwnPod}`,
-        message: `this namespace accepts no Pod until NamespaceConfig ${config.name} has put its objects in place. Try again in a moment. If this lasts, ask an administrator to run: nco get namespaceconfig/${config.name}. ${howToLift('gate', config)}`,
+        message: `this namespace accepts no Pod until NamespaceConfig ${config.name} has put its objects in place. Try again in a moment. If this lasts, ask an administrator to run nco explain on this namespace. ${howToLift('gate', config)}`,
       },
     ],
   });

@@ -156,6 +156,7 @@ describe.concurrent('with the operator running', () => {
     await eventually(async () =>
       expect((await reports(one, 'Reconciled')).message).toContain('its gate accepts no Pod in two'),
     );
+    expect(await tryPod(alice, 'two')).toContain('run nco explain on this namespace');
     await admin.patch(place, labelled({ size: 's' }));
     await eventually(async () => (await tryPod(alice, 'two')) === 'allowed');
     for (const config of [one, other]) await admin.delete(config);
