@@ -52,20 +52,21 @@ function namesIn(references: Json | undefined): string[] {
   return each.map(({ kind, namespace = '', name }) => JSON.stringify([kind, namespace, name]));
 }
 
-/** Whether two bindings give the same role to the same subjects. */
-function grantsSame(a: Snapshot, b: Snapshot): boolean {
-  const grantOf = (binding: Snapshot): string => {
-    const { roleRef = null, subjects } = contentOf(binding);
-    return [...namesIn([roleRef]), ...namesIn(subjects)].sort().join();
-  };
-  return grantOf(a) === grantOf(b);
+/** A binding's role and its subjects. */
+function grantOf(binding: Snapshot): string[] {
+  const { roleRef = null, subjects } = contentOf(binding);
+  return [...namesIn([roleRef]), ...namesIn(subjects)].sort();
 }
 
-/** Whether the object is a binding with a subject that its template does not have. */
-export function dropsSubjects(groupKind: string, desired: Snapshot, live: Snapshot): boolean {
+function grantsSame(a: Snapshot, b: Snapshot): boolean {
+  return grantOf(a).join() === grantOf(b).join();
+}
+
+/** Whether the object is a binding that its template takes a subject out of, while granting nothing new. */
+export function onlyDropsSubjects(groupKind: string, desired: Snapshot, live: Snapshot): boolean {
   if (!isBinding(groupKind)) return false;
-  const wanted = new Set(namesIn(contentOf(desired).subjects));
-  return namesIn(contentOf(live).subjects).some((subject) => !wanted.has(subject));
+  const [wanted, granted] = [new Set(grantOf(desired)), new Set(grantOf(live))];
+  return wanted.size < granted.size && [...wanted].every((each) => granted.has(each));
 }
 
 /** The changes after which the object grants nothing. None if that is so already, or cannot be brought about. */

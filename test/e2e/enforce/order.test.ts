@@ -170,6 +170,34 @@ test.concurrent('waiting keeps no access alive', async () => {
   await holds(existing, 'subjects', narrowed.subjects);
 });
 
+test.concurrent("someone else's binding gets no new subject or role before its dependency", async () => {
+  const { config, configure } = await scenario('early');
+  const theirs = await Promise.all(
+    ['a', 'b'].map((name) => admin.create(binding(`early/${name}`, 'view', 'ann', 'bob'))),
+  );
+  const ours = [binding('early/a', 'view', 'eve'), binding('early/b', 'admin', 'ann')];
+  await configure([named('web', deployment('early/web')), ...ours.map((each) => after(['web'], each))]);
+  for (const each of ours) await objectReports(config, each, 'Waiting');
+  expect(await Promise.all(ours.map((each) => admin.get(each)))).toEqual(theirs);
+});
+
+test.concurrent('each of several patches on one object waits for its own dependencies, and only once', async () => {
+  const { config, configure } = await scenario('twice');
+  const [target, web] = [await admin.create(configMap('twice/settings')), deployment('twice/web')];
+  const patch = (key: string, dependsOn: string[]) =>
+    after(dependsOn, configMap('twice/settings', { [key]: 'yes' }), { mode: 'Patch' });
+  const templates = [named('note', configMap('twice/note')), named('web', web), patch('early', ['note'])];
+  await configure([...templates, patch('late', ['web'])]);
+  await holds(target, 'data.early', 'yes');
+  await objectReports(config, target, 'Waiting');
+  await consistently(async () => expect((await admin.get(target)).data).toEqual({ early: 'yes' }), 1000);
+  await setStatus(web, UP);
+  await ready(config);
+  await setStatus(web, {});
+  await admin.patch(target, { data: { late: null } });
+  await holds(target, 'data', { early: 'yes', late: 'yes' });
+});
+
 test.concurrent('pruning goes in reverse, and no finalizer holds access or what it depends on', async () => {
   const { config, enforce, select, writes } = await scenario('back');
   const [limit, access, db] = [

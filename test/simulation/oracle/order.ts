@@ -47,7 +47,12 @@ export function mayWait(evidence: Evidence, claim: Claim): boolean {
   if (!config || !claim.template.dependsOn?.length) return false;
   const object = cluster.get(claim.key);
   const isVouchedFor = !history.wasRestored && !(isPatch(claim) && object && origins.of(object).patchesTouched);
-  if (isVouchedFor && (isStarted(cluster, claim) || (object && isWrittenFor(evidence, object, claim)))) return false;
+  // A record does not say which of a source's patches on one object it is of.
+  const isOneOfSeveral =
+    isPatch(claim) &&
+    config.patches.filter(({ key, source }) => key === claim.key && source === claim.source).length > 1;
+  const isWritten = object && !isOneOfSeveral && isWrittenFor(evidence, object, claim);
+  if (isVouchedFor && (isStarted(cluster, claim) || isWritten)) return false;
   return (
     config.failures.some((failure) => isDependency(claim, failure)) ||
     dependenciesIn(config, claim).some((dependency) => !isSurelyHealthy(evidence, dependency))

@@ -1,6 +1,10 @@
+import { Owners } from '../../../../enforce/compare/owners.ts';
+import { declaredBy } from '../../../../enforce/patch/fields.ts';
+import { placeId } from '../../../../enforce/patch/places.ts';
 import { patches } from '../../../../enforce/policy.ts';
-import { dropsSubjects } from '../../../../enforce/prune/access.ts';
+import { onlyDropsSubjects } from '../../../../enforce/prune/access.ts';
 import { isOurCreation } from '../../../../enforce/records/record.ts';
+import { contentOf, type Live } from '../../../../enforce/snapshot.ts';
 import { namespaceTopic } from '../../../model/known.ts';
 import { patchParts } from '../../../model/patches.ts';
 import { type Claim, writes } from '../../../model/rows.ts';
@@ -13,7 +17,8 @@ export function dependenciesAreHealthy(view: View, claim: Claim): Move | undefin
   const { entry, model } = view;
   if (claim.policy.dependsOn.length === 0 || !writes(claim)) return undefined;
   if (model.once.hasStarted(claim) || entry.activity.recreate) return undefined;
-  if (isOurs(claim)) return rememberStart(view, claim);
+  // The memory is of the object, so it must not speak for a patch beside this one that still waits.
+  if (isOurs(claim)) return patchesBeside(claim).every(hasNoWait) ? rememberStart(view, claim) : undefined;
   const unmet = unmetDependency(model, claim);
   if (!unmet || takesSubjectOut(claim)) return undefined;
   // It may exist without our label. That is worth a read only if the wait is for more than the dependency's turn.
@@ -26,13 +31,33 @@ function isOurs(claim: Claim): boolean {
   const { entry, pair } = claim;
   const { live, ownership, identity } = entry;
   if (!live) return false;
-  if (patches(claim)) return patchParts(entry).some(({ source }) => source === pair.source);
+  if (patches(claim)) return isPatchWritten(claim, live);
   return ownership?.uid === live.uid || isOurCreation(live, identity, pair.config.takenOver);
 }
 
+/** A patch's record does not name its templates. What the source's other patches declare is theirs. */
+function isPatchWritten(claim: Claim, live: Live): boolean {
+  const part = patchParts(claim.entry).find(({ source }) => source === claim.pair.source);
+  const others = patchesBeside(claim);
+  if (!part || others.length === 0) return part !== undefined;
+  const [content, owners] = [contentOf(live), Owners.of(live.managers, '')];
+  const fields = others.flatMap(({ desired }) => declaredBy(contentOf(desired), content, owners).fields);
+  const theirs = new Set(fields.map(({ id }) => id));
+  return part.fields.some(({ path }) => !theirs.has(placeId(path)));
+}
+
+function patchesBeside(claim: Claim): Claim[] {
+  return patches(claim) ? claim.pair.claims.filter((each) => each.entry === claim.entry && each !== claim) : [];
+}
+
+function hasNoWait(claim: Claim): boolean {
+  return claim.policy.dependsOn.length === 0 || isOurs(claim);
+}
+
+/** Someone else's binding loses a subject at once, unless that write would also let someone in. */
 function takesSubjectOut(claim: Claim): boolean {
   const { entry, desired } = claim;
-  return entry.live !== undefined && !patches(claim) && dropsSubjects(entry.kind.type, desired, entry.live);
+  return entry.live !== undefined && !patches(claim) && onlyDropsSubjects(entry.kind.type, desired, entry.live);
 }
 
 /** So that the object comes back if it is deleted, whatever its dependencies' health then is, and after a restart too. */
