@@ -56,6 +56,12 @@ export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
   return keys.length === Object.keys(b).length && keys.every((key) => sameJson(a[key], own(b, key)));
 }
 
+/** Judged by the name of its group, since Kubernetes' own have no dot or end in `.k8s.io`. */
+export function isCustomType({ apiVersion }: TypeName): boolean {
+  const group = groupOf(apiVersion);
+  return group.includes('.') && !group.endsWith('.k8s.io');
+}
+
 export function groupOf(apiVersion: string): string {
   const slash = apiVersion.indexOf('/');
   return slash < 0 ? '' : apiVersion.slice(0, slash);

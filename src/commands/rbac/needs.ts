@@ -1,4 +1,4 @@
-import { groupKind, groupOf, type TypeName } from '../../api/object.ts';
+import { groupKind, groupOf, isCustomType, type TypeName } from '../../api/object.ts';
 import type { TemplateSpec } from '../../api/spec.ts';
 import { isLegacyRbac, RBAC_GROUP, storedType } from '../../api/stored-type.ts';
 import { canBeRecreated } from '../../enforce/prune/disposal.ts';
@@ -67,10 +67,9 @@ function writeVerbs(type: TypeName, { mode, deletionPolicy, recreate }: Template
 /** What it takes to see whether deleting the object would lose data. */
 function lookingRules(type: TypeName, template: TemplateSpec): PolicyRule[] {
   if (!writeVerbs(type, template).includes('delete')) return [];
-  const [name, group] = [groupKind(type), groupOf(type.apiVersion)];
+  const name = groupKind(type);
   if (name === 'Namespace' || name === groupKind(CRDS)) return [LIST_ALL];
-  const isCustom = group.includes('.') && !group.endsWith('.k8s.io');
-  return isCustom || name === 'StatefulSet.apps' ? [LIST_CLAIMS] : [];
+  return isCustomType(type) || name === 'StatefulSet.apps' ? [LIST_CLAIMS] : [];
 }
 
 /** Kubernetes lets nobody hand out a right that they lack, unless they may `bind` or `escalate` the role. */

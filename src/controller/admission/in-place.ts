@@ -1,10 +1,12 @@
+import { isCustomType } from '../../api/object.ts';
+import { WAITING } from '../decide/dependencies.ts';
 import { isWritten, TARGET_MISSING } from '../model/outcome.ts';
 import { type Claim, type Pair, writes } from '../model/rows.ts';
 
 /** `undecided` ends by itself in a moment. */
 export type Placement = 'inPlace' | 'undecided' | 'lacking';
 
-/** These become healthy only through a Pod. What depends on one comes after the gate, or each would wait for the other. */
+/** These become healthy only through a Pod. What waits for one comes after the gate, or each would wait for the other. */
 const NEEDS_PODS = new Set([
   'Pod',
   'Job',
@@ -22,15 +24,20 @@ export function placementOf(pair: Pair): Placement {
   const { rendering, failing } = pair.config;
   if (rendering.has(pair)) return 'undecided';
   if (failing.has(pair)) return pair.trouble?.errors.length && pair.trouble.transient ? 'undecided' : 'lacking';
-  const workloads = pair.claims.flatMap(({ entry, policy }) =>
-    NEEDS_PODS.has(entry.kind.resource.kind) ? (policy.name ?? []) : [],
-  );
-  const followsWorkload = ({ policy }: Claim): boolean => workloads.some((name) => policy.after.has(name));
+  const workloads = pair.claims.filter(mayNeedPod).flatMap(({ policy }) => policy.name ?? []);
+  const followsWorkload = ({ policy, outcome }: Claim): boolean =>
+    outcome.reason === WAITING && workloads.some((name) => policy.after.has(name));
   // Another config's gate may refuse a Pod of this one, and be waiting for a Pod of its own.
   const comesLater = (claim: Claim): boolean => claim.entry.kind.type === 'Pod' || followsWorkload(claim);
   const missing = pair.claims.filter((claim) => !isInPlace(claim) && !comesLater(claim));
   if (missing.length === 0) return 'inPlace';
   return missing.some(isUndecided) ? 'undecided' : 'lacking';
+}
+
+/** A custom resource may need one too, unless it is healthy just by existing. */
+function mayNeedPod({ entry: { kind, live }, policy }: Claim): boolean {
+  if (NEEDS_PODS.has(kind.resource.kind)) return true;
+  return isCustomType(kind.resource) && (policy.readyWhen !== undefined || live?.health.state !== 'healthy');
 }
 
 function isInPlace(claim: Claim): boolean {

@@ -1,5 +1,5 @@
 import type { KubeObject, TypeName } from '../../api/object.ts';
-import { groupKind, groupOf, own } from '../../api/object.ts';
+import { groupKind, isCustomType, own } from '../../api/object.ts';
 import type { Policy } from '../policy.ts';
 import type { ObjectRecord } from '../records/record.ts';
 import type { Live } from '../snapshot.ts';
@@ -31,11 +31,10 @@ export function alwaysHoldsData(groupKind: string): boolean {
 
 /** Undefined for a kind whose deletion takes no data with it but its own. */
 export function scopeOfDeletion(type: TypeName): DeletionScope | undefined {
-  const [kind, group] = [groupKind(type), groupOf(type.apiVersion)];
+  const kind = groupKind(type);
   if (kind === 'Namespace') return 'namespace';
   if (kind === 'CustomResourceDefinition.apiextensions.k8s.io') return 'instances';
-  const isCustom = group.includes('.') && !group.endsWith('.k8s.io');
-  return isCustom || kind === 'StatefulSet.apps' ? 'dependents' : undefined;
+  return isCustomType(type) || kind === 'StatefulSet.apps' ? 'dependents' : undefined;
 }
 
 /** The data in a managed object itself, as a phrase for the status. Without `live`, any open key may hold some. */
