@@ -2,16 +2,12 @@ import type { KubeObject } from '../../api/object.ts';
 import { healthAt } from '../../enforce/health/health.ts';
 import { healthByReadiness } from '../../enforce/health/ready-when.ts';
 import { objectOf } from '../../enforce/requests/requests.ts';
-import { sleep } from '../../kube/clock.ts';
-import type { Readiness, ReadyWhen } from '../../template/contract.ts';
 import { type CheckHealth, jobFor } from '../decide/step.ts';
 import { readyWhenFor } from '../model/health.ts';
 import type { Tools } from './tools.ts';
 
 /** One that has run into a limit then rests this many times as long, so it gets a fifth of the time at most. */
 const REST_FACTOR = 4;
-
-const restsUntil = new WeakMap<ReadyWhen, number>();
 
 /** Works out the health of this version of a claim's object, and records it. */
 export async function checkHealth(tools: Tools, step: CheckHealth): Promise<void> {
@@ -21,8 +17,13 @@ export async function checkHealth(tools: Tools, step: CheckHealth): Promise<void
   if (!readyWhen) return model.health.checked(claim, live, healthAt(live.health, clock.now()));
   const object = await wholeObject(tools, step);
   if (!object) return model.objects.doubt(claim.entry);
-  const health = healthByReadiness(object, await evaluate(tools, readyWhen, object));
-  model.health.checked(claim, live, healthAt(health, clock.now()));
+  // Evaluating blocks the process, so sockets get a turn first.
+  await new Promise<void>((resolve) => clock.nextTurn(resolve));
+  if (model.health.restOf(readyWhen) > 0) return;
+  const began = clock.elapsed();
+  const readiness = await readyWhen(object);
+  if (readiness.failure?.cause === 'limit') model.health.rest(readyWhen, REST_FACTOR * (clock.elapsed() - began));
+  model.health.checked(claim, live, healthAt(healthByReadiness(object, readiness), clock.now()));
 }
 
 /** It is read only if no `readyWhen` wanted its status when it was last seen. */
@@ -33,16 +34,4 @@ async function wholeObject({ model, writer }: Tools, { claim, live }: CheckHealt
   const { status = whole.status, ...fields } = remainder ?? {};
   const { managedFields: _, ...metadata } = whole.metadata;
   return { ...whole, metadata: { ...metadata, ...fields }, ...(status !== undefined && { status }) };
-}
-
-async function evaluate({ clock, signal }: Tools, readyWhen: ReadyWhen, object: KubeObject): Promise<Readiness> {
-  // Evaluating blocks the process, so sockets get a turn first.
-  await new Promise<void>((resolve) => clock.nextTurn(resolve));
-  const restMs = (): number => (restsUntil.get(readyWhen) ?? 0) - clock.elapsed();
-  while (restMs() > 0 && !signal.aborted) await sleep(clock, Math.ceil(restMs()), signal);
-  const began = clock.elapsed();
-  const readiness = await readyWhen(object);
-  const now = clock.elapsed();
-  if (readiness.failure?.cause === 'limit') restsUntil.set(readyWhen, now + REST_FACTOR * (now - began));
-  return readiness;
 }

@@ -40,6 +40,8 @@ export class HealthTable {
   readonly #remainders = new WeakMap<Live, string>();
   /** The latest check of a claim, and the version of the object that it was of. */
   readonly #checks = new WeakMap<Claim, { readonly live: Live; readonly health: Health }>();
+  /** By `Clock.elapsed`. */
+  readonly #restsUntil = new WeakMap<ReadyWhen, number>();
 
   constructor(model: Model) {
     this.#model = model;
@@ -67,8 +69,23 @@ export class HealthTable {
   /** When this version of the claim's object needs a check, by `Clock.now`. Most never do. */
   nextCheck(claim: Claim, live: Live): number {
     if (this.presumesHealthy) return Number.POSITIVE_INFINITY;
-    if (usesReadyWhen(claim) && this.#checks.get(claim)?.live !== live) return Number.NEGATIVE_INFINITY;
-    return this.#ofObject(claim, live).failsAt ?? Number.POSITIVE_INFINITY;
+    const isChecked = !usesReadyWhen(claim) || this.#checks.get(claim)?.live === live;
+    const due = isChecked
+      ? (this.#ofObject(claim, live).failsAt ?? Number.POSITIVE_INFINITY)
+      : Number.NEGATIVE_INFINITY;
+    const restMs = this.restOf(readyWhenFor(claim));
+    return restMs > 0 ? Math.max(due, this.#model.clock.now() + restMs) : due;
+  }
+
+  /** Its objects wait outside the queue meanwhile, where they hold up no repair and no prune. */
+  rest(readyWhen: ReadyWhen, ms: number): void {
+    this.#restsUntil.set(readyWhen, this.#model.clock.elapsed() + ms);
+  }
+
+  /** For how many more milliseconds it is not evaluated. */
+  restOf(readyWhen: ReadyWhen | undefined): number {
+    const until = readyWhen && this.#restsUntil.get(readyWhen);
+    return until === undefined ? 0 : Math.max(0, Math.ceil(until - this.#model.clock.elapsed()));
   }
 
   checked(claim: Claim, live: Live, health: Health): void {

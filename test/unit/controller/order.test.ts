@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { configMap, group, groupConfig, namespace, template } from '../../support/manifests.ts';
+import { placementOf } from '../../../src/controller/admission/in-place.ts';
+import { checkHealth } from '../../../src/controller/execute/check-health.ts';
+import { configMap, group, groupConfig, manifest, namespace, template } from '../../support/manifests.ts';
 import { ON, World } from './world.ts';
 
 const [FIRST, LAST] = [configMap('home/first'), configMap('home/last')];
@@ -28,4 +30,37 @@ test("a prune waits two minutes for a dependant's finalizer, and no longer", asy
   expect(held.next(FIRST)).toMatchObject({ do: 'wait', afterMs: 120_000 });
   await held.clock.advance(120_000);
   expect(held.next(FIRST)).toMatchObject({ do: 'delete' });
+});
+
+test('a readyWhen that has run into a limit rests outside the queue', async () => {
+  const templates = [template(FIRST, { readyWhen: '{{ true }}' })];
+  const slow = await World.with(namespace('home'), group('team', ON), groupConfig('a', ON, templates, { wait: true }));
+  const { model, clock } = slow;
+  const [compiled] = slow.config(CONFIG).plan.templates;
+  compiled.readyWhen = async () => {
+    await clock.advance(1000);
+    return { isReady: false, failure: { cause: 'limit', message: 'too long' } };
+  };
+  const tools = { model, clock: { now: () => clock.now(), elapsed: () => clock.elapsed(), nextTurn: setImmediate } };
+  await checkHealth(tools, slow.next(FIRST));
+  slow.edit(FIRST, { status: { changed: true } });
+  expect(slow.next(FIRST)).toMatchObject({ do: 'wait', afterMs: 4000, state: 'inSync' });
+  await clock.advance(4000);
+  expect(slow.next(FIRST)).toMatchObject({ do: 'checkHealth' });
+});
+
+test.each([
+  ['a custom resource, which may need a Pod', manifest('example.com/v1', 'Database', 'home/db'), 'inPlace'],
+  ['a ConfigMap', FIRST, 'lacking'],
+])('whether the gate for Pods opens while an object waits for %s', async (_, awaited, placement) => {
+  const templates = [
+    template(awaited, { name: 'it', readyWhen: '{{ false }}' }),
+    template(LAST, { dependsOn: ['it'] }),
+  ];
+  const gated = await World.with(namespace('home'), group('team', ON), groupConfig('a', ON, templates));
+  const { claim, live } = gated.next(awaited);
+  gated.model.health.checked(claim, live, { state: 'progressing', message: 'not yet' });
+  gated.next(awaited);
+  expect(gated.next(LAST)).toMatchObject({ reason: 'Waiting' });
+  expect(placementOf(claim.pair)).toBe(placement);
 });
