@@ -23,7 +23,7 @@ export class ProblemLog {
 
     for (const { reason, message } of problems)
       this.#warn(message, { reason, problem: message }, 'the config is held up');
-    for (const warning of warnings) this.once('a lookup may lag', warning);
+    for (const warning of warnings) this.once('the config has a warning', warning);
     for (const error of renderErrors) {
       this.#warn(`template ${error.template} ${error.line}`, { problem: describeRenderError(error) }, 'cannot render');
     }
