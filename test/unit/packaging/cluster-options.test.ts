@@ -18,6 +18,7 @@ const [one, two] = [kubeconfig('kind'), kubeconfig('production', 'kind')];
 const quiet = () => new Command().exitOverride().configureOutput({ writeErr: () => {} });
 const read = (...args) => readOptions(args, quiet());
 vi.stubEnv('KUBECONFIG', one);
+afterAll(() => vi.unstubAllEnvs());
 
 test.each([
   [['--image=nco:1'], '--kubeconfig'],
