@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { consistently, eventually } from '../support/eventually.ts';
+import { FaultProxy } from '../support/fault-proxy.ts';
 import {
   binding,
   configMap,
@@ -29,7 +30,11 @@ import { useOpenShift } from './support/openshift.ts';
 const cluster = await useOpenShift();
 const { admin, ready, present, gone } = cluster;
 const { scenario, holds, survive } = scenariosOn(cluster);
-const operator = await cluster.startOperator();
+// OpenShift's own kube-apiserver serves this one kind from a CRD. A plain one passes it on to a stub that always fails.
+const proxy = await FaultProxy.start(cluster);
+afterAll(() => proxy.close());
+proxy.inject(/\/rolebindingrestrictions\?/, { code: 404 });
+const operator = await cluster.startOperator({ server: proxy.server });
 
 const openShift = (name: string, kind: string, path: string, fields?: object) =>
   manifest(`${name}.openshift.io/v1`, kind, path, fields);
