@@ -180,9 +180,17 @@ export class Oracle implements Evidence {
     return unstored && `it loses ${unstored}`;
   }
 
+  /** Format 1 kept it in the config's status. If that goes before the upgrade, no seal of the config's patches fits. */
+  #patchKeyWent(config: string): void {
+    if (this.cluster.get(`Secret/${OPERATOR_NAMESPACE}/nco-key-seal`)) return;
+    for (const object of this.cluster.everything())
+      if (partsOf(object).some((part) => part.config === config)) this.origins.of(object).patchesTouched = true;
+  }
+
   #configChanged({ key, object, after, call }: Change): void {
     const { uid = '', finalizers } = object.metadata;
     if (finalizers?.includes('orphan') || this.cluster.isLosingCrd(object.kind)) this.#orphaning.add(uid);
+    if (!after && object.status?.patchKey) this.#patchKeyWent(key);
     if (after || !call || this.#orphaning.has(uid)) return;
     const everKept = this.history.moments.some(
       ({ configs }) => configs.get(key)?.uid === uid && configs.get(key)?.keeps,
