@@ -56,6 +56,10 @@ export const FEATURE_HAZARDS: Readonly<Record<string, Scenario>> = {
     steps: [act(0, dropTemplate(TEAMS, 0))],
   },
   'patch-shared': { given: [...PATCHED, config(VISITORS, [OVERRIDE])], steps: [act(0, remove(TEAMS))] },
+  'patch-shared-with-restored-config': {
+    given: [...PATCHED, config(VISITORS, [OVERRIDE])],
+    steps: [DOWN, act(0, together(people.reapply(VISITORS), G1_GOES))],
+  },
   'patch-meets-exact': {
     given: [G1, config(TEAMS, [{ ...NOTE, mode: 'Exact' }])],
     steps: [act(0, config(VISITORS, [REMARK]))],

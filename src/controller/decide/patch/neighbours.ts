@@ -30,20 +30,26 @@ export function patchesOn({ entry, model }: View, live: Live): Maybe<PatchRecord
   const configs = model.configs.complete;
   // A watch that fails for good must not let a made-up marker stop a repair.
   if (!configs.known && configs.cause === 'pending' && mayBePatched(live)) return configs;
+  const tables = new Map(model.kinds.patchTables(entry.kind.type).map((table) => [table.patchedBy, table]));
+  // A config that has lost its status has no table for the kind until its objects have been searched for.
   return known(
-    model.kinds.patchTables(entry.kind.type).flatMap((table) => {
-      const config = table === entry.kind ? undefined : model.configs.get(table.patchedBy);
-      const patch = config && readPatch(live, config, table.entries.get(entry.key)?.ownership);
+    [...new Set([...tables.keys(), ...patchersOn(live)])].flatMap((key) => {
+      const config = key === entry.kind.patchedBy ? undefined : model.configs.get(key);
+      const patch = config && readPatch(live, config, tables.get(key)?.entries.get(entry.key)?.ownership);
       return patch ? patchRecordOf(patch) : [];
     }),
   );
 }
 
+function patchersOn(live: Live): string[] {
+  return mayBePatched(live) ? patchersIn(JSON.parse(live.metadata).annotations) : [];
+}
+
 /** The patches that configs which no longer exist have left on the object. */
 export function abandonedOn({ entry, model }: PatchView, live: Live): PatchRecord[] {
   const seals = model.configs.get(entry.kind.patchedBy)?.seals;
-  if (!seals || !mayBePatched(live) || !model.configs.complete.known) return [];
-  return patchersIn(JSON.parse(live.metadata).annotations).flatMap((key) => {
+  if (!seals || !model.configs.complete.known) return [];
+  return patchersOn(live).flatMap((key) => {
     const patch = model.configs.get(key) ? undefined : readPatch(live, { key, seals }, undefined);
     return patch ? patchRecordOf(patch) : [];
   });
