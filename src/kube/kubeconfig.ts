@@ -58,6 +58,10 @@ function accessTo({ cluster, user: given, namespace }: KubeconfigContext, env: N
   const isPlain = server.protocol === 'http:';
   // Credentials are not sent over plain HTTP, unless the kubeconfig turns TLS verification off.
   const user: FullUser = isPlain && !cluster.skipTLSVerify ? { name: given.name } : given;
+  // KubeConfig would run such a program itself, where no kuberc can forbid it.
+  if (user.authProvider?.config?.['cmd-path'] || user.authProvider?.config?.exec) {
+    throw new InputError(`the auth-provider of the user "${user.name}" runs a program; name that under exec instead`);
+  }
   const config = new KubeConfig();
   config.loadFromClusterAndUser(
     // KubeConfig refuses http:// otherwise.

@@ -84,6 +84,13 @@ test("a config's service account gets none of the kubeconfig's groups", async ()
   await expect(connected({ 'as-groups': ['a'] })).rejects.toThrow('without a user in "as"');
 });
 
+test.each([
+  { name: 'gcp', config: { 'cmd-path': 'true' } },
+  { name: 'exec', config: { exec: { command: 'true' } } },
+])('the auth-provider $name may not run a program, since a kuberc could not forbid it', async (provider) => {
+  await expect(connected({ 'auth-provider': provider })).rejects.toThrow('name that under exec instead');
+});
+
 test('a proxy-url that names no proxy is refused, and not quoted', async () => {
   await expect(connected({}, undefined, { 'proxy-url': 'me:hunter2@proxy.invalid' })).rejects.toThrow(
     /^the proxy-url of the cluster "mock" must be an .* URL$/,
