@@ -3,6 +3,8 @@ import type { ApiRequest, Client } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
 import { collectionPath, configResource, NAMESPACES, objectPath, type Resource } from '../kube/resource.ts';
 import { checkCrds, checkStore, InstallError } from './store/install.ts';
+import { KeyStore } from './store/key.ts';
+import { Store } from './store/store.ts';
 
 export interface Home {
   /** Holds the store. */
@@ -24,6 +26,8 @@ const SILENCE_MS = 5000;
 export async function checkCouldLead(client: Client, home: Home): Promise<void> {
   await checkCrds(client);
   await checkStore(client, home.namespace);
+  // If the stored key cannot be read, the replica that works has the only copy.
+  await new KeyStore(new Store(client, home.namespace)).read();
   await Promise.all([checkLease(client, home), checkConfigs(client), checkWatch(client, NAMESPACES)]);
 }
 

@@ -111,6 +111,7 @@ test.concurrent.for([
   ['read the Lease', /^GET .*\/leases\//],
   ['write the Lease', /^PUT .*\/leases\//],
   ['list the configs', listsOf('groupconfigs')],
+  ['list its store', /^GET \/api\/v1\/namespaces\/[^/]+\/secrets\?/],
   ['watch Namespaces', watchesOf('namespaces')],
   ['write a status', /^PATCH .*\/namespaceconfigs\/.*\/status/],
 ])('a standby that may not %s is not ready until it may', async ([what, requests], { task, onTestFinished }) => {
