@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { version } from '../../package.json' with { type: 'json' };
+import { POLICY_LABEL } from '../../src/api/markers.ts';
 import { consistently, eventually } from '../support/eventually.ts';
 import {
   configMap,
@@ -123,6 +124,23 @@ test('a Deployment that is applied with its namespace starts no Pod before the q
   expect(await podsIn(`${TEST_LABEL}-early`)).toEqual([]);
   await admin.patch(DEPLOYMENT, { spec: { replicas: 1 } });
   await expectStartedLast(`${TEST_LABEL}-early`);
+});
+
+test.for(['first', 'last'])('an uninstall that deletes the CRDs %s leaves no admission policy', async (when) => {
+  await installByHelm();
+  const home = `${TEST_LABEL}-guarded`;
+  const guarded = template(configMap('{{ .Name }}/guarded'), { protect: true });
+  await admin.apply(namespace(home, { [TEST_LABEL]: 'tenant' }));
+  await ready(await admin.apply(configFor('guarded', [guarded], { gatePods: true })));
+  const policies = () => kubectl('get', 'validatingadmissionpolicies', '-l', POLICY_LABEL, '-o', 'name');
+  expect((await policies()).match(/nco-[a-z]+/g)).toEqual(['nco-gate', 'nco-latch', 'nco-protect']);
+
+  if (when === 'first') await shell('kubectl delete -f crds/ --timeout=60s');
+  await helm('uninstall', 'nco');
+  await noPods();
+  if (when === 'last') await clearFinalizers();
+  await eventually(async () => expect(await policies()).toBe(''), { timeout: 90_000, interval: 1000 });
+  await admin.get(configMap(`${home}/guarded`));
 });
 
 test('two replicas under load miss nothing and remake nothing through a rolling restart and a kill', async () => {
