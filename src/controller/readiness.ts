@@ -1,5 +1,8 @@
 import { CONFIG_KIND_NAMES } from '../api/kinds.ts';
+import { groupKind, type TypeName } from '../api/object.ts';
+import type { Config } from '../api/spec.ts';
 import type { ApiRequest, Client } from '../kube/client.ts';
+import { Discovery } from '../kube/discovery.ts';
 import { hasCode } from '../kube/errors.ts';
 import { collectionPath, configResource, NAMESPACES, objectPath, type Resource } from '../kube/resource.ts';
 import { checkCrds, checkStore, InstallError } from './store/install.ts';
@@ -29,6 +32,39 @@ export async function checkCouldLead(client: Client, home: Home): Promise<void> 
   // If the stored key cannot be read, the replica that works has the only copy.
   await new KeyStore(new Store(client, home.namespace)).read();
   await Promise.all([checkLease(client, home), checkConfigs(client), checkWatch(client, NAMESPACES)]);
+}
+
+/**
+ * Rejects if this replica may not list a kind that a Ready config uses, and so would do worse than the leader. This
+ * must not keep it from leading: when no other replica is left, the remaining configs still need one.
+ */
+export async function checkKindsInUse(client: Client, namespaces: readonly string[]): Promise<void> {
+  const discovery = new Discovery(client);
+  const mayList = async (type: TypeName): Promise<void> => {
+    const resource = await discovery.resolveAnyVersion(type);
+    for (const namespace of resource.namespaced && namespaces.length > 0 ? namespaces : [''])
+      await client.list(resource, { namespace, firstOnly: true, metadataOnly: true }, () => {});
+  };
+  for (const type of await kindsInUse(client))
+    await mayList(type).catch((error) => {
+      // An API that is down or gone is so for the leader too.
+      if (hasCode(error, 403)) throw error;
+    });
+}
+
+async function kindsInUse(client: Client): Promise<Iterable<TypeName>> {
+  const types = new Map<string, TypeName>();
+  const note = ({ status: { conditions = [], managedKinds = [] } = {} }: Config): void => {
+    if (conditions.some(({ type, status }) => type === 'Ready' && status === 'True'))
+      for (const type of managedKinds) types.set(groupKind(type), type);
+  };
+  for (const kind of CONFIG_KIND_NAMES)
+    await client
+      .list(configResource(kind), {}, (config) => note(config as Config))
+      .catch((error) => {
+        if (!hasCode(error, 404)) throw error;
+      });
+  return types.values();
 }
 
 async function checkLease(client: Client, { leaseNamespace: namespace, leaseName: name }: Home): Promise<void> {

@@ -8,7 +8,7 @@ import type { Transport } from '../kube/transport.ts';
 import type { Scope } from '../select/scope.ts';
 import type { Engines } from '../template/contract.ts';
 import { Operator } from './operator.ts';
-import { checkCouldLead } from './readiness.ts';
+import { checkCouldLead, checkKindsInUse } from './readiness.ts';
 import type { Metrics } from './report/metrics.ts';
 import { Startup } from './startup.ts';
 
@@ -68,10 +68,11 @@ export class Replica {
     const home = { namespace: settings.namespace, leaseNamespace: namespace, leaseName: LEASE_NAME };
     // The check takes some thirty requests, which a struggling server may never answer in a row.
     const check = (): Promise<void> => checkCouldLead(client.for({ persists: true }), home);
+    const checkKinds = (): Promise<void> => checkKindsInUse(client, settings.scope.namespaces);
     while (!stop.aborted) {
       await this.#startup.insist(stop, check);
       log.info({ identity }, 'standing by');
-      await this.#standBy(election, check);
+      if (!stop.aborted && !(await election.tryAcquire())) await this.#standBy(election, check, checkKinds);
       if (stop.aborted) break;
       log.info({ identity }, 'leading');
       await this.#runTerm(election);
@@ -85,17 +86,18 @@ export class Replica {
     while (!this.#options.stop.aborted) await this.#runTerm();
   }
 
-  async #standBy(election: Election, check: () => Promise<void>): Promise<void> {
+  async #standBy(election: Election, check: () => Promise<void>, checkOnce: () => Promise<void>): Promise<void> {
     const { clock, stop } = this.#options;
     const over = new AbortController();
     const recheck = async (): Promise<void> => {
+      await this.#startup.insist(over.signal, checkOnce);
+      if (!over.signal.aborted) this.#isStandingBy = true;
       while (!over.signal.aborted) {
         await sleep(clock, RECHECK_MS, over.signal);
         await this.#startup.insist(over.signal, check);
       }
     };
     void recheck();
-    this.#isStandingBy = true;
     await election.acquire(stop);
     this.#isStandingBy = false;
     over.abort();

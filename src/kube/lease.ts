@@ -72,9 +72,14 @@ export class Election {
     return this.#client.clock.elapsed() < this.#trustedUntil;
   }
 
+  /** Takes the Lease if it is free now. */
+  tryAcquire(): Promise<boolean> {
+    return this.#claim(true);
+  }
+
   /** Resolves when this process leads, or the signal aborts. */
   async acquire(signal: AbortSignal): Promise<void> {
-    while (!signal.aborted && !(await this.#claim(true))) await this.#pause(false, signal);
+    while (!signal.aborted && !(await this.tryAcquire())) await this.#pause(false, signal);
   }
 
   /** Renews; resolves when the lead is lost, or the signal aborts. */

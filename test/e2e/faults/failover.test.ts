@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { useCluster } from '../../support/cluster.ts';
 import type { UserName } from '../../support/control-plane.ts';
 import { consistently, eventually } from '../../support/eventually.ts';
@@ -105,6 +105,21 @@ test('a Lease that is no longer renewed is taken once its pod is gone, but not f
   await admin.delete(pod);
   await repairedBy('alice', object);
   expect((await leaseOf('removed')).holderIdentity).toMatch(/^new_[-0-9a-f]+@removed$/);
+});
+
+test('a standby that may not list what a Ready config manages is not ready, but leads if no other does', async () => {
+  const { config } = await keepOneObject('narrow');
+  const alice = await startReplica('alice', 'narrow');
+  await ready(config);
+  const refusal = proxy.inject(listsOf('configmaps'), { code: 403 });
+  onTestFinished(() => refusal.lift());
+  const args = ['--leader-elect', '--leader-election-namespace=narrow'];
+  const bob = await cluster.startOperator({ user: 'bob', server: proxy.server, args, wait: false });
+  await eventually(() => refusal.hits.length > 1);
+  expect(await bob.probe('/readyz')).toBe(503);
+  await alice.stop();
+  await bob.ready();
+  expect(await bob.metric('nco_leader')).toBe(1);
 });
 
 test.concurrent.for([
