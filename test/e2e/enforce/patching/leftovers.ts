@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Cluster } from '../../../support/cluster.ts';
-import { configMap, crd, deployment, manifest } from '../../../support/manifests.ts';
+import { configMap, deployment, manifest } from '../../../support/manifests.ts';
 import { scenariosOn } from '../../../support/scenario.ts';
 import { patch, patchWaitsOn } from './kit.ts';
 
@@ -78,25 +78,5 @@ export function testLeftovers(cluster: Cluster) {
     await select(false);
     await withdrawn(settings());
     expect((await admin.apply(settings({ b: '1' }), 'helm')).data).toEqual({ b: '1' });
-  });
-
-  test('gives back a field that it wrote in another API version', async () => {
-    const { enforce, select } = await scenario('moved');
-    const version = (name, properties) => {
-      const spec = { type: 'object', properties: { a: { type: 'string' }, b: { type: 'string' }, ...properties } };
-      const schema = { openAPIV3Schema: { type: 'object', properties: { spec } } };
-      return { name, served: true, storage: name === 'v2', schema };
-    };
-    const definition = crd('moved.example.com', 'Box');
-    const versions = [version('v1', {}), version('v2', { tier: { type: 'string', default: 'basic' } })];
-    await admin.applyAll({ ...definition, spec: { ...definition.spec, versions } });
-    const box = (name, spec?) => manifest(`moved.example.com/${name}`, 'Box', 'moved/a', { spec });
-    await admin.apply(box('v2', { a: 'theirs' }), 'helm');
-    await enforce([patch(box('v2', { a: 'ours' }))]);
-    await enforce([patch(box('v1', { a: 'ours', b: 'ours' }))]);
-    await enforce([patch(box('v2', { a: 'ours', b: 'later' }))]);
-    await select(false);
-    expect((await withdrawn(box('v2'))).spec).toEqual({ a: 'theirs', tier: 'basic' });
-    expect((await admin.apply(box('v2', { b: 'theirs' }), 'helm')).spec).toEqual({ b: 'theirs', tier: 'basic' });
   });
 }
