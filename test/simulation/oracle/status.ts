@@ -68,8 +68,8 @@ function untruthOf(evidence: Evidence, config: ConfigFacts): string | undefined 
     : `is ${ready.reason}, though all is in place: ${ready.message}`;
 }
 
-function isRejection({ shape }: Claim): boolean {
-  return shape.rejects === true && shape.fails !== 'always';
+function isRejection({ isRejected = false }: Claim): boolean {
+  return isRejected;
 }
 
 function certainReason({ suspended, invalid, failures, templates }: ConfigFacts): string | undefined {

@@ -23,6 +23,8 @@ export interface Claim extends Rendering {
   readonly sourceKind: string;
   readonly shape: Shape;
   readonly template: TemplateSpec;
+  /** Of a failure: the template called `reject`, which it does before any lookup. */
+  readonly isRejected?: boolean;
 }
 
 export interface ConfigFacts extends Interventions {
@@ -218,6 +220,7 @@ function renderAll(
         sourceUid,
         shape,
         template,
+        isRejected: shape.rejects === true && shape.fails === 'when broken' && !!metadata.labels?.broken,
         ...owner,
       });
     }
