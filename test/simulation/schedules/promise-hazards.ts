@@ -130,6 +130,14 @@ const ACCESS: Readonly<Record<string, Scenario>> = {
       act(2000, dropTemplate(TEAMS, 2)),
     ],
   },
+  'held-binding-is-patched': {
+    given: [
+      G1,
+      config(TEAMS, [{ ...GRANT, namespace: 'platform' }]),
+      config(VISITORS, [{ ...GRANT, namespace: 'platform', slot: 'subject' }]),
+    ],
+    steps: [act(0, hold('RoleBinding/platform/team')), act(2000, remove(TEAMS))],
+  },
   'neighbour-stuck': {
     given: TEAM,
     steps: [

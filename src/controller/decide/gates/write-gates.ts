@@ -12,6 +12,7 @@ import { namespaceIsNotTaken } from './write/namespace-is-not-taken.ts';
 import { namespaceIsUsable } from './write/namespace-is-usable.ts';
 import { objectIsNotTaken } from './write/object-is-not-taken.ts';
 import { sharersAreReached } from './write/sharers-are-reached.ts';
+import { targetIsNotRevoked } from './write/target-is-not-revoked.ts';
 import { wasNotMadeOnce } from './write/was-not-made-once.ts';
 
 /**
@@ -32,6 +33,7 @@ const WRITE_GATES: readonly WriteGate[] = [
   namespaceIsNotTaken,
   namespaceIsUsable,
   objectIsNotTaken,
+  targetIsNotRevoked,
   isNotItsOwnOriginal,
   dependenciesAreHealthy,
   isNotLooping,
