@@ -12,6 +12,7 @@ import type { Model } from './model.ts';
 import { type Outcome, QUEUED, sameOutcome } from './outcome.ts';
 import { isPatchEntry, type PatchEntry, patchParts, unclaimedParts, withoutEndedDelays } from './patches.ts';
 import { type Claim, type ConfigState, type Entry, type Pair, type SelfLookup, type Unwanted, writes } from './rows.ts';
+import { crdsOf } from './source-sets.ts';
 
 /** A rendered object that may become a claim. */
 export interface Wanted {
@@ -83,7 +84,7 @@ export class Claims {
       const lastClaim = {
         config: pair.config.key,
         policy: claim.policy,
-        sourceCrds: pair.config.sources.crds,
+        sourceCrds: crdsOf(pair.config.sources),
         rendering,
       };
       this.#setClaims(

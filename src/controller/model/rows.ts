@@ -41,6 +41,8 @@ export interface Collection {
   readonly watch: WatchState;
   /** When the watch last brought a change. */
   readonly heardAt: number;
+  /** The UID of the CRD under which these were listed, which tells one installation from the next. */
+  readonly crd: string | undefined;
 }
 
 export interface SourceSet {
@@ -49,8 +51,6 @@ export interface SourceSet {
   readonly type: string;
   /** What must be known to select. The first holds the sources themselves. */
   readonly collections: readonly [Collection, ...Collection[]];
-  /** The UIDs of their CRDs, which tell one installation from the next. Undefined before they have been read. */
-  readonly crds: string | undefined;
 }
 
 /**

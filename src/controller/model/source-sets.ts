@@ -1,5 +1,5 @@
 import { type SourceKind, USER_API_VERSION } from '../../api/kinds.ts';
-import { groupKind, type KubeObject } from '../../api/object.ts';
+import { groupKind, type KubeObject, mayHaveCrd } from '../../api/object.ts';
 import { storedType } from '../../api/stored-type.ts';
 import { NAMESPACES, type Resource } from '../../kube/resource.ts';
 import { STARTING } from './known.ts';
@@ -40,6 +40,12 @@ export function idOfQuery({ type, labelSelector, user, selectsNamespaces }: Sour
   return JSON.stringify([type.apiVersion, type.kind, labelSelector, user, selectsNamespaces]);
 }
 
+/** The UIDs of the CRDs under which the set was listed. Undefined before they have been read. */
+export function crdsOf({ collections }: SourceSet): string | undefined {
+  const uids = collections.map(({ resource, crd }) => (mayHaveCrd(resource) ? crd : ''));
+  return uids.includes(undefined) ? undefined : uids.join();
+}
+
 /** The whole of one of the collection's objects. */
 export function wholeOf(head: KubeObject, body: string | undefined): KubeObject {
   return body === undefined ? head : { ...head, ...JSON.parse(body) };
@@ -55,10 +61,10 @@ export function headAndBodyOf({ query }: Collection, object: KubeObject): [head:
 }
 
 function setOf(kind: SourceKind, ...collections: SourceSet['collections']): SourceSet {
-  return { kind, type: groupKind(storedType(collections[0].resource)), collections, crds: undefined };
+  return { kind, type: groupKind(storedType(collections[0].resource)), collections };
 }
 
 function collectionOf(resource: Resource, query?: SourceQuery): Collection {
   const id = query ? idOfQuery(query) : resource.kind;
-  return { id, query, resource, objects: new Map(), bodies: new Map(), watch: STARTING, heardAt: 0 };
+  return { id, query, resource, objects: new Map(), bodies: new Map(), watch: STARTING, heardAt: 0, crd: undefined };
 }

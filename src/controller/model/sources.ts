@@ -118,8 +118,8 @@ export class Sources {
     for (const set of sets) this.#model.announce(set);
   }
 
-  setCrds(set: SourceSet, uids: string): void {
-    edit(set).crds = uids;
+  setCrd(collection: Collection, uid: string): void {
+    edit(collection).crd = uid;
   }
 
   #add(set: SourceSet): SourceSet {

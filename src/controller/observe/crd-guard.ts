@@ -1,7 +1,7 @@
 import { mayHaveCrd } from '../../api/object.ts';
 import { CRDS, crdName, type Resource, serves } from '../../kube/resource.ts';
 import type { CrdState } from '../decide/view.ts';
-import type { SourceSet } from '../model/rows.ts';
+import type { Collection, SourceSet } from '../model/rows.ts';
 import type { ObserverContext } from './context.ts';
 import { SharedReads } from './shared-reads.ts';
 
@@ -26,15 +26,22 @@ export class CrdGuard {
     return (await this.#checks.get(`${name} ${user}`, { since, restMs: 20 }, read)).value;
   }
 
-  async checkSources(set: SourceSet, since: number): Promise<CrdState[]> {
-    const states = await Promise.all(
+  checkSources(set: SourceSet, since: number): Promise<CrdState[]> {
+    return Promise.all(
       set.collections.map(({ resource, query }) =>
         mayHaveCrd(resource) ? this.check(resource, since, query?.user) : BUILT_IN,
       ),
     );
-    const uids = states.flatMap((state) => (state.present ? [state.uid] : []));
-    if (uids.length === states.length) this.#context.model.sources.setCrds(set, uids.join());
-    return states;
+  }
+
+  /**
+   * Notes which CRD a collection has just been listed under. At any other time the collection may still be that of an
+   * earlier CRD, and a source that went with it would then seem to have been deleted.
+   */
+  async noteListed(collection: Collection): Promise<void> {
+    const { client, model } = this.#context;
+    const state = await this.check(collection.resource, client.clock.elapsed(), collection.query?.user);
+    if (state.present) model.sources.setCrd(collection, state.uid);
   }
 
   async #read(resource: Resource, name: string, user: string | undefined): Promise<CrdState> {

@@ -11,18 +11,19 @@ import { Stops } from './stops.ts';
 
 /** Keeps each set of sources up to date, for as long as the model has it. */
 export function watchSources(context: ObserverContext, guard: CrdGuard): void {
-  const { model, client } = context;
+  const { model } = context;
   const stops = new Stops<SourceSet>(context.signal);
   model.events.on('sourcesAdded', (set) => {
     const signal = stops.begin(set);
     // The Namespaces that a query selects by have their own set, and so their own watch.
     const own = set.collections.filter(({ query }) => set.kind !== 'Object' || query);
-    const onSynced = (): void => {
-      if (!own.every(({ watch, resource }) => watch.synced && mayHaveCrd(resource))) return;
-      // Only to learn the CRDs' UIDs. A failure shows again, and is reported, when something is to be pruned.
-      guard.checkSources(set, client.clock.elapsed()).catch(() => undefined);
-    };
-    for (const collection of own) new CollectionWatch({ ...context, signal }, set, collection, onSynced);
+    for (const collection of own) {
+      const onSynced = (): void => {
+        // A failure shows again, and is reported, when something is to be pruned.
+        if (collection.watch.synced && mayHaveCrd(collection.resource)) guard.noteListed(collection).catch(() => {});
+      };
+      new CollectionWatch({ ...context, signal }, set, collection, onSynced);
+    }
   });
   model.events.on('sourcesDropped', (set) => stops.end(set));
 }
