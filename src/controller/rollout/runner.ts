@@ -65,6 +65,8 @@ class Runner {
   #timer: Timer | undefined;
   #failures = 0;
   #isInDoubt = false;
+  /** A write has failed, and may have taken effect all the same. */
+  #mayDiffer = false;
   #survey: { readonly of: unknown; readonly at: number; readonly value: WaveSurvey } | undefined;
 
   constructor(tools: RunnerTools, key: string, onEnd: () => void) {
@@ -125,7 +127,8 @@ class Runner {
     const step = decideRollout({ model, config, row, survey, now: clock.now() });
     if (step.do === 'store') return this.#store(config, row.progress, step.progress);
     if (step.standing) this.#stand(config, row.standing, step.standing);
-    if (this.#isInDoubt && !(await store.has(this.#key))) return this.#store(config, row.progress, row.progress);
+    if (this.#mayDiffer || (this.#isInDoubt && !(await store.has(this.#key))))
+      return this.#store(config, row.progress, row.progress);
     this.#isInDoubt = false;
     model.rollouts.note(config, { failure: undefined });
     return Math.max(1, (step.until ?? Number.POSITIVE_INFINITY) - clock.now());
@@ -133,7 +136,9 @@ class Runner {
 
   async #store(config: ConfigState, basis: Progress, progress: Progress): Promise<0> {
     const { model, store } = this.#tools;
+    this.#mayDiffer = true;
     await store.put(config, progress);
+    this.#mayDiffer = false;
     model.rollouts.stored(config, basis, progress);
     const [before, after] = [basis.rollout, progress.rollout];
     const started = after?.id === before?.id && after?.waves[before?.waves.length ?? 0];
