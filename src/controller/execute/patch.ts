@@ -19,7 +19,7 @@ export async function sendPatch(tools: Tools, step: WriteOf<'patch'>): Promise<v
 
   const now = clock.elapsed();
   model.activities.driftDealtWith(entry);
-  if (record === undefined) objects.released(entry, answer);
+  if (record === undefined) objects.released(entry, answer, sentAt);
   else {
     const written = objects.written(entry, answer, sentAt, { adopted: true, record });
     if (held && written.uid === entry.live?.uid)

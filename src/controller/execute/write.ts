@@ -133,12 +133,11 @@ async function dispose(
   }
   const sentAt = objects.tick;
   if (verb === 'release') {
-    objects.released(entry, await sendRelease(tools, job, live, orphanMark));
+    objects.released(entry, await sendRelease(tools, job, live, orphanMark), sentAt);
   } else {
     const held = await tools.writer.delete(job, live);
     if (held) objects.written(entry, held, sentAt);
-    // Someone may have made another since.
-    else if (!entry.live || entry.live.uid === live.uid) objects.disown(entry, 'known');
+    else objects.deleted(entry, live, sentAt);
   }
   if (action?.kind === 'pruned' || action?.kind === 'released')
     tools.model.loops.wrote(entry, job.config, 'pruned', tools.clock.elapsed());

@@ -68,11 +68,7 @@ export class Objects {
    * overrules what the model has.
    */
   read(entry: Entry, object: KubeObject | undefined, sentAt: number): void {
-    // An answer from before the latest list may belong to a history that a restore has undone, so it is read again.
-    if (entry.kind.listedAt > sentAt) {
-      this.doubt(entry);
-      return;
-    }
+    if (this.#doubtsAnswer(entry, sentAt)) return;
     const undisturbed = entry.observedAt <= sentAt;
     if (object) this.#observe(entry, object, undisturbed);
     else if (undisturbed) this.disown(entry, 'known');
@@ -88,9 +84,7 @@ export class Objects {
       if (entry.ownership?.uid !== uid) edit(entry).ownedSince = resourceVersion ?? '';
       edit(entry).ownership = { uid, ...ownership };
     }
-    // An answer from before the latest list may belong to a history that a restore has undone.
-    if (entry.kind.listedAt > sentAt) this.doubt(entry);
-    else this.#observe(entry, answer, entry.observedAt <= sentAt);
+    if (!this.#doubtsAnswer(entry, sentAt)) this.#observe(entry, answer, entry.observedAt <= sentAt);
     const { live } = entry;
     const isCurrent = live && live.resourceVersion === resourceVersion && live.apiVersion === answer.apiVersion;
     // Set again, so that the ownership shares the snapshot's strings. The fields are spelt out because V8 would give
@@ -118,9 +112,14 @@ export class Objects {
     this.#model.announceEntry(entry);
   }
 
+  /** The server has answered that this object is gone. Someone may have made another since. */
+  deleted(entry: Entry, { uid }: Live, sentAt: number): void {
+    if ((!entry.live || entry.live.uid === uid) && !this.#doubtsAnswer(entry, sentAt)) this.disown(entry, 'known');
+  }
+
   /** The answer to the write that took our markers off. */
-  released(entry: Entry, { metadata: { uid, resourceVersion = '' } }: KubeObject): void {
-    if (entry.live && entry.live.uid !== uid) return;
+  released(entry: Entry, { metadata: { uid, resourceVersion = '' } }: KubeObject, sentAt: number): void {
+    if ((entry.live && entry.live.uid !== uid) || this.#doubtsAnswer(entry, sentAt)) return;
     const isNews = isOlder(entry.version, resourceVersion);
     this.disown(entry, 'unseen');
     if (!isNews) return;
@@ -146,6 +145,13 @@ export class Objects {
 
   wroteFor(config: ConfigState): void {
     edit(config).hasWritten = true;
+  }
+
+  /** An answer from before the latest list may belong to a history that a restore has undone, so it is read again. */
+  #doubtsAnswer(entry: Entry, sentAt: number): boolean {
+    if (entry.kind.listedAt <= sentAt) return false;
+    this.doubt(entry);
+    return true;
   }
 
   /** False if nothing new was learnt. */

@@ -115,6 +115,15 @@ export const HAZARDS: Readonly<Record<string, Scenario>> = {
       act(10_000, people.select(TEAMS, 'a')),
     ],
   },
+  'delete-answered-after-restore': {
+    given: [G1, config(TEAMS, [{ ...NOTE, expires: 14 }])],
+    steps: [
+      backUp(0),
+      trap(0, calls(/^delete configmaps/), REQUEST_FAULTS['slow-answer']),
+      act(0, toggleLabel('Group/g1', 'a')),
+      strike(3000, restore(true)),
+    ],
+  },
   'check-is-slow': {
     given: [G1, config(TEAMS, [SPACE])],
     steps: [
@@ -222,6 +231,18 @@ export const HAZARDS: Readonly<Record<string, Scenario>> = {
     ],
   },
   'sources-lost-with-crd': { given: [G1, config(TEAMS, [SPACE])], steps: [strike(0, loseCrd('Group'))] },
+  'users-lost-while-identities-are-listed': {
+    given: [
+      ...['u1', 'u2', 'u3', 'u4', 'u5'].map((name) => addSource(`User/${name}`, 'a')),
+      config('UserConfig/people', [{ ...SPACE, deletionPolicy: 'Delete' }]),
+    ],
+    steps: [
+      // The watch of Users begins later, so that of Identities is the first to be given up.
+      strike(16_000, troubleWatches('expired', /users/)),
+      strike(4000, troubleWatches('silent', /users|identities/)),
+      strike(0, loseCrd('User')),
+    ],
+  },
   'configs-lost-with-crd': { given: [G1, config(TEAMS, [SPACE])], steps: [strike(0, loseCrd('GroupConfig'))] },
   'uninstalled-during-a-delay': {
     given: [G1, config(TEAMS, [SPACE], 'a', { delaySeconds: 15 })],
