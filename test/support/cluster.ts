@@ -13,8 +13,7 @@ export interface Cluster extends ControlPlane, Waits {
 
 /** A control plane for one test file: await it at the top. A failed test prints its operators' logs. */
 export async function useCluster(options?: ControlPlaneOptions): Promise<Cluster> {
-  // These servers live for seconds, and would spend much of that collecting garbage.
-  const plane = await startControlPlane({ goGcPercent: 400, ...options });
+  const plane = await startControlPlane({ isThrifty: true, ...options });
   const owners = new Map<Operator, TestContext['task'] | 'file' | 'running test'>();
   let defaultOwner: 'file' | 'running test' = 'file';
   beforeAll(() => {

@@ -40,8 +40,8 @@ export interface ControlPlaneOptions {
   readonly etcdQuotaBytes?: number;
   /** An absolute path that outlasts the control plane. Not with k3s. */
   readonly etcdDataDirectory?: string;
-  /** The servers' GOGC; Go's own 100 when absent. Not with k3s. */
-  readonly goGcPercent?: number;
+  /** For servers that live for seconds beside many others: one thread each, and few collections. Not with k3s. */
+  readonly isThrifty?: boolean;
   /** Without the leading dashes. */
   readonly apiServerFlags?: readonly string[];
   /** The same for the controller manager. Not with k3s. */
@@ -82,8 +82,8 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   try {
     const apiServerFlags = writeApiServerFiles(directory, tokens, options);
     const settings = { directory, port, supervisor, controllers, etcdQuotaBytes, etcdDataDirectory, apiServerFlags };
-    const { goGcPercent = 100, controllerFlags = [] } = options;
-    servers = await startServers({ ...settings, goGcPercent, controllerFlags, adminToken: tokens.admin });
+    const { isThrifty = false, controllerFlags = [] } = options;
+    servers = await startServers({ ...settings, isThrifty, controllerFlags, adminToken: tokens.admin });
     const plane = connect({ ...servers, stop, directory, supervisor, tokens, server: `https://127.0.0.1:${port}` });
     await install(plane.admin, { ...options, controllers });
     return plane;

@@ -42,7 +42,7 @@ function batches(): { title: string; seeds: number[] }[] {
 }
 
 test.for(batches())('Ready is true, and nothing loops: seeds $title', { timeout: 900_000 }, async ({ seeds }) => {
-  const plane = await startControlPlane({ userApi: false, controllers: [], goGcPercent: 400 });
+  const plane = await startControlPlane({ userApi: false, controllers: [], isThrifty: true });
   let stopWebhook: (() => Promise<void>) | undefined;
   onTestFinished(async () => {
     await stopWebhook?.();

@@ -68,7 +68,7 @@ export async function startBinaries(settings: ServerSettings): Promise<Servers> 
 }
 
 async function launch(
-  { directory, supervisor, goGcPercent }: ServerSettings,
+  { directory, supervisor, isThrifty }: ServerSettings,
   binary: string,
   flags: readonly string[],
   isReady: () => unknown,
@@ -77,7 +77,7 @@ async function launch(
   const log = openSync(logFile, 'a');
   const args = flags.map((flag) => `--${flag}`);
   // The servers read settings from variables too, so they get none of the user's.
-  const env = { GOGC: String(goGcPercent) };
+  const env = isThrifty ? { GOGC: '400', GOMAXPROCS: '1' } : {};
   const child = supervisor.spawn(binary, args, { cwd: directory, env, stdio: ['ignore', log, log] });
   closeSync(log);
   try {

@@ -11,7 +11,7 @@ export interface ServerSettings {
   readonly controllers: readonly string[];
   readonly etcdQuotaBytes: number;
   readonly etcdDataDirectory: string;
-  readonly goGcPercent: number;
+  readonly isThrifty: boolean;
   readonly supervisor: Supervisor;
 }
 
