@@ -282,7 +282,8 @@ test("a reader without the operator's key sees what follows from a looked-up obj
 
 test('a reader who cannot look into a Namespace sees its deletion, and what follows through a lookup', async () => {
   const selector = { doomed: 'yes' };
-  const rules = ['', 'redhatcop.redhat.io', 'user.openshift.io', 'apiextensions.k8s.io'].map((apiGroup) => ({
+  const groups = ['', 'redhatcop.redhat.io', 'user.openshift.io', 'apiextensions.k8s.io', 'networking.k8s.io'];
+  const rules = groups.map((apiGroup) => ({
     apiGroups: [apiGroup],
     resources: apiGroup ? ['*'] : ['namespaces', 'configmaps', 'secrets', 'resourcequotas'],
     verbs: ['get', 'list'],
@@ -301,7 +302,7 @@ test('a reader who cannot look into a Namespace sees its deletion, and what foll
 
   const result = await diff([group('doomed', { doomed: 'no' })], { access: { user: 'carol' } });
   expect(result).toMatchObject({ code: 1, stderr: '' });
-  expect(headings(result)).toEqual([
+  expect(headings(result), result.stdout).toEqual([
     'delete ConfigMap onlooker/follower',
     'delete Namespace doomed',
     'delete Namespace doomed-plain',

@@ -174,6 +174,6 @@ test.runIf(IS_PINNED_RELEASE)("the table of Kubernetes' kinds agrees with discov
     const listable = resources.filter(({ verbs }) => verbs.includes('list'));
     expect(catalog.builtInKinds(apiVersion).sort()).toEqual(listable.map(({ kind }) => kind).sort());
     for (const { kind, name: plural, namespaced } of listable)
-      expect(catalog.find({ apiVersion, kind })).toEqual({ plural, namespaced });
+      expect(catalog.find({ apiVersion, kind })).toEqual({ group: name, kind, plural, namespaced });
   }
 });

@@ -66,6 +66,12 @@ async function rollOut(target: string) {
 
 async function expectUninstalled(kept: Manifest) {
   for (const object of [...crds, role(NAME), binding(NAME)]) await gone(object);
+  // The garbage collector's part. These policies would refuse the next install, which has another account.
+  for (const kind of ['ValidatingAdmissionPolicyBinding', 'ValidatingAdmissionPolicy'])
+    for (const each of await admin.list('admissionregistration.k8s.io/v1', kind)) {
+      expect(each.metadata.ownerReferences).toHaveLength(1);
+      await admin.delete(each);
+    }
   expect((await admin.get(kept)).metadata.uid).toBe(kept.metadata.uid);
 }
 
