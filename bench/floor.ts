@@ -22,7 +22,7 @@ const { values } = parseArgs({
 const workload = workloadOf(values.workload as WorkloadName, Number(values.scale));
 const { clusters, users } = JSON.parse(readFileSync(values.kubeconfig, 'utf8'));
 const { server, 'certificate-authority-data': ca } = clusters[0].cluster;
-const wire = new Wire({ server, ca: atob(ca), token: users[0].user.token });
+const wire = new Wire({ server, ca: atob(ca), token: readFileSync(users[0].user.tokenFile, 'utf8') });
 // A delay would otherwise leave the server idle.
 const width = workload.delayMs ? 128 : 32;
 
