@@ -55,7 +55,9 @@ export class Scheduler {
     // No object can be repaired before its kind is listed and its source is rendered.
     const mustYield = (): boolean =>
       [...model.kinds.all].some(isListing) || model.configs.all.some(({ rendering }) => rendering.size > 0);
-    this.queue = new WorkQueue({ concurrency, work, weigh, mustYield, onError, onIdle, clock, signal });
+    // Some slots are left for statuses and Events. A write that has to wait for one is decided a second time.
+    const workers = concurrency - Math.floor(concurrency / 8);
+    this.queue = new WorkQueue({ concurrency: workers, work, weigh, mustYield, onError, onIdle, clock, signal });
     this.#waits = new Waits(model, clock, (entry, urgency) => this.#add(entry, urgency));
     this.#groupedBackoff = new GroupedBackoff(clock, (entry) => this.#add(entry, 'bulk'));
     model.events.on('entry', (entry, urgency) => this.#add(entry, urgency));

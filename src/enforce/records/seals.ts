@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, createHmac, createSecretKey, hkdfSync, type KeyObject } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 
 // A stored format: see docs/reference/markers.md.
 
@@ -47,6 +48,12 @@ function sealWith(key: KeyObject | string, message: string): string {
 export class Seals {
   /** By the config whose patches they are, which is empty for managed objects, and then by group and kind. */
   readonly #trusted = new Map<string, Map<string, Trust>>();
+  /** A record is sealed when it is written, and checked a moment later when its watch shows it. */
+  readonly #recent = new LRUCache<string, string>({
+    max: 256,
+    maxSize: 2 ** 18,
+    sizeCalculation: (_, text) => text.length + 1,
+  });
   #keys: { readonly sealing: KeyObject; readonly encrypting: KeyObject } | undefined;
 
   get hasKey(): boolean {
@@ -57,11 +64,15 @@ export class Seals {
     const derive = (purpose: string): KeyObject =>
       createSecretKey(Buffer.from(hkdfSync('sha256', key, '', purpose, 32)));
     this.#keys = { sealing: derive('seal'), encrypting: derive('encrypt') };
+    this.#recent.clear();
   }
 
   /** The seal of any text. Empty without a key. */
   sign(message: string): string {
-    return this.#keys ? sealWith(this.#keys.sealing, message) : '';
+    if (!this.#keys) return '';
+    const seal = this.#recent.get(message) ?? sealWith(this.#keys.sealing, message);
+    this.#recent.set(message, seal);
+    return seal;
   }
 
   verify(message: string, seal: string): boolean {
