@@ -116,7 +116,7 @@ export const HAZARDS: Readonly<Record<string, Scenario>> = {
     ],
   },
   'delete-answered-after-restore': {
-    given: [G1, config(TEAMS, [{ ...NOTE, expires: 14 }])],
+    given: [G1, config(TEAMS, [{ ...NOTE, expires: 12 }])],
     steps: [
       backUp(0),
       trap(0, calls(/^delete configmaps/), REQUEST_FAULTS['slow-answer']),
