@@ -1,3 +1,4 @@
+import { UNWATCHABLE } from '../../controller/model/known.ts';
 import { type Outcome, TARGET_MISSING } from '../../controller/model/outcome.ts';
 import type { ConfigState, Entry } from '../../controller/model/rows.ts';
 import { secretsIn, shownRef } from '../../controller/model/secrets.ts';
@@ -44,16 +45,25 @@ function remarksOnConfig(preview: Preview, config: ConfigState): Remarks {
     ...rejections.filter(concerns).map(({ source, message }) => `${key} rejects ${source}: ${message}`),
     ...notesOnPrevention(preview, config),
     ...(missing > 0 ? [`${key}: objects to patch that do not exist: ${missing}`] : []),
-    ...outcomes.flatMap(({ key, outcome }) => (NOTED_STATES.has(outcome.state) ? `${key}: ${outcome.message}` : [])),
+    ...outcomes.flatMap(({ key, outcome }) => (isNote(outcome) ? `${key}: ${outcome.message}` : [])),
   ];
   const errors = [
     ...(isConcerned ? problems.map(({ message }) => message) : []),
     ...renderErrors.filter((error) => (error.source ? concerns(error) : isConcerned)).map(describeRenderError),
-    ...outcomes.flatMap(({ key, outcome: { state, reason, message } }) =>
-      state === 'failed' ? `${key}: ${reason}: ${message}` : [],
+    ...outcomes.flatMap(({ key, outcome }) =>
+      isError(outcome) ? `${key}: ${outcome.reason}: ${outcome.message}` : [],
     ),
   ];
   return { notes: [...new Set(notes)], errors: [...new Set(errors)].map((message) => `${key}: ${message}`) };
+}
+
+/** The operator may well see what the caller cannot, and prune what the preview holds back. */
+function isError({ state, message }: Outcome): boolean {
+  return state === 'failed' || (state === 'held' && message?.endsWith(UNWATCHABLE) === true);
+}
+
+function isNote(outcome: Outcome): boolean {
+  return NOTED_STATES.has(outcome.state) && !isError(outcome);
 }
 
 /** Of every object that is not simply in order, however many there are. */

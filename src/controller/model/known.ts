@@ -59,9 +59,11 @@ export function isComplete({ healthy, error }: WatchState): boolean {
   return healthy || error instanceof NotServedError;
 }
 
+export const UNWATCHABLE = 'cannot be watched';
+
 /** For a watch that is not healthy. `what` is a plural, such as "the configs". */
 export function unwatched({ error }: WatchState, what: string, topic: Topic): Unknown {
   return error
-    ? unknown('failing', `${what} cannot be watched`, topic)
+    ? unknown('failing', `${what} ${UNWATCHABLE}`, topic)
     : unknown('pending', `${what} are being listed`, topic);
 }

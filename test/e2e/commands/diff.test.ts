@@ -282,13 +282,13 @@ test("a reader without the operator's key sees what follows from a looked-up obj
 
 test('a reader who cannot look into a Namespace sees its deletion, and what follows through a lookup', async () => {
   const selector = { doomed: 'yes' };
-  const groups = ['', 'redhatcop.redhat.io', 'user.openshift.io', 'apiextensions.k8s.io', 'networking.k8s.io'];
-  const rules = groups.map((apiGroup) => ({
+  const groups = ['', 'redhatcop.redhat.io', 'user.openshift.io', 'apiextensions.k8s.io'];
+  const reading = (apiGroup) => ({
     apiGroups: [apiGroup],
     resources: apiGroup ? ['*'] : ['namespaces', 'configmaps', 'secrets', 'resourcequotas'],
     verbs: ['get', 'list'],
-  }));
-  await admin.applyAll(role('narrow', rules), binding('narrow', 'narrow', 'carol'));
+  });
+  await admin.applyAll(role('narrow', groups.map(reading)), binding('narrow', 'narrow', 'carol'));
   await admin.applyAll(namespace('onlooker', selector), group('doomed', selector), group('other', { other: 'yes' }));
   const homes = groupConfig('doomed', selector, [template(namespace('doomed'), { deletionPolicy: 'Delete' })]);
   const plain = groupConfig('doomed-plain', selector, [namespace('doomed-plain')]);
@@ -298,8 +298,12 @@ test('a reader who cannot look into a Namespace sees its deletion, and what foll
   await admin.create(secret('doomed/flag'));
   const looking = `{{ if lookup "v1" "Secret" "doomed" "flag" }}\n${follower}{{ end }}`;
   await ready(await admin.apply(namespaceConfig('onlooker', selector, [looking])));
+  await ready(await admin.apply(namespaceConfig('unreadable', selector, [binding('onlooker/viewers')])));
   await operator.stop();
 
+  const blind = await diff([group('doomed', { doomed: 'no' })], { access: { user: 'carol' } });
+  expect(blind).toMatchObject({ code: 2, stderr: expect.stringMatching(/Namespace\/\/doomed: .* cannot be watched/) });
+  await admin.apply(role('narrow', [...groups, 'networking.k8s.io', 'rbac.authorization.k8s.io'].map(reading)));
   const result = await diff([group('doomed', { doomed: 'no' })], { access: { user: 'carol' } });
   expect(result).toMatchObject({ code: 1, stderr: '' });
   expect(headings(result), result.stdout).toEqual([
