@@ -1,4 +1,4 @@
-import { isOurManager } from '../../enforce/records/record.ts';
+import { isEditedByOthers } from '../../enforce/records/record.ts';
 import { retryDelay } from '../../kube/backoff.ts';
 import { type Lane, WorkQueue } from '../../kube/work-queue.ts';
 import { causeOf } from '../decide/retry.ts';
@@ -34,8 +34,7 @@ function weigh({ claims }: Entry): number {
  */
 function isSuspect({ baseline, ownership, live, claims, activity, kind }: Entry): boolean {
   const isUncompared = baseline === undefined && claims.length > 0 && !activity.retry && !kind.patchedBy;
-  if (!isUncompared || !ownership || !live) return false;
-  return live.managers.some(({ manager, subresource }) => !subresource && !isOurManager(manager));
+  return isUncompared && ownership !== undefined && live !== undefined && isEditedByOthers(live);
 }
 
 /** Says which object the executor works on next, and when each is looked at again. */

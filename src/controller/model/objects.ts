@@ -2,7 +2,7 @@ import type { KubeObject } from '../../api/object.ts';
 import type { Baseline } from '../../enforce/compare/baseline.ts';
 import { sameHealth } from '../../enforce/health/health.ts';
 import { readPatch } from '../../enforce/patch/record.ts';
-import { type Ownership, readOwnership, recordOf } from '../../enforce/records/record.ts';
+import { isEditedByOthers, type Ownership, readOwnership, recordOf } from '../../enforce/records/record.ts';
 import { type Live, Snapshots } from '../../enforce/snapshot.ts';
 import { isOlder } from '../../kube/resource.ts';
 import { edit } from './edit.ts';
@@ -46,6 +46,14 @@ export class Objects {
     // Anyone can put our label on an object. Nothing is kept of one that is not ours.
     if (kind.entries.size > count && !entry.ownership) kinds.forgetIfUnused(entry);
     else if (changed) this.#drifted(entry);
+    if (listBegan !== undefined) this.#hurryRendering(entry);
+  }
+
+  /** After a start, the sources of edited objects are rendered first, so that their repairs wait for no others. */
+  #hurryRendering(entry: Entry): void {
+    const record = entry.claims.length === 0 && entry.live && isEditedByOthers(entry.live) ? entry.record : undefined;
+    const pair = record && this.#model.configs.get(record.config)?.pairs.get(record.source);
+    if (pair?.config.rendering.has(pair)) this.#model.events.emit('pair', pair, 'fresh');
   }
 
   /** Deleted, or without our label now. */

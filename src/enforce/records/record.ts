@@ -197,6 +197,11 @@ export function isOurManager(manager: string): boolean {
   return manager === FIELD_MANAGER || manager === ADOPTING_FIELD_MANAGER;
 }
 
+/** Only a hint, since anyone may write under our manager's name. */
+export function isEditedByOthers({ managers }: Live): boolean {
+  return managers.some(({ manager, subresource }) => !subresource && !isOurManager(manager));
+}
+
 /**
  * For an object without a valid record: whether it is ours to delete all the same. `takenOver` is when the config was
  * taken over from upstream, in seconds since 1970.
