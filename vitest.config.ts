@@ -1,22 +1,27 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
+/** The dearest files among those that do not guard a tenant's data. With them, CI would take over twelve minutes. */
+const LONG = [
+  'test/e2e/commands/{diff,explain}.test.ts',
+  'test/e2e/conformance/{model-conformance,schema-agreement}.test.ts',
+  'test/e2e/enforce/server-defaults.test.ts',
+  'test/e2e/faults/{isolation,load,seeded-random}.test.ts',
+  'test/unit/packaging/release.test.ts',
+];
+const ON_A_SERVER = { testTimeout: 180_000, hookTimeout: 180_000, maxConcurrency: 12 };
+
 export default defineConfig({
   test: {
-    // Each end-to-end file has a control plane of its own and mostly waits, so there are more workers than cores.
+    // Each end-to-end file has a control plane of its own and often waits, so there are more workers than cores.
     maxWorkers: Math.min(availableParallelism() + 3, 8),
     projects: [
       // Not isolated, since loading the source anew for each file would take as long as the tests.
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000, isolate: false } },
       {
-        test: {
-          name: 'e2e',
-          include: ['test/e2e/**/*.test.ts'],
-          testTimeout: 180_000,
-          hookTimeout: 180_000,
-          maxConcurrency: 12,
-        },
+        test: { name: 'unit', include: ['test/unit/**/*.test.ts'], exclude: LONG, testTimeout: 60_000, isolate: false },
       },
+      { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], exclude: LONG, ...ON_A_SERVER } },
+      { test: { name: 'long', include: LONG, ...ON_A_SERVER } },
     ],
   },
 });
