@@ -25,3 +25,4 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+      - run: npm run test:long
