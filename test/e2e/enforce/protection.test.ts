@@ -305,7 +305,8 @@ describe.concurrent('with the operator running', () => {
     expect(await verdictOn(bob.request('PUT', '/api/v1/namespaces/child/finalize', bare))).toContain('protects');
   });
 
-  test('a deleted or edited policy comes back, and one that nothing needs goes with its labels', async () => {
+  // Alone, since another test's config with a serviceAccount changes every policy.
+  test.sequential('a deleted or edited policy comes back, and one that nothing needs goes with its labels', async () => {
     const notes = configMap('kept/notes');
     const config = await stage('kept', [guarded(notes)]);
     const [policy, bound] = [
