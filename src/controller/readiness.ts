@@ -5,6 +5,7 @@ import type { ApiRequest, Client } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
 import { hasCode } from '../kube/errors.ts';
 import { collectionPath, configResource, NAMESPACES, objectPath, type Resource } from '../kube/resource.ts';
+import { forEachConfig } from './observe/config-list.ts';
 import { checkCrds, checkStore, InstallError } from './store/install.ts';
 import { KeyStore } from './store/key.ts';
 import { Store } from './store/store.ts';
@@ -58,12 +59,7 @@ async function kindsInUse(client: Client): Promise<Iterable<TypeName>> {
     if (conditions.some(({ type, status }) => type === 'Ready' && status === 'True'))
       for (const type of managedKinds) types.set(groupKind(type), type);
   };
-  for (const kind of CONFIG_KIND_NAMES)
-    await client
-      .list(configResource(kind), {}, (config) => note(config as Config))
-      .catch((error) => {
-        if (!hasCode(error, 404)) throw error;
-      });
+  await forEachConfig(client, note);
   return types.values();
 }
 

@@ -35,6 +35,11 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code);
 }
 
+/** For `catch`, where something that does not exist is no failure. */
+export function unlessNotFound(error: unknown): undefined {
+  if (!hasCode(error, 404)) throw error;
+}
+
 export function isNamespaceTerminating(error: unknown): boolean {
   return hasCode(error, 403) && !!error.status.details?.causes?.some(({ reason }) => reason === 'NamespaceTerminating');
 }

@@ -1,7 +1,7 @@
 import { FIELD_MANAGER, GATE_FIELD_MANAGER, POLICY_CONFIG_ANNOTATION, POLICY_LABEL } from '../../api/markers.ts';
 import { type JsonObject, type KubeObject, sameJson } from '../../api/object.ts';
 import type { Client } from '../../kube/client.ts';
-import { hasCode } from '../../kube/errors.ts';
+import { hasCode, unlessNotFound } from '../../kube/errors.ts';
 import { CRDS, configResource, crdName, NAMESPACES, objectPath, type Resource } from '../../kube/resource.ts';
 import type { ConfigState } from '../model/rows.ts';
 import { type AdmissionPolicy, BINDINGS, POLICIES } from './policy.ts';
@@ -114,9 +114,4 @@ function replacing({ metadata: live }: KubeObject, sent: KubeObject): KubeObject
   const labels = { ...live.labels, ...sent.metadata.labels };
   const annotations = { ...live.annotations, ...sent.metadata.annotations };
   return { ...sent, metadata: { ...live, ...sent.metadata, labels, annotations } };
-}
-
-function unlessNotFound(error: unknown): undefined {
-  if (hasCode(error, 404)) return undefined;
-  throw error;
 }

@@ -1,13 +1,11 @@
 import type { Logger } from 'pino';
-import { CONFIG_KIND_NAMES } from '../../api/kinds.ts';
 import type { Config } from '../../api/spec.ts';
 import { retryDelay } from '../../kube/backoff.ts';
 import type { Client } from '../../kube/client.ts';
 import { every, sleep } from '../../kube/clock.ts';
-import { hasCode } from '../../kube/errors.ts';
-import { configResource } from '../../kube/resource.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 import type { Model } from '../model/model.ts';
+import { forEachConfig } from '../observe/config-list.ts';
 import type { ObserverContext } from '../observe/context.ts';
 import { CarriedStore, type StoredCarried } from './carried-store.ts';
 import { KeyStore } from './key.ts';
@@ -130,12 +128,7 @@ export class Memory {
    */
   async #begin(): Promise<Buffer> {
     const configs: Config[] = [];
-    for (const kind of CONFIG_KIND_NAMES)
-      await this.#client
-        .list(configResource(kind), {}, (config) => configs.push(config as Config))
-        .catch((error) => {
-          if (!hasCode(error, 404)) throw error;
-        });
+    await forEachConfig(this.#client, (config) => configs.push(config));
     loadFormat1(this.#model.once, configs);
     await this.once.save();
     await this.#trust.begin(configs);

@@ -1,4 +1,4 @@
-import { hash } from 'node:crypto';
+import { configId } from '../../enforce/records/digest.ts';
 import type { Progress, StoredProgress } from '../model/progress.ts';
 import type { ConfigState } from '../model/rows.ts';
 import type { Documents, Store } from './store.ts';
@@ -26,20 +26,16 @@ export class RolloutStore {
   async put({ key, object }: ConfigState, { complete, specs, rollout }: Progress): Promise<void> {
     const { uid = '', generation = 0 } = object.metadata;
     this.#keys.add(key);
-    await this.#documents.put(idOf(key), { v: 2, config: key, uid, generation, complete, specs, rollout });
+    await this.#documents.put(configId(key), { v: 2, config: key, uid, generation, complete, specs, rollout });
   }
 
   /** False if someone has deleted it. */
   has(key: string): Promise<boolean> {
-    return this.#documents.has(idOf(key));
+    return this.#documents.has(configId(key));
   }
 
   async remove(key: string): Promise<void> {
-    await this.#documents.remove(idOf(key));
+    await this.#documents.remove(configId(key));
     this.#keys.delete(key);
   }
-}
-
-function idOf(key: string): string {
-  return hash('sha256', key).slice(0, 16);
 }
