@@ -76,7 +76,7 @@ export function handBack(transition: Transition, manager: string, others: readon
     );
   };
   const parts = new Map(after.map((part) => [part.source, part]));
-  const target = { content: contentOf(live), owners: Owners.of(live.managers, '') };
+  const target = { content: contentOf(live), owners: Owners.of(live.managers, ''), appliers: appliersOf(live) };
   const due: Restored[] = [];
   for (const { source, fields, restored = [], unwantedSince } of before) {
     const part = parts.get(source);
@@ -96,7 +96,11 @@ export function handBack(transition: Transition, manager: string, others: readon
     if (written.length > 0) parts.set(source, { source, fields: [], unwantedSince, ...part, restored: written });
     due.push(...restored, ...dropped.filter((each) => !isWritten(each)));
   }
-  const moves = due.map(({ path, appliers = [] }) => ({ ...ownerOf(target.content, target.owners, path), appliers }));
+  const moves = due.map(({ path, appliers = [] }): Move => {
+    const { fieldPath } = ownerOf(target.content, target.owners, path);
+    // The owner may have applied it so lately that the record does not say so.
+    return { fieldPath, appliers, isApplied: appliers.length > 0 || isAppliedByOwner(target, path) };
+  });
   const sorted = [...parts.values()].sort((a, b) => (a.source < b.source ? -1 : 1));
   return { parts: sorted, operations: reassign(live, manager, moves, sorted.length === 0) };
 }
@@ -118,6 +122,8 @@ function placesOf({ content, owners }: Owned, fields: readonly HeldField[]): Res
 interface Move {
   readonly fieldPath: FieldPath;
   readonly appliers: readonly string[];
+  /** Someone applies it, or is about to get it back. */
+  readonly isApplied: boolean;
 }
 
 /** Takes these places from the patch's manager, or all that it has if `isLast`, and gives them to their appliers. */
@@ -134,8 +140,8 @@ function reassign(live: Live, manager: string, moves: readonly Move[], isLast: b
     if (index < 0 && !isOurManager(name)) managers.push(entry);
     return entry.fields;
   };
-  for (const { fieldPath, appliers } of moves) {
-    const givers = appliers.length > 0 ? [...ours, ...untracked] : ours;
+  for (const { fieldPath, appliers, isApplied } of moves) {
+    const givers = isApplied ? [...ours, ...untracked] : ours;
     const taken = givers.map(({ fields }) => take(fields, fieldPath)).find(isObject);
     if (taken) for (const name of appliers) graft(setOf(name), fieldPath, taken);
   }

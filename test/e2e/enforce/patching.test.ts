@@ -181,13 +181,24 @@ test('after a restart, patches are withdrawn or at rest, and mode Once remembers
     await objectReports(started.config, configMap(`home/${name}`), 'MadeOnce');
     return started;
   };
+  // An object that is applied empty has no field managers.
+  const bare = (data?) => configMap('unnoticed/bare', data);
+  const untracked = async () => {
+    const started = await scenario('unnoticed');
+    await admin.apply(bare(), 'helm');
+    await started.enforce([patch(bare({ a: '1' }))]);
+    return started;
+  };
   await admin.create(namespace('home'));
-  const [stays, emptied, forged, spoilt, once, reborn] = await Promise.all([
+  const [unnoticed, stays, emptied, forged, spoilt, once, reborn] = await Promise.all([
+    untracked(),
     ...['stays', 'emptied', 'forged', 'spoilt'].map(patched),
     ...['once', 'reborn'].map(made),
   ]);
 
   await first.kill();
+  await admin.apply(bare({ a: '1' }), 'helm');
+  await unnoticed.select(false);
   await emptied.configure([]);
   const record = (await admin.get(level('forged'))).metadata.annotations[markerOf('forged')];
   const annotations = { [markerOf('forged')]: record.replace('baseline', 'privileged') };
@@ -211,6 +222,8 @@ test('after a restart, patches are withdrawn or at rest, and mode Once remembers
 
   expect((await withdrawn(level('emptied'))).data).toEqual({ level: 'baseline' });
   expect((await withdrawn(emptied.source)).metadata.labels).not.toHaveProperty('patched');
+  expect((await withdrawn(bare())).data).toEqual({ a: '1' });
+  expect((await admin.apply(bare({ b: '1' }), 'helm')).data).toEqual({ b: '1' });
   await withdrawn(forged.source);
   await present(configMap('home/reborn'));
   await holds(level('spoilt'), 'data.level', 'restricted');
