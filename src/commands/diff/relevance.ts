@@ -42,6 +42,8 @@ class Followers implements Relevance {
   readonly #named: ReadonlySet<string>;
   /** The keys of the objects that would change, by group and kind. */
   readonly #touched = new Map<string, Set<string>>();
+  /** The namespaces that they are in, by group and kind. */
+  readonly #homes = new Map<string, Set<string>>();
 
   constructor(named: readonly string[]) {
     this.#named = new Set(named);
@@ -49,6 +51,7 @@ class Followers implements Relevance {
 
   touch(type: string, key: string): void {
     this.#touched.set(type, (this.#touched.get(type) ?? new Set<string>()).add(key));
+    this.#homes.set(type, (this.#homes.get(type) ?? new Set<string>()).add(parseSourceKey(key).namespace ?? ''));
   }
 
   config({ key, kind, name }: ConfigState): boolean {
@@ -81,9 +84,14 @@ class Followers implements Relevance {
     );
   }
 
-  /** A lookup counts by its kind or its namespace alone, so this errs towards showing a change. */
-  #mayChange({ kind, namespace }: LookupReading): boolean {
-    return this.#touched.has(kind) || (namespace ? this.emptied.has(namespace) : this.emptied.size > 0);
+  /** A list counts whatever its selector, so this errs towards showing a change. */
+  #mayChange({ kind, namespace, name }: LookupReading): boolean {
+    if (namespace ? this.emptied.has(namespace) : this.emptied.size > 0) return true;
+    // A template may give a namespace for a kind that has none.
+    const reads = (home: string): boolean => this.#isTouched(kind, sourceKey({ namespace: home, name }));
+    if (name) return reads(namespace) || reads('');
+    const homes = this.#homes.get(kind);
+    return homes !== undefined && (!namespace || homes.has(namespace) || homes.has(''));
   }
 
   #isTouched(type: string, key: string): boolean {

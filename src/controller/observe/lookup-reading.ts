@@ -74,6 +74,11 @@ export class LookupReading extends Reading<Found> {
     return this.#query.namespace ?? '';
   }
 
+  /** Empty for a list. */
+  get name(): string {
+    return this.#query.name ?? '';
+  }
+
   get warning(): string | undefined {
     const error = this.#subscription?.watch.error;
     return (

@@ -238,6 +238,11 @@ describe.concurrent('nco report and nco get', () => {
       'warning: Secret password will be readable in every namespace that gets the label',
     ]);
 
+    // Another config fails, and reads another ConfigMap. That is no business of this preview.
+    const unrelated = namespaceConfig('unrelated', { unrelated: 'yes' }, [
+      '{{ (lookup "v1" "ConfigMap" "shop" "absent").data.size | required "no size" }}',
+    ]);
+    await admin.applyAll(namespace('unrelated', { unrelated: 'yes' }), unrelated);
     await admin.patch(namespace('shop'), { metadata: { labels: { 'like-shop': 'true' } } });
     const diff = await runNco(['diff', '-f', '-', `--kubeconfig=${cluster.kubeconfig()}`], { input: all.stdout });
     expect(diff).toMatchObject({
