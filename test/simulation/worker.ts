@@ -52,6 +52,9 @@ async function shrunk(make: () => Schedule): Promise<Schedule> {
   return remaining();
 }
 
+// Each refusal of a request makes two errors. A replay shows where a crash happened.
+if (!job.trace) Error.stackTraceLimit = 0;
+
 let position = 0;
 for await (const name of namesOf(job)) {
   if (position++ % parts !== part) continue;

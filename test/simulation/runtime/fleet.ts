@@ -1,9 +1,9 @@
 import { pino } from 'pino';
 import { Replica } from '../../../src/controller/replica.ts';
 import { Metrics } from '../../../src/controller/report/metrics.ts';
-import { createEngines } from '../../../src/template/engines.ts';
 import { type Defaults, OPERATOR_NAMESPACE } from '../world/objects.ts';
 import { Connection } from './connection.ts';
+import { sharedEngines } from './engines.ts';
 import { Host } from './host.ts';
 import type { Network } from './network.ts';
 import type { Random } from './random.ts';
@@ -83,7 +83,7 @@ export class Fleet {
     const replica = new Replica({
       settings: { concurrency, syncPeriodMs, scope, pruneDefaults: defaults, namespace: OPERATOR_NAMESPACE },
       connect: () => new Connection(this.#network, host),
-      createEngines,
+      createEngines: () => sharedEngines,
       clock: host,
       log: pino({ level: trace.on ? 'debug' : 'silent', base: undefined, timestamp: false }, { write }),
       metrics: new Metrics(),

@@ -2,15 +2,20 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { OPERATOR_NAMESPACE, type Stored } from './objects.ts';
 
-/** Descriptions are most of a CRD's text, which each replica reads as it starts. */
-function withoutDescriptions(key: unknown, value: unknown): unknown {
-  return key === 'description' && typeof value === 'string' ? undefined : value;
+const UNREAD =
+  /^(description|additionalPrinterColumns|pattern|format|required|minimum|m..Length|x-kubernetes-validations)$/;
+
+/** Neither the model nor the operator reads these. They are most of a CRD's text, which each replica fetches as it starts. */
+function withoutUnread(key: unknown, value: unknown): unknown {
+  // A field of the same name has a schema for its value.
+  const isKeyword = typeof value !== 'object' || Array.isArray(value);
+  return isKeyword && UNREAD.test(String(key)) ? undefined : value;
 }
 
 /** The project's own CRDs, read from the working directory. */
 export const CRDS: readonly Stored[] = ['crds', 'config/user-api']
   .flatMap((folder) =>
-    readdirSync(folder).map((file) => parse(readFileSync(`${folder}/${file}`, 'utf8'), withoutDescriptions)),
+    readdirSync(folder).map((file) => parse(readFileSync(`${folder}/${file}`, 'utf8'), withoutUnread)),
   )
   .filter(({ kind }) => kind === 'CustomResourceDefinition');
 

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { stringify } from 'yaml';
 import { EPOCH } from '../runtime/scheduler.ts';
 import { apiVersionOf } from './installation.ts';
@@ -56,6 +57,7 @@ export const EXPIRIES = [12, 20, 40] as const;
 const LOOKUP = '(lookup "v1" "ConfigMap" "platform" "original")';
 const YAML_STYLE = { defaultStringType: 'QUOTE_DOUBLE', defaultKeyType: 'PLAIN' } as const;
 const shapesByText = new Map<string, Shape>();
+const texts = new LRUCache<string, string>({ max: 5000 });
 
 export function shapeOf(text: string): Shape {
   const shape = shapesByText.get(text);
@@ -64,6 +66,14 @@ export function shapeOf(text: string): Shape {
 }
 
 export function textOf(shape: Shape): string {
+  const key = JSON.stringify(shape);
+  const text = texts.get(key) ?? spell(shape);
+  texts.set(key, text);
+  shapesByText.set(text, shape);
+  return text;
+}
+
+function spell(shape: Shape): string {
   const conditions = [
     shape.optional && 'index .Labels "extra"',
     shape.lookup === 'if' && LOOKUP,
@@ -80,7 +90,7 @@ export function textOf(shape: Shape): string {
     .replace('"RANDOM"', '{{ randAlphaNum 8 | quote }}')
     .replace('"TOKEN"', '{{ (lookup "v1" "Secret" "default" "token").data.token | quote }}')
     .replace('"COPY"', `{{ ${LOOKUP}.data | toJson }}`);
-  const text = [
+  return [
     shape.fails === 'always' && '{{ if }}',
     shape.fails === 'when broken' &&
       `{{ if index .Labels "broken" }}{{ ${shape.rejects ? 'reject' : 'fail'} "broken" }}{{ end }}`,
@@ -90,8 +100,6 @@ export function textOf(shape: Shape): string {
   ]
     .filter(Boolean)
     .join('\n');
-  shapesByText.set(text, shape);
-  return text;
 }
 
 /** What the template gives for a source. `original` is the looked-up ConfigMap, if it exists. */
