@@ -1,10 +1,10 @@
 import { patchParts } from '../../controller/model/patches.ts';
 import type { Claim } from '../../controller/model/rows.ts';
 import { secretsAround } from '../../controller/model/secrets.ts';
+import { differenceAt } from '../../enforce/compare/compare.ts';
 import { Owners } from '../../enforce/compare/owners.ts';
-import { differenceAt } from '../../enforce/patch/compare.ts';
+import { describePlace } from '../../enforce/compare/places.ts';
 import { declaredBy, type Field } from '../../enforce/patch/fields.ts';
-import { describePlace } from '../../enforce/patch/places.ts';
 import { redact } from '../../enforce/secrets.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
 import type { Interest } from './as-object.ts';

@@ -1,4 +1,4 @@
-import { baselineFromPatch } from '../../enforce/patch/compare.ts';
+import { baselineFromPatch } from '../../enforce/compare/baseline.ts';
 import { patchRequest } from '../../enforce/patch/request.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
 import type { WriteOf } from '../decide/step.ts';

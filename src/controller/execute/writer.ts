@@ -3,15 +3,14 @@ import { isStuck } from '../../enforce/compare/baseline.ts';
 import { type Difference, fingerprint } from '../../enforce/compare/compare.ts';
 import { needsApplyToCreate } from '../../enforce/requests/creation.ts';
 import { applyPatch } from '../../enforce/requests/json-patch.ts';
-import { emptiesDeclared, keepDefaults } from '../../enforce/requests/places.ts';
+import { emptiesDeclared, keepDefaults } from '../../enforce/requests/kept-values.ts';
+import { moveManagers, takeover } from '../../enforce/requests/managers.ts';
 import {
   createOnly,
   manifestOf,
   marking,
-  moveManagers,
   objectOf,
   release,
-  takeover,
   unchangedSince,
   undoing,
   update,

@@ -26,9 +26,9 @@ function cameFromUpstream({ kind, metadata, status = {} }: Config): boolean {
     manager,
     fields: fieldsV1,
   }));
-  const finalizers = Owners.of(managers, '').at('f:metadata').at('f:finalizers');
+  const finalizers = Owners.of(managers, '').at('metadata').at('finalizers');
   const addedByUpstream = (name: string): boolean =>
-    finalizers.at(`v:"${name}"`).others.includes(UPSTREAM_FIELD_MANAGER);
+    finalizers.at({ item: name }).others.includes(UPSTREAM_FIELD_MANAGER);
   const hasUpstreamStatus = types.includes('ReconcileSuccess') || types.includes('ReconcileError');
   return hasUpstreamStatus || [CONFIG_KINDS[kind].finalizer, LEGACY_FINALIZER].some(addedByUpstream);
 }

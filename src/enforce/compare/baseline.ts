@@ -1,8 +1,11 @@
-import { sameJson } from '../../api/object.ts';
+import { type Json, type JsonObject, sameJson } from '../../api/object.ts';
 import { isOurManager } from '../records/record.ts';
 import type { Live } from '../snapshot.ts';
 import type { Target } from '../target.ts';
-import { type Difference, differences, fingerprint, isVisible } from './compare.ts';
+import { type DeclaredValue, type Difference, differenceAt, differences, fingerprint, isVisible } from './compare.ts';
+import { spelling } from './list-items.ts';
+import { Owners } from './owners.ts';
+import { isWholeItem, itemsBeside, type Place, placeId, valueAt } from './places.ts';
 import { isRespelling, lacksPart } from './respelling.ts';
 import { makesHeadless } from './whole.ts';
 
@@ -93,13 +96,13 @@ export function baselineFromUpdate(
   answer: Live,
   earlier?: Baseline,
 ): Baseline {
-  const known = new Map(before.map(({ fieldPath, found }) => [fieldPath.join(), found]));
+  const known = new Map(before.map(({ place, found }) => [placeId(place), found]));
   const after = differences(target, answer);
   const isUnmoved = (difference: Difference): boolean =>
-    isReplaced(difference) && sameJson(known.get(difference.fieldPath.join()), difference.found);
+    isReplaced(difference) && sameJson(known.get(placeId(difference.place)), difference.found);
   const isWrong = after.some((difference) => isDropped(difference) || isStuck(earlier, difference));
   // An apply leaves other people's extras in place, so one that we did not know of proves nothing about the server.
-  const hasNewExtra = after.some(({ kind, fieldPath }) => kind === 'remove' && !known.has(fieldPath.join()));
+  const hasNewExtra = after.some(({ kind, place }) => kind === 'remove' && !known.has(placeId(place)));
   // A dry run cannot account for our markers or for ownership, so doubting such an answer would only repeat the write.
   const isInDoubt =
     after.every(isVisible) &&
@@ -110,10 +113,35 @@ export function baselineFromUpdate(
 /** The server derives some defaults from the field beside them, and leaves them as they are when that changes. */
 function mayBeOutdated(before: readonly Difference[], after: readonly Difference[], earlier: Baseline): boolean {
   const written = new Set(beyond(earlier, before));
-  const parentOf = ({ fieldPath }: Difference): string => fieldPath.slice(0, -1).join();
+  const parentOf = ({ place }: Difference): string => placeId(place.slice(0, -1));
   const parents = new Set([...written].filter(isVisible).map(parentOf));
   const untried = new Set(before.filter((each) => each.kind === 'remove' && !written.has(each)).map(fingerprint));
   return after.some((each) => parents.has(parentOf(each)) && untried.has(fingerprint(each)));
+}
+
+/** From the server's answer to a write, or a dry run, of content that had all these fields. */
+export function baselineFromPatch(sent: JsonObject, answer: JsonObject, fields: readonly DeclaredValue[]): string {
+  const target = { content: answer, owners: Owners.of([], '') };
+  return baselineOf(
+    fields.flatMap((field) => {
+      const difference = differenceAt(target, field);
+      if (!difference || !isWholeItem(field.place)) return difference ?? [];
+      return { ...difference, found: respeltItem(sent, answer, field.place) };
+    }),
+  );
+}
+
+/** The items that the answer lacks are paired, in order, with those that are new in it. */
+function respeltItem(sent: JsonObject, answer: JsonObject, place: Place): Json | undefined {
+  const only = (one: JsonObject, other: JsonObject): Json[] => {
+    const shared = itemsBeside(other, place).map(spelling);
+    return itemsBeside(one, place).filter((item) => {
+      const index = shared.indexOf(spelling(item));
+      if (index >= 0) shared.splice(index, 1);
+      return index < 0;
+    });
+  };
+  return only(answer, sent)[only(sent, answer).indexOf(valueAt(sent, place) ?? null)];
 }
 
 export function isUnownedExtra({ kind, ours, others }: Difference): boolean {

@@ -32,7 +32,7 @@ export function possibleClashes(target: Target, live: Live, found: readonly Diff
     return taken.map(([name, value]) => ({
       ...extra,
       path: [field, name],
-      fieldPath: [...extra.fieldPath, `f:${name}`],
+      place: [...extra.place, name],
       found: value,
     }));
   });
@@ -45,13 +45,13 @@ export function possibleClashes(target: Target, live: Live, found: readonly Diff
 export function leftovers(found: readonly Difference[]): Difference[] {
   return found.flatMap((difference) => {
     if (difference.kind !== 'set') return [];
-    const { value, found: live, path, fieldPath, others } = difference;
+    const { value, found: live, path, place, others } = difference;
     if (!isObject(value) || !isObject(live)) return [];
     return Object.entries(live)
       .filter(([key]) => !Object.hasOwn(value, key))
       .map(([key, item]): Difference => {
-        const place = { path: [...path, key], fieldPath: [...fieldPath, `f:${key}`] };
-        return { kind: 'remove', ...place, found: item, ours: false, others };
+        const where = { place: [...place, key], path: [...path, key] };
+        return { kind: 'remove', ...where, found: item, ours: false, others };
       });
   });
 }

@@ -5,9 +5,10 @@ import { isPostedEmpty } from '../requests/creation.ts';
 import { heldValue, keepsExtraItem } from '../requests/held-value.ts';
 import { contentOf, type Live } from '../snapshot.ts';
 import { isOnlyPosted, ownersOf, type Target } from '../target.ts';
-import { matchItems } from './list-items.ts';
-import { type FieldPath, itemStep, type Owners } from './owners.ts';
+import { matchItems, storedStep } from './list-items.ts';
+import { type Owned, type Owners, ownerOf } from './owners.ts';
 import type { Path } from './paths.ts';
+import { type Place, type PlaceStep, placeId, positionsOf, valueAt } from './places.ts';
 import type { Rules } from './rules.ts';
 import { isAssignedLater, makesHeadless, voidsObject } from './whole.ts';
 
@@ -20,8 +21,9 @@ type Change =
   | { readonly kind: 'claim' };
 
 export type Difference = Change & {
+  readonly place: Place;
+  /** The place in the live object. */
   readonly path: Path;
-  readonly fieldPath: FieldPath;
   readonly found: Json | undefined;
   readonly ours: boolean;
   /** The other field managers that own it. */
@@ -35,15 +37,39 @@ export function differences(target: Target, live: Live): Difference[] {
   return walk.found;
 }
 
+/** A value that is declared for one place. */
+export interface DeclaredValue {
+  readonly place: Place;
+  /** Absent for a frame: a map, a list or a keyed item that is only there to hold other fields. */
+  readonly value?: Json | undefined;
+}
+
+export type ValueDifference = Difference & { readonly kind: 'set' };
+
+/** As `differences`, for one place alone, which is how a patch holds its fields. Undefined if it is as declared. */
+export function differenceAt({ content, owners }: Owned, declared: DeclaredValue): ValueDifference | undefined {
+  const { place, value } = declared;
+  const found = valueAt(content, place);
+  const isMet = needsOnlyPresence(declared) ? found !== undefined : value === undefined || sameJson(found, value);
+  if (isMet) return undefined;
+  const { others } = ownerOf(content, owners, place).owners;
+  return { kind: 'set', value: value ?? {}, place, path: positionsOf(content, place), found, ours: false, others };
+}
+
+/** An item, or an empty map such as `emptyDir: {}`, only has to be there. */
+export function needsOnlyPresence({ place, value }: DeclaredValue): boolean {
+  return typeof place.at(-1) !== 'string' || isObject(value);
+}
+
 /** Changes what a user sees, as against our markers and field ownership. */
 export function isVisible({ kind, path }: Difference): boolean {
   return kind !== 'claim' && !(path[0] === 'metadata' && String(path[2]).startsWith(MARKER_PREFIX));
 }
 
 export function fingerprint(difference: Difference): string {
-  const { kind, fieldPath, found } = difference;
+  const { kind, place, found } = difference;
   const wanted = kind === 'set' ? difference.value : kind === 'arrange' ? difference.items : null;
-  return digest(JSON.stringify([kind, fieldPath, wanted, kind === 'arrange' ? null : found]));
+  return digest(placeId(place) + JSON.stringify([kind, wanted, kind === 'arrange' ? null : found]));
 }
 
 class Walk {
@@ -53,7 +79,7 @@ class Walk {
   readonly #manager: string;
   readonly #mayCarryKeys: boolean;
   readonly #path: (string | number)[] = [];
-  readonly #fieldPath: string[] = [];
+  readonly #place: PlaceStep[] = [];
 
   constructor(target: Target, live: Live) {
     this.#target = target;
@@ -67,11 +93,10 @@ class Walk {
     for (const key of [...Object.keys(desired), ...undeclared]) {
       const below = rules.at(key);
       if (below.ignored) continue;
-      const step = `f:${key}`;
-      this.#enter(key, step);
+      this.#enter(key, key);
       const value = own(desired, key);
-      if (value === undefined) this.#undeclared(own(live, key) ?? null, below, owners.at(step));
-      else this.#declared(value, own(live, key), below, owners.at(step));
+      if (value === undefined) this.#undeclared(own(live, key) ?? null, below, owners.at(key));
+      else this.#declared(value, own(live, key), below, owners.at(key));
       this.#leave();
     }
   }
@@ -97,7 +122,7 @@ class Walk {
     live.forEach((item, index) => {
       const position = positions.get(index) ?? -1;
       if (position < 0 ? keepsExtraItem(rules, index, desired.length) : rules.at(position).ignored) return;
-      const step = itemStep(item, keys);
+      const step = storedStep(item, keys);
       this.#enter(index, step);
       if (position < 0) this.#note({ kind: 'remove' }, item, owners.at(step));
       else this.#declared(desired[position] as Json, item, rules.at(position), owners.at(step));
@@ -156,7 +181,7 @@ class Walk {
 
   #undeclaredItems(live: Json[], keys: string[], purge: boolean, rules: Rules, owners: Owners): void {
     live.forEach((item, index) => {
-      const step = itemStep(item, keys);
+      const step = storedStep(item, keys);
       if (keepsExtraItem(rules, index, 0) || !(purge || this.#wasDeclared(owners.at(step)))) return;
       this.#enter(index, step);
       this.#note({ kind: 'remove' }, item, owners.at(step));
@@ -181,17 +206,17 @@ class Walk {
     return !withinMetadata && owners.atomic && Object.keys(live).length > 0;
   }
 
-  #enter(step: string | number, fieldStep: string): void {
-    this.#path.push(step);
-    this.#fieldPath.push(fieldStep);
+  #enter(position: string | number, step: PlaceStep): void {
+    this.#path.push(position);
+    this.#place.push(step);
   }
 
   #leave(): void {
     this.#path.pop();
-    this.#fieldPath.pop();
+    this.#place.pop();
   }
 
   #note(change: Change, found: Json | undefined, { ours, others }: Owners): void {
-    this.found.push({ path: this.#path.slice(), fieldPath: this.#fieldPath.slice(), found, ours, others, ...change });
+    this.found.push({ path: this.#path.slice(), place: this.#place.slice(), found, ours, others, ...change });
   }
 }

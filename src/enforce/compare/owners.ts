@@ -1,5 +1,8 @@
-import { isObject, type Json, type JsonObject, own, sameJson } from '../../api/object.ts';
+import type { Json, JsonObject } from '../../api/object.ts';
 import { Recent } from '../recent.ts';
+import { setKey, unescaped } from './field-sets.ts';
+import { storedStep } from './list-items.ts';
+import { type Place, type PlaceStep, stepInto } from './places.ts';
 
 /** One entry of managedFields. */
 export interface Manager {
@@ -10,9 +13,6 @@ export interface Manager {
   readonly fields: JsonObject;
 }
 
-/** Steps as managedFields writes them: `f:name`, `k:{"name":"web"}` or `v:"value"`. */
-export type FieldPath = readonly string[];
-
 export function indexOfApplier(managers: readonly Manager[], name: string): number {
   return managers.findIndex(
     ({ manager, operation, subresource }) => manager === name && operation === 'Apply' && !subresource,
@@ -22,36 +22,6 @@ export function indexOfApplier(managers: readonly Manager[], name: string): numb
 /** Only for a manager that has never applied. */
 export function indexOfPoster(managers: readonly Manager[], name: string): number {
   return managers.findIndex(({ manager, subresource }) => manager === name && !subresource);
-}
-
-/** Go escapes the JSON in a key differently. */
-export function stepOf(key: string): string {
-  return key.startsWith('f:') || !key.includes('\\u')
-    ? key
-    : key.slice(0, 2) + JSON.stringify(JSON.parse(key.slice(2)));
-}
-
-const escapedKeys = new WeakMap<JsonObject, ReadonlyMap<string, string>>();
-
-/** The key under which a set holds a step. The set may lose keys between calls, and gain those that this gives. */
-export function keyIn(set: JsonObject, step: string): string {
-  if (step.startsWith('f:') || Object.hasOwn(set, step)) return step;
-  const escaped =
-    escapedKeys.get(set) ??
-    new Map(Object.keys(set).flatMap((key) => (stepOf(key) === key ? [] : [[stepOf(key), key]])));
-  escapedKeys.set(set, escaped);
-  const key = escaped.get(step);
-  return key !== undefined && Object.hasOwn(set, key) ? key : step;
-}
-
-/** All that either set owns. An empty set owns its own place, which one with parts says by the key `.`. */
-export function union(a: JsonObject | undefined, b: JsonObject): JsonObject {
-  if (!a || sameJson(a, b)) return b;
-  const partsOf = (set: JsonObject): JsonObject => (Object.keys(set).length > 0 ? set : { '.': {} });
-  const all = { ...partsOf(a) };
-  for (const [key, below] of Object.entries(partsOf(b)))
-    all[key] = union(all[key] as JsonObject | undefined, below as JsonObject);
-  return all;
 }
 
 /** In characters of JSON. Owners take many times that room, and a tenant can add any number of keys. */
@@ -71,7 +41,8 @@ export class Owners {
   static readonly #recent = new Recent<readonly Manager[], Map<number, Owners> | null>();
   readonly #shares: Share[];
   /** Made in one pass, since an object may have as many managers as keys. */
-  #below: Map<string, Owners> | undefined;
+  #fields: Map<string, Owners> | undefined;
+  #items: Map<string, Owners> | undefined;
 
   private constructor(shares: Share[]) {
     this.#shares = shares;
@@ -88,20 +59,26 @@ export class Owners {
     return owners;
   }
 
-  at(step: string): Owners {
-    this.#below ??= this.#children();
-    return this.#below.get(step) ?? Owners.#NOBODY;
+  /** An item must be named as the server tracks it: see `trackedStep`. */
+  at(step: PlaceStep): Owners {
+    if (typeof step === 'string') {
+      this.#fields ??= this.#children((key) => (key.startsWith('f:') ? key.slice(2) : undefined));
+      return this.#fields.get(step) ?? Owners.#NOBODY;
+    }
+    this.#items ??= this.#children(unescaped);
+    return this.#items.get(setKey(step)) ?? Owners.#NOBODY;
   }
 
-  #children(): Map<string, Owners> {
+  #children(nameOf: (key: string) => string | undefined): Map<string, Owners> {
     const children = new Map<string, Owners>();
     for (const { manager, isOurs, set } of this.#shares) {
       for (const key of Object.keys(set)) {
-        const step = stepOf(key);
+        const name = nameOf(key);
+        if (name === undefined) continue;
         const share = { manager, isOurs, set: set[key] as JsonObject };
-        const child = children.get(step);
+        const child = children.get(name);
         if (child) child.#shares.push(share);
-        else children.set(step, new Owners([share]));
+        else children.set(name, new Owners([share]));
       }
     }
     return children;
@@ -130,7 +107,39 @@ export class Owners {
   }
 }
 
-export function itemStep(item: Json, listKeys: readonly string[]): string {
-  if (listKeys.length === 0 || !isObject(item)) return `v:${JSON.stringify(item)}`;
-  return `k:${JSON.stringify(Object.fromEntries(listKeys.map((key) => [key, own(item, key)])))}`;
+/** An object, and who owns its fields. */
+export interface Owned {
+  readonly content: JsonObject;
+  readonly owners: Owners;
+}
+
+/** The step as the server tracks it. That may be by other keys than a declared item is known by. */
+export function trackedStep(above: Owners, step: PlaceStep, found: Json | undefined): PlaceStep {
+  return typeof step === 'string' ? step : storedStep(found ?? null, above.listKeys ?? []);
+}
+
+export function ownersAt(root: Json, owners: Owners, place: Place): Owners {
+  let value: Json | undefined = root;
+  return place.reduce((above, step) => {
+    value = stepInto(value, step);
+    return above.at(trackedStep(above, step, value));
+  }, owners);
+}
+
+/** What the server tracks ownership of for this place: the place itself, or a list or map around it that is owned whole. */
+export function ownerOf(
+  root: Json,
+  rootOwners: Owners,
+  place: Place,
+): { place: Place; tracked: Place; owners: Owners } {
+  const tracked: PlaceStep[] = [];
+  let [value, owners]: [Json | undefined, Owners] = [root, rootOwners];
+  for (const step of place) {
+    if (owners.atomic) break;
+    value = stepInto(value, step);
+    const next = trackedStep(owners, step, value);
+    tracked.push(next);
+    owners = owners.at(next);
+  }
+  return { place: place.slice(0, tracked.length), tracked, owners };
 }

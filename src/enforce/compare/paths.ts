@@ -3,7 +3,7 @@ import { ConfigError } from '../../api/errors.ts';
 /** `[*]`: every item of a list, or every key of a map. */
 export const ANY = Symbol('any');
 export type Pattern = readonly (string | typeof ANY)[];
-/** A place in one object. */
+/** Where a `Place` is in one copy of an object, by index: for JSON patches, path lists and messages. */
 export type Path = readonly (string | number)[];
 
 const STEP = /\.?\[(?:(\d+|\*)|'([^']+)'|"([^"]+)")\]|\.((?:\\\.|[^.[\]\s'"\\])+)/y;

@@ -4,6 +4,19 @@ import { isObject, type Json, own } from '../../api/object.ts';
 
 const QUANTITY = /^([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)([numkMGTPE]|[KMGTPE]i)?$/;
 
+/**
+ * The server never fills these in, so an item that has one more of them is someone else's: a narrower RBAC rule, network
+ * peer, toleration, target or host. Any other field that the patch left out is taken for a default.
+ */
+const NEVER_DEFAULTED: ReadonlySet<string> = new Set([
+  ...['resourceNames', 'nonResourceURLs', 'namespace', 'host'],
+  ...['from', 'to', 'ports', 'port', 'endPort', 'except'],
+  ...['podSelector', 'namespaceSelector', 'matchLabels', 'matchExpressions'],
+  ...['key', 'value', 'effect', 'tolerationSeconds'],
+]);
+
+const RESOURCE = /(^|[.-])(cpu|memory|storage)$/;
+
 /** The stored value plainly says all that was sent: it adds to it, leaves out what is empty, or uses other units. */
 export function isRespelling(sent: Json | undefined, stored: Json | undefined): boolean {
   if (stored === undefined || stored === null) return isEmpty(sent);
@@ -15,7 +28,7 @@ export function isRespelling(sent: Json | undefined, stored: Json | undefined): 
 }
 
 /** A quantity is stored as text in its shortest form, so `0.5` comes back as `500m`. */
-export function isSameAmount(sent: Json | undefined, stored: Json | undefined): boolean {
+function isSameAmount(sent: Json | undefined, stored: Json | undefined): boolean {
   return Math.abs(amountOf(sent) - amountOf(stored)) <= Math.abs(amountOf(sent)) * 1e-12;
 }
 
@@ -59,4 +72,30 @@ function amountOf(value: Json | undefined): number {
     ? 1024 ** ' KMGTPE'.indexOf(unit.charAt(0))
     : 1000 ** ('num kMGTPE'.indexOf(unit) - 3);
   return Number(digits) * scale;
+}
+
+/**
+ * Whether `stored` is what the server makes of `sent`. This tells a list's items apart, so it is stricter than
+ * `isRespelling`. `name` is the field that holds them.
+ */
+export function isStoredAs(sent: Json | undefined, stored: Json | undefined, name = ''): boolean {
+  // It leaves out `false`, `0` and an empty list.
+  if (stored === undefined || stored === null) return !sent || (Array.isArray(sent) && sent.length === 0);
+  if (Array.isArray(sent))
+    return (
+      Array.isArray(stored) && stored.length === sent.length && sent.every((item, i) => isStoredAs(item, stored[i]))
+    );
+  if (!isObject(sent)) return isSameScalar(sent, stored, name);
+  if (!isObject(stored)) return false;
+  const isDefault = (key: string): boolean =>
+    name !== 'matchLabels' && !NEVER_DEFAULTED.has(key) && (key !== 'protocol' || stored[key] === 'TCP');
+  return (
+    Object.keys(sent).every((key) => isStoredAs(sent[key], own(stored, key), key)) &&
+    Object.keys(stored).every((key) => Object.hasOwn(sent, key) || isDefault(key))
+  );
+}
+
+function isSameScalar(sent: Json | undefined, stored: Json, name: string): boolean {
+  if (stored === sent || (typeof sent === 'number' && stored === String(sent))) return true;
+  return RESOURCE.test(name) && isSameAmount(sent, stored);
 }

@@ -1,10 +1,10 @@
 import { isObject, type JsonObject, own, sameJson } from '../../api/object.ts';
 import { TWINS } from '../compare/clashes.ts';
 import { formatPath } from '../compare/paths.ts';
+import { keysIn, type Place, placeId, positionsOf, removeAt, valueAt } from '../compare/places.ts';
 import { contentOf } from '../snapshot.ts';
 import type { Transition } from './ownership.ts';
 import { appliersAt } from './ownership.ts';
-import { keysIn, type Place, placeId, positionsOf, removeAt, valueAt } from './places.ts';
 import type { Displaced, HeldField, PatchPart } from './record.ts';
 import type { Situation } from './revise.ts';
 

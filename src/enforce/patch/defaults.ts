@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject, sameJson } from '../../api/object.ts';
+import { ownersAt } from '../compare/owners.ts';
+import { keysIn, type Place, placeId, removeAt, valueAt } from '../compare/places.ts';
 import { UNTRACKED, WITHOUT_DEFAULTS } from './ownership.ts';
-import { keysIn, ownersAt, type Place, placeId, removeAt, valueAt } from './places.ts';
 import type { Situation } from './revise.ts';
 import { isFrame, isOnlyPatched, removeFrames, type Withdrawal } from './undo.ts';
 

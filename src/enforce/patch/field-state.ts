@@ -1,10 +1,11 @@
+import type { Json } from '../../api/object.ts';
 import { type Baseline, beyond } from '../compare/baseline.ts';
-import { differenceAt, type FieldDifference, locate, storedForm } from './compare.ts';
-import { type Field, needsOnlyPresence } from './fields.ts';
+import { differenceAt, needsOnlyPresence, type ValueDifference } from '../compare/compare.ts';
+import { isWholeItem, itemsBeside, valueAt } from '../compare/places.ts';
+import type { Field } from './fields.ts';
 import { appliersAt, isAppliedByOwner } from './ownership.ts';
 import { foundPast, inheritedPast, isInLostItem, type Past, type TargetWithPast } from './past.ts';
-import { valueAt } from './places.ts';
-import { digestOfValue, type HeldField } from './record.ts';
+import { digestOfValue, type HeldField, locate } from './record.ts';
 import { isAsHeld, isStillOurs, type PatchTarget } from './undo.ts';
 
 // Where one declared field stands on its target, and what the record is to say about it.
@@ -27,9 +28,9 @@ export interface FieldState {
   readonly edit: ReturnType<typeof ownersEdit>;
   readonly stored: string | undefined;
   /** Set if the field must be written. */
-  readonly difference?: FieldDifference;
+  readonly difference?: ValueDifference;
   /** Set if it differs, and by the baseline would still differ after a write. */
-  readonly accepted?: FieldDifference;
+  readonly accepted?: ValueDifference;
 }
 
 export function fieldStateOf(
@@ -49,6 +50,20 @@ export function fieldStateOf(
   const accepted = { ...difference, found: form };
   if (form === undefined) return { accepted, ...state };
   return { accepted, ...state, edit: undefined, stored: digestOfValue(target.uid, form) };
+}
+
+/** The value that is there, if it is how the server stores the declared one, by the baseline or by the record. */
+function storedForm(
+  { content, uid, baseline }: PatchTarget & { readonly baseline: Baseline },
+  { place }: Field,
+  difference: ValueDifference,
+  recorded: string | undefined,
+): Json | undefined {
+  if (!baseline && recorded === undefined) return undefined;
+  const candidates = isWholeItem(place) ? itemsBeside(content, place) : [difference.found];
+  return candidates.find(
+    (found) => digestOfValue(uid, found) === recorded || beyond(baseline, [{ ...difference, found }]).length === 0,
+  );
 }
 
 /** Undefined for a frame that no patch made. */

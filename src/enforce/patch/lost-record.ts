@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, own } from '../../api/object.ts';
 import { spelling } from '../compare/list-items.ts';
+import type { Place } from '../compare/places.ts';
 import { contentOf, type Live } from '../snapshot.ts';
-import type { Place } from './places.ts';
 import { patchMarker } from './record.ts';
 
 /**

@@ -1,10 +1,11 @@
 import { isObject, type JsonObject, sameJson } from '../../api/object.ts';
 import type { PatchOperation } from '../../kube/client.ts';
-import { type FieldPath, indexOfApplier, keyIn, Owners } from '../compare/owners.ts';
+import { addPlace, takePlace } from '../compare/field-sets.ts';
+import type { Owned } from '../compare/owners.ts';
+import { indexOfApplier, Owners, ownerOf } from '../compare/owners.ts';
+import { type Place, placeId, valueAt } from '../compare/places.ts';
 import { isOurManager } from '../records/record.ts';
 import { type Content, contentOf, type Live } from '../snapshot.ts';
-import type { Owned } from './compare.ts';
-import { ownerOf, type Place, placeId, valueAt } from './places.ts';
 import type { HeldField, PatchPart, Restored } from './record.ts';
 
 // The server gives a field to whoever changed it last, and so to the patch that restores it. A second write, which
@@ -97,9 +98,9 @@ export function handBack(transition: Transition, manager: string, others: readon
     due.push(...restored, ...dropped.filter((each) => !isWritten(each)));
   }
   const moves = due.map(({ path, appliers = [] }): Move => {
-    const { fieldPath } = ownerOf(target.content, target.owners, path);
+    const { tracked } = ownerOf(target.content, target.owners, path);
     // The owner may have applied it so lately that the record does not say so.
-    return { fieldPath, appliers, isApplied: appliers.length > 0 || isAppliedByOwner(target, path) };
+    return { tracked, appliers, isApplied: appliers.length > 0 || isAppliedByOwner(target, path) };
   });
   const sorted = [...parts.values()].sort((a, b) => (a.source < b.source ? -1 : 1));
   return { parts: sorted, operations: reassign(live, manager, moves, sorted.length === 0) };
@@ -120,7 +121,7 @@ function placesOf({ content, owners }: Owned, fields: readonly HeldField[]): Res
 }
 
 interface Move {
-  readonly fieldPath: FieldPath;
+  readonly tracked: Place;
   readonly appliers: readonly string[];
   /** Someone applies it, or is about to get it back. */
   readonly isApplied: boolean;
@@ -140,10 +141,10 @@ function reassign(live: Live, manager: string, moves: readonly Move[], isLast: b
     if (index < 0 && !isOurManager(name)) managers.push(entry);
     return entry.fields;
   };
-  for (const { fieldPath, appliers, isApplied } of moves) {
+  for (const { tracked, appliers, isApplied } of moves) {
     const givers = isApplied ? [...ours, ...untracked] : ours;
-    const taken = givers.map(({ fields }) => take(fields, fieldPath)).find(isObject);
-    if (taken) for (const name of appliers) graft(setOf(name), fieldPath, taken);
+    const taken = givers.map(({ fields }) => takePlace(fields, tracked)).find(isObject);
+    if (taken) for (const name of appliers) addPlace(setOf(name), tracked, taken);
   }
   if (isLast) for (const entry of ours) entry.fields = {};
   return managers.flatMap(({ manager: name, fields }, i): PatchOperation[] => {
@@ -155,24 +156,4 @@ function reassign(live: Live, manager: string, moves: readonly Move[], isLast: b
     const entry = { manager: name, operation: 'Apply', apiVersion: live.apiVersion, fieldsType: 'FieldsV1' };
     return [{ op: 'add', path: '/metadata/managedFields/-', value: { ...entry, fieldsV1: fields } }];
   });
-}
-
-/** Removes and gives what a set has at this path. An emptied parent goes too, or it would read as owned whole. */
-function take(set: JsonObject, [step = '', ...rest]: FieldPath): JsonObject | undefined {
-  const key = keyIn(set, step);
-  const below = set[key];
-  if (!isObject(below)) return undefined;
-  const taken = rest.length === 0 ? below : take(below, rest);
-  if (taken && (rest.length === 0 || Object.keys(below).length === 0)) delete set[key];
-  return taken;
-}
-
-function graft(set: JsonObject, fieldPath: FieldPath, subset: JsonObject): void {
-  let parent = set;
-  for (const step of fieldPath) {
-    const key = keyIn(parent, step);
-    parent[key] ??= {};
-    parent = parent[key] as JsonObject;
-  }
-  Object.assign(parent, subset);
 }

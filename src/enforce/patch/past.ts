@@ -1,7 +1,9 @@
-import { type Field, needsOnlyPresence } from './fields.ts';
+import { needsOnlyPresence } from '../compare/compare.ts';
+import { ownersAt } from '../compare/owners.ts';
+import { type Place, valueAt } from '../compare/places.ts';
+import type { Field } from './fields.ts';
 import type { LostRecord } from './lost-record.ts';
 import { appliersAt } from './ownership.ts';
-import { ownersAt, type Place, valueAt } from './places.ts';
 import type { HeldField } from './record.ts';
 import type { PatchTarget } from './undo.ts';
 

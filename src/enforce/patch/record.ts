@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { PATCH_MANAGER_PREFIX, PATCH_MARKER_PREFIX } from '../../api/markers.ts';
-import { isObject, type Json, own, type StringMap } from '../../api/object.ts';
+import { isObject, type Json, type JsonObject, own, type StringMap } from '../../api/object.ts';
 import { isOlder } from '../../kube/resource.ts';
 import { spelling } from '../compare/list-items.ts';
+import { isWholeItem, itemsBeside, type Place } from '../compare/places.ts';
 import { configId, digest } from '../records/digest.ts';
 import { type Ownership, parseOrNothing } from '../records/record.ts';
 import { type Seals, splitSeal } from '../records/seals.ts';
 import type { Live } from '../snapshot.ts';
-import type { Place } from './places.ts';
 
 // What one config has patched on one object. A stored format: see docs/reference/markers.md.
 
@@ -157,4 +157,11 @@ export function readPatch(live: Live, config: Patcher, known: Ownership | undefi
   const { at } = patchRecordOf(known);
   const wasRestored = !isOlder(at, live.resourceVersion);
   return wasRestored || isOlder(at, patchRecordOf(stored).at) ? stored : known;
+}
+
+/** Where a held field is now. An item that the server has respelt is not found under the path that was declared. */
+export function locate(content: JsonObject, uid: string, { path, stored }: HeldField): Place {
+  if (stored === undefined || !isWholeItem(path)) return path;
+  const item = itemsBeside(content, path).find((each) => digestOfValue(uid, each) === stored);
+  return item === undefined ? path : path.with(-1, { item });
 }

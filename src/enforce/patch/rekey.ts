@@ -1,6 +1,6 @@
+import { hasKey, type ItemStep, itemOf } from '../compare/list-items.ts';
+import { isWholeItem, keysIn, type Place, placeId, valueAt } from '../compare/places.ts';
 import type { Field } from './fields.ts';
-import { hasKey } from './items.ts';
-import { type ItemStep, isWholeItem, itemOf, keysIn, type Place, placeId, valueAt } from './places.ts';
 import { digestOfValue, type HeldField } from './record.ts';
 import type { PatchTarget } from './undo.ts';
 

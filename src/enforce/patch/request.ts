@@ -3,11 +3,11 @@ import { isObject, type Json, own, sameJson } from '../../api/object.ts';
 import type { PatchOperation } from '../../kube/client.ts';
 import type { Difference } from '../compare/compare.ts';
 import { toPointer } from '../compare/paths.ts';
+import { valueAt } from '../compare/places.ts';
 import { fitsAnnotations } from '../records/record.ts';
 import { withAliases } from '../requests/aliases.ts';
 import { unchangedSince } from '../requests/requests.ts';
 import { type Content, contentOf, type Live } from '../snapshot.ts';
-import { fieldPathOf, valueAt } from './places.ts';
 import { type Patcher, patchMarker, storedPatch } from './record.ts';
 
 /** The content with this config's markers, or without them if it has no record any more. */
@@ -53,6 +53,6 @@ function changes(path: readonly string[], from: Json | undefined, to: Json | und
       changes([...path, key], own(from, key), own(to, key)),
     );
   if (sameJson(from, to)) return [];
-  const where = { path, fieldPath: fieldPathOf(path), found: from, ours: false, others: [] };
+  const where = { path, place: path, found: from, ours: false, others: [] };
   return [to === undefined ? { kind: 'remove', ...where } : { kind: 'set', value: to, ...where }];
 }

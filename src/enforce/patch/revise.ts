@@ -1,11 +1,11 @@
 import { type Json, sameJson } from '../../api/object.ts';
 import type { Baseline } from '../compare/baseline.ts';
-import { differenceAt, type FieldDifference, locate } from './compare.ts';
+import { differenceAt, needsOnlyPresence, type ValueDifference } from '../compare/compare.ts';
+import { describePlace, type Place, placeId, setAt, valueAt } from '../compare/places.ts';
 import { type FieldState, fieldStateOf, toRecord } from './field-state.ts';
-import { type Declared, type Field, needsOnlyPresence } from './fields.ts';
+import type { Declared, Field } from './fields.ts';
 import { MAX_HIDDEN_LENGTH, type TargetWithPast } from './past.ts';
-import { describePlace, type Place, placeId, setAt, valueAt } from './places.ts';
-import { digestOfValue, type HeldField, type PatchPart, type PatchRecord } from './record.ts';
+import { digestOfValue, type HeldField, locate, type PatchPart, type PatchRecord } from './record.ts';
 import { rekey } from './rekey.ts';
 import { isStillOurs, type PatchTarget, undo, type Withdrawal } from './undo.ts';
 
@@ -55,9 +55,9 @@ export interface Revised {
   /** The declared fields that are held. */
   readonly held: readonly Field[];
   /** Where the object differed from them, and has been changed. */
-  readonly found: readonly FieldDifference[];
+  readonly found: readonly ValueDifference[];
   /** Where it differs, and by the baseline would still differ after a write. By the field's id. */
-  readonly accepted: ReadonlyMap<string, FieldDifference>;
+  readonly accepted: ReadonlyMap<string, ValueDifference>;
   /** Why a declaration does not get all of its fields. */
   readonly conflicts: ReadonlyMap<Declaration, string>;
   readonly withdrawal: Withdrawal;
@@ -76,9 +76,9 @@ class Revision {
   /** By the field's id, and then by who holds it. */
   readonly #holders = new Map<string, Map<string, HeldField>>();
   readonly #abandoned: ReadonlyMap<string, HeldField>;
-  readonly #accepted = new Map<string, FieldDifference>();
+  readonly #accepted = new Map<string, ValueDifference>();
   readonly #held: Field[] = [];
-  readonly #found: FieldDifference[] = [];
+  readonly #found: ValueDifference[] = [];
   readonly #conflicts = new Map<Declaration, string>();
   readonly #undone: HeldField[] = [];
   /** The ids of the fields that are no longer held, and stay on the object. */

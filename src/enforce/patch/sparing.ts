@@ -1,11 +1,10 @@
 import { PATCHED_LABEL } from '../../api/markers.ts';
-import { Owners } from '../compare/owners.ts';
+import { type Owned, Owners, ownersAt } from '../compare/owners.ts';
 import type { Path } from '../compare/paths.ts';
+import { type Place, pathTo, setAt, valueAt } from '../compare/places.ts';
 import type { Rule } from '../compare/rules.ts';
 import { type Content, contentOf, type Live } from '../snapshot.ts';
-import { locate, type Owned } from './compare.ts';
-import { ownersAt, type Place, pathTo, setAt, valueAt } from './places.ts';
-import { type HeldField, type PatchRecord, patchMarker } from './record.ts';
+import { type HeldField, locate, type PatchRecord, patchMarker } from './record.ts';
 
 /**
  * Makes a managing template leave patches alone. A patched field is excluded. A patched item is added to the content,

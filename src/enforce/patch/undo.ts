@@ -1,14 +1,14 @@
 import { PATCH_MANAGER_PREFIX, PATCH_MARKER_PREFIX, PATCHED_LABEL } from '../../api/markers.ts';
 import { isObject, type JsonObject, type KubeObject } from '../../api/object.ts';
-import { Owners } from '../compare/owners.ts';
+import { Owners, ownersAt } from '../compare/owners.ts';
+import { placeId, removeAt, setAt, valueAt } from '../compare/places.ts';
 import { isOurManager } from '../records/record.ts';
 import type { Seals } from '../records/seals.ts';
-import { locate } from './compare.ts';
 import { UNTRACKED } from './ownership.ts';
-import { ownersAt, placeId, removeAt, setAt, valueAt } from './places.ts';
 import {
   digestOfValue,
   type HeldField,
+  locate,
   type Patcher,
   patchManager,
   patchMarker,

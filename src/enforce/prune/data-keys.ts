@@ -50,7 +50,7 @@ export function keysWithData(live: Live, { open = [], unique = [] }: DataKeys): 
   if (open.length === 0) return [];
   const owners = Owners.of(live.managers, '');
   const isOurs = (key: string): boolean =>
-    FIELDS.flatMap((field) => owners.at(`f:${field}`).at(`f:${key}`).others).some(
+    FIELDS.flatMap((field) => owners.at(field).at(key).others).some(
       (manager) => isOurManager(manager) || manager.startsWith(PATCH_MANAGER_PREFIX),
     );
   return [...valuesIn(live).keys()].filter((key) => covers(unique, key) || (covers(open, key) && !isOurs(key)));
@@ -58,9 +58,9 @@ export function keysWithData(live: Live, { open = [], unique = [] }: DataKeys): 
 
 /** The keys that someone else has written, alone or as well as we. */
 export function keysOfOthers(live: Live): string[] {
-  const owners = Owners.of(live.managers, '').at('f:data');
+  const owners = Owners.of(live.managers, '').at('data');
   return [...valuesIn(live).keys()].filter((key) => {
-    const writers = owners.at(`f:${key}`).others;
+    const writers = owners.at(key).others;
     return writers.length === 0 || !writers.every(isOurManager);
   });
 }

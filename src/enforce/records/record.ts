@@ -166,7 +166,7 @@ export function readOwnership(live: Live, identity: string): Ownership | undefin
   const record = decodeRecord(live.record, identity);
   if (!record || live.record === undefined || !live.managers.some(({ manager }) => isOurManager(manager)))
     return undefined;
-  const writers = Owners.of(live.managers, '').at('f:metadata').at('f:annotations').at(`f:${RECORD_ANNOTATION}`).others;
+  const writers = Owners.of(live.managers, '').at('metadata').at('annotations').at(RECORD_ANNOTATION).others;
   return {
     uid: live.uid,
     adopted: !wasWrittenAsCreator(live),

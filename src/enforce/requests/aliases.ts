@@ -1,5 +1,6 @@
 import type { Difference } from '../compare/compare.ts';
 import { Owners } from '../compare/owners.ts';
+import { placeId } from '../compare/places.ts';
 import { isOurManager } from '../records/record.ts';
 import type { Live } from '../snapshot.ts';
 
@@ -20,11 +21,11 @@ export function withAliases(live: Live, found: readonly Difference[]): Differenc
     const { kind, path } = difference;
     const isAccount = path.at(-1) === 'serviceAccountName' && path.at(-2) === 'spec' && path.at(-3) === 'template';
     if (kind !== 'remove' || !isAccount) return [difference];
-    const fieldPath = difference.fieldPath.with(-1, 'f:serviceAccount');
-    const { others } = fieldPath.reduce((owners, step) => owners.at(step), root);
-    places ??= new Set(found.map((other) => other.fieldPath.join()));
-    const isDeclared = fieldPath.reduce((owners, step) => owners.at(step), applied()).others.some(isOurManager);
-    if (isDeclared || places.has(fieldPath.join())) return [difference];
-    return [difference, { ...difference, path: path.with(-1, 'serviceAccount'), fieldPath, ours: false, others }];
+    const place = difference.place.with(-1, 'serviceAccount');
+    const { others } = place.reduce((owners, step) => owners.at(step), root);
+    places ??= new Set(found.map((other) => placeId(other.place)));
+    const isDeclared = place.reduce((owners, step) => owners.at(step), applied()).others.some(isOurManager);
+    if (isDeclared || places.has(placeId(place))) return [difference];
+    return [difference, { ...difference, path: path.with(-1, 'serviceAccount'), place, ours: false, others }];
   });
 }

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, own, put } from '../../api/object.ts';
-import { matchItems } from '../compare/list-items.ts';
-import { itemStep, type Owners } from '../compare/owners.ts';
+import { keyOf, matchItems, storedStep } from '../compare/list-items.ts';
+import type { Owners } from '../compare/owners.ts';
 import type { Rules } from '../compare/rules.ts';
 
 type Value = Json | undefined;
@@ -36,7 +36,7 @@ function heldMap(
   const held: JsonObject = {};
   const declared = Object.keys(desired ?? {});
   for (const key of new Set([...declared, ...Object.keys(live ?? {})])) {
-    const value = heldValue(own(desired, key), own(live, key), rules.at(key), owners?.at(`f:${key}`));
+    const value = heldValue(own(desired, key), own(live, key), rules.at(key), owners?.at(key));
     if (value !== undefined) put(held, key, value);
   }
   if (Object.keys(held).length > 0) return held;
@@ -46,10 +46,10 @@ function heldMap(
 function heldList(desired: Json[], live: Json[], rules: Rules, owners: Owners | undefined): Json[] {
   const keys = owners?.listKeys;
   const matches = keys ? matchItems(desired, live, keys, rules) : desired.map((_, i) => (i < live.length ? i : -1));
-  const ownersOf = (item: Json): Owners | undefined => keys && owners?.at(itemStep(item, keys));
+  const ownersOf = (item: Json): Owners | undefined => keys && owners?.at(storedStep(item, keys));
   // An item is named by its keys, so they go along even when we do not own them.
   const named = (held: Value, item: Json): Value =>
-    keys && isObject(held) ? { ...keysOf(item, keys), ...held } : held;
+    keys && isObject(held) ? { ...keyOf(item as JsonObject, keys), ...held } : held;
 
   // Where items are known by position alone, a gap would give an excluded item's place to the next.
   const lastEnforced = desired.findLastIndex((_, i) => !rules.at(i).ignored);
@@ -73,23 +73,19 @@ export function keepsExtraItem(rules: Rules, index: number, declaredLength: numb
   return rules.at(Math.max(index, declaredLength)).verdict === 'excluded';
 }
 
-function keysOf(item: Json, keys: readonly string[]): JsonObject {
-  return Object.fromEntries(Object.entries(item as JsonObject).filter(([key]) => keys.includes(key)));
-}
-
 function ourPart(live: Value, owners: Owners | undefined): Value {
   if (!owners || live === undefined) return live;
   if (!owners.ours) return undefined;
   if (owners.atomic) return live;
   if (isObject(live)) {
-    const parts = Object.entries(live).map(([key, value]) => [key, ourPart(value, owners.at(`f:${key}`))]);
+    const parts = Object.entries(live).map(([key, value]) => [key, ourPart(value, owners.at(key))]);
     return Object.fromEntries(parts.filter(([, value]) => value !== undefined));
   }
   const keys = owners.listKeys;
   if (!Array.isArray(live) || !keys) return live;
   return live.flatMap((item) => {
-    const part = ourPart(item, owners.at(itemStep(item, keys)));
+    const part = ourPart(item, owners.at(storedStep(item, keys)));
     if (part === undefined) return [];
-    return [isObject(part) ? { ...keysOf(item, keys), ...part } : part];
+    return [isObject(part) ? { ...keyOf(item as JsonObject, keys), ...part } : part];
   });
 }

@@ -19,22 +19,13 @@ import {
 import type { PatchOperation } from '../../kube/client.ts';
 import type { ObjectRef } from '../../kube/resource.ts';
 import type { Difference } from '../compare/compare.ts';
-import {
-  type FieldPath,
-  indexOfApplier,
-  indexOfPoster,
-  keyIn,
-  type Manager,
-  stepOf,
-  union,
-} from '../compare/owners.ts';
 import { type Path, toPointer } from '../compare/paths.ts';
 import { isOurManager, recordOf } from '../records/record.ts';
 import { type Content, contentOf, type Live } from '../snapshot.ts';
-import { isOnlyPosted, ownersOf, type Target } from '../target.ts';
+import { ownersOf, type Target } from '../target.ts';
 import { withAliases } from './aliases.ts';
 import { heldValue } from './held-value.ts';
-import { keepRewrites } from './places.ts';
+import { keepRewrites } from './kept-values.ts';
 
 // The requests that bring an object to its target. Each fails with a conflict if the object has changed since `live`.
 
@@ -75,7 +66,7 @@ export function replacement(target: Target, live: Live): Replacement {
   let carriesOthers = false;
   for (const field of target.exact ? [] : ['data', 'binaryData']) {
     const isTheirs = (key: string): boolean =>
-      !owners.at(`f:${field}`).at(`f:${key}`).ours &&
+      !owners.at(field).at(key).ours &&
       ![content.data, content.binaryData].some((map) => isObject(map) && Object.hasOwn(map, key));
     const theirs = Object.entries(isObject(existing[field]) ? existing[field] : {}).filter(([key]) => isTheirs(key));
     if (theirs.length === 0) continue;
@@ -104,106 +95,6 @@ export function objectOf(ref: ObjectRef, live: Live): KubeObject {
   }));
   Object.assign(object.metadata, { uid: live.uid, resourceVersion: live.resourceVersion, managedFields });
   return { ...object, apiVersion };
-}
-
-/**
- * An apply removes only what we alone own. This makes us the sole owner of what must go, so that the apply then
- * changes everything in one step; removing items first could leave the object invalid, or open, in between.
- */
-export function takeover(
-  apiVersion: string,
-  target: Target,
-  live: Live,
-  found: readonly Difference[],
-): PatchOperation[] {
-  const foreign = foreignRemovals(target, live, found);
-  if (foreign.length === 0) return [];
-  const sets = live.managers.map(({ fields }) => structuredClone(fields));
-  const ourIndex = indexOfApplier(live.managers, target.manager);
-  // Our first Apply entry decides what is ours from now on, even if the apply fails. So it starts with all that we posted.
-  const posted = isOnlyPosted(target, live) ? sets[indexOfPoster(live.managers, target.manager)] : undefined;
-  const ourSet = sets[ourIndex] ?? structuredClone(posted) ?? {};
-  const places = treeOf(foreign.map(({ fieldPath }) => fieldPath));
-  for (const set of sets) disown(set, places);
-  for (const { fieldPath } of foreign) claim(ourSet, fieldPath);
-  const operations = sets.flatMap((value, i): PatchOperation[] =>
-    sameJson(value, live.managers[i]?.fields)
-      ? []
-      : [{ op: 'add', path: `/metadata/managedFields/${i}/fieldsV1`, value }],
-  );
-  if (ourIndex < 0) {
-    const entry = { manager: target.manager, operation: 'Apply', apiVersion, fieldsType: 'FieldsV1', fieldsV1: ourSet };
-    const first = sets.length === 0;
-    operations.push({ op: 'add', path: `/metadata/managedFields${first ? '' : '/-'}`, value: first ? [entry] : entry });
-  }
-  return [unchangedSince(live), ...operations];
-}
-
-/**
- * Files every manager's fields under the version in which the object was read. The server converts an object to each
- * manager's version, and fails if a CRD without a conversion webhook has a field in this one that the other lacks.
- */
-export function moveManagers(live: Live): PatchOperation[] {
-  if (live.managers.every(({ apiVersion }) => apiVersion === live.apiVersion)) return [];
-  // An updater has an entry for each version. Of those that now fall together, the server would keep only the last.
-  const nameOf = ({ manager, operation, subresource }: Manager): string =>
-    JSON.stringify([manager, operation, subresource]);
-  const sets = new Map<string, JsonObject>();
-  for (const entry of live.managers) sets.set(nameOf(entry), union(sets.get(nameOf(entry)), entry.fields));
-  const moves = live.managers.flatMap((entry, i): PatchOperation[] => {
-    const [path, fields] = [`/metadata/managedFields/${i}`, sets.get(nameOf(entry)) ?? entry.fields];
-    const move: PatchOperation = { op: 'add', path: `${path}/apiVersion`, value: live.apiVersion };
-    return fields === entry.fields ? [move] : [move, { op: 'add', path: `${path}/fieldsV1`, value: fields }];
-  });
-  return [unchangedSince(live), ...moves];
-}
-
-export function needsTakeover(target: Target, live: Live, found: readonly Difference[]): boolean {
-  return foreignRemovals(target, live, found).length > 0;
-}
-
-function foreignRemovals(target: Target, live: Live, found: readonly Difference[]): Difference[] {
-  return withAliases(live, found).filter(
-    ({ kind, ours, others }) => kind === 'remove' && (!ours || others.length > 0 || isOnlyPosted(target, live)),
-  );
-}
-
-/** Field paths by their steps, so that a set is walked once for all of them. A path ends where no step follows. */
-type PathTree = Map<string, PathTree>;
-
-function treeOf(fieldPaths: readonly FieldPath[]): PathTree {
-  const tree: PathTree = new Map();
-  // The shortest come last, because a path includes every path below it.
-  for (const fieldPath of fieldPaths.toSorted((a, b) => b.length - a.length)) {
-    let place = tree;
-    for (const step of fieldPath) {
-      const below: PathTree = place.get(step) ?? new Map();
-      place.set(step, below);
-      place = below;
-    }
-    place.clear();
-  }
-  return tree;
-}
-
-/** True if that leaves nothing of a set that had parts. What is owned as one value has no parts to give up. */
-function disown(set: JsonObject, places: PathTree): boolean {
-  const keys = Object.keys(set);
-  const lost = keys.filter((key) => {
-    const below = places.get(stepOf(key));
-    return below && (below.size === 0 || disown(set[key] as JsonObject, below));
-  });
-  for (const key of lost) delete set[key];
-  return lost.length > 0 && lost.length === keys.length;
-}
-
-function claim(set: JsonObject, fieldPath: FieldPath): void {
-  let place = set;
-  for (const step of fieldPath) {
-    const key = keyIn(place, step);
-    place[key] ??= {};
-    place = place[key] as JsonObject;
-  }
 }
 
 /** Undoes the differences without an apply. Only ever sent as a dry run, to see what the server makes of the result. */

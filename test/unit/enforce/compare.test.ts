@@ -6,7 +6,8 @@ import { disagreement } from '../../../src/enforce/compare/disagreement.ts';
 import { formatPath } from '../../../src/enforce/compare/paths.ts';
 import { compilePolicies } from '../../../src/enforce/policy.ts';
 import { Seals } from '../../../src/enforce/records/seals.ts';
-import { takeover, update } from '../../../src/enforce/requests/requests.ts';
+import { takeover } from '../../../src/enforce/requests/managers.ts';
+import { update } from '../../../src/enforce/requests/requests.ts';
 import { Snapshots } from '../../../src/enforce/snapshot.ts';
 import { targetFor } from '../../../src/enforce/target.ts';
 

@@ -5,12 +5,14 @@ import { blamed } from '../../../src/controller/decide/apply/drift.ts';
 import { baselineFromUpdate, baselineOf, beyond } from '../../../src/enforce/compare/baseline.ts';
 import { possibleClashes } from '../../../src/enforce/compare/clashes.ts';
 import { differences } from '../../../src/enforce/compare/compare.ts';
+import { keyIn } from '../../../src/enforce/compare/field-sets.ts';
 import { matchItems } from '../../../src/enforce/compare/list-items.ts';
-import { keyIn, Owners } from '../../../src/enforce/compare/owners.ts';
+import { Owners } from '../../../src/enforce/compare/owners.ts';
 import { ANY } from '../../../src/enforce/compare/paths.ts';
 import { Rules } from '../../../src/enforce/compare/rules.ts';
 import { heldValue } from '../../../src/enforce/requests/held-value.ts';
-import { replacement, takeover, undoing } from '../../../src/enforce/requests/requests.ts';
+import { takeover } from '../../../src/enforce/requests/managers.ts';
+import { replacement, undoing } from '../../../src/enforce/requests/requests.ts';
 
 const SEARCHES = [
   ...['indexOf', 'includes', 'find', 'findIndex', 'some', 'every', 'filter', 'map'].map((name) => [
@@ -138,10 +140,10 @@ describe('the indexes give what a plain search gives', () => {
 
   test('for a key that Go escapes, also once it is deleted', () => {
     const set = { 'v:"\\u003c"': {} };
-    expect(keyIn(set, 'v:"<"')).toBe('v:"\\u003c"');
-    expect(Owners.of([applier('nco', set)], 'nco').at('v:"<"').ours).toBe(true);
+    expect(keyIn(set, { item: '<' })).toBe('v:"\\u003c"');
+    expect(Owners.of([applier('nco', set)], 'nco').at({ item: '<' }).ours).toBe(true);
     delete set['v:"\\u003c"'];
-    expect(keyIn(set, 'v:"<"')).toBe('v:"<"');
+    expect(keyIn(set, { item: '<' })).toBe('v:"<"');
   });
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { moveManagers } from '../../../src/enforce/requests/requests.ts';
+import { moveManagers } from '../../../src/enforce/requests/managers.ts';
 
 test("a manager's entries of two versions both get all of its fields, since the server keeps only one", () => {
   const entry = (manager, apiVersion, spec) => ({

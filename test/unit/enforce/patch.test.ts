@@ -1,10 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { Owners } from '../../../src/enforce/compare/owners.ts';
+import { isStoredAs } from '../../../src/enforce/compare/respelling.ts';
 import { declaredBy } from '../../../src/enforce/patch/fields.ts';
-import { isStoredAs } from '../../../src/enforce/patch/items.ts';
 import { lostRecordOn } from '../../../src/enforce/patch/lost-record.ts';
 import { marked } from '../../../src/enforce/patch/request.ts';
 import { revise } from '../../../src/enforce/patch/revise.ts';
+import { spare } from '../../../src/enforce/patch/sparing.ts';
 import { withoutOwnPatch } from '../../../src/enforce/patch/undo.ts';
 import { compilePolicies } from '../../../src/enforce/policy.ts';
 import { Seals } from '../../../src/enforce/records/seals.ts';
@@ -149,4 +150,14 @@ describe('a named item in a list without keys', () => {
     patch(content, undefined, { parts: patch(content, { logins: [sso] }, { lostRecord, owners }) });
     expect(content.logins).toEqual([{ name: 'ldap' }]);
   });
+});
+
+test("a patch on a port finds it in a managing template that leaves the port's protocol to its default", () => {
+  const port = { 'k:{"port":80,"protocol":"TCP"}': { '.': {}, 'f:port': {} } };
+  const managers = [{ manager: 'nco', operation: 'Apply', fields: { 'f:ports': port } }];
+  const content = object({ ports: [{ port: 80, protocol: 'TCP' }] });
+  const parts = patch(content, { ports: [{ port: 80, name: 'web' }] }, { owners: Owners.of(managers, '') });
+  const live = { uid: 'u', body: JSON.stringify({ ports: content.ports }), metadata: '{}', managers };
+  const rules = spare(object({ ports: [{ port: 80 }] }), live, [{ config: 'c', parts }], true);
+  expect(rules).toContainEqual({ pattern: ['ports', '0', 'name'], verdict: 'excluded' });
 });

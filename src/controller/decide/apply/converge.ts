@@ -8,7 +8,8 @@ import {
   joined,
 } from '../../../enforce/compare/baseline.ts';
 import { type Difference, differences, isVisible } from '../../../enforce/compare/compare.ts';
-import { needsTakeover, replacement } from '../../../enforce/requests/requests.ts';
+import { needsTakeover } from '../../../enforce/requests/managers.ts';
+import { replacement } from '../../../enforce/requests/requests.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
 import type { Target } from '../../../enforce/target.ts';
 import { ApiError } from '../../../kube/errors.ts';

@@ -1,5 +1,5 @@
+import { removeAt } from '../../../enforce/compare/places.ts';
 import { possibleDefaults, removeDefaults } from '../../../enforce/patch/defaults.ts';
-import { removeAt } from '../../../enforce/patch/places.ts';
 import { changesTo } from '../../../enforce/patch/request.ts';
 import type { Revised, Situation } from '../../../enforce/patch/revise.ts';
 import { contentOf } from '../../../enforce/snapshot.ts';

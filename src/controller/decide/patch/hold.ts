@@ -1,8 +1,7 @@
-import { isDropped } from '../../../enforce/compare/baseline.ts';
-import { baselineFromPatch } from '../../../enforce/patch/compare.ts';
+import { baselineFromPatch, isDropped } from '../../../enforce/compare/baseline.ts';
+import { type Place, placeId } from '../../../enforce/compare/places.ts';
 import { declaredBy } from '../../../enforce/patch/fields.ts';
 import type { Transition } from '../../../enforce/patch/ownership.ts';
-import { type Place, placeId } from '../../../enforce/patch/places.ts';
 import {
   firstExpiry,
   type HeldField,

@@ -1,6 +1,6 @@
-import { Owners } from '../../../enforce/compare/owners.ts';
+import { Owners, ownersAt } from '../../../enforce/compare/owners.ts';
+import { type Place, pathTo, valueAt } from '../../../enforce/compare/places.ts';
 import { declaredBy } from '../../../enforce/patch/fields.ts';
-import { ownersAt, type Place, pathTo, valueAt } from '../../../enforce/patch/places.ts';
 import {
   digestOfValue,
   type HeldField,

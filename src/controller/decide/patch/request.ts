@@ -1,7 +1,7 @@
 import { Owners } from '../../../enforce/compare/owners.ts';
+import { placeId } from '../../../enforce/compare/places.ts';
 import { lostRecordOn } from '../../../enforce/patch/lost-record.ts';
 import { appliersOf, handBack, type Transition } from '../../../enforce/patch/ownership.ts';
-import { placeId } from '../../../enforce/patch/places.ts';
 import {
   type HeldField,
   hasExpired,

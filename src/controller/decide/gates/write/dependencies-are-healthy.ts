@@ -1,6 +1,6 @@
 import { Owners } from '../../../../enforce/compare/owners.ts';
+import { placeId } from '../../../../enforce/compare/places.ts';
 import { declaredBy } from '../../../../enforce/patch/fields.ts';
-import { placeId } from '../../../../enforce/patch/places.ts';
 import { patches } from '../../../../enforce/policy.ts';
 import { onlyDropsSubjects } from '../../../../enforce/prune/access.ts';
 import { isOurCreation } from '../../../../enforce/records/record.ts';
