@@ -1,5 +1,6 @@
 import type { Model } from '../../controller/model/model.ts';
 import type { Outcome, State } from '../../controller/model/outcome.ts';
+import { isPatchEntry } from '../../controller/model/patches.ts';
 import type { Claim, ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
 import { secretsIn, shownRef } from '../../controller/model/secrets.ts';
 import { redact } from '../../enforce/secrets.ts';
@@ -75,7 +76,7 @@ export function findingsOfUnplaced({ trouble, inputs, config }: Pair): ObjectFin
 
 function nameOf(entry: Entry, as?: Claim['resource']): Omit<ObjectFinding, keyof CheckVerdict> {
   const { resource, namespace, name } = shownRef(entry, as);
-  const patch = entry.kind.patchedBy ? true : undefined;
+  const patch = isPatchEntry(entry) ? true : undefined;
   return { apiVersion: resource.apiVersion, kind: resource.kind, namespace, name, patch };
 }
 

@@ -1,5 +1,6 @@
 import { groupKind, type StringMap } from '../../api/object.ts';
 import { disposalFor } from '../../controller/decide/prune/disposal.ts';
+import { isPatchEntry } from '../../controller/model/patches.ts';
 import { type ConfigState, type Entry, nameOfConfig } from '../../controller/model/rows.ts';
 import { secretsAround, shownRef } from '../../controller/model/secrets.ts';
 import { redact } from '../../enforce/secrets.ts';
@@ -70,7 +71,7 @@ function ofChange({ job: { entry, resource }, config, source, verb, before, afte
     config: config.key,
     source: source && secrets.length > 0 ? redact(source, secrets) : source,
     labels: config.sources.collections[0].objects.get(source ?? '')?.metadata.labels,
-    isPatch: entry.kind.patchedBy !== undefined,
+    isPatch: isPatchEntry(entry),
     losesData: verb === 'delete' && HOLDS_DATA.has(entry.kind.name),
     before,
     after,
@@ -117,7 +118,7 @@ function about(entry: Entry, { key }: ConfigState): Omit<PreviewAction, 'verb'> 
     ref: shownRef(entry),
     config: key,
     source: entry.record?.source,
-    isPatch: entry.kind.patchedBy !== undefined,
+    isPatch: isPatchEntry(entry),
   };
 }
 

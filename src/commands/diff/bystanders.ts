@@ -2,6 +2,7 @@ import { isConfigKind } from '../../api/kinds.ts';
 import { type Json, sameJson } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
 import type { Model } from '../../controller/model/model.ts';
+import { isPatchEntry } from '../../controller/model/patches.ts';
 import { type Claim, type Entry, nameOfConfig } from '../../controller/model/rows.ts';
 import type { Policy } from '../../enforce/policy.ts';
 import { CRDS, crdName } from '../../kube/resource.ts';
@@ -65,7 +66,7 @@ export class Bystanders {
     const { entry, resource } = claim;
     const { kind, live, claims } = entry;
     const matters = entry.isNamespace || resource.kind === CRDS.kind || isConfigKind(resource.kind) || kind.isSource;
-    if (matters || kind.patchedBy || live || claims.length > 1) return false;
+    if (matters || isPatchEntry(entry) || live || claims.length > 1) return false;
     return this.#stayingTemplate(claim) !== undefined && !this.#involved.has(entry.identity);
   }
 

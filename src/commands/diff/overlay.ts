@@ -1,4 +1,5 @@
 import type { KubeObject } from '../../api/object.ts';
+import { isPatchEntry } from '../../controller/model/patches.ts';
 import type { Entry } from '../../controller/model/rows.ts';
 import { Pool } from '../../enforce/pool.ts';
 import type { Live } from '../../enforce/snapshot.ts';
@@ -77,7 +78,7 @@ export class Overlay {
     const hasValues =
       !writer || writer.claims.some(({ desired }) => placeholders.areIn(desired.body + desired.metadata));
     const object = hasValues ? placeholders.substitute(given, (text) => placeholders.shown(text)) : given;
-    const isEcho = writer !== undefined && !writer.kind.patchedBy && !writer.kind.isSource;
+    const isEcho = writer !== undefined && !isPatchEntry(writer) && !writer.kind.isSource;
     const stored = { resourceVersion, object };
     this.#store({ resource, namespace, name }, stored);
     if (this.#recent.push({ resource, stored, writer: hasValues ? undefined : writer }) === 1)

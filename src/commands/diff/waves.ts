@@ -1,6 +1,7 @@
 import { sameJson } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
 import type { Model } from '../../controller/model/model.ts';
+import { isPatchTable } from '../../controller/model/patches.ts';
 import { compilePlan } from '../../controller/model/plan.ts';
 import { revisionOf } from '../../controller/model/revision-specs.ts';
 import { type ConfigState, type Entry, nameOfConfig } from '../../controller/model/rows.ts';
@@ -30,7 +31,7 @@ export function wavesAfter(model: Model, before: readonly Config[]): WaveOf {
     if (!division) return undefined;
     const { names, places, lacksSources } = division;
     // A shared object changes with the last of its sources.
-    const sharers = kind.patchedBy ? [] : claims.filter(({ pair }) => pair.config === config);
+    const sharers = isPatchTable(kind) ? [] : claims.filter(({ pair }) => pair.config === config);
     const last = sharers.reduce(
       (at, { pair }) => Math.max(at, places.get(pair.source) ?? -1),
       places.get(source) ?? -1,

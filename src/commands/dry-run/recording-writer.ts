@@ -2,7 +2,7 @@ import { RETAINED_LABEL } from '../../api/markers.ts';
 import { type KubeObject, sameJson } from '../../api/object.ts';
 import type { Job, Update } from '../../controller/decide/step.ts';
 import { refOf, type Writer } from '../../controller/execute/writer.ts';
-import { patchParts } from '../../controller/model/patches.ts';
+import { recordedParts } from '../../controller/model/recorded.ts';
 import type { ConfigState, Entry } from '../../controller/model/rows.ts';
 import type { Difference } from '../../enforce/compare/compare.ts';
 import { recordOf } from '../../enforce/records/record.ts';
@@ -136,7 +136,7 @@ export class RecordingWriter implements Writer {
 
   #record(job: Job, verb: Change['verb'], before: Live | undefined, object: KubeObject | undefined): void {
     const { entry, config } = job;
-    const recorded = entry.kind.patchedBy ? patchParts(entry)[0] : entry.record;
+    const recorded = recordedParts(entry)[0];
     const source = entry.claims.find(({ pair }) => pair.config === config)?.pair.source ?? recorded?.source;
     // As `before` is, the result is kept without its status, unless that is written with the rest.
     const keepsStatus = !before || (object?.status !== undefined && 'status' in contentOf(before));

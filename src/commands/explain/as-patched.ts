@@ -1,4 +1,4 @@
-import { patchParts } from '../../controller/model/patches.ts';
+import { recordedParts } from '../../controller/model/recorded.ts';
 import type { Claim } from '../../controller/model/rows.ts';
 import { secretsAround } from '../../controller/model/secrets.ts';
 import { differenceAt } from '../../enforce/compare/compare.ts';
@@ -53,7 +53,7 @@ export function explainPatch(finding: Examined): PatchAccount {
   const read = new Set(interests.map(({ source }) => source));
   return {
     interests,
-    unread: patchParts(entry).filter(({ source }) => !read.has(source)).length,
+    unread: recordedParts(entry).filter(({ source }) => !read.has(source)).length,
     differs: described(lacking),
     culprits: lacking.flatMap((field) => differenceAt({ content, owners }, field)?.others ?? []),
   };

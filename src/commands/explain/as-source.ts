@@ -5,6 +5,7 @@ import { outcomeOfError } from '../../controller/decide/errors.ts';
 import { describePause, pauseOnSource } from '../../controller/decide/pauses.ts';
 import type { Model } from '../../controller/model/model.ts';
 import { withholdsBindings } from '../../controller/model/pairs.ts';
+import { isPatchEntry } from '../../controller/model/patches.ts';
 import { lostRevision, planFor } from '../../controller/model/revisions.ts';
 import type { ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
 import { failedCollection } from '../../controller/model/sources.ts';
@@ -47,7 +48,7 @@ export function explainSource(examination: Examination): SourceInConfig[] {
     const pause = pauseOnSource(model, config, sourceKey(target.entry));
     const row = (entry: Entry, outcome = entry.unwanted?.outcome): RenderedObject[] => {
       const finding = findings.get(entry);
-      const patch = entry.kind.patchedBy ? true : undefined;
+      const patch = isPatchEntry(entry) ? true : undefined;
       return finding ? [{ ...nameOf(finding), patch, ...standingOf(finding, config, outcome) }] : [];
     };
     return {

@@ -2,7 +2,7 @@ import { InputError } from '../../api/errors.ts';
 import type { KubeObject } from '../../api/object.ts';
 import type { Job, Update } from '../../controller/decide/step.ts';
 import type { Outcome } from '../../controller/model/outcome.ts';
-import { unclaimedParts } from '../../controller/model/patches.ts';
+import { isPatchEntry, unclaimedParts } from '../../controller/model/patches.ts';
 import type { PlanSettings } from '../../controller/model/plan.ts';
 import type { Claim, ConfigState, Entry } from '../../controller/model/rows.ts';
 import type { Difference } from '../../enforce/compare/compare.ts';
@@ -109,9 +109,10 @@ export async function examine(target: ObjectRef, options: ExamineOptions): Promi
 }
 
 function leftoversIn(entry: Entry): Mark[] {
-  const config = entry.kind.patchedBy;
-  if (config)
+  if (isPatchEntry(entry)) {
+    const config = entry.kind.patchedBy;
     return unclaimedParts(entry).map(({ source, unwantedSince }) => ({ config, source, unwantedSince, patch: true }));
+  }
   const record = entry.unwanted && recordIn(entry);
   return record ? [record] : [];
 }

@@ -1,6 +1,7 @@
 import { MANAGED_LABEL } from '../../api/markers.ts';
 import type { KubeObject } from '../../api/object.ts';
 import type { WatchState } from '../../controller/model/known.ts';
+import { isPatchTable } from '../../controller/model/patches.ts';
 import type { Collection, Entry, ManagedKind, SourceSet } from '../../controller/model/rows.ts';
 import type { ObserverContext } from '../../controller/observe/context.ts';
 import { patchMarker } from '../../enforce/patch/record.ts';
@@ -79,7 +80,7 @@ export class Feed {
     const { model, client } = this.#context;
     const list = async (kind: ManagedKind, resource: Resource): Promise<void> => {
       if (!resource.namespaced || !serves(resource, 'list')) return;
-      const labelSelector = `${kind.patchedBy ? patchMarker(kind.patchedBy) : MANAGED_LABEL}=true`;
+      const labelSelector = `${isPatchTable(kind) ? patchMarker(kind.patchedBy) : MANAGED_LABEL}=true`;
       await client.list(resource, { namespace, labelSelector }, (object) =>
         this.#put(model.kinds.entryOf(kind, namespace, object.metadata.name), object),
       );

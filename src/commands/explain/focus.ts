@@ -2,7 +2,13 @@ import { groupKind } from '../../api/object.ts';
 import { placeOf } from '../../controller/decide/claimants.ts';
 import type { Urgency } from '../../controller/model/events.ts';
 import { Model } from '../../controller/model/model.ts';
-import { isPatchEntry, type PatchEntry, patchParts, unclaimedParts } from '../../controller/model/patches.ts';
+import {
+  isPatchEntry,
+  isPatchTable,
+  type PatchEntry,
+  patchParts,
+  unclaimedParts,
+} from '../../controller/model/patches.ts';
 import { templatesInUse } from '../../controller/model/revisions.ts';
 import type { Claim, ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
 import { type ObjectRecord, recordOf } from '../../enforce/records/record.ts';
@@ -59,7 +65,7 @@ export class Focus {
   leftovers(config: ConfigState): Entry[] {
     const key = sourceKey(this.#target);
     return [...config.unwanted].filter((entry) => {
-      if (entry.kind.patchedBy) return unclaimedParts(entry).some(({ source }) => source === key);
+      if (isPatchEntry(entry)) return unclaimedParts(entry).some(({ source }) => source === key);
       const record = recordIn(entry);
       return record?.config === config.key && record.source === key;
     });
@@ -144,7 +150,7 @@ export class Focus {
       .filter((entry) => {
         const named = sourcesNaming(config, entry);
         // Reading each object that is most likely another source's would make the cost depend on those.
-        const isLikelyAnothers = staysHome && entry.namespace !== '' && !entry.kind.patchedBy;
+        const isLikelyAnothers = staysHome && entry.namespace !== '' && !isPatchEntry(entry);
         return named.length === 0 ? !isLikelyAnothers : named.includes(source);
       });
   }
@@ -152,7 +158,7 @@ export class Focus {
 
 /** A managed object's. A patch has another kind of record. */
 export function recordIn({ kind, ownership }: Pick<Entry, 'kind' | 'ownership'>): ObjectRecord | undefined {
-  return ownership && !kind.patchedBy ? recordOf(ownership) : undefined;
+  return ownership && !isPatchTable(kind) ? recordOf(ownership) : undefined;
 }
 
 function dependenciesOf({ pair, policy: { after } }: Claim): Entry[] {

@@ -1,6 +1,7 @@
 import { readInterventions } from '../../api/interventions.ts';
 import { sameJson } from '../../api/object.ts';
 import type { Outcome } from '../../controller/model/outcome.ts';
+import { isPatchTable } from '../../controller/model/patches.ts';
 import type { ConfigState } from '../../controller/model/rows.ts';
 import { shownRef } from '../../controller/model/secrets.ts';
 import { contentOf } from '../../enforce/snapshot.ts';
@@ -76,7 +77,7 @@ function isApproved({ live, leftovers }: Examined, { object }: ConfigState): boo
 }
 
 function decided(finding: Examined, config: ConfigState, outcome: Outcome | undefined): Standing {
-  const isPatch = finding.kind.patchedBy !== undefined;
+  const isPatch = isPatchTable(finding.kind);
   if (isPatch && !outcome && finding.change) return standing('Pending', 'the operator has yet to withdraw the patch');
   const change = visibleChange(finding);
   const lack = outcome && lackOfRights(outcome.message, config);

@@ -1,5 +1,6 @@
 import type { Config } from '../../api/spec.ts';
-import { type Entry, nameOfConfig } from '../../controller/model/rows.ts';
+import { recordedConfigs } from '../../controller/model/recorded.ts';
+import { nameOfConfig } from '../../controller/model/rows.ts';
 import { summarise } from '../../controller/report/summary.ts';
 import type { Client } from '../../kube/client.ts';
 import { scopeFromEnvironment } from '../../select/scope.ts';
@@ -55,15 +56,11 @@ export async function* listUnmarked({ configs, hiding, client, onGap }: Unmarked
     ];
     if (blind[0]) onGap(`objects of ${key} that have no markers may be missing, since ${blind[0].message}`);
     for (const pair of config.pairs.values()) {
-      const unmarked = pair.claims.filter(({ entry }) => !isMarkedFor(key, entry));
+      const unmarked = pair.claims.filter(({ entry }) => !recordedConfigs(entry).includes(key));
       const isNew = (object: ObjectFinding): boolean => listed.size < listed.add(keyOfObject(object)).size;
       yield [...unmarked.map((claim) => findingOf(model, claim, reported)), ...findingsOfUnplaced(pair)]
         .filter(isNew)
         .map(({ result: _, ...object }) => ({ ...object, config: key, source: pair.source }));
     }
   }
-}
-
-function isMarkedFor(config: string, { kind, ownership, record }: Entry): boolean {
-  return kind.patchedBy ? ownership !== undefined : [record?.config, ...(record?.shared ?? [])].includes(config);
 }

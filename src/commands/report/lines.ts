@@ -1,6 +1,6 @@
 import type { Config } from '../../api/spec.ts';
 import type { Model } from '../../controller/model/model.ts';
-import { unclaimedParts } from '../../controller/model/patches.ts';
+import { unwantedParts } from '../../controller/model/recorded.ts';
 import { type ConfigState, type Entry, nameOfConfig, type Pair } from '../../controller/model/rows.ts';
 import { summarise } from '../../controller/report/summary.ts';
 import { describeRenderError } from '../../controller/report/verdict.ts';
@@ -110,7 +110,7 @@ function verdictOnFormer(config: ConfigState, source: string): CheckVerdict {
 function leftoversOf({ unwanted }: ConfigState): Map<string, Entry[]> {
   const bySource = new Map<string, Entry[]>();
   for (const entry of unwanted) {
-    const source = (entry.kind.patchedBy ? unclaimedParts(entry)[0] : entry.record)?.source ?? '';
+    const source = unwantedParts(entry)[0]?.source ?? '';
     const entries = bySource.get(source) ?? [];
     bySource.set(source, entries);
     entries.push(entry);

@@ -5,6 +5,7 @@ import type { ObjectFilter } from '../../template/reach.ts';
 import { configTopic, known, type Maybe, renderingsTopic, type Unknown, unknown } from '../model/known.ts';
 import type { ModelView } from '../model/model.ts';
 import { isOnlyRejected, withholdsBindings } from '../model/pairs.ts';
+import { isPatchTable } from '../model/patches.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
 import { lostRevision, type Revision, templatesInUse } from '../model/revisions.ts';
 import type { Pair } from '../model/rows.ts';
@@ -23,7 +24,7 @@ type Spot = ObjectFilter & { readonly isPatch?: boolean };
 type HidesClaim = (failing: Pair) => boolean;
 
 export function placeOf({ kind, namespace, name }: Entry): Spot {
-  return { kind: kind.resource.kind, namespace, name, isPatch: kind.patchedBy !== undefined };
+  return { kind: kind.resource.kind, namespace, name, isPatch: isPatchTable(kind) };
 }
 
 /** The sources for which these templates could render an object in this place. */

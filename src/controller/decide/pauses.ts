@@ -2,6 +2,8 @@ import { formatTime, type Pause } from '../../api/interventions.ts';
 import { INTERVENTIONS_TOPIC, sourceNamed, sourceTarget } from '../model/interventions.ts';
 import type { ModelView } from '../model/model.ts';
 import type { Outcome } from '../model/outcome.ts';
+import { isPatchEntry } from '../model/patches.ts';
+import { recordedConfigs } from '../model/recorded.ts';
 import { templatesInUse } from '../model/revisions.ts';
 import { type Claim, type ConfigState, type Entry, writes } from '../model/rows.ts';
 import { placeOf, sourcesReaching } from './claimants.ts';
@@ -30,11 +32,11 @@ export function pauseOnObject(model: ModelView, entry: Entry): Pause | undefined
 }
 
 function writersOf(model: ModelView, entry: Entry): (ConfigState | undefined)[] {
-  const { kind, claims, unwanted, ownership } = entry;
-  if (kind.patchedBy) return claims.length > 0 || ownership ? [model.configs.get(kind.patchedBy)] : [];
-  const { record } = entry;
-  const named = record ? [record.config, ...(record.shared ?? [])].map((key) => model.configs.get(key)) : [];
-  return [...claims.filter(writes).map(({ pair }) => pair.config), unwanted?.config, ...named];
+  const { claims, unwanted } = entry;
+  const named = recordedConfigs(entry).map((key) => model.configs.get(key));
+  // A patch that is unwanted without a record was never written, as far as is known.
+  const pruner = isPatchEntry(entry) ? undefined : unwanted?.config;
+  return [...claims.filter(writes).map(({ pair }) => pair.config), pruner, ...named];
 }
 
 /** Cached for one decision, in which thousands of claims may ask about one object. */

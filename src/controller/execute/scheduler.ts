@@ -7,6 +7,7 @@ import type { Urgency } from '../model/events.ts';
 import { isListing } from '../model/kinds.ts';
 import { namespaceTopic } from '../model/known.ts';
 import { type Outcome, QUEUED } from '../model/outcome.ts';
+import { isPatchTable } from '../model/patches.ts';
 import type { Entry } from '../model/rows.ts';
 import { execute } from './executor.ts';
 import { GroupedBackoff } from './grouped-backoff.ts';
@@ -33,7 +34,7 @@ function weigh({ claims }: Entry): number {
  * differ.
  */
 function isSuspect({ baseline, ownership, live, claims, activity, kind }: Entry): boolean {
-  const isUncompared = baseline === undefined && claims.length > 0 && !activity.retry && !kind.patchedBy;
+  const isUncompared = baseline === undefined && claims.length > 0 && !activity.retry && !isPatchTable(kind);
   return isUncompared && ownership !== undefined && live !== undefined && isEditedByOthers(live);
 }
 

@@ -10,7 +10,8 @@ import { backlogTopic } from './known.ts';
 import { Leftovers } from './leftovers.ts';
 import type { Model } from './model.ts';
 import { type Outcome, QUEUED, sameOutcome } from './outcome.ts';
-import { isPatchEntry, type PatchEntry, patchParts, unclaimedParts, withoutEndedDelays } from './patches.ts';
+import { isPatchEntry, type PatchEntry, unclaimedParts, withoutEndedDelays } from './patches.ts';
+import { recordedParts } from './recorded.ts';
 import { type Claim, type ConfigState, type Entry, type Pair, type SelfLookup, type Unwanted, writes } from './rows.ts';
 import { crdsOf } from './source-sets.ts';
 
@@ -36,8 +37,7 @@ function isWaitingToBePruned(entry: Entry, { state }: Outcome): boolean {
 }
 
 function hasDelayBegun(entry: Entry): boolean {
-  const waits = entry.kind.patchedBy ? patchParts(entry) : [entry.record];
-  return waits.some((each) => each?.unwantedSince !== undefined);
+  return recordedParts(entry).some(({ unwantedSince }) => unwantedSince !== undefined);
 }
 
 /** The table of who wants each object, and of who answers for the objects that nobody wants. */
@@ -170,7 +170,7 @@ export class Claims {
 
   #setClaims(entry: Entry, claims: readonly Claim[], urgency: Urgency, lastClaim?: Unwanted['lastClaim']): void {
     edit(entry).claims = claims;
-    if (entry.kind.patchedBy) {
+    if (isPatchEntry(entry)) {
       edit(entry).ownership = withoutEndedDelays(entry);
       if (entry.unwanted && lastClaim) edit(entry.unwanted).since = this.#model.clock.elapsed();
     }
@@ -225,7 +225,7 @@ export class Claims {
 
   /** It is wanted again, or was until now, so any delay starts afresh. */
   #resetDelay(entry: Entry): void {
-    if (!entry.ownership || entry.kind.patchedBy || !hasDelayBegun(entry)) return;
+    if (!entry.ownership || isPatchEntry(entry) || !hasDelayBegun(entry)) return;
     const record = encodeRecord({ ...recordOf(entry.ownership), unwantedSince: undefined, retained: undefined });
     this.#model.objects.setRecord(entry, record);
   }

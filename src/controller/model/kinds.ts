@@ -5,7 +5,7 @@ import type { Resource } from '../../kube/resource.ts';
 import { edit } from './edit.ts';
 import { isComplete, isStarting, known, type Maybe, STARTING, unwatched, type WatchState } from './known.ts';
 import type { Model } from './model.ts';
-import { isPatchTable, type PatchTable } from './patches.ts';
+import { isPatchEntry, isPatchTable, type PatchTable } from './patches.ts';
 import { Entry, type ManagedKind } from './rows.ts';
 
 /** All configs share the table of a kind's managed objects, which has the kind's name. Each has its own for patches. */
@@ -176,7 +176,7 @@ export class Kinds {
   }
 
   #index(entry: Entry): void {
-    const index = entry.kind.patchedBy ? undefined : this.#byNamespace;
+    const index = isPatchEntry(entry) ? undefined : this.#byNamespace;
     index?.set(entry.namespace, (index.get(entry.namespace) ?? new Set<Entry>()).add(entry));
   }
 

@@ -1,7 +1,8 @@
 import type { Policy } from '../../enforce/policy.ts';
-import { unclaimedParts } from './patches.ts';
+import { isPatchEntry } from './patches.ts';
+import { unwantedParts } from './recorded.ts';
 import { planFor } from './revisions.ts';
-import type { ConfigState, Entry, Unwanted } from './rows.ts';
+import type { ConfigState, Unwanted } from './rows.ts';
 
 /** Each config's unwanted objects, by their source. It is built for a config when its order of pruning first matters. */
 export class Leftovers {
@@ -19,7 +20,7 @@ export class Leftovers {
   add(unwanted: Unwanted): void {
     const index = unwanted.config && this.#bySource.get(unwanted.config);
     if (!index) return;
-    const sources = sourcesOf(unwanted.entry);
+    const sources = unwantedParts(unwanted.entry).map(({ source }) => source);
     this.#sources.set(unwanted, sources);
     for (const source of sources) index.set(source, (index.get(source) ?? new Set<Unwanted>()).add(unwanted));
   }
@@ -33,17 +34,12 @@ export class Leftovers {
   }
 }
 
-function sourcesOf(entry: Entry): string[] {
-  if (entry.kind.patchedBy) return unclaimedParts(entry).map(({ source }) => source);
-  return entry.record ? [entry.record.source] : [];
-}
-
 /** The template that rendered the object. After a restart, one that has been removed from the config is not known. */
 export function formerPolicy({ entry, config, lastClaim }: Unwanted, source: string): Policy | undefined {
   if (!config) return undefined;
   if (lastClaim?.config === config.key) return lastClaim.policy;
   const policies = planFor(config, source).templates.map(({ policy }) => policy);
-  if (entry.kind.patchedBy) {
+  if (isPatchEntry(entry)) {
     // A patch's record does not name its template.
     const patching = policies.filter(({ mode }) => mode === 'Patch');
     return patching.length === 1 ? patching[0] : undefined;

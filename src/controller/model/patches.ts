@@ -18,19 +18,19 @@ export function isPatchEntry(entry: Entry): entry is PatchEntry {
   return isPatchTable(entry.kind);
 }
 
-export function patchParts({ ownership }: Entry): readonly PatchPart[] {
+export function patchParts({ ownership }: PatchEntry): readonly PatchPart[] {
   return ownership ? patchRecordOf(ownership).parts : [];
 }
 
 /** The parts of a patch that their source no longer renders. */
-export function unclaimedParts(entry: Entry): PatchPart[] {
+export function unclaimedParts(entry: PatchEntry): PatchPart[] {
   const claimed = new Set(entry.claims.map(({ pair }) => pair.source));
   const { sourcesInView } = entry.activity;
   return patchParts(entry).filter(({ source }) => !claimed.has(source) && (sourcesInView?.has(source) ?? true));
 }
 
 /** The record without the delay of any part that is wanted again. */
-export function withoutEndedDelays(entry: Entry): Ownership | undefined {
+export function withoutEndedDelays(entry: PatchEntry): Ownership | undefined {
   const { ownership } = entry;
   if (!ownership || !patchParts(entry).some(({ unwantedSince }) => unwantedSince)) return ownership;
   const unclaimed = new Set(unclaimedParts(entry).map(({ source }) => source));

@@ -1,6 +1,6 @@
 import { commonSelectorOf } from '../../select/selector-text.ts';
-import { patchParts } from './patches.ts';
 import type { CompiledTemplate, Plan } from './plan.ts';
+import { recordedParts } from './recorded.ts';
 import type { ConfigState, Entry, SourceQuery } from './rows.ts';
 
 // While an edit rolls out in waves, `config.plan` is only the newest spec. These say which one holds for a source.
@@ -61,6 +61,6 @@ export function lostRevision({ revisions, sources }: ConfigState, source?: strin
 export function userFor(config: ConfigState, entry: Entry): string | undefined {
   if (!config.revisions) return config.plan.user;
   const oldest = config.revisions.inUse.find(({ plan }) => entry.claims.some(({ pair }) => pair.plan === plan));
-  const source = oldest ? undefined : (entry.kind.patchedBy ? patchParts(entry)[0] : entry.record)?.source;
+  const source = oldest ? undefined : recordedParts(entry)[0]?.source;
   return (oldest?.plan ?? (source === undefined ? config.plan : planFor(config, source))).user;
 }

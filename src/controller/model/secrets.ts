@@ -4,6 +4,7 @@ import { Pool } from '../../enforce/pool.ts';
 import { maskNames, redact, secretValues, spellingsOf } from '../../enforce/secrets.ts';
 import { contentOf, type Live } from '../../enforce/snapshot.ts';
 import type { ObjectRef, Resource } from '../../kube/resource.ts';
+import { isPatchEntry } from './patches.ts';
 import type { Entry, Input, Pair } from './rows.ts';
 import { wholeOf } from './source-sets.ts';
 
@@ -43,7 +44,7 @@ export function derivedInput(derived: readonly string[]): Input {
 /** The object as the status, the log, Events and commands may name it. `live` is for one that has just gone. */
 export function shownRef(entry: Entry, resource?: Resource, live: Live | undefined = entry.live): ObjectRef {
   const ref = entry.refAs(resource);
-  if (entry.kind.patchedBy) {
+  if (isPatchEntry(entry)) {
     // A patch does not mark its target as having names that stem from a Secret, so the claims are asked.
     const derived = entry.claims.flatMap(({ pair }) => pair.inputs.filter((input) => input instanceof DerivedSecrets));
     const secrets = secretsIn(derived);

@@ -3,6 +3,7 @@ import { mayHaveCrd } from '../../api/object.ts';
 import type { Resource } from '../../kube/resource.ts';
 import { Watch, type WatchSink } from '../../kube/watch.ts';
 import { STARTING } from '../model/known.ts';
+import { isPatchTable } from '../model/patches.ts';
 import type { ManagedKind } from '../model/rows.ts';
 import { type ObserverContext, stateOf } from './context.ts';
 import { Stops } from './stops.ts';
@@ -12,7 +13,7 @@ export function watchManagedKinds(context: ObserverContext): void {
   const { model } = context;
   const stops = new Stops<ManagedKind>(context.signal);
   model.events.on('kindAdded', (kind) => {
-    if (kind.patchedBy) return;
+    if (isPatchTable(kind)) return;
     const signal = stops.begin(kind);
     for (const namespace of kind.watches.keys()) watchKind({ ...context, signal }, kind, namespace);
   });

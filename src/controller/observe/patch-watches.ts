@@ -4,6 +4,7 @@ import { patchMarker } from '../../enforce/patch/record.ts';
 import type { Resource } from '../../kube/resource.ts';
 import { Watch, type WatchSink } from '../../kube/watch.ts';
 import { STARTING } from '../model/known.ts';
+import { isPatchTable } from '../model/patches.ts';
 import type { ManagedKind } from '../model/rows.ts';
 import { type ObserverContext, stateOf } from './context.ts';
 import { Stops } from './stops.ts';
@@ -13,7 +14,7 @@ export function watchPatchedKinds(context: ObserverContext): void {
   const stops = new Stops<PatchWatch>(context.signal);
   const watches = new Map<string, PatchWatch>();
   context.model.events.on('kindAdded', (table) => {
-    if (!table.patchedBy) return;
+    if (!isPatchTable(table)) return;
     const key = `${table.type} ${table.resource.apiVersion}`;
     const watch = watches.get(key) ?? new PatchWatch(context, table.resource, stops);
     watches.set(key, watch);

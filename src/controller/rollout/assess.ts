@@ -2,7 +2,7 @@ import { describeRef } from '../../kube/resource.ts';
 import type { ModelView } from '../model/model.ts';
 import { isWritten, type State } from '../model/outcome.ts';
 import { isOnlyRejected } from '../model/pairs.ts';
-import { patchParts, unclaimedParts } from '../model/patches.ts';
+import { isPatchEntry, patchParts, unclaimedParts } from '../model/patches.ts';
 import { isCurrent } from '../model/plan.ts';
 import { membersOf, type ReachedWave } from '../model/progress.ts';
 import { lostRevision } from '../model/revisions.ts';
@@ -152,8 +152,7 @@ function isConflictOutdated({ outcome, entry }: Claim): boolean {
 
 /** Two sources patch one field, and one of them is not reached yet. That ends by itself when it is. */
 function conflictsWithEarlierRevision({ outcome, entry, pair }: Claim): boolean {
-  const isPatchConflict = outcome.reason === 'Conflict' && entry.kind.patchedBy !== undefined;
-  if (!isPatchConflict) return false;
+  if (outcome.reason !== 'Conflict' || !isPatchEntry(entry)) return false;
   const isLost = patchParts(entry).some(({ source }) => lostRevision(pair.config, source));
   return isLost || entry.claims.some((other) => other.pair.plan !== pair.plan);
 }
@@ -178,7 +177,7 @@ function obstaclesToPruning(config: ConfigState): Map<string, Obstacle> {
 
 function sourcesOf(unwanted: Unwanted): string[] {
   const { entry } = unwanted;
-  if (entry.kind.patchedBy) return unclaimedParts(entry).map(({ source }) => source);
+  if (isPatchEntry(entry)) return unclaimedParts(entry).map(({ source }) => source);
   const source = recordedSources.get(unwanted) ?? entry.record?.source;
   recordedSources.set(unwanted, source);
   return source === undefined ? [] : [source];

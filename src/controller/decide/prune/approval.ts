@@ -1,4 +1,5 @@
 import { digest } from '../../../enforce/records/digest.ts';
+import { isPatchTable } from '../../model/patches.ts';
 import type { Candidate } from './candidate.ts';
 
 /**
@@ -13,5 +14,5 @@ export function approvalToken(uid: string, unwantedSince: string, patchedFor?: s
 export function isApproved({ model, config, entry: { live, kind }, record }: Candidate): boolean {
   const approved = model.interventions.approvedBy(config);
   if (!approved || !live || record.unwantedSince === undefined) return false;
-  return approved.has(approvalToken(live.uid, record.unwantedSince, kind.patchedBy ? record.source : undefined));
+  return approved.has(approvalToken(live.uid, record.unwantedSince, isPatchTable(kind) ? record.source : undefined));
 }

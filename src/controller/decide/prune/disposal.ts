@@ -5,6 +5,7 @@ import type { Disposal, DisposalInput } from '../../../enforce/prune/disposal.ts
 import { disposalOf } from '../../../enforce/prune/disposal.ts';
 import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import { recordOf } from '../../../enforce/records/record.ts';
+import { isPatchEntry } from '../../model/patches.ts';
 import type { CompiledTemplate } from '../../model/plan.ts';
 import { planFor } from '../../model/revisions.ts';
 import type { Claim, Unwanted } from '../../model/rows.ts';
@@ -29,7 +30,7 @@ export function disposalInputFor(
   unwanted: Pruner | undefined = entry.unwanted,
 ): DisposalInput | undefined {
   const ownership = entry.lastOwnership;
-  if (!unwanted || !ownership || entry.kind.patchedBy) return undefined;
+  if (!unwanted || !ownership || isPatchEntry(entry)) return undefined;
   const { config } = unwanted;
   const record = withLastClaim(recordOf(ownership), unwanted);
   const plan = config && planFor(config, record.source);
@@ -80,8 +81,8 @@ function isPatchOf({ kind, key }: Entry, claim: Claim): boolean {
 
 /** Whether a policy says that the object must outlive its source, and so must its Namespace. */
 export function isOrphan(entry: Entry): boolean {
-  const { claims, ownership, unwanted, kind } = entry;
-  if (kind.patchedBy) return false;
+  const { claims, ownership, unwanted } = entry;
+  if (isPatchEntry(entry)) return false;
   const record = ownership && recordOf(ownership);
   const wasOrphan = record?.policy === 'Orphan';
   if (unwanted) {

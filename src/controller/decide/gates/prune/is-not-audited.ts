@@ -1,5 +1,5 @@
 import { configTopic } from '../../../model/known.ts';
-import { patchParts } from '../../../model/patches.ts';
+import { isPatchEntry, patchParts } from '../../../model/patches.ts';
 import { auditOf } from '../../patch/neighbours.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold } from '../../prune/candidate.ts';
@@ -11,7 +11,7 @@ export function isNotAudited(candidate: Candidate): Move | undefined {
   const { entry, config, record, disposal } = candidate;
   const why = 'its template is in mode Audit';
   if (disposal === 'leave') return hold('kept', why, waitOn(configTopic(config.key)));
-  if (disposal !== 'withdraw') return undefined;
+  if (!isPatchEntry(entry)) return undefined;
   const fields = patchParts(entry).find(({ source }) => source === record.source)?.fields ?? [];
   const [audit] = fields.flatMap((field) => (field.is && auditOf(candidate, config, record.source, field)) || []);
   return audit && hold('kept', why, waitOn(audit.pair));

@@ -1,4 +1,5 @@
 import { isPauseKey } from '../../../../api/interventions.ts';
+import { isPatchEntry } from '../../../model/patches.ts';
 import {
   describePause,
   lastToEnd,
@@ -17,7 +18,7 @@ import type { Move } from '../../step.ts';
  * this object.
  */
 export function isNotPaused({ model, entry, config, record }: Candidate): Move | undefined {
-  const pause = entry.kind.patchedBy
+  const pause = isPatchEntry(entry)
     ? lastToEnd([pauseOnObject(model, entry), pauseOnSource(model, config, record.source)])
     : pauseOnEntry(model, entry);
   if (pause) return { outcome: paused(`no longer rendered, but ${describePause(pause)}`), step: UNTIL_PAUSES_CHANGE };

@@ -3,6 +3,7 @@ import { isWatched } from '../../../../select/scope.ts';
 import { entriesNamed, INTERVENTIONS_TOPIC } from '../../../model/interventions.ts';
 import { unknown } from '../../../model/known.ts';
 import type { ModelView } from '../../../model/model.ts';
+import { isPatchEntry } from '../../../model/patches.ts';
 import type { Entry } from '../../../model/rows.ts';
 import { shownIdentity } from '../../../model/secrets.ts';
 import { claimsOfSource } from '../../claimants.ts';
@@ -40,9 +41,9 @@ function holdsNothingPaused(model: ModelView, namespace: string, contents: reado
   const patched = model.configs.all
     .flatMap((config) => [...model.interventions.pausesOf(config).keys()])
     .flatMap((target) => entriesNamed(model, target))
-    .filter((entry) => entry.kind.patchedBy && entry.live && entry.namespace === namespace);
+    .filter((entry) => isPatchEntry(entry) && entry.live && entry.namespace === namespace);
   for (const object of [...contents, ...patched]) {
-    const pause = object.kind.patchedBy ? pauseOnObject(model, object) : pauseOnEntry(model, object);
+    const pause = isPatchEntry(object) ? pauseOnObject(model, object) : pauseOnEntry(model, object);
     if (!pause) continue;
     const outcome = paused(`no longer rendered, but it holds ${shownIdentity(object)}, and ${describePause(pause)}`);
     return { outcome, step: waitOn(INTERVENTIONS_TOPIC, object) };

@@ -1,6 +1,7 @@
 import { patches } from '../../../../enforce/policy.ts';
 import { grantsAccess } from '../../../../enforce/prune/access.ts';
 import { isWritten } from '../../../model/outcome.ts';
+import { isPatchEntry } from '../../../model/patches.ts';
 import type { Claim } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
 import { isTaken } from '../../apply/adoption.ts';
@@ -42,8 +43,7 @@ function isAwaited(candidate: Candidate, claim: Claim): boolean {
   }
   // A tenant can keep a successor from being written. So access waits only after an edit, for a fault in that edit.
   const wasEdited =
-    entry.kind.patchedBy === undefined &&
-    claim.pair.plan.templates.every(({ policy }) => policy.textDigest !== record.text);
+    !isPatchEntry(entry) && claim.pair.plan.templates.every(({ policy }) => policy.textDigest !== record.text);
   const isInTenantsWay =
     (writes(claim) && exists) || outcome.reason === WAITING || outcome.message.includes('exceeded quota');
   return wasEdited && !isInTenantsWay && grantsAccess(claim.entry.kind.name);

@@ -1,3 +1,4 @@
+import { isPatchEntry } from '../../../model/patches.ts';
 import type { CompiledTemplate } from '../../../model/plan.ts';
 import { lostRevision } from '../../../model/revisions.ts';
 import type { Pair, RejectedObject } from '../../../model/rows.ts';
@@ -21,7 +22,7 @@ export function templateIsRendered(candidate: Candidate): Move | undefined {
 
 function ownTemplateFails(candidate: Candidate, pair: Pair): boolean {
   const { entry, record } = candidate;
-  if (entry.kind.patchedBy) return failsToReach(pair, placeOf(entry));
+  if (isPatchEntry(entry)) return failsToReach(pair, placeOf(entry));
   if (isWithheld(pair, placeOf(entry))) return false;
   const failing = failingTemplates(pair);
   const { templates } = pair.plan;

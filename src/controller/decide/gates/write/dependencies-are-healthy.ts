@@ -6,7 +6,7 @@ import { onlyDropsSubjects } from '../../../../enforce/prune/access.ts';
 import { isOurCreation } from '../../../../enforce/records/record.ts';
 import { contentOf, type Live } from '../../../../enforce/snapshot.ts';
 import { namespaceTopic } from '../../../model/known.ts';
-import { patchParts } from '../../../model/patches.ts';
+import { isPatchEntry, type PatchEntry, patchParts } from '../../../model/patches.ts';
 import { type Claim, writes } from '../../../model/rows.ts';
 import { unmetDependency } from '../../dependencies.ts';
 import { eitherOf, type Move, readFor, waitOn } from '../../step.ts';
@@ -31,13 +31,13 @@ function isOurs(claim: Claim): boolean {
   const { entry, pair } = claim;
   const { live, ownership, identity } = entry;
   if (!live) return false;
-  if (patches(claim)) return isPatchWritten(claim, live);
+  if (isPatchEntry(entry)) return isPatchWritten(entry, claim, live);
   return ownership?.uid === live.uid || isOurCreation(live, identity, pair.config.takenOver);
 }
 
 /** A patch's record does not name its templates. What the source's other patches declare is theirs. */
-function isPatchWritten(claim: Claim, live: Live): boolean {
-  const part = patchParts(claim.entry).find(({ source }) => source === claim.pair.source);
+function isPatchWritten(entry: PatchEntry, claim: Claim, live: Live): boolean {
+  const part = patchParts(entry).find(({ source }) => source === claim.pair.source);
   const others = patchesBeside(claim);
   if (!part || others.length === 0) return part !== undefined;
   const [content, owners] = [contentOf(live), Owners.of(live.managers, '')];

@@ -1,5 +1,6 @@
 import { namespaceTopic } from '../../../model/known.ts';
 import { failed, QUEUED } from '../../../model/outcome.ts';
+import { isPatchEntry } from '../../../model/patches.ts';
 import type { Claim, Pair } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
 import { isTaken } from '../../apply/adoption.ts';
@@ -13,7 +14,7 @@ const NAMES_THE_KIND = /(?<![.\w])(Namespace|Project)/;
 /** With `adopt: false` on a Namespace that is someone else's, nothing that the source renders goes into it. */
 export function namespaceIsNotTaken(view: View, claim: Claim): Move | undefined {
   const { entry, model } = view;
-  const name = entry.kind.patchedBy && entry.kind.type === 'Namespace' ? entry.name : entry.namespace;
+  const name = isPatchEntry(entry) && entry.kind.type === 'Namespace' ? entry.name : entry.namespace;
   if (!name || !writes(claim)) return undefined;
   for (const { plan, revisions, sources, pairs } of model.configs.all) {
     const { namespaceMakers } = (revisions && pairs.get(claim.pair.source)?.plan) ?? plan;

@@ -1,5 +1,6 @@
 import { configTopic } from '../../../model/known.ts';
 import { type Outcome, QUEUED } from '../../../model/outcome.ts';
+import { isPatchEntry } from '../../../model/patches.ts';
 import { lostRevision } from '../../../model/revisions.ts';
 import { type Claim, type ConfigState, writes } from '../../../model/rows.ts';
 import { claimsOfSharer, placeOf } from '../../claimants.ts';
@@ -16,7 +17,7 @@ const AWAITING_WAVE: Outcome = {
 export function sharersAreReached(view: View, claim: Claim): Move | undefined {
   const { entry, model } = view;
   const { config, plan } = claim.pair;
-  if (!config.revisions || entry.kind.patchedBy || !writes(claim)) return undefined;
+  if (!config.revisions || isPatchEntry(entry) || !writes(claim)) return undefined;
   const awaitingWave: Move = { outcome: AWAITING_WAVE, step: waitOn(configTopic(config.key)) };
   if (isAheadOfSharers(view, claim)) return awaitingWave;
   if (plan === config.revisions.inUse[0]?.plan) return undefined;
