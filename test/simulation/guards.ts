@@ -73,6 +73,8 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
     'isOlder(live.resourceVersion, ownedSince)',
     'false',
   ),
+  'delete-answer-doubted': rewrite(model('objects'), '=== uid) && !this.#doubtsAnswer(entry, sentAt)', '=== uid)'),
+  'gates-read-doubted': bypass(decide('gates/write-gates'), 'restsOnDoubt', 'false'),
   'configs-checked': bypass(
     CONFIRMER,
     '#checkConfigs',

@@ -5,6 +5,7 @@ import { type Schedule, Simulation, type Step } from '../simulation.ts';
 import { FAULTS, LEADER_FAULTS, REQUEST_FAULTS } from './faults.ts';
 import { FEATURE_HAZARDS } from './feature-hazards.ts';
 import { HAZARDS } from './hazards.ts';
+import { LAG_HAZARDS } from './lag-hazards.ts';
 import { ORDER_HAZARDS } from './order.ts';
 import { PROMISE_HAZARDS } from './promise-hazards.ts';
 import { RESTORE_HAZARDS } from './restore-hazards.ts';
@@ -15,6 +16,7 @@ export const SCENARIOS: typeof STORIES = {
   ...STORIES,
   ...HAZARDS,
   ...FEATURE_HAZARDS,
+  ...LAG_HAZARDS,
   ...ORDER_HAZARDS,
   ...PROMISE_HAZARDS,
   ...RESTORE_HAZARDS,

@@ -1,6 +1,7 @@
 import type { Claim } from '../../model/rows.ts';
+import { isActive } from '../standing.ts';
 import type { Decision, Move } from '../step.ts';
-import { combined, decisionFor, isRest, NOTHING_TO_DO } from '../step.ts';
+import { combined, decisionFor, isRest, NOTHING_TO_DO, readFor } from '../step.ts';
 import type { View } from '../view.ts';
 import { claimIsNotPaused } from './write/claim-is-not-paused.ts';
 import { configIsActive } from './write/config-is-active.ts';
@@ -59,7 +60,12 @@ export function throughWriteGates(
 function objectionToWriting(view: View, claim: Claim): Move | undefined {
   for (const gate of WRITE_GATES) {
     const objection = gate(view, claim);
-    if (objection) return objection;
+    if (objection) return restsOnDoubt(view, claim, objection) ? { step: readFor(claim) } : objection;
   }
   return undefined;
+}
+
+/** A gate may go by the object as it was last seen. If that is in doubt, the change that it waits for may be past. */
+function restsOnDoubt({ entry }: View, claim: Claim, { step }: Move): boolean {
+  return entry.knowledge === 'stale' && entry.live !== undefined && isRest(step) && isActive(claim);
 }

@@ -4,7 +4,7 @@ import type { Claim } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
 import { isTaken } from '../../apply/adoption.ts';
 import type { Move } from '../../step.ts';
-import { readFor, SETTLED } from '../../step.ts';
+import { SETTLED } from '../../step.ts';
 import type { View } from '../../view.ts';
 
 const NOT_ADOPTED = failed(
@@ -13,7 +13,7 @@ const NOT_ADOPTED = failed(
 );
 
 /** A template with `adopt: false` leaves someone else's object alone. */
-export function objectIsNotTaken({ entry, model }: View, claim: Claim): Move | undefined {
+export function objectIsNotTaken({ model }: View, claim: Claim): Move | undefined {
   if (!writes(claim) || patches(claim) || !isTaken(model, claim)) return undefined;
-  return entry.knowledge === 'stale' ? { step: readFor(claim) } : { outcome: NOT_ADOPTED, step: SETTLED };
+  return { outcome: NOT_ADOPTED, step: SETTLED };
 }
