@@ -1,6 +1,6 @@
 import type { Scheduler } from '../runtime/scheduler.ts';
 import type { Change, Cluster } from '../world/cluster.ts';
-import { crdKeyOf } from '../world/installation.ts';
+import { crdKeyOf, KINDS } from '../world/installation.ts';
 import { pausesOn } from '../world/interventions.ts';
 import { type Guards, isConfig, keyOfObject, type Marks, type Stored } from '../world/objects.ts';
 import { EXPIRIES, ORIGINAL } from '../world/shapes.ts';
@@ -81,7 +81,7 @@ export class History {
     const goes = before && !before.metadata.deletionTimestamp && (!after || after.metadata.deletionTimestamp);
     if (goes && this.#cluster.isLosingCrd(object.kind)) this.#casualties.set(change.key, object);
     if (!before) this.#casualties.delete(change.key);
-    if (!before && object.kind === 'CustomResourceDefinition') {
+    if (!before && KINDS.some((kind) => crdKeyOf(kind) === change.key)) {
       this.crdCameBack = true;
       this.#expireLater(object);
     }

@@ -39,6 +39,8 @@ export class Oracle implements Evidence {
   readonly inTransit = new DataInTransit(this);
   /** The configs that the operator let go after pruning for them, by UID, and when. */
   readonly pruned = new Map<string, number>();
+  /** The keys of configs that went without the operator's leave, or that were to leave their objects behind. */
+  readonly abandoned = new Set<string>();
   readonly everReplaced = new Set<string>();
   readonly #scheduler: Scheduler;
   readonly #object: (objection: string) => void;
@@ -191,10 +193,11 @@ export class Oracle implements Evidence {
     const { uid = '', finalizers } = object.metadata;
     if (finalizers?.includes('orphan') || this.cluster.isLosingCrd(object.kind)) this.#orphaning.add(uid);
     if (!after && object.status?.patchKey) this.#patchKeyWent(key);
-    if (after || !call || this.#orphaning.has(uid)) return;
+    if (after) return;
     const everKept = this.history.moments.some(
       ({ configs }) => configs.get(key)?.uid === uid && configs.get(key)?.keeps,
     );
-    if (!everKept) this.pruned.set(uid, this.#scheduler.now);
+    if (!call || everKept || this.#orphaning.has(uid)) this.abandoned.add(key);
+    else this.pruned.set(uid, this.#scheduler.now);
   }
 }

@@ -27,6 +27,8 @@ export interface Origin {
   wasInFormat1: boolean;
   bornAt: number;
   releasedAt: number;
+  /** When anyone but the operator last changed it, or else when it was made. */
+  touchedAt: number;
   deletedByOperator: boolean;
   /** When each data key got its value, and from whom. */
   entries: Record<string, { at: number; byPerson: boolean }>;
@@ -72,6 +74,7 @@ export class Origins {
     if (isConfig(after) && isByUpstream(after) && !before?.status?.takenOverAt)
       this.takenOverAt.set(key, after.status?.takenOverAt ? now : Number.POSITIVE_INFINITY);
     const origin = this.of(after);
+    if (!call || !before) origin.touchedAt = now;
     const patch = call && patcherOf(call) ? call : undefined;
     this.#followPatches(before, after, patch);
     for (const [name, value] of Object.entries(after.data ?? {}))
@@ -151,7 +154,7 @@ function blankOrigin(): Origin {
       deletedByOperator: false,
       patchesTouched: false,
     },
-    ...{ bornAt: 0, releasedAt: 0, wantedAt: 0, writtenIn: -1, patchedIn: -1 },
+    ...{ bornAt: 0, releasedAt: 0, touchedAt: 0, wantedAt: 0, writtenIn: -1, patchedIn: -1 },
     ...{ orphaned: false, wasInFormat1: false, entries: {}, slots: {}, partsWantedAt: {} },
   };
 }

@@ -39,6 +39,7 @@ export interface ConfigFacts extends Interventions {
   readonly invalid: boolean;
   readonly suspended: boolean;
   readonly deleting: boolean;
+  readonly gates: boolean;
   /** It is being deleted in a way that leaves its objects. */
   readonly keeps: boolean;
   readonly delayMs: number;
@@ -157,6 +158,7 @@ function factsOf(config: Stored, inputs: Inputs, now: number): ConfigFacts {
     invalid,
     suspended: suspend,
     deleting,
+    gates: config.spec?.gatePods === true,
     keeps: deleting && (keepOnDelete || inputs.wentWithCrd(config)),
     delayMs: delaySeconds * 1000,
     maxPending: (delaySeconds > 0 ? maxPending : undefined) ?? Number.POSITIVE_INFINITY,

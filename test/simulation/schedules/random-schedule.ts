@@ -2,6 +2,7 @@ import { type Call, isWrite, type Treatment } from '../runtime/call.ts';
 import { Random } from '../runtime/random.ts';
 import type { Schedule, Step } from '../simulation.ts';
 import * as people from '../world/actions.ts';
+import { BINDING, deletePolicies, POLICY, prevent, stripPrevention } from '../world/admission.ts';
 import { approve, pause, resume } from '../world/interventions.ts';
 import { SICK } from '../world/objects.ts';
 import { ORIGINAL, VALUES } from '../world/shapes.ts';
@@ -16,8 +17,9 @@ const PLURALS = 'groups users identities namespaces configs configmaps secrets r
 
 /** The world, what people do in it and what goes wrong all follow from the seed. */
 export function randomSchedule(seed: number): Schedule {
-  const random = new Random(seed).fork();
-  const world = worlds.randomWorld(random);
+  const root = new Random(seed);
+  const random = root.fork();
+  const world = worlds.randomWorld(random, root.chance(0.12));
   const deployment = {
     elected: random.chance(0.25),
     defaults: {
@@ -35,7 +37,8 @@ export function randomSchedule(seed: number): Schedule {
   const opening = random.weighted<Step[]>([
     [6, [backUp(4000)]],
     [2, []],
-    [2, upgrade(5000)],
+    // The release of format 1 had no admission policies.
+    [world.prevents ? 0 : 2, upgrade(5000)],
   ]);
   return { seed, deployment, given: world.given, steps: [...opening, ...steps.flat()] };
 }
@@ -52,6 +55,7 @@ function randomActions(random: Random, world: worlds.World): Step[] {
     [3, tenantAction],
     [world.patched.length > 0 ? 2 : 0, patchAction],
     [2, intervention],
+    [world.prevents ? 4 : 0, preventionAction],
   ])(random, world);
   const steps = [act(gap(random), action)];
   if (!undo || random.chance(0.55)) return steps;
@@ -155,6 +159,16 @@ function patchAction(random: Random, { patched }: worlds.World): Undoable {
   ]);
 }
 
+function preventionAction(random: Random, { configs, objects, sources }: worlds.World): Undoable {
+  const { key } = random.pick(configs);
+  const isOn = random.chance(0.5);
+  return random.weighted<Undoable>([
+    [4, [prevent(key, isOn), prevent(key, !isOn)]],
+    [2, [deletePolicies(random.pick([POLICY, BINDING] as const))]],
+    [2, [stripPrevention(random.pick([...objects, ...sources]))]],
+  ]);
+}
+
 /** Each pause ends before the cluster is expected to come to rest. */
 function intervention(random: Random, world: worlds.World): Undoable {
   const config = random.pick(world.configs);
@@ -171,7 +185,7 @@ function intervention(random: Random, world: worlds.World): Undoable {
 }
 
 function randomFault(random: Random, world: worlds.World): Step[] {
-  const plural = random.pick(PLURALS);
+  const plural = random.pick(world.prevents ? [...PLURALS, 'policies', 'policybindings'] : PLURALS);
   const resources = random.pick([...Object.values(faults.RESOURCES), new RegExp(`${plural}$`)]);
   const trouble = random.pick(['late', 'silent', 'expired'] as const);
   const onRequest = random.pick(Object.values(faults.REQUEST_FAULTS));

@@ -9,6 +9,7 @@ import {
   sourceOf,
   type TemplatePlan,
 } from '../world/actions.ts';
+import { SERVE_POLICIES } from '../world/admission.ts';
 import { type ConfigKind, type Guards, keyOf } from '../world/objects.ts';
 import { EXPIRIES, ORIGINAL, objectOf, type Shape, VALUES } from '../world/shapes.ts';
 import { leftByUpstream, UPSTREAM } from '../world/upstream.ts';
@@ -42,21 +43,25 @@ export interface World {
   /** Where tenants may keep things of their own. */
   readonly namespaces: readonly string[];
   readonly given: readonly Action[];
+  /** Its cluster serves admission policies, and its configs use `protect` and `gatePods`. */
+  readonly prevents: boolean;
 }
 
 export function kindOf({ key }: Pick<ConfigPlan, 'key'>): ConfigKind {
   return key.split('/')[0] as ConfigKind;
 }
 
-export function randomWorld(random: Random): World {
+export function randomWorld(random: Random, prevents: boolean): World {
   const configs = ['one', 'two', 'three']
     .slice(0, random.between(1, 3))
-    .map((name) => withOrder(random, randomConfig(random, name)));
+    .map((name) => withOrder(random, randomConfig(random, name)))
+    .map((config) => (prevents ? withPrevention(random, config) : config));
   if (random.chance(0.25)) configs.push(patcherOf(random, random.pick(configs)));
   const sources = [...new Set(configs.flatMap((config) => SOURCES[kindOf(config)]))];
   const objects = [...new Set(configs.flatMap(objectsOf))];
   const patched = configs.flatMap((config) => objectsOf({ ...config, templates: config.templates.filter(isPatch) }));
   const given = [
+    ...(prevents ? [SERVE_POLICIES] : []),
     ...sources.filter(() => random.chance(0.85)).map((key) => randomSource(random, key)),
     ...(random.chance(0.7) ? [put(ORIGINAL, random.pick(VALUES))] : []),
     ...objects
@@ -68,7 +73,12 @@ export function randomWorld(random: Random): World {
     'platform',
     ...objects.flatMap((key) => (key.startsWith('Namespace/') ? key.slice('Namespace/'.length) : [])),
   ];
-  return { configs, sources, objects, patched, namespaces, given };
+  return { configs, sources, objects, patched, namespaces, given, prevents };
+}
+
+function withPrevention(random: Random, config: ConfigPlan): ConfigPlan {
+  const templates = config.templates.map((template) => ({ ...template, protect: random.chance(0.6) }));
+  return { ...config, templates, gatePods: kindOf(config) === 'NamespaceConfig' && random.chance(0.75) };
 }
 
 function installed(random: Random, config: ConfigPlan): Action[] {

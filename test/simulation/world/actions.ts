@@ -20,7 +20,7 @@ export interface Action {
 }
 
 export type TemplatePlan = Shape &
-  Pick<TemplateSpec, 'mode' | 'deletionPolicy' | 'recreate' | 'adopt'> & {
+  Pick<TemplateSpec, 'mode' | 'deletionPolicy' | 'recreate' | 'adopt' | 'protect'> & {
     readonly order?: Pick<TemplateSpec, 'name' | 'dependsOn' | 'readyWhen'>;
   };
 
@@ -35,6 +35,7 @@ export interface ConfigPlan {
   /** The name of its `serviceAccount`. */
   readonly account?: string;
   readonly wait?: boolean;
+  readonly gatePods?: boolean;
 }
 
 export type Selection = Pick<ConfigSpec, 'nameSelector' | 'source' | 'namespaceSelector' | 'crossNamespace'>;
@@ -122,12 +123,24 @@ function templateSpec({ order, ...plan }: TemplatePlan): TemplateSpec {
 }
 
 /** What does not suit the shape is left out, so that any edit gives a valid config. */
-function unorderedSpec({ mode: asked, deletionPolicy, recreate, adopt, ...shape }: TemplatePlan): TemplateSpec {
+function unorderedSpec({
+  mode: asked,
+  deletionPolicy,
+  recreate,
+  adopt,
+  protect,
+  ...shape
+}: TemplatePlan): TemplateSpec {
   if (shape.slot || (asked === 'Patch' && canPatch(shape)))
     return { objectTemplate: textOf(shape), mode: 'Patch', ...(deletionPolicy === 'Orphan' && { deletionPolicy }) };
   const mode = asked === 'Patch' ? undefined : asked;
   const excludedPaths = shape.seeded ? ['.data.seed'] : undefined;
-  return { objectTemplate: textOf(shape), mode, deletionPolicy, recreate, adopt, excludedPaths };
+  const spec = { objectTemplate: textOf(shape), mode, deletionPolicy, recreate, adopt, excludedPaths };
+  return protect && canProtect(spec) ? { ...spec, protect } : spec;
+}
+
+export function canProtect({ mode = 'Enforce' }: TemplateSpec): boolean {
+  return ['Enforce', 'Exact', 'CreateOnly'].includes(mode);
 }
 
 function selector(key: string): ConfigSpec['labelSelector'] {
@@ -135,18 +148,28 @@ function selector(key: string): ConfigSpec['labelSelector'] {
 }
 
 /** Creates the config, or puts its spec back. */
-export function applyConfig({ key, wait, selects, templates, prune, selection, account }: ConfigPlan): Action {
+export function applyConfig({
+  key,
+  wait,
+  gatePods,
+  selects,
+  templates,
+  prune,
+  selection,
+  account,
+}: ConfigPlan): Action {
   const serviceAccount = account && { namespace: 'default', name: account };
   const spec = {
     labelSelector: selector(selects),
     templates: templates.map(templateSpec),
     ...(wait && { wait }),
+    ...(gatePods && { gatePods }),
     prune,
     ...selection,
     ...(serviceAccount && { serviceAccount }),
   };
   return {
-    label: `apply ${key} ${show({ selects, wait, ...selection, account, prune, templates })}`,
+    label: `apply ${key} ${show({ selects, wait, gatePods, ...selection, account, prune, templates })}`,
     run: (cluster): void => {
       if (cluster.get(key)) cluster.edit(key, (config) => Object.assign(config, { spec }));
       else cluster.create({ ...blank(key), spec });

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Call } from '../runtime/call.ts';
 import type { Answer, ModelServer } from '../server/model-server.ts';
-import type { Action } from './actions.ts';
+import { type Action, canProtect } from './actions.ts';
 import type { Stored } from './objects.ts';
 
 // The model stores admission policies, and answers the operator's probe from them. It evaluates no CEL, so what a
@@ -49,14 +49,26 @@ export const SERVE_POLICIES: Action = {
   },
 };
 
-/** Sets or clears `gatePods`, and `protect` on every template. */
+/** Sets or clears `gatePods` and `protect`, wherever they are valid. */
 export function prevent(key: string, isOn: boolean): Action {
   return {
     label: `turn protect and gatePods ${isOn ? 'on' : 'off'} in ${key}`,
     run: (cluster) =>
-      cluster.edit(key, ({ spec }) => {
-        Object.assign(spec ?? {}, { gatePods: isOn });
-        for (const template of spec?.templates ?? []) Object.assign(template, { protect: isOn });
+      cluster.edit(key, ({ kind, spec }) => {
+        if (spec && kind === 'NamespaceConfig') spec.gatePods = isOn;
+        for (const template of spec?.templates ?? []) template.protect = isOn && canProtect(template);
+      }),
+  };
+}
+
+/** As someone who may override the policies, since the model refuses nothing. */
+export function stripPrevention(key: string): Action {
+  const isPrevention = (name: string): boolean => /^nco\.redhatcop\.redhat\.io\/(protect|open-)/.test(name);
+  return {
+    label: `take the labels of protection and of gates off ${key}`,
+    run: (cluster) =>
+      cluster.edit(key, ({ metadata: { labels = {} } }) => {
+        for (const name of Object.keys(labels).filter(isPrevention)) delete labels[name];
       }),
   };
 }

@@ -38,11 +38,13 @@ export type TemplateSpec = {
   adopt?: boolean;
   deletionPolicy?: 'Delete' | 'Orphan';
   recreate?: boolean;
+  protect?: boolean;
   excludedPaths?: string[];
 };
 
 export type ConfigSpec = {
   wait?: boolean;
+  gatePods?: boolean;
   labelSelector: { matchExpressions: [{ key: string; operator: string }] };
   /** Each pattern is `*` and an ending. */
   nameSelector?: { exclude: string[] };
