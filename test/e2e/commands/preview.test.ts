@@ -8,6 +8,7 @@ import { binding, type Manifest, role } from '../../support/manifests.ts';
 import { type Printed, stateOf, whatHappened, whatWasPredicted, wrongLines } from './preview/judge.ts';
 import { onlyIn, pairOf, TEAM_CRD } from './preview/trees.ts';
 
+// Left out: delays, waves, webhooks, Groups and Users, and adding data, which could race with its Namespace's deletion.
 // NCO_PREVIEW_SEEDS=7 or NCO_PREVIEW_SEEDS=1-40 picks the seeds. They share one cluster, and are previewed together.
 const [FIRST = 1, LAST = FIRST] = (process.env.NCO_PREVIEW_SEEDS ?? '1-6').split('-').map(Number);
 const PAIRS = Array.from({ length: LAST - FIRST + 1 }, (_, index) => pairOf(FIRST + index));

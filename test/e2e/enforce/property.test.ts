@@ -9,6 +9,11 @@ import { PatchedCase } from './property/patched.ts';
 import { Rounds } from './property/rounds.ts';
 import { startWebhook } from './property/webhook.ts';
 
+// Left out: Pods, claims, Namespaces, excluded paths, lookups, shared objects, conversion webhooks, running controllers,
+// whether a webhook's rewrite stays, and owners who drop a field while a patch holds it. To cover a field, add a slot in
+// property/kinds.ts, which changes what the seeds do.
+// Seed 10525 fails because the server forgets all field managers after writes in two versions of a CRD. Seed 11674
+// fails because a repair leaves a default that the server added in a tenant's name.
 // NCO_PROPERTY_SEEDS=7 or NCO_PROPERTY_SEEDS=1-2000,2417 picks the seeds. Each is one case.
 // Those after the range have each found a fault.
 const SEEDS = process.env.NCO_PROPERTY_SEEDS ?? '1-30,37,52,58,79,127,148,181,270,342,391,399,432,700,770,10812';

@@ -9,6 +9,7 @@ import { repoPath } from '../../support/repo.ts';
 import { KILLS } from './random/plan.ts';
 import { Run } from './random/run.ts';
 
+// Left out: UserConfig, lookups, Nunjucks, modes and prune delays.
 // NCO_SEEDS=7 or NCO_SEEDS=1-200 picks the seeds. A seed fixes the steps; where a kill lands is up to the machine.
 const SEEDS = process.env.NCO_SEEDS ?? '1-10';
 const SEEDS_PER_CLUSTER = 50;
