@@ -1,4 +1,5 @@
 import { type Policy, patches } from '../../enforce/policy.ts';
+import { isAccessObject } from '../../enforce/prune/access.ts';
 import { encodeRecord, namesConfig, recordOf } from '../../enforce/records/record.ts';
 import type { Snapshot } from '../../enforce/snapshot.ts';
 import type { Resource } from '../../kube/resource.ts';
@@ -34,6 +35,13 @@ function isWaitingToBePruned(entry: Entry, { state }: Outcome): boolean {
   if (state === 'held' || state === 'kept' || state === 'rejected') return hasDelayBegun(entry);
   // A paused one always counts, since pausing it must not let others go.
   return state === 'prunePending' || state === 'pruneBlocked' || state === 'failed' || state === 'paused';
+}
+
+/** Access ends when its own template stops rendering it, even if a second template goes on auditing it. */
+function isAnotherTemplatesAccess({ entry: { kind, record }, pair }: Claim): boolean {
+  if (!record || !isAccessObject(kind.type, record.data)) return false;
+  const own = pair.plan.templates.filter(({ policy }) => policy.textDigest === record.text);
+  return own.length > 0 && own.every(writes);
 }
 
 function hasDelayBegun(entry: Entry): boolean {
@@ -189,7 +197,9 @@ export class Claims {
     const mayBeOurs = (ownership ?? activity.write ?? activity.recreate) !== undefined;
     const config = mayBeOurs && !claims.some(writes) ? this.#answerer(entry) : undefined;
     // A config that has switched to Audit still renders its objects. Another config's Audit keeps nothing alive.
-    return { config, isUnwanted: mayBeOurs && !claims.some((claim) => writes(claim) || claim.pair.config === config) };
+    const keeps = (claim: Claim): boolean =>
+      writes(claim) || (claim.pair.config === config && !isAnotherTemplatesAccess(claim));
+    return { config, isUnwanted: mayBeOurs && !claims.some(keeps) };
   }
 
   /** Several sources can have a part in one patch, so it can be claimed and unwanted at once. */

@@ -110,6 +110,20 @@ const DATA: Readonly<Record<string, Scenario>> = {
 
 /** Ways for a tenant to keep access, or to gain something. */
 const ACCESS: Readonly<Record<string, Scenario>> = {
+  'audited-access-expires': {
+    given: [G1, config(TEAMS, [SPACE, { ...GRANT, expires: 12 }, { ...GRANT, mode: 'Audit' }])],
+    steps: [],
+  },
+  'audited-access-deselected': {
+    given: [
+      G1,
+      config(TEAMS, [
+        { ...GRANT, namespace: 'platform' },
+        { ...GRANT, namespace: 'platform', mode: 'Audit', json: true },
+      ]),
+    ],
+    steps: [act(0, FLAP)],
+  },
   'access-held': {
     given: [G1, config(TEAMS, [SPACE, GRANT, COPY])],
     steps: [act(0, together(MOVE_IN, hold(G1_GRANT), hold('Secret/platform/of-g1'))), act(7000, G1_GOES)],
