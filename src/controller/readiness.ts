@@ -3,7 +3,7 @@ import { groupKind, type TypeName } from '../api/object.ts';
 import type { Config } from '../api/spec.ts';
 import type { ApiRequest, Client } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
-import { hasCode } from '../kube/errors.ts';
+import { hasCode, unlessNotFound } from '../kube/errors.ts';
 import { collectionPath, configResource, NAMESPACES, objectPath, type Resource } from '../kube/resource.ts';
 import { forEachConfig } from './observe/config-list.ts';
 import { checkCrds, checkStore, InstallError } from './store/install.ts';
@@ -86,12 +86,7 @@ async function checkConfigs(client: Client): Promise<void> {
       headers: { 'Content-Type': 'application/json-patch+json' },
     } as const;
     const path = objectPath({ resource, name: ABSENT });
-    try {
-      await checkWatch(client, resource);
-    } catch (error) {
-      if (hasCode(error, 404)) return false;
-      throw error;
-    }
+    if (!(await checkWatch(client, resource).then(() => true, unlessNotFound))) return false;
     for (const each of [path, `${path}/status`]) await succeeds(client, { ...patch, path: each, body: [] }, 404);
     return true;
   };

@@ -1,6 +1,6 @@
 import type { TypeName } from '../api/object.ts';
 import type { Client } from './client.ts';
-import { ApiError, hasCode, NotServedError } from './errors.ts';
+import { ApiError, hasCode, NotServedError, unlessNotFound } from './errors.ts';
 import { apiPath, crdName, type Resource } from './resource.ts';
 
 interface Listed {
@@ -145,9 +145,7 @@ export class Discovery {
       this.#answers.get(path) ??
       this.#client
         .json({ verb: 'get', path })
-        .catch((error) => {
-          if (!hasCode(error, 404)) throw error;
-        })
+        .catch(unlessNotFound)
         .finally(() => this.#client.clock.after(ANSWER_LIFETIME_MS, () => this.#answers.delete(path)));
     this.#answers.set(path, answer);
     return answer as Promise<T | undefined>;

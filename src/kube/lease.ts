@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { messageOf } from '../api/errors.ts';
 import type { Client, Verb } from './client.ts';
 import { sleep } from './clock.ts';
-import { hasCode } from './errors.ts';
+import { hasCode, unlessNotFound } from './errors.ts';
 
 type LeaseSpec = {
   holderIdentity?: string;
@@ -149,10 +149,7 @@ export class Election {
   }
 
   async #read(): Promise<void> {
-    const lease = await this.#request('get').catch((error) => {
-      if (hasCode(error, 404)) return undefined;
-      throw error;
-    });
+    const lease = await this.#request('get').catch(unlessNotFound);
     if (lease?.metadata.resourceVersion !== this.#lease?.metadata.resourceVersion)
       this.#seenAt = this.#client.clock.elapsed();
     this.#lease = lease;

@@ -3,7 +3,7 @@ import type { Config } from '../../api/spec.ts';
 import { outcomeOfError } from '../../controller/decide/errors.ts';
 import { configKey, nameOfConfig } from '../../controller/model/rows.ts';
 import type { Client } from '../../kube/client.ts';
-import { ApiError, hasCode } from '../../kube/errors.ts';
+import { ApiError, hasCode, unlessNotFound } from '../../kube/errors.ts';
 import { configResource } from '../../kube/resource.ts';
 import { standing } from './reported.ts';
 import { CONFIG_GONE, type Row } from './rows.ts';
@@ -61,7 +61,7 @@ export async function hiddenConfigs(client: Client): Promise<string | undefined>
     await client.list(configResource('ObjectConfig'), { firstOnly: true, metadataOnly: true }, () => {});
   } catch (error) {
     if (hasCode(error, 403)) return cannotList('ObjectConfig', error);
-    if (!hasCode(error, 404)) throw error;
+    unlessNotFound(error);
   }
   return undefined;
 }

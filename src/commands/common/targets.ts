@@ -3,7 +3,7 @@ import { API_GROUP, CONFIG_KIND_NAMES, type ConfigKind, isConfigKind } from '../
 import { groupOf } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
 import { storedType } from '../../api/stored-type.ts';
-import { hasCode } from '../../kube/errors.ts';
+import { unlessNotFound } from '../../kube/errors.ts';
 import { configResource, isPathSegment, type ObjectRef, type Resource } from '../../kube/resource.ts';
 import { DNS_LABEL } from '../../manifests/schema/names.ts';
 import { suggestion } from '../../manifests/schema/suggest.ts';
@@ -40,7 +40,7 @@ export async function resolveConfig(cluster: Cluster, text: string): Promise<Con
   }
   if (found[0]) return found[0];
   // A kind whose CRD is not installed has no configs.
-  for (const answer of answers) if (answer.status === 'rejected' && !hasCode(answer.reason, 404)) throw answer.reason;
+  for (const answer of answers) if (answer.status === 'rejected') unlessNotFound(answer.reason);
   throw new InputError(`there is no ${kind === undefined ? 'config' : kinds[0]} called ${name}`);
 }
 

@@ -1,6 +1,6 @@
 import { groupOf, type JsonObject, type KubeObject } from '../../api/object.ts';
 import type { Client } from '../../kube/client.ts';
-import { ApiError, hasCode } from '../../kube/errors.ts';
+import { ApiError, unlessNotFound } from '../../kube/errors.ts';
 import { CRDS, crdName, type Resource } from '../../kube/resource.ts';
 import { Catalog } from '../render/catalog.ts';
 import type { Overlay } from './overlay.ts';
@@ -70,10 +70,7 @@ export class OverlayDiscovery {
 }
 
 function ask<T>(client: Client, path: string): Promise<T | undefined> {
-  return client.json<T>({ verb: 'get', path }).catch((error) => {
-    if (!hasCode(error, 404)) throw error;
-    return undefined;
-  });
+  return client.json<T>({ verb: 'get', path }).catch(unlessNotFound);
 }
 
 function resourcesOf({ spec }: KubeObject): Resource[] {

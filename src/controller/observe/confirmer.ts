@@ -2,7 +2,7 @@ import { interventionsIn } from '../../api/interventions.ts';
 import { CONFIG_KIND_NAMES, type ConfigKind } from '../../api/kinds.ts';
 import { type ObjectMeta, sameJson } from '../../api/object.ts';
 import type { ListOptions } from '../../kube/client.ts';
-import { hasCode } from '../../kube/errors.ts';
+import { unlessNotFound } from '../../kube/errors.ts';
 import { byName, configResource, isOlder, isPathSegment } from '../../kube/resource.ts';
 import { isWatched } from '../../select/scope.ts';
 import { homeOf, parseSourceKey, sourceKey } from '../../select/source.ts';
@@ -86,9 +86,7 @@ export class Confirmer {
         client.list(configResource(kind), { metadataOnly: true, fieldSelector }, ({ metadata }) =>
           stored.set(metadata.name, metadata),
         );
-      await Promise.all(names?.map((name) => read(byName(name))) ?? [read()]).catch((error) => {
-        if (!hasCode(error, 404)) throw error;
-      });
+      await Promise.all(names?.map((name) => read(byName(name))) ?? [read()]).catch(unlessNotFound);
       const known = ofKind().filter(({ name }) => names?.includes(name) ?? true);
       const agrees = ({ object: { metadata }, name, heardAt, life }: ConfigState): boolean => {
         const theirs = stored.get(name);

@@ -3,7 +3,7 @@ import { CONFIG_KIND_NAMES } from '../../api/kinds.ts';
 import { FIELD_MANAGER } from '../../api/markers.ts';
 import { isObject, type Json, type JsonObject, type KubeObject } from '../../api/object.ts';
 import type { Client } from '../../kube/client.ts';
-import { hasCode } from '../../kube/errors.ts';
+import { hasCode, unlessNotFound } from '../../kube/errors.ts';
 import { CRDS, NAMESPACES, objectPath } from '../../kube/resource.ts';
 import { SECRETS } from './store.ts';
 
@@ -59,13 +59,10 @@ function firstLacking(ours: Json | undefined, theirs: Json | undefined, path: st
 export async function checkStore(client: Client, namespace: string): Promise<void> {
   const ref = { resource: SECRETS, namespace, name: PROBE };
   const probe = { apiVersion: 'v1', kind: 'Secret', metadata: { namespace, name: PROBE } };
-  const unlessAbsent = (error: unknown): void => {
-    if (!hasCode(error, 404)) throw error;
-  };
   await Promise.all([
     client.get(ref),
-    client.update(ref, probe, DRY_RUN).catch(unlessAbsent),
-    client.json({ verb: 'delete', path: objectPath(ref), query: { dryRun: 'All' } }).catch(unlessAbsent),
+    client.update(ref, probe, DRY_RUN).catch(unlessNotFound),
+    client.json({ verb: 'delete', path: objectPath(ref), query: { dryRun: 'All' } }).catch(unlessNotFound),
   ]).catch((error) => {
     if (!hasCode(error, 403)) throw error;
     throw new InstallError(
@@ -74,7 +71,7 @@ export async function checkStore(client: Client, namespace: string): Promise<voi
     );
   });
   await client.create(SECRETS, probe, DRY_RUN).catch(async (error) => {
-    unlessAbsent(error);
+    unlessNotFound(error);
     await createNamespace(client, namespace);
   });
 }

@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { FIELD_MANAGER, MARKER_PREFIX } from '../../api/markers.ts';
 import type { KubeObject, StringMap } from '../../api/object.ts';
 import type { Client } from '../../kube/client.ts';
-import { hasCode } from '../../kube/errors.ts';
+import { hasCode, unlessNotFound } from '../../kube/errors.ts';
 import { type ObjectRef, objectPath, type Resource } from '../../kube/resource.ts';
 
 // A stored format: see docs/reference/markers.md.
@@ -113,9 +113,7 @@ export class Documents<T> {
   }
 
   async #delete(name: string): Promise<void> {
-    await this.#client.json({ verb: 'delete', path: objectPath(this.#ref(name)) }).catch((error) => {
-      if (!hasCode(error, 404)) throw error;
-    });
+    await this.#client.json({ verb: 'delete', path: objectPath(this.#ref(name)) }).catch(unlessNotFound);
     this.#versions.delete(name);
   }
 
