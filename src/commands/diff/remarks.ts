@@ -1,4 +1,3 @@
-import { UNWATCHABLE } from '../../controller/model/known.ts';
 import { type Outcome, TARGET_MISSING } from '../../controller/model/outcome.ts';
 import type { ConfigState, Entry } from '../../controller/model/rows.ts';
 import { secretsIn, shownRef } from '../../controller/model/secrets.ts';
@@ -58,8 +57,8 @@ function remarksOnConfig(preview: Preview, config: ConfigState): Remarks {
 }
 
 /** The operator may well see what the caller cannot, and prune what the preview holds back. */
-function isError({ state, message }: Outcome): boolean {
-  return state === 'failed' || (state === 'held' && message?.endsWith(UNWATCHABLE) === true);
+function isError({ state, isUnwatched }: Outcome): boolean {
+  return state === 'failed' || (state === 'held' && isUnwatched === true);
 }
 
 function isNote(outcome: Outcome): boolean {

@@ -27,6 +27,8 @@ export interface Unknown {
    */
   readonly cause: 'pending' | 'failing' | 'rejected';
   readonly until: readonly Topic[];
+  /** A watch fails, which it may not for someone with other rights. */
+  readonly isUnwatched?: true;
 }
 
 export type Maybe<T> = Known<T> | Unknown;
@@ -59,11 +61,9 @@ export function isComplete({ healthy, error }: WatchState): boolean {
   return healthy || error instanceof NotServedError;
 }
 
-export const UNWATCHABLE = 'cannot be watched';
-
 /** For a watch that is not healthy. `what` is a plural, such as "the configs". */
 export function unwatched({ error }: WatchState, what: string, topic: Topic): Unknown {
   return error
-    ? unknown('failing', `${what} ${UNWATCHABLE}`, topic)
+    ? { isUnwatched: true, ...unknown('failing', `${what} cannot be watched`, topic) }
     : unknown('pending', `${what} are being listed`, topic);
 }

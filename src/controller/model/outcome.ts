@@ -66,6 +66,8 @@ export interface Outcome {
   readonly message: string;
   /** A failure that tends to end by itself, such as a timeout. */
   readonly transient?: boolean | undefined;
+  /** A prune that is held because a watch fails. */
+  readonly isUnwatched?: true | undefined;
 }
 
 export const QUEUED: Outcome = { state: 'queued', reason: 'Pending', message: '' };

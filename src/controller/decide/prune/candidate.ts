@@ -3,7 +3,7 @@ import type { Disposal } from '../../../enforce/prune/disposal.ts';
 import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
 import type { Unknown } from '../../model/known.ts';
-import { QUEUED } from '../../model/outcome.ts';
+import { type Outcome, QUEUED } from '../../model/outcome.ts';
 import type { ConfigState, Unwanted } from '../../model/rows.ts';
 import type { Action, Job, Move, Rest } from '../step.ts';
 import { waitOn } from '../step.ts';
@@ -37,12 +37,16 @@ export function barrierOf({ entry, findings, now }: View): number {
 
 /** `held` makes a deleted config wait. `kept` lets it go, and leave the object. */
 export function hold(state: 'held' | 'kept', why: string, step: Rest): Move {
-  return { outcome: { state, reason: 'PruneHeld', message: `no longer rendered, but not pruned: ${why}` }, step };
+  return { outcome: notPruned(state, why), step };
+}
+
+function notPruned(state: 'held' | 'kept', why: string): Outcome {
+  return { state, reason: 'PruneHeld', message: `no longer rendered, but not pruned: ${why}` };
 }
 
 /** Nothing is deleted because of missing knowledge. */
 export function holdUntilKnown(
-  { cause, why, until }: Unknown,
+  { cause, why, until, isUnwatched }: Unknown,
   barrier?: number,
   ifFailing: 'held' | 'kept' = 'held',
 ): Move {
@@ -50,6 +54,6 @@ export function holdUntilKnown(
     const message = `it is left as it is while ${why}`;
     return { outcome: { state: 'rejected', reason: 'SourceRejected', message }, step: waitOn(...until) };
   }
-  if (cause !== 'pending') return hold(ifFailing, why, waitOn(...until));
+  if (cause !== 'pending') return { outcome: { isUnwatched, ...notPruned(ifFailing, why) }, step: waitOn(...until) };
   return { outcome: { ...QUEUED, message: `not pruned while ${why}` }, step: { ...waitOn(...until), barrier } };
 }
