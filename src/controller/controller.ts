@@ -1,6 +1,7 @@
 import { messageOf } from '../api/errors.ts';
 import type { Client } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
+import { decide } from './decide/decide.ts';
 import { ConfigLifecycles, type Finalizers } from './execute/config-lifecycles.ts';
 import type { Observer } from './execute/observer.ts';
 import { timePauses } from './execute/pause-timer.ts';
@@ -29,7 +30,8 @@ export interface ControllerOptions {
   readonly finalizers: Finalizers;
   /** A preview has its own, since its configs are not the server's. */
   readonly confirmer?: Tools['confirmer'];
-  readonly passesOver?: Tools['passesOver'];
+  /** For a preview, which leaves some decisions out or stops at their writes. */
+  readonly decide?: Tools['decide'] | undefined;
   /** For a preview, which looks into objects with other rights than the operator's. */
   readonly inspectWith?: (inspector: Tools['inspector']) => Tools['inspector'];
   /** The caller supplies the sources and the managed objects, so the controller does not watch them. */
@@ -62,13 +64,13 @@ export class Controller {
     const inspector = new Inspector(context);
     const tools: Tools = {
       model,
+      decide: options.decide ?? decide,
       writer,
       confirmer,
       inspector: options.inspectWith?.(inspector) ?? inspector,
       guard,
       followers,
       memory,
-      passesOver: options.passesOver,
       observer,
       clock: client.clock,
       signal,

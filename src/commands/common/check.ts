@@ -8,6 +8,7 @@ import { createEngines } from '../../template/engines.ts';
 import { CheckingWriter } from '../dry-run/checking-writer.ts';
 import { pretendingController, unsuspended } from '../dry-run/controller.ts';
 import { recall, recallRevisions } from '../dry-run/memory.ts';
+import { decideWithoutWrites } from '../dry-run/without-writes.ts';
 import { showProgress } from './terminal.ts';
 
 export interface CheckOptions extends Omit<PlanSettings, 'engines'> {
@@ -39,7 +40,13 @@ export async function checkCluster(configs: readonly Config[], options: CheckOpt
     await Promise.all([recall(model, client, configs), recallRevisions(model, client, configs)]);
     const writer = new CheckingWriter(client);
     // The objects of a suspended config are the likeliest to have drifted, and the operator does not look at them.
-    const controller = pretendingController(configs.map(unsuspended), { model, client, writer, signal });
+    const controller = pretendingController(configs.map(unsuspended), {
+      model,
+      client,
+      writer,
+      signal,
+      decide: decideWithoutWrites,
+    });
     do {
       const { render = 0, enforce = 0 } = controller.queueDepths;
       showProgress(`Checking: ${render} sources left to render, ${enforce} objects to compare`);

@@ -71,7 +71,7 @@ async function rehearse(
   };
 
   await files.apply(base.objects);
-  const rehearsal = new Rehearsal([], { model, sandbox, signal, onProgress, passesOver: bystanders.includes });
+  const rehearsal = new Rehearsal([], { model, sandbox, signal, onProgress, decide: bystanders.decide });
   const { writer } = rehearsal;
   // A config that is suspended has made its objects before.
   const suspended = base.configs.filter(({ spec }) => spec?.suspend);

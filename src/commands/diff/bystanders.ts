@@ -1,6 +1,9 @@
 import { isConfigKind } from '../../api/kinds.ts';
 import { type Json, sameJson } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
+import { decide } from '../../controller/decide/decide.ts';
+import { type Decision, NOTHING_TO_DO } from '../../controller/decide/step.ts';
+import type { View } from '../../controller/decide/view.ts';
 import type { Model } from '../../controller/model/model.ts';
 import { isPatchEntry } from '../../controller/model/patches.ts';
 import { type Claim, type Entry, nameOfConfig } from '../../controller/model/rows.ts';
@@ -27,13 +30,15 @@ export class Bystanders {
     this.#involved = involved;
   }
 
-  /** Asked whenever the object is due for a decision. */
-  readonly includes = (entry: Entry): boolean => {
+  /** The operator's decision, for all other objects. */
+  readonly decide = (view: View): Decision => (this.#includes(view.entry) ? NOTHING_TO_DO : decide(view));
+
+  #includes(entry: Entry): boolean {
     const [claim] = entry.claims;
     const isOne = this.#claims.has(entry) || (this.#isInBase && claim !== undefined && this.#qualifies(claim));
     if (isOne && this.#isInBase && claim) this.#claims.set(entry, claim);
     return isOne;
-  };
+  }
 
   baseHasSettled(): void {
     this.#isInBase = false;

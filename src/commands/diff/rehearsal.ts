@@ -1,7 +1,7 @@
 import { CONFIG_KIND_NAMES, CONFIG_KINDS, type ConfigKind } from '../../api/kinds.ts';
 import { type KubeObject, sameJson } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
-import type { Controller } from '../../controller/controller.ts';
+import type { Controller, ControllerOptions } from '../../controller/controller.ts';
 import type { Contents } from '../../controller/decide/view.ts';
 import type { Model } from '../../controller/model/model.ts';
 import { TARGET_MISSING } from '../../controller/model/outcome.ts';
@@ -19,7 +19,7 @@ export interface RehearsalOptions {
   readonly model: Model;
   readonly sandbox: Sandbox;
   readonly signal: AbortSignal;
-  readonly passesOver?: (entry: Entry) => boolean;
+  readonly decide?: ControllerOptions['decide'];
   readonly onProgress: (text: string) => void;
 }
 
@@ -48,7 +48,7 @@ export class Rehearsal {
       writer: this.writer,
       signal,
       confirmer: { confirm: () => this.#confirm() },
-      passesOver: options.passesOver,
+      decide: options.decide,
       inspectWith: (inspector) => ({
         look: async (entry, look) => this.#seen(entry, await inspector.look(entry, look)),
       }),

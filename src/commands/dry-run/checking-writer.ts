@@ -1,26 +1,14 @@
-import { type KubeObject, mayHaveCrd, sameJson } from '../../api/object.ts';
-import { listPaths } from '../../controller/decide/apply/drift.ts';
-import { serverBaseline } from '../../controller/decide/apply/dry-runs.ts';
-import { type Job, type Move, SETTLED, type Write } from '../../controller/decide/step.ts';
-import type { Findings } from '../../controller/decide/view.ts';
+import { type KubeObject, mayHaveCrd } from '../../api/object.ts';
+import type { Job } from '../../controller/decide/step.ts';
 import { ApiWriter } from '../../controller/execute/writer.ts';
-import { IN_SYNC, type Outcome } from '../../controller/model/outcome.ts';
-import { beyond, isDropped } from '../../enforce/compare/baseline.ts';
-import { type Difference, isVisible } from '../../enforce/compare/compare.ts';
-import { type Content, contentOf, type Live } from '../../enforce/snapshot.ts';
+import type { Difference } from '../../enforce/compare/compare.ts';
+import type { Content, Live } from '../../enforce/snapshot.ts';
 import type { Client } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { CRDS, crdName, type Resource } from '../../kube/resource.ts';
 import { Estimate } from './estimate.ts';
-import { withoutMarkers } from './masking.ts';
 
-const MISSING = outOfOrder('Missing', 'the object is missing');
-const UNPRUNED = outOfOrder('Pending', 'it is no longer rendered, and the operator has yet to prune or retain it');
-const UNWITHDRAWN = outOfOrder('Pending', 'the operator has yet to withdraw the patch');
-const UNPATCHED = outOfOrder('Drifted', 'it is not as the patch says');
-const UNFINISHED = outOfOrder('Pending', 'the operator has yet to replace it, or to hand it over');
-
-/** Writes nothing. Each write that the controller comes to is taken for what it says of its object. */
+/** For a controller that has `decideWithoutWrites`. It estimates the dry runs that the caller may not send. */
 export class CheckingWriter extends ApiWriter {
   readonly #estimate: Estimate;
   /** The kinds of which the caller may not send dry runs. */
@@ -60,31 +48,4 @@ export class CheckingWriter extends ApiWriter {
       ? this.#estimate.dryRunCreate(job, content, name)
       : super.dryRunCreate(job, content, name);
   }
-
-  withhold(step: Write, findings: Findings): Move {
-    if (step.do !== 'apply' && step.do !== 'takeOver') return { step: SETTLED, outcome: meaningOf(step) };
-    const visible = step.found.filter(isVisible);
-    // Where the markers need a write anyway, the controller has not asked which differences are the server's own.
-    const isUnasked = visible.length > 0 && visible.length < step.found.length;
-    const baseline = isUnasked ? serverBaseline({ ...step, findings }, visible) : '';
-    if (typeof baseline !== 'string') return { step: baseline };
-    const edited = new Set(beyond(baseline, visible));
-    const drift = visible.filter((difference) => edited.has(difference) || isDropped(difference));
-    return {
-      step: SETTLED,
-      outcome: drift.length > 0 ? outOfOrder('Drifted', `differs at ${listPaths(drift)}`) : IN_SYNC,
-    };
-  }
-}
-
-function meaningOf(step: Write): Outcome {
-  const { unwanted, claims } = step.job.entry;
-  if (step.do === 'create') return MISSING;
-  if (step.do !== 'patch') return unwanted ? UNPRUNED : UNFINISHED;
-  if (claims.length === 0 || step.action.kind === 'withdrawn') return UNWITHDRAWN;
-  return sameJson(withoutMarkers(contentOf(step.live)), withoutMarkers(step.content)) ? IN_SYNC : UNPATCHED;
-}
-
-function outOfOrder(reason: string, message: string): Outcome {
-  return { state: 'drifted', reason, message };
 }

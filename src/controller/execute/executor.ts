@@ -1,7 +1,6 @@
 import { ApiError, hasCode, PostponedError } from '../../kube/errors.ts';
-import { decide } from '../decide/decide.ts';
 import { afterFailure } from '../decide/retry.ts';
-import { type Decision, decisionFor, isRest, isWrite, type Rest, SETTLED, type Step, waitFor } from '../decide/step.ts';
+import { type Decision, isRest, isWrite, type Rest, SETTLED, type Step, waitFor } from '../decide/step.ts';
 import type { Findings } from '../decide/view.ts';
 import { isFiled } from '../model/kinds.ts';
 import { type Outcome, QUEUED } from '../model/outcome.ts';
@@ -64,7 +63,7 @@ function isOver({ signal }: Tools, entry: Entry): boolean {
 function decideAndNote(tools: Tools, entry: Entry, findings: Findings): Decision {
   const { model, clock } = tools;
   const now = { wall: clock.now(), elapsed: clock.elapsed() };
-  const decision = unlessWithheld(tools, findings, decide({ entry, model, findings, now }));
+  const decision = tools.decide({ entry, model, findings, now });
   for (const [subject, outcome] of decision.outcomes) model.claims.setOutcome(subject, outcome);
   return decision;
 }
@@ -93,14 +92,6 @@ function resultOfFailure(
   const isOutage = failure?.transient && (entry.activity.retry?.failures ?? 0) > HASTY_RETRIES;
   if (!failure || (hasChanged && !isOutage)) return undefined;
   return { failure, retryAfterMs: error instanceof ApiError ? error.retryAfterMs : undefined };
-}
-
-function unlessWithheld({ writer }: Tools, findings: Findings, decision: Decision): Decision {
-  const move = isWrite(decision.step) ? writer.withhold?.(decision.step, findings) : undefined;
-  if (!move) return decision;
-  const others = decision.outcomes.filter(([subject]) => !decision.subjects.includes(subject));
-  const withheld = decisionFor(decision.subjects, move);
-  return { ...withheld, outcomes: [...others, ...withheld.outcomes] };
 }
 
 /** Gives the findings that hold afterwards: none of the earlier ones if the object or its claims have changed. */

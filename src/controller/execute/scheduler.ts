@@ -81,7 +81,6 @@ export class Scheduler {
   }
 
   async #work(entry: Entry, urgency: Urgency): Promise<void> {
-    if (this.#tools.passesOver?.(entry)) return;
     this.#waits.cancel(entry);
     this.#executing.add(entry);
     try {

@@ -1,6 +1,7 @@
 import type { Clock } from '../../kube/clock.ts';
+import type { Decision } from '../decide/step.ts';
+import type { View } from '../decide/view.ts';
 import type { Model } from '../model/model.ts';
-import type { Entry } from '../model/rows.ts';
 import type { Confirmer } from '../observe/confirmer.ts';
 import type { CrdGuard } from '../observe/crd-guard.ts';
 import type { Followers } from '../observe/followers.ts';
@@ -13,6 +14,7 @@ import type { Writer } from './writer.ts';
 /** What the executor carries steps out with. */
 export interface Tools {
   readonly model: Model;
+  readonly decide: (view: View) => Decision;
   readonly writer: Writer;
   readonly confirmer: Pick<Confirmer, 'confirm'>;
   readonly inspector: Pick<Inspector, 'look'>;
@@ -22,8 +24,6 @@ export interface Tools {
     readonly once: Pick<OnceStore, 'forgetPruned'>;
     readonly carried: Pick<CarriedStore, 'store' | 'discard'>;
   };
-  /** For a preview: the objects that need no decision. */
-  readonly passesOver?: ((entry: Entry) => boolean) | undefined;
   readonly observer: Observer;
   readonly clock: Clock;
   readonly signal: AbortSignal;

@@ -22,8 +22,7 @@ import { Filling } from '../../generated-values/fill.ts';
 import type { Client, PatchOperation } from '../../kube/client.ts';
 import { ApiError, hasCode, isNamespaceTerminating } from '../../kube/errors.ts';
 import { type ObjectRef, serves } from '../../kube/resource.ts';
-import type { Job, Move, Update, Write } from '../decide/step.ts';
-import type { Findings } from '../decide/view.ts';
+import type { Job, Update } from '../decide/step.ts';
 import { isStarvedAccess } from '../model/activity.ts';
 import { userFor } from '../model/revisions.ts';
 import type { Entry } from '../model/rows.ts';
@@ -50,8 +49,6 @@ export interface Writer {
   release(job: Job, live: Live, orphanMark?: string): Promise<KubeObject>;
   /** Forgets the values that were generated for a write that failed, or whose answer was lost. */
   discardValues?(entry: Entry): void;
-  /** For a check that changes nothing. Gives the move, which is no write, to make in place of each write. */
-  withhold?(step: Write, findings: Findings): Move;
 }
 
 /** The fault is in the stored object as another version sees it, and not in what was sent. */

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { decide } from '../../../src/controller/decide/decide.ts';
 import { afterFailure, causeOf } from '../../../src/controller/decide/retry.ts';
 import { execute } from '../../../src/controller/execute/executor.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
@@ -68,7 +69,7 @@ test('a write that is accepted and never takes effect ends as a failure, and is 
   const guard = { checkSources: async () => [{ present: true, uid: '', created: 0 }] };
   const results = [];
   await execute(
-    { model, clock, writer, guard, memory: {}, signal: new AbortController().signal },
+    { model, decide, clock, writer, guard, memory: {}, signal: new AbortController().signal },
     entry(object),
     (result) => results.push(result),
   );
