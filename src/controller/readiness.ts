@@ -1,10 +1,11 @@
 import { CONFIG_KIND_NAMES } from '../api/kinds.ts';
 import { groupKind, type TypeName } from '../api/object.ts';
 import type { Config } from '../api/spec.ts';
-import type { ApiRequest, Client } from '../kube/client.ts';
+import type { Client } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
 import { hasCode, unlessNotFound } from '../kube/errors.ts';
 import { collectionPath, configResource, NAMESPACES, objectPath, type Resource } from '../kube/resource.ts';
+import type { ApiRequest } from '../kube/sender.ts';
 import { forEachConfig } from './observe/config-list.ts';
 import { checkCrds, checkStore, InstallError } from './store/install.ts';
 import { KeyStore } from './store/key.ts';

@@ -1,9 +1,10 @@
 import { once, setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import type { PruneDefaults } from '../enforce/policy.ts';
-import { Client, type ClientOptions } from '../kube/client.ts';
+import { Client } from '../kube/client.ts';
 import { type Clock, sleep } from '../kube/clock.ts';
 import { Election, type LeaseTimes, USUAL_TIMES } from '../kube/lease.ts';
+import type { ClientOptions } from '../kube/sender.ts';
 import type { Transport } from '../kube/transport.ts';
 import type { Scope } from '../select/scope.ts';
 import type { Engines } from '../template/contract.ts';
@@ -63,7 +64,7 @@ export class Replica {
   async runElected(namespace: string, identity: string, times: LeaseTimes = USUAL_TIMES): Promise<void> {
     const { connect, log, stop, settings } = this.#options;
     // Its own connections and no abort signal, so that the Lease can be released after all else has stopped.
-    const client = new Client(connect(), this.#clientOptions(new AbortController().signal));
+    const client = Client.over(connect(), this.#clientOptions(new AbortController().signal));
     const election = new Election(client, { namespace, name: LEASE_NAME, identity, times }, log);
     const home = { namespace: settings.namespace, leaseNamespace: namespace, leaseName: LEASE_NAME };
     // The check takes some thirty requests, which a struggling server may never answer in a row.
@@ -116,7 +117,7 @@ export class Replica {
     const onFlakyWatch = (kind: string): void =>
       log.warn({ kind }, 'the watch of this kind keeps ending early, and it is listed again each time');
     const { concurrency } = settings;
-    const client = new Client(transport, {
+    const client = Client.over(transport, {
       ...this.#clientOptions(term.signal),
       checkWrite,
       concurrency,

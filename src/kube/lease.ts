@@ -1,8 +1,9 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../api/errors.ts';
-import type { Client, Verb } from './client.ts';
+import type { Client } from './client.ts';
 import { sleep } from './clock.ts';
 import { hasCode, unlessNotFound } from './errors.ts';
+import type { Verb } from './sender.ts';
 
 type LeaseSpec = {
   holderIdentity?: string;

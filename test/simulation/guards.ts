@@ -91,7 +91,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   ),
   'watch-lists-again': rewrite('kube/watch.ts', 'if (serves(resource, "list"))', 'if (!this.#version)'),
   'stall-lists-again': rewrite('kube/watch.ts', ' || stalls.hasStalled', ''),
-  'write-not-resent': rewrite('kube/client.ts', '!isRead || waitMs', 'waitMs'),
+  'write-not-resent': rewrite('kube/sender.ts', '!isRead || waitMs', 'waitMs'),
   'delete-preconditions': rewrite('kube/client.ts', 'const body = { preconditions,', 'const body = {'),
 
   // May it be deleted, or only released?

@@ -47,7 +47,7 @@ export async function withCluster<T>(
   const { signal } = stop;
   setMaxListeners(0, signal);
   const userAgent = `nco-${command}/${version}`;
-  const client = new Client(transport, {
+  const client = Client.over(transport, {
     ...{ userAgent, signal, clock: systemClock },
     ...(!writes && { checkWrite: refuseRealWrites }),
   });

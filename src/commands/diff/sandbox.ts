@@ -48,7 +48,7 @@ export class Sandbox implements Stage {
     this.overlay = new Overlay();
     this.discovery = new OverlayDiscovery(this.overlay, base);
     this.transport = new OverlayTransport(this.overlay, this.discovery, this.#cluster);
-    this.client = new Client(this.transport, { userAgent: '', signal, clock: systemClock });
+    this.client = Client.over(this.transport, { userAgent: '', signal, clock: systemClock });
     this.overlay.subscribe(CRDS, ({ object }) => this.#crds.delete(object.metadata.name));
   }
 

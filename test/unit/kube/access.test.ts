@@ -41,7 +41,11 @@ async function connected(user, answer = (_request, _response) => {}, cluster = {
   const warned = [];
   const transport = new HttpTransport(findClusterAccess(kubeconfig, {}), new Warnings((text) => warned.push(text)));
   onTestFinished(() => transport.close());
-  const client = new Client(transport, { userAgent: 'test', signal: new AbortController().signal, clock: systemClock });
+  const client = Client.over(transport, {
+    userAgent: 'test',
+    signal: new AbortController().signal,
+    clock: systemClock,
+  });
   return { client, transport, seen, warned, server, kubeconfig };
 }
 

@@ -49,7 +49,7 @@ async function countLists(
     close() {},
   };
   const { signal } = new AbortController();
-  const client = new Client(transport, { userAgent: 'test', signal, clock, onFlakyWatch });
+  const client = Client.over(transport, { userAgent: 'test', signal, clock, onFlakyWatch });
   const sink = { put() {}, remove() {}, listEnded() {}, stateChanged() {} };
   clock.nextTurn(() => {
     for (const plural of Object.keys(earlyByMs))
