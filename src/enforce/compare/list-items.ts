@@ -33,13 +33,13 @@ export function itemOf(step: ItemStep): Json {
 }
 
 /** Those of these fields that the item has, in their order. */
-export function keyOf(item: JsonObject, keys: readonly string[]): JsonObject {
+export function keyFieldsOf(item: JsonObject, keys: readonly string[]): JsonObject {
   return Object.fromEntries(keys.filter((key) => own(item, key) !== undefined).map((key) => [key, item[key]]));
 }
 
 /** The step by which the server tracks a stored item. */
 export function storedStep(item: Json, listKeys: readonly string[]): ItemStep {
-  return listKeys.length > 0 && isObject(item) ? { key: keyOf(item, listKeys) } : { item };
+  return listKeys.length > 0 && isObject(item) ? { key: keyFieldsOf(item, listKeys) } : { item };
 }
 
 /** The step to each of the items that are declared for the list of this name. */

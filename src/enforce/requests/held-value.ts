@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, own, put } from '../../api/object.ts';
-import { keyOf, matchItems, storedStep } from '../compare/list-items.ts';
+import { keyFieldsOf, matchItems, storedStep } from '../compare/list-items.ts';
 import type { Owners } from '../compare/owners.ts';
 import type { Rules } from '../compare/rules.ts';
 
@@ -49,7 +49,7 @@ function heldList(desired: Json[], live: Json[], rules: Rules, owners: Owners | 
   const ownersOf = (item: Json): Owners | undefined => keys && owners?.at(storedStep(item, keys));
   // An item is named by its keys, so they go along even when we do not own them.
   const named = (held: Value, item: Json): Value =>
-    keys && isObject(held) ? { ...keyOf(item as JsonObject, keys), ...held } : held;
+    keys && isObject(held) ? { ...keyFieldsOf(item as JsonObject, keys), ...held } : held;
 
   // Where items are known by position alone, a gap would give an excluded item's place to the next.
   const lastEnforced = desired.findLastIndex((_, i) => !rules.at(i).ignored);
@@ -86,6 +86,6 @@ function ourPart(live: Value, owners: Owners | undefined): Value {
   return live.flatMap((item) => {
     const part = ourPart(item, owners.at(storedStep(item, keys)));
     if (part === undefined) return [];
-    return [isObject(part) ? { ...keyOf(item as JsonObject, keys), ...part } : part];
+    return [isObject(part) ? { ...keyFieldsOf(item as JsonObject, keys), ...part } : part];
   });
 }
