@@ -3,7 +3,7 @@ import { afterFailure } from '../decide/retry.ts';
 import { type Decision, isRest, isWrite, type Rest, SETTLED, type Step, waitFor } from '../decide/step.ts';
 import type { Findings } from '../decide/view.ts';
 import { isFiled } from '../model/kinds.ts';
-import { type Outcome, QUEUED } from '../model/outcome.ts';
+import { type Outcome, QUEUED, sameOutcome } from '../model/outcome.ts';
 import type { Entry } from '../model/rows.ts';
 import { changeModel } from './change-model.ts';
 import { checkHealth } from './check-health.ts';
@@ -32,10 +32,12 @@ export async function execute(tools: Tools, entry: Entry, end: (result: Executio
     let decision: Decision | undefined;
     let { revision } = entry;
     try {
-      decision = decideAndNote(tools, entry, findings);
-      const { step } = decision;
+      decision = decideNow(tools, entry, findings);
+      const { step, outcomes } = decision;
+      const isOutdated = endsOwnWait(decision);
+      for (const [subject, outcome] of outcomes) tools.model.claims.setOutcome(subject, outcome);
       if (isRest(step)) {
-        if (comesToRest(tools, entry, revision)) return end({ rest: step, succeeded });
+        if (!isOutdated && comesToRest(tools, entry, revision)) return end({ rest: step, succeeded });
         findings = {};
         continue;
       }
@@ -60,12 +62,15 @@ function isOver({ signal }: Tools, entry: Entry): boolean {
   return (signal.aborted && !entry.activity.recreate) || !isFiled(entry);
 }
 
-function decideAndNote(tools: Tools, entry: Entry, findings: Findings): Decision {
+function decideNow(tools: Tools, entry: Entry, findings: Findings): Decision {
   const { model, clock } = tools;
-  const now = { wall: clock.now(), elapsed: clock.elapsed() };
-  const decision = tools.decide({ entry, model, findings, now });
-  for (const [subject, outcome] of decision.outcomes) model.claims.setOutcome(subject, outcome);
-  return decision;
+  return tools.decide({ entry, model, findings, now: { wall: clock.now(), elapsed: clock.elapsed() } });
+}
+
+/** One claim can wait for another on the same object. That one's outcome is announced before the wait begins. */
+function endsOwnWait({ step, outcomes }: Decision): boolean {
+  if (step.do !== 'wait') return false;
+  return outcomes.some(([subject, outcome]) => !sameOutcome(subject.outcome, outcome) && step.on.includes(subject));
 }
 
 /** False if an outcome has itself changed what was decided from, as when it lifts a block. */

@@ -3,6 +3,7 @@ import {
   applyConfig,
   type ConfigPlan,
   editTemplate,
+  put,
   remove,
   type TemplatePlan,
   together,
@@ -10,7 +11,7 @@ import {
 } from '../world/actions.ts';
 import { SICK } from '../world/objects.ts';
 import { kill } from './faults.ts';
-import { config, G1, G1_NOTE, NOTE, type Scenario, slow, TEAMS } from './scenario.ts';
+import { config, G1, G1_NOTE, NOTE, OVERRIDE, REMARK, type Scenario, slow, TEAMS } from './scenario.ts';
 import { act, strike } from './steps.ts';
 
 const UNLESS_SICK = `{{ not (index .Labels "${SICK}") }}`;
@@ -46,6 +47,18 @@ export const ORDER_HAZARDS: Readonly<Record<string, Scenario>> = {
   'dependant-deleted-while-down': {
     given: [G1, config(TEAMS, [SECOND, FIRST])],
     steps: [strike(0, kill(2000)), act(0, together(FALLS_SICK, remove(G1_SECOND)))],
+  },
+  'dependency-on-same-object': {
+    given: [G1, put(G1_NOTE, 'blue')],
+    steps: [
+      act(
+        0,
+        config(TEAMS, [
+          { ...OVERRIDE, order: FIRST.order },
+          { ...REMARK, order: SECOND.order },
+        ]),
+      ),
+    ],
   },
   'successor-waits': {
     given: [G1, config(TEAMS, [ACCESS, FIRST])],
