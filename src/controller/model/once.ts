@@ -111,6 +111,19 @@ export class OnceMemory {
     this.add(this.#startsOf(claim));
   }
 
+  /**
+   * A start is remembered under its Namespace's UID. So when that is learnt late, the objects in this Namespace, or else
+   * in any, are decided about again.
+   */
+  renewStarts(namespace?: string): void {
+    if (namespace !== undefined && !this.#wordsIn(namespace)) return;
+    for (const entry of this.#model.kinds.entries()) {
+      const isInside = entry.namespace === (namespace ?? entry.namespace);
+      if (isInside && entry.claims.some(({ policy }) => policy.dependsOn.length > 0))
+        this.#model.entryChanged(entry, 'bulk');
+    }
+  }
+
   /** For an object that is no longer wanted. If it is again, it waits for its dependencies again. */
   forgetStart(entry: Entry): void {
     const group = this.#groups.get(entry.namespace);

@@ -1,5 +1,6 @@
 import type { Random } from '../runtime/random.ts';
 import {
+  addSource,
   applyConfig,
   type ConfigPlan,
   editTemplate,
@@ -10,8 +11,8 @@ import {
   toggleLabel,
 } from '../world/actions.ts';
 import { SICK } from '../world/objects.ts';
-import { kill } from './faults.ts';
-import { config, G1, G1_NOTE, NOTE, OVERRIDE, REMARK, type Scenario, slow, TEAMS } from './scenario.ts';
+import { kill, troubleWatches } from './faults.ts';
+import { config, failing, G1, G1_NOTE, NOTE, OVERRIDE, REMARK, type Scenario, slow, TEAMS } from './scenario.ts';
 import { act, strike } from './steps.ts';
 
 const UNLESS_SICK = `{{ not (index .Labels "${SICK}") }}`;
@@ -58,6 +59,18 @@ export const ORDER_HAZARDS: Readonly<Record<string, Scenario>> = {
           { ...REMARK, order: SECOND.order },
         ]),
       ),
+    ],
+  },
+  'started-before-namespaces-are-listed': {
+    given: [config(TEAMS, [SECOND, FIRST])],
+    steps: [strike(0, kill(2000)), failing(/list namespaces/, 10_000), act(0, G1)],
+  },
+  'started-in-a-new-namespace': {
+    given: [G1, addSource('Namespace/n1'), config(TEAMS, [{ ...SECOND, namespace: 'n1' }, FIRST])],
+    steps: [
+      strike(0, troubleWatches('silent', /namespaces/)),
+      act(0, remove('Namespace/n1')),
+      act(4000, addSource('Namespace/n1')),
     ],
   },
   'successor-waits': {
