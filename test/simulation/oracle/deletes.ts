@@ -1,5 +1,5 @@
 import { DENIED, isMadeByCluster, keyOfObject, marksOf, type Stored, valueIn } from '../world/objects.ts';
-import { type Evidence, isMade, isOrphan, isOwnSource, mayBeOurs, policiesOf } from './evidence.ts';
+import { claimThatKeeps, type Evidence, isMade, isOrphan, isOwnSource, mayBeOurs, policiesOf } from './evidence.ts';
 import { isEarly, isJustUnblocked, isOverLimit } from './limits.ts';
 import { holdsPaused, pauses } from './pauses.ts';
 import { type Claim, type ConfigFacts, failsFor, hasTemplateOf, type Moment, neverUpdates } from './wants.ts';
@@ -110,12 +110,7 @@ export function isRecreation(deletion: Deletion): boolean {
 
 function objectionAt(deletion: Deletion, moment: Moment): string | undefined {
   const key = keyOfObject(deletion.object);
-  // A source that went with its CRD keeps what its config still holds, but not what a rival has taken over since.
-  const isOusted = ({ config, sourceKind, source }: Claim): boolean => {
-    const { config: holder, shared = [] } = marksOf(deletion.object) ?? { config };
-    return holder !== config && !shared.includes(config) && deletion.history.isCasualty(`${sourceKind}/${source}`);
-  };
-  const wanted = moment.claims.get(key)?.find((claim) => !isOusted(claim));
+  const wanted = claimThatKeeps(deletion, deletion.object, moment);
   if (wanted) return `${wanted.config} wants it for ${wanted.source}`;
   const objections = deletion.history.pastClaims(key).map((claim) => {
     const config = moment.configs.get(claim.config);

@@ -1,5 +1,5 @@
 import type { Cluster } from '../world/cluster.ts';
-import { keyOfObject, ORPHANED_ANNOTATION, type Stored } from '../world/objects.ts';
+import { keyOfObject, marksOf, ORPHANED_ANNOTATION, type Stored } from '../world/objects.ts';
 import type { History } from './history.ts';
 import type { MadeOnce } from './once.ts';
 import type { Origins } from './origins.ts';
@@ -28,6 +28,15 @@ export function policiesOf(claim: Claim, moment: Moment): Policy[] {
 export function isOrphan({ history }: Evidence, key: string, moment: Moment): boolean {
   const policies = history.pastClaims(key).flatMap((claim) => policiesOf(claim, moment));
   return policies.length > 0 && policies.every((policy) => policy === 'Orphan');
+}
+
+/** A source that went with its CRD keeps what its config still holds, but not what a rival has taken over since. */
+export function claimThatKeeps({ history }: Evidence, object: Stored, { claims }: Moment): Claim | undefined {
+  const isOusted = ({ config, sourceKind, source }: Claim): boolean => {
+    const { config: holder, shared = [] } = marksOf(object) ?? { config };
+    return holder !== config && !shared.includes(config) && history.isCasualty(`${sourceKind}/${source}`);
+  };
+  return claims.get(keyOfObject(object))?.find((claim) => !isOusted(claim));
 }
 
 export function isOwnSource({ key, sourceKind, source }: Claim): boolean {

@@ -1,7 +1,7 @@
 import { tokenOf } from '../world/interventions.ts';
 import { isRetained, keyOfObject, marksOf, type Stored } from '../world/objects.ts';
 import type { Prune } from './deletes.ts';
-import type { Evidence } from './evidence.ts';
+import { claimThatKeeps, type Evidence } from './evidence.ts';
 import type { ConfigFacts } from './wants.ts';
 
 // What `prune.delaySeconds` and `prune.maxPending` promise.
@@ -12,9 +12,10 @@ export function isApproved(config: ConfigFacts, object: Stored): boolean {
 }
 
 /** The delay cannot have begun before the object was first unwanted, since the operator last wrote it as wanted. */
-export function isEarly({ config, history, wantedAt, object, key, now }: Prune): boolean {
+export function isEarly(prune: Prune): boolean {
+  const { config, history, wantedAt, object, now } = prune;
   if (config.deleting || isApproved(config, object)) return false;
-  const unwanted = history.since(wantedAt).find(({ claims }) => !claims.has(key));
+  const unwanted = history.since(wantedAt).find((moment) => !claimThatKeeps(prune, object, moment));
   return now < Math.max(wantedAt, unwanted?.at ?? now) + config.delayMs;
 }
 
