@@ -116,7 +116,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   delay: bypass(gate('delay-has-passed'), 'notDue'),
   limit: rewrite(model('plan'), 'prune.maxPending ?? pruneDefaults.maxPending', 'undefined'),
   'limit-fully-counted': bypass(gate('delay-has-passed'), 'countIsUncertain'),
-  'delay-after-block': bypass(model('claims'), '#noteBlock'),
+  'delay-after-block': bypass(model('backlogs'), '#noteBlock'),
   'delay-starts-afresh': bypass(model('claims'), '#resetDelay'),
 
   // Deleting a config.

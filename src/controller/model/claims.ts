@@ -4,15 +4,15 @@ import { encodeRecord, namesConfig, recordOf } from '../../enforce/records/recor
 import type { Snapshot } from '../../enforce/snapshot.ts';
 import type { Resource } from '../../kube/resource.ts';
 import type { Unresolved } from '../../template/contract.ts';
+import { Backlogs } from './backlogs.ts';
 import { edit } from './edit.ts';
 import type { Urgency } from './events.ts';
 import { isFiled } from './kinds.ts';
-import { backlogTopic } from './known.ts';
 import { Leftovers } from './leftovers.ts';
 import type { Model } from './model.ts';
 import { type Outcome, QUEUED, sameOutcome } from './outcome.ts';
 import { isPatchEntry, type PatchEntry, unclaimedParts, withoutEndedDelays } from './patches.ts';
-import { recordedParts } from './recorded.ts';
+import { hasDelayBegun, recordedConfigs } from './recorded.ts';
 import { type Claim, type ConfigState, type Entry, type Pair, type SelfLookup, type Unwanted, writes } from './rows.ts';
 import { crdsOf } from './source-sets.ts';
 
@@ -29,14 +29,6 @@ export interface Wanted {
   readonly selfLookup?: SelfLookup | undefined;
 }
 
-/** One that is held after its delay began still counts, or a crowd of them could go one by one when the hold ends. */
-function isWaitingToBePruned(entry: Entry, { state }: Outcome): boolean {
-  if (entry.record?.retained !== undefined) return false;
-  if (state === 'held' || state === 'kept' || state === 'rejected') return hasDelayBegun(entry);
-  // A paused one always counts, since pausing it must not let others go.
-  return state === 'prunePending' || state === 'pruneBlocked' || state === 'failed' || state === 'paused';
-}
-
 /** Access ends when its own template stops rendering it, even if a second template goes on auditing it. */
 function isAnotherTemplatesAccess({ entry: { kind, record }, pair }: Claim): boolean {
   if (!record || !isAccessObject(kind.type, record.data)) return false;
@@ -44,18 +36,16 @@ function isAnotherTemplatesAccess({ entry: { kind, record }, pair }: Claim): boo
   return own.length > 0 && own.every(writes);
 }
 
-function hasDelayBegun(entry: Entry): boolean {
-  return recordedParts(entry).some(({ unwantedSince }) => unwantedSince !== undefined);
-}
-
 /** The table of who wants each object, and of who answers for the objects that nobody wants. */
 export class Claims {
   readonly leftovers: Leftovers = new Leftovers();
   readonly #model: Model;
+  readonly #backlogs: Backlogs;
   #renderings = 0;
 
   constructor(model: Model) {
     this.#model = model;
+    this.#backlogs = new Backlogs(model);
   }
 
   /** Makes these the pair's only claims. */
@@ -140,12 +130,7 @@ export class Claims {
       this.#model.events.emit('config', subject.pair.config);
       this.#model.announce(subject);
     } else if (subject.entry.unwanted === subject && subject.config) {
-      const before = subject.governors.map(backlogState);
-      this.#tally(subject, -1);
-      Object.assign(edit(subject), { outcome, isWaiting: isWaitingToBePruned(subject.entry, outcome) });
-      this.#tally(subject, 1);
-      this.#noteBlock(subject.config, subject);
-      this.#backlogChanged(subject, before);
+      this.#backlogs.setOutcome(subject.config, subject, outcome);
       this.#model.announce(subject);
       // What is in a Namespace waits to hear what becomes of it.
       if (subject.entry.isNamespace) this.#model.announce(subject.entry);
@@ -213,8 +198,7 @@ export class Claims {
   }
 
   #answerer(entry: Entry): ConfigState | undefined {
-    const record = entry.record;
-    const named = record ? [record.config, ...(record.shared ?? [])].map((key) => this.#model.configs.get(key)) : [];
+    const named = recordedConfigs(entry).map((key) => this.#model.configs.get(key));
     // A recreate of someone else's object is called off by its config. Once that object is deleted, its stored values
     // are all that is left of it, and they wait for the next template that renders it.
     const isDeleted = entry.live ? entry.live.terminating : entry.knowledge === 'known';
@@ -243,50 +227,17 @@ export class Claims {
   #count(unwanted: Unwanted | undefined, sign: 1 | -1): void {
     if (!unwanted?.config) return;
     const { config, entry } = unwanted;
-    const before = unwanted.governors.map(backlogState);
     if (sign > 0) edit(config).unwanted.add(entry);
     else edit(config).unwanted.delete(entry);
     this.leftovers[sign > 0 ? 'add' : 'delete'](unwanted);
     this.#model.announce(unwanted);
-    this.#tally(unwanted, sign);
-    this.#backlogChanged(unwanted, before);
-  }
-
-  #tally({ outcome, isWaiting, governors }: Unwanted, sign: 1 | -1): void {
-    for (const { backlog } of governors) {
-      if (isWaiting) edit(backlog).waiting += sign;
-      if (outcome.state === 'queued') edit(backlog).undecided += sign;
-    }
-  }
-
-  #noteBlock(config: ConfigState, { outcome: { state }, governors }: Unwanted): void {
-    const { plan, pruneBlock } = config;
-    if (state === 'pruneBlocked') edit(config).pruneBlock = { plan };
-    if (state !== 'prunePending' || !pruneBlock || pruneBlock.liftedAt) return;
-    if (governors.some((each) => backlogState(each) !== 'within')) return;
-    edit(config).pruneBlock = { ...pruneBlock, liftedAt: this.#model.clock.now() };
-    // Each must store its new start at once, since a restart learns of the block only while the status shows it.
-    for (const entry of config.unwanted) this.#model.entryChanged(entry, 'bulk');
-  }
-
-  #backlogChanged({ governors }: Unwanted, before: readonly BacklogState[]): void {
-    for (const [i, config] of governors.entries()) {
-      this.#model.events.emit('config', config);
-      if (backlogState(config) !== before[i]) this.#model.announce(backlogTopic(config.key));
-    }
+    this.#backlogs.count(unwanted, sign);
   }
 }
 
 interface Standing {
   readonly isUnwanted: boolean;
   readonly config: ConfigState | undefined;
-}
-
-type BacklogState = 'within' | 'uncertain' | 'over';
-
-function backlogState({ backlog: { waiting, undecided }, plan: { maxPending } }: ConfigState): BacklogState {
-  if (waiting > maxPending) return 'over';
-  return waiting + undecided > maxPending ? 'uncertain' : 'within';
 }
 
 function isSame(claim: Claim, { policy, resource, desired, unresolved, isCopy, expires, selfLookup }: Wanted): boolean {

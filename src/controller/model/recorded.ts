@@ -24,3 +24,7 @@ export function recordedConfigs(entry: Entry): string[] {
   const { record } = entry;
   return record ? [record.config, ...(record.shared ?? [])] : [];
 }
+
+export function hasDelayBegun(entry: Entry): boolean {
+  return recordedParts(entry).some(({ unwantedSince }) => unwantedSince !== undefined);
+}
