@@ -68,7 +68,20 @@ export class Rollouts {
     this.#model.configs.restage(config, stageOf(basis) !== stageOf(progress));
   }
 
-  note(config: ConfigState, change: Partial<Omit<RolloutRow, 'progress'>>): void {
+  /** After a restore of etcd, the store may have an earlier step. */
+  storeInDoubt(config: ConfigState): void {
+    this.#set(config, { isStored: false });
+  }
+
+  setFailure(config: ConfigState, failure: Outcome | undefined): void {
+    this.#set(config, { failure });
+  }
+
+  setStanding(config: ConfigState, standing: RolloutStatus | undefined): void {
+    this.#set(config, { standing });
+  }
+
+  #set(config: ConfigState, change: Partial<Omit<RolloutRow, 'progress'>>): void {
     const row = this.of(config);
     if (!row) return;
     const next = { ...row, ...change };

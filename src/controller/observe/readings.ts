@@ -1,5 +1,5 @@
 import { groupKind, mayHaveCrd, type TypeName } from '../../api/object.ts';
-import { MAX_RETRY_MS } from '../../kube/backoff.ts';
+import { retryDelay } from '../../kube/backoff.ts';
 import type { Timer } from '../../kube/clock.ts';
 import type { Resource } from '../../kube/resource.ts';
 import { Lane, WorkQueue } from '../../kube/work-queue.ts';
@@ -45,7 +45,7 @@ export class KindReading extends Reading<Resource> {
 
   #askAgain(times: number): void {
     if (!this.isOpen) return;
-    this.#recheck = this.clock.after(Math.min(500 * 2 ** times, MAX_RETRY_MS), () => {
+    this.#recheck = this.clock.after(retryDelay(this.clock, times + 2), () => {
       this.refresh();
       this.#askAgain(times + 1);
     });

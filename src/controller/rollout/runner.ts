@@ -49,7 +49,7 @@ export function runRollouts(tools: RunnerTools): void {
     if (topic === CONFIGS_TOPIC) for (const key of store.keys) wake(key);
   });
   model.events.on('restored', () => {
-    for (const config of model.configs.all) model.rollouts.note(config, { isStored: false });
+    for (const config of model.configs.all) model.rollouts.storeInDoubt(config);
   });
   every(clock, CHECK_MS, signal, () => {
     for (const key of store.keys) wake(key).doubtStore();
@@ -109,7 +109,7 @@ class Runner {
       this.#workAfter(retryDelay(clock, ++this.#failures, MAX_RETRY_MS), 'due');
       const outcome = outcomeOfError(error);
       const message = `the rollout stands still, since its progress cannot be stored: ${outcome.message}`;
-      if (config) model.rollouts.note(config, { failure: { ...outcome, message } });
+      if (config) model.rollouts.setFailure(config, { ...outcome, message });
     }
   }
 
@@ -130,7 +130,7 @@ class Runner {
     if (this.#mayDiffer || (this.#isInDoubt && !(await store.has(this.#key))))
       return this.#store(config, row.progress, row.progress);
     this.#isInDoubt = false;
-    model.rollouts.note(config, { failure: undefined });
+    model.rollouts.setFailure(config, undefined);
     return Math.max(1, (step.until ?? Number.POSITIVE_INFINITY) - clock.now());
   }
 
@@ -152,7 +152,7 @@ class Runner {
   #stand(config: ConfigState, before: RolloutStatus | undefined, standing: RolloutStatus): void {
     const isNews = standing.phase === 'Halted' && !(before?.phase === 'Halted' && before.id === standing.id);
     if (isNews) this.#tell(config, 'Warning', 'RolloutHalted', standing.message ?? '');
-    this.#tools.model.rollouts.note(config, { standing });
+    this.#tools.model.rollouts.setStanding(config, standing);
   }
 
   #tell({ key, object }: ConfigState, type: EventType, reason: string, message: string): void {
