@@ -151,8 +151,12 @@ function recordOn(object: KubeObject): ObjectRecord | undefined {
   return text === undefined ? undefined : decodeRecord(text, identityOf(object, namespace, name));
 }
 
-export function recordOf(ownership: Pick<Ownership, 'record'>): ObjectRecord {
-  return JSON.parse(ownership.record);
+/** Records are kept as text to save memory, and one decision asks for the same one many times. */
+let lastParsed: { readonly text: string; readonly record: ObjectRecord } | undefined;
+
+export function recordOf({ record: text }: Pick<Ownership, 'record'>): ObjectRecord {
+  if (lastParsed?.text !== text) lastParsed = { text, record: JSON.parse(text) };
+  return lastParsed.record;
 }
 
 /** Whether the record names this config as the holder or as a sharer. */

@@ -76,7 +76,7 @@ export class Seals {
   }
 
   verify(message: string, seal: string): boolean {
-    return !this.#keys || seal === this.sign(message);
+    return !this.#keys || seal === (this.#recent.get(message) ?? sealWith(this.#keys.sealing, message));
   }
 
   /** A record's annotation. The subject is the object's identity or UID, so that a copy elsewhere means nothing. */
