@@ -124,6 +124,7 @@ function mayStay(oracle: Oracle, object: Stored): boolean {
   if (!marks || origins.of(object).doubtful) return true;
   const config = history.present.configs.get(marks.config);
   if (marks.shared?.some((key) => isTroubled(history.present.configs.get(key)))) return true;
+  if (mayBeFailingRivals(oracle, object)) return true;
   if (isRetained(object) && mayHoldData(oracle, object) && !(config && isApproved(config, object))) return true;
   if (staysWithNamespace(oracle, object)) return true;
   if (object.kind === 'Namespace' && isNeeded(oracle, object, marks)) return true;
@@ -131,6 +132,15 @@ function mayStay(oracle: Oracle, object: Stored): boolean {
   if (config && !isUnknownTo(oracle, config, madeBy))
     return isHeld(oracle, config, marks) || (!isApproved(config, object) && isOverALimit(oracle, object, marks));
   return config !== undefined || !wasPrunedFor(oracle, object, madeBy);
+}
+
+/** A template that fails could be rendering it, or an orphan in it. Access is judged apart, and gets no such allowance. */
+function mayBeFailingRivals({ history }: Evidence, object: Stored): boolean {
+  const wouldKeep = ({ key, namespace, template }: Claim): boolean =>
+    key === keyOfObject(object) ||
+    (template.deletionPolicy === 'Orphan' && keyOfObject(object) === `Namespace/${namespace}`);
+  const failures = [...history.present.configs.values()].flatMap(({ failures }) => failures);
+  return object.kind !== 'RoleBinding' && failures.some(wouldKeep);
 }
 
 /** A config that has taken the name of another does not know which kinds that one used. The claims are on one object. */

@@ -110,6 +110,17 @@ const DATA: Readonly<Record<string, Scenario>> = {
 
 /** Ways for a tenant to keep access, or to gain something. */
 const ACCESS: Readonly<Record<string, Scenario>> = {
+  'rival-fails-elsewhere': {
+    given: [
+      G1,
+      config(TEAMS, [NOTE]),
+      config(VISITORS, [
+        { ...NOTE, optional: true },
+        { ...NOTE, name: 'other', lookup: 'must' },
+      ]),
+    ],
+    steps: [act(0, dropTemplate(TEAMS, 0))],
+  },
   'audited-access-expires': {
     given: [G1, config(TEAMS, [SPACE, { ...GRANT, expires: 12 }, { ...GRANT, mode: 'Audit' }])],
     steps: [],

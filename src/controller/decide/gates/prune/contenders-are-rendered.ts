@@ -1,7 +1,16 @@
 import { templatesInUse } from '../../../model/revisions.ts';
 import type { ConfigState, Pair } from '../../../model/rows.ts';
 import { failedCollection } from '../../../model/sources.ts';
-import { canClaim, claimsOfContender, firstUnknown, placeOf, sourcesReaching } from '../../claimants.ts';
+import {
+  canClaim,
+  claimsOfContender,
+  failingTemplates,
+  failsToReach,
+  firstUnknown,
+  placeOf,
+  reaches,
+  sourcesReaching,
+} from '../../claimants.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { holdUntilKnown, isAccess } from '../../prune/candidate.ts';
 import type { Contender, Move } from '../../step.ts';
@@ -9,10 +18,18 @@ import type { Contender, Move } from '../../step.ts';
 /** A config that never had the object may be about to render it. Its errors hold the object, unless that is access. */
 export function contendersAreRendered(candidate: Candidate): Move | undefined {
   const { record, barrier } = candidate;
-  const hidesClaim = ({ config, source }: Pair): boolean =>
-    !isAccess(candidate) && !(config.key === record.config && source === record.source);
+  const isHolder = ({ config, source }: Pair): boolean => config.key === record.config && source === record.source;
+  const hidesClaim = (pair: Pair): boolean => !isAccess(candidate) && !isHolder(pair) && failsForIt(candidate, pair);
   const missing = firstUnknown(contendersOf(candidate), (each) => claimsOfContender(each, barrier, hidesClaim));
   return missing && holdUntilKnown(missing, barrier);
+}
+
+/** A failing template holds only what it could render: the object, or an orphan in it. */
+function failsForIt({ entry }: Candidate, pair: Pair): boolean {
+  const orphaning = failingTemplates(pair).filter(({ policy }) => policy.deletionPolicy === 'Orphan');
+  const mayHideOrphan =
+    entry.isNamespace && orphaning.some((each) => reaches(each, { namespace: entry.name }, pair.source));
+  return mayHideOrphan || failsToReach(pair, placeOf(entry));
 }
 
 /** The configs whose sources and lookups could say that the object, or an orphan in it, is wanted after all. */
