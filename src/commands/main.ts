@@ -29,7 +29,7 @@ const link = basename(process.argv[1] ?? '');
 const name = link === 'kubectl-nco' ? 'kubectl nco' : 'nco';
 
 const program = new NcoCommand(name)
-  .description('Keeps templated objects in place for selected Namespaces, Groups and Users.')
+  .description('Keeps templated objects in place for selected Namespaces, Groups, Users and other objects.')
   .version(version)
   .configureOutput({ writeOut: (text) => void print([text]) })
   .exitOverride();
@@ -46,7 +46,11 @@ program
   .option('--metrics-bind-address <address>', 'where /metrics listens; 0 for nowhere', ':8080')
   .option('--health-probe-bind-address <address>', 'where /healthz and /readyz listen; 0 for nowhere', ':8081')
   .option('--leader-elect [boolean]', 'write only while holding the Lease', false)
-  .option('--leader-election-namespace <name>', "where the Lease is (default: the pod's or the context's namespace)")
+  .option(
+    '--leader-election-namespace <name>',
+    "the operator's own namespace, which holds its key, its memory and the Lease (default: the pod's, else " +
+      "namespace-configuration-operator; outside a pod, the Lease is in the context's namespace if that has one)",
+  )
   .option('--leader-elect-lease-duration <time>', 'how long others wait for a leader that stopped renewing', '15s')
   .option('--leader-elect-renew-deadline <time>', 'how long the leader goes on writing without a renewal', '10s')
   .option('--leader-elect-retry-period <time>', 'the time between renewals', '2s')
