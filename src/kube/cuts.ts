@@ -1,7 +1,7 @@
 import type { Clock } from './clock.ts';
 
 /** A connection that dies in silence is noticed within this time, so cuts with one cause are no further apart. */
-const TOGETHER_MS = 30_000;
+export const DEAD_WATCH_MS = 30_000;
 /** A kind whose watches are cut this often, with none running its time, is worth a warning. */
 const FLAKY_CUTS = 3;
 
@@ -24,7 +24,7 @@ export class Cuts {
 
   cut(kind: string): void {
     const at = this.#clock.elapsed();
-    if (this.#last && this.#last.kind !== kind && at - this.#last.at < TOGETHER_MS) this.outages++;
+    if (this.#last && this.#last.kind !== kind && at - this.#last.at < DEAD_WATCH_MS) this.outages++;
     this.#last = { kind, at };
     const count = (this.#inARow.get(kind) ?? 0) + 1;
     this.#inARow.set(kind, count);

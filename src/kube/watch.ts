@@ -30,7 +30,7 @@ export interface WatchSink {
   stateChanged(): void;
 }
 
-const MAX_RECONNECT_MS = 5000;
+export const MAX_RECONNECT_MS = 5000;
 /** How often a kind that cannot be watched is listed. */
 export const POLL_MS = 10_000;
 /** Lists get at most a fifth of the time. */

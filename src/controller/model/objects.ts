@@ -30,6 +30,7 @@ export class Objects {
   /** Gives the tick to pass along with the list's items and its end. */
   listBegan(kind: ManagedKind): number {
     edit(kind).listedAt = ++this.#tick;
+    edit(kind).listBeganAt = this.#model.clock.elapsed();
     return this.#tick;
   }
 

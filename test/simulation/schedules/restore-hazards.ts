@@ -35,6 +35,15 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       trap(0, calls(/delete rolebindings/), kill(2000, { swallow: true })),
     ],
   },
+  'restore-of-objects-heard-late': {
+    given: [G1, config(TEAMS, [GRANT])],
+    steps: [
+      act(0, G1_GOES),
+      strike(3000, troubleWatches('silent', /rolebindings/)),
+      strike(0, restore(true)),
+      act(0, remove(TEAMS)),
+    ],
+  },
   'restored-to-before-the-upgrade': {
     given: [G1, config(TEAMS, [GRANT])],
     steps: [

@@ -6,7 +6,7 @@ import { templatesInUse } from '../../model/revisions.ts';
 import type { ConfigState, Life } from '../../model/rows.ts';
 import { currentSources } from '../../model/sources.ts';
 import { awaitsHandover } from '../apply/handover.ts';
-import { type Move, type Rest, SETTLED, waitOn } from '../step.ts';
+import { type Move, type Rest, SETTLED, waitFor, waitOn } from '../step.ts';
 
 /** A config is also decided about again whenever it, or the outcome of one of its objects, changes. */
 export type ConfigStep =
@@ -95,5 +95,6 @@ function whilePruning(config: ConfigState, model: ModelView): ConfigStep {
     if (entry.activity.write || !STATES[entry.unwanted?.outcome.state ?? 'queued'].isLeftBehind) return waitOn(entry);
   }
   for (const entry of kinds.entries()) if (awaitsHandover(entry, config)) return waitOn(entry);
-  return DONE;
+  const doubtMs = model.configs.doubtsKindsFor(config);
+  return doubtMs > 0 ? waitFor(doubtMs, ...kinds.all) : DONE;
 }
