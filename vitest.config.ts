@@ -5,7 +5,7 @@ import { defineConfig } from 'vitest/config';
 const LONG = [
   'test/e2e/commands/{diff,explain}.test.ts',
   'test/e2e/conformance/{model-conformance,schema-agreement}.test.ts',
-  'test/e2e/enforce/server-defaults.test.ts',
+  'test/e2e/enforce/{protection-kills,server-defaults}.test.ts',
   'test/e2e/faults/{isolation,load,seeded-random}.test.ts',
   'test/unit/packaging/release.test.ts',
 ];
