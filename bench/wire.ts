@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject, TypeName } from '../src/api/object.ts';
 import type { Credentials } from '../test/support/client.ts';
 
@@ -23,7 +24,7 @@ function objectPath(object: KubeObject): string {
   return `${collectionPath(object, object.metadata.namespace)}/${object.metadata.name}`;
 }
 
-/** The least that a client can do: kept-alive connections, no discovery, no retries, and answers left unread. */
+/** The least that a client can do: kept-alive connections, no discovery, unread answers, and retries only after a 429. */
 export class Wire {
   readonly #credentials: Credentials;
   readonly #agent: Agent;
@@ -73,7 +74,8 @@ export class Wire {
     return new Promise((resolve, reject) => {
       request(server + path, { method, headers, agent: this.#agent }, (response) => {
         if ((response.statusCode ?? 0) < 300) resolve(response);
-        else reject(new Error(`${method} ${path}: ${response.resume().statusCode}`));
+        else if (response.resume().statusCode === 429) resolve(sleep(1000).then(() => this.#send(method, path, body)));
+        else reject(new Error(`${method} ${path}: ${response.statusCode}`));
       })
         .on('error', reject)
         .end(body);
