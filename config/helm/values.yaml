@@ -13,7 +13,7 @@ imagePullSecrets: []
 # One replica leads and the others stand by.
 replicaCount: 1
 
-# The request covers about 10,000 objects, and the limit twice what 100,000 need; see docs/development/performance.md.
+# The request covers about 10,000 objects, and the limit 100,000; see docs/development/performance.md.
 resources:
   requests:
     cpu: 100m
