@@ -9,17 +9,16 @@ const LONG = [
   'test/e2e/faults/{isolation,load,seeded-random}.test.ts',
   'test/unit/packaging/release.test.ts',
 ];
-const ON_A_SERVER = { testTimeout: 180_000, hookTimeout: 180_000, maxConcurrency: 12 };
+// No project is isolated, since loading the modules anew for each file would take about a second each time.
+const OFFLINE = { testTimeout: 60_000, isolate: false };
+const ON_A_SERVER = { testTimeout: 180_000, hookTimeout: 180_000, maxConcurrency: 12, isolate: false };
 
 export default defineConfig({
   test: {
     // Each end-to-end file has a control plane of its own and often waits, so there are more workers than cores.
     maxWorkers: Math.min(availableParallelism() + 3, 8),
     projects: [
-      // Not isolated, since loading the source anew for each file would take as long as the tests.
-      {
-        test: { name: 'unit', include: ['test/unit/**/*.test.ts'], exclude: LONG, testTimeout: 60_000, isolate: false },
-      },
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], exclude: LONG, ...OFFLINE } },
       { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], exclude: LONG, ...ON_A_SERVER } },
       { test: { name: 'long', include: LONG, ...ON_A_SERVER } },
     ],

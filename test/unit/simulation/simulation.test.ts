@@ -8,7 +8,7 @@ import { simulate } from '../../simulation/runner.ts';
 const failures = (results: Result[]) => results.flatMap(({ name, failure }) => (failure ? `${name}: ${failure}` : []));
 
 test('every scenario and 210 random schedules pass', { timeout: 300_000 }, async () => {
-  const results = await simulate({ scenarios: true, seeds: { from: 1, count: 210 } }, { workers: 1 });
+  const results = await simulate({ scenarios: true, seeds: { from: 1, count: 210 } }, { workers: 2 });
   expect(failures(results)).toEqual([]);
   expect(results.filter(({ deletes }) => deletes > 0).length).toBeGreaterThan(80);
 });
