@@ -8,7 +8,7 @@ import { isCausedByOld, withoutAllocations } from '../../../enforce/requests/sid
 import { redact } from '../../../enforce/secrets.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
 import type { ApiError } from '../../../kube/errors.ts';
-import { failed } from '../../model/outcome.ts';
+import { failed, type Outcome, QUEUED } from '../../model/outcome.ts';
 import type { Claim, Entry } from '../../model/rows.ts';
 import { secretsAround } from '../../model/secrets.ts';
 import { isOwnSource } from '../depth.ts';
@@ -20,6 +20,8 @@ import type { DryRunInput } from './dry-runs.ts';
 
 /** Nothing announces that a claim has lost its owner. */
 const RECHECK_MS = 60_000;
+
+const CATCHING_UP: Outcome = { ...QUEUED, message: 'not recreated while a watch is catching up' };
 
 const IMMUTABLE =
   /immutable|cannot change roleRef|may not (?:be )?change|can ?not be (?:changed|modified)|updates to \w+ spec for fields other|pod updates may not|updates to \w+ are forbidden|cannot be (?:set once created|cleared once set)/i;
@@ -66,7 +68,16 @@ export function recreate(view: View, holder: Claim, { job, target, live }: DryRu
   if (replaced && replaced.old.resourceVersion !== live.resourceVersion) return { step: { do: 'forgetOld', job } };
   if (!replaced || replaced.phase === 'storing')
     return { step: { do: 'storeOld', job, live, hasValues: carriesValues(target, live) } };
-  return { step: { do: 'delete', job, live } };
+  return serverAgrees(view, holder) ?? { step: { do: 'delete', job, live } };
+}
+
+/** As before a prune, the server is asked last of all, since a watch may have missed a suspension or a later edit. */
+function serverAgrees({ findings }: View, { pair: { config, source } }: Claim): Move | undefined {
+  if (findings.confirmedAt === false) return { outcome: CATCHING_UP, step: waitFor(1000) };
+  if (findings.confirmedAt !== undefined) return undefined;
+  return {
+    step: { do: 'confirm', contenders: [{ config, sources: [source] }], since: config.selectedAt, deletesData: false },
+  };
 }
 
 /** A recreate takes several steps, and starts again after each edit. Meanwhile a binding must not grant its old role. */
