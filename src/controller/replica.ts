@@ -125,7 +125,7 @@ export class Replica {
     });
     const ended = new AbortController();
     const end = (): void => ended.abort();
-    stop.addEventListener('abort', end, { signal: term.signal });
+    stop.addEventListener('abort', end);
     if (stop.aborted) end();
     const options = { ...settings, client, engines, metrics, log, signal: term.signal, onOutdated: end };
     void this.#startup.insist(term.signal, async () => {
@@ -135,6 +135,7 @@ export class Replica {
 
     if (election) await election.hold(ended.signal);
     else if (!ended.signal.aborted) await once(ended.signal, 'abort');
+    stop.removeEventListener('abort', end);
     term.abort();
     if (stop.aborted) {
       const deadline = new AbortController();
