@@ -33,6 +33,13 @@ describe('the holder', () => {
     ],
     ['is not overwritten while it fails', [config('a', '1')], [failing('a'), config('b', '2')], 'a', { b: 'Conflict' }],
     [
+      'gives way although a template for another object fails',
+      [config('a', '1')],
+      [groupConfig('a', ON, [configMap('home/other', { value: '{{ fail `broken` }}' })]), config('b', '2')],
+      'b',
+      { b: 'InSync' },
+    ],
+    [
       'is not overwritten while it is suspended',
       [config('a', '1')],
       [config('a', '1', undefined, SUSPEND), config('b', '2')],
