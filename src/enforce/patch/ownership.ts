@@ -110,11 +110,13 @@ export function handBack(transition: Transition, manager: string, others: readon
 function placesOf({ content, owners }: Owned, fields: readonly HeldField[]): Restored[] {
   const places = new Map<string, Restored>();
   for (const field of fields) {
-    for (const { path, appliers } of [field, ...(field.displaced ?? [])]) {
+    const pasts: Pick<HeldField, 'path' | 'appliers' | 'within'>[] = [field, ...(field.displaced ?? [])];
+    for (const { path, appliers, within = path.length } of pasts) {
       const { place, owners: here } = ownerOf(content, owners, path);
       if (field.is === undefined && path === field.path && !here.atomic) continue;
       const known = places.get(placeId(place))?.appliers;
-      places.set(placeId(place), { path: place, appliers: known ?? appliers });
+      // A map that was applied empty looks atomic. If it has shown parts since, its appliers never had the default in it.
+      places.set(placeId(place), { path: place, appliers: known ?? (place.length > within ? undefined : appliers) });
     }
   }
   return [...places.values()];

@@ -1,5 +1,6 @@
+import { isObject } from '../../api/object.ts';
 import { needsOnlyPresence } from '../compare/compare.ts';
-import { ownersAt } from '../compare/owners.ts';
+import { ownerOf, ownersAt } from '../compare/owners.ts';
 import { type Place, valueAt } from '../compare/places.ts';
 import type { Field } from './fields.ts';
 import type { LostRecord } from './lost-record.ts';
@@ -8,7 +9,7 @@ import type { HeldField } from './record.ts';
 import type { PatchTarget } from './undo.ts';
 
 /** What stood in a field's place before any patch, and whose it was. */
-export type Past = Pick<HeldField, 'was' | 'hidden' | 'had' | 'replaced' | 'appliers' | 'displaced'>;
+export type Past = Pick<HeldField, 'was' | 'hidden' | 'had' | 'replaced' | 'appliers' | 'within' | 'displaced'>;
 
 export interface TargetWithPast extends PatchTarget {
   readonly isSecret: boolean;
@@ -20,8 +21,8 @@ export const MAX_HIDDEN_LENGTH = 128 * 1024;
 
 /** For a field that a patch holds already. `isNow` is the digest of the value that it is to have. */
 export function inheritedPast({ content, seals, uid }: PatchTarget, earlier: HeldField, isNow: string): Past {
-  const { path, is, was, hidden, had, replaced, appliers, displaced } = earlier;
-  if (!had || is === isNow) return { was, hidden, had, replaced, appliers, displaced };
+  const { path, is, was, hidden, had, replaced, appliers, within, displaced } = earlier;
+  if (!had || is === isNow) return { was, hidden, had, replaced, appliers, within, displaced };
   // The patch is about to change a Secret's value that it has only agreed with so far.
   const found = valueAt(content, path);
   const isKept = typeof found === 'string' && found.length <= MAX_HIDDEN_LENGTH;
@@ -30,7 +31,14 @@ export function inheritedPast({ content, seals, uid }: PatchTarget, earlier: Hel
 
 /** Takes what is on the object for the field's past. */
 export function foundPast(target: TargetWithPast, field: Field): Past {
-  return { ...foundValue(target, field), appliers: appliersAt(target, field.place) };
+  const appliers = appliersAt(target, field.place);
+  return { ...foundValue(target, field), appliers, within: appliers && depthOfWholeMap(target, field.place) };
+}
+
+/** How many steps lead to a map around this place that is owned without parts, if there is one. */
+function depthOfWholeMap({ content, owners }: PatchTarget, place: Place): number | undefined {
+  const around = ownerOf(content, owners, place).place;
+  return around.length < place.length && isObject(valueAt(content, around)) ? around.length : undefined;
 }
 
 /** In an item that a lost record says the patch added. That is believed only of lists without schema keys. */

@@ -27,6 +27,8 @@ export interface HeldField {
   readonly replaced?: true | undefined;
   /** The field managers that had applied it. They get it back. */
   readonly appliers?: readonly string[] | undefined;
+  /** They owned only a map around it, which this many steps of the path lead to. */
+  readonly within?: number | undefined;
   /** The fields that had to go for this one to be valid. They come back with its former value. */
   readonly displaced?: readonly Displaced[] | undefined;
   readonly orphan?: true | undefined;

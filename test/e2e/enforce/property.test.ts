@@ -14,12 +14,10 @@ import { startWebhook } from './property/webhook.ts';
 // property/kinds.ts, which changes what the seeds do.
 // Seed 10525 fails because the server forgets all field managers after writes in two versions of a CRD. Seed 11674
 // fails because a tenant's edit makes the server add a default in the tenant's name. Nothing tells that from a value
-// that the tenant wrote, so the patch's repair leaves it, while the control never got it. Seed 731032 fails
-// because a withdrawal gives the owner a CRD's default inside a map that the owner had applied empty, and so looked
-// atomic. The server then turns that map into a null when the owner applies it empty again.
+// that the tenant wrote, so the patch's repair leaves it, while the control never got it.
 // NCO_PROPERTY_SEEDS=7 or NCO_PROPERTY_SEEDS=1-2000,2417 picks the seeds. Each is one case.
 // Those after the range have each found a fault.
-const SEEDS = process.env.NCO_PROPERTY_SEEDS ?? '1-30,37,52,58,79,127,148,181,270,342,391,399,432,700,770,10812';
+const SEEDS = process.env.NCO_PROPERTY_SEEDS ?? '1-30,37,52,58,79,127,148,181,270,342,391,399,432,700,770,10812,731032';
 const SEEDS_PER_CLUSTER = 250;
 const MODES = [
   'Enforce',
