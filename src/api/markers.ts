@@ -19,6 +19,9 @@ export const PATCHED_LABEL = `${MARKER_PREFIX}patched`;
 /** On a protected object: the id of the config whose policy covers it, and the name of what that policy holds. */
 export const PROTECTED_BY_LABEL = `${MARKER_PREFIX}protected-by`;
 export const PROTECTION_LABEL = `${MARKER_PREFIX}protection`;
+/** The UID of a protected object whose annotations leave no room for the record that would name it. */
+export const PROTECTED_UID_LABEL = `${MARKER_PREFIX}protected-uid`;
+export const PROTECTION_LABELS: readonly string[] = [PROTECTED_BY_LABEL, PROTECTION_LABEL, PROTECTED_UID_LABEL];
 /** Followed by a config's id. On a Namespace that the config's gate lets Pods into, with its UID as the value. */
 export const OPEN_LABEL_PREFIX = `${MARKER_PREFIX}open-`;
 /** On an admission policy and its binding. The label is "true", and the annotation is the config's key. */

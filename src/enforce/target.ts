@@ -2,7 +2,8 @@ import {
   MANAGED_LABEL,
   OPEN_LABEL_PREFIX,
   PROTECTED_BY_LABEL,
-  PROTECTION_LABEL,
+  PROTECTED_UID_LABEL,
+  PROTECTION_LABELS,
   RECORD_ANNOTATION,
   RETAINED_LABEL,
 } from '../api/markers.ts';
@@ -61,11 +62,11 @@ export interface TargetInput {
   readonly isFromTemplateAlone?: boolean;
 }
 
-const protectionRules = (verdict: Rule['verdict']): Rule[] =>
-  [PROTECTED_BY_LABEL, PROTECTION_LABEL].map((key) => ({ pattern: ['metadata', 'labels', key], verdict }));
+const labelRules = (keys: readonly string[], verdict: Rule['verdict']): Rule[] =>
+  keys.map((key) => ({ pattern: ['metadata', 'labels', key], verdict }));
 
 const MARKER_RULES: readonly Rule[] = [
-  ...protectionRules('absent'),
+  ...labelRules(PROTECTION_LABELS, 'absent'),
   { pattern: ['metadata', 'labels', MANAGED_LABEL], verdict: 'enforced' },
   { pattern: ['metadata', 'annotations', RECORD_ANNOTATION], verdict: 'enforced' },
   { pattern: ['metadata', 'labels', RETAINED_LABEL], verdict: 'absent' },
@@ -118,12 +119,12 @@ export function targetFor(input: TargetInput): Target {
     hasMoved && !input.tracksTemplate && encodeRecord({ ...fresh, template: previous.template, text: previous.text });
   const record = unmoved && unmoved === live?.record ? unmoved : encodeRecord(fresh);
   content.metadata.labels[MANAGED_LABEL] = 'true';
-  followAdmission(content, input, extra);
   shedOwners(content, input, extra);
   // A tenant who fills up the annotations must not be able to stop a repair.
-  if (!live || fitsRecord(live, record, content.metadata.annotations))
-    content.metadata.annotations[RECORD_ANNOTATION] = annotationOf(record, input);
+  const isRecorded = !live || fitsRecord(live, record, content.metadata.annotations);
+  if (isRecorded) content.metadata.annotations[RECORD_ANNOTATION] = annotationOf(record, input);
   else extra.push(NO_RECORD);
+  followAdmission(content, input, isRecorded, extra);
   if (isAggregated(identity, content, live)) extra.push({ pattern: ['rules'], verdict: 'excluded' });
   return {
     identity,
@@ -140,13 +141,18 @@ export function targetFor(input: TargetInput): Target {
 function followAdmission(
   content: Content,
   { identity, live, protection, keepsKeys }: TargetInput,
+  isRecorded: boolean,
   extra: Rule[],
 ): void {
-  Object.assign(content.metadata.labels, protection);
-  if (protection) extra.push(...protectionRules('enforced'));
+  if (protection) {
+    const marks = live && !isRecorded ? { [PROTECTED_UID_LABEL]: live.uid, ...protection } : protection;
+    Object.assign(content.metadata.labels, marks);
+    extra.push(...labelRules(Object.keys(marks), 'enforced'));
+  }
   if (!live || !(keepsKeys || identity.startsWith('Namespace/'))) return;
   const { labels } = contentOf(live).metadata;
-  if (keepsKeys && !protection && PROTECTED_BY_LABEL in labels) extra.push(...protectionRules('excluded'));
+  if (keepsKeys && !protection && PROTECTED_BY_LABEL in labels)
+    extra.push(...labelRules(PROTECTION_LABELS, 'excluded'));
   for (const key of Object.keys(labels))
     if (key.startsWith(OPEN_LABEL_PREFIX)) extra.push({ pattern: ['metadata', 'labels', key], verdict: 'excluded' });
 }

@@ -30,8 +30,8 @@ export function asksForPolicies(config: ConfigState): boolean {
 /**
  * One config's policies, and the order in which they come and go.
  *
- * The gate is turned on by the latch, then the labels of the namespaces that are in order, and then the gate itself. It
- * is turned off in the reverse order. So a process that is killed between two steps has closed no namespace.
+ * The gate is turned on by the latch, then the labels of just the namespaces that are in order, and then the gate itself.
+ * It is turned off in the reverse order. So a process that is killed between two steps has closed no namespace.
  */
 export class ConfigPolicies {
   readonly labels: GateLabels;
@@ -53,7 +53,7 @@ export class ConfigPolicies {
     this.#protect = new KeptPolicy(policyName('protect', config.key), config, tools);
     this.#latch = new KeptPolicy(policyName('latch', config.key), config, tools);
     this.#gate = new KeptPolicy(policyName('gate', config.key), config, tools);
-    this.labels = new GateLabels(config, tools);
+    this.labels = new GateLabels(config, this.#gate, tools);
   }
 
   get all(): readonly KeptPolicy[] {
@@ -137,15 +137,14 @@ export class ConfigPolicies {
     const { suspended } = this.#config.plan;
     const mayOpen = this.#latch.isRecorded && !suspended;
     if (!author || suspended) {
-      this.labels.steer('unknown', { isOn: true, mayOpen, mayClear: false });
+      this.labels.steer('unknown', { isOn: true, mayOpen });
       return;
     }
     const [latch, gate] = [latchPolicy(author), gatePolicy(author)];
-    // One status then records both.
-    this.#gate.mayExist = true;
     this.#latch.steer(latch);
-    this.labels.steer(gate.revision, { isOn: true, mayOpen, mayClear: this.#gate.isAt(gate) });
-    if (this.#latch.isAt(latch) && this.labels.isReadyFor(gate.revision)) this.#gate.steer(gate);
+    const isLatched = this.#latch.isAt(latch);
+    this.labels.steer(gate.revision, { isOn: true, mayOpen, mayClear: this.#gate.isAt(gate), mayRevoke: isLatched });
+    if (isLatched && this.labels.isReadyFor(gate.revision)) this.#gate.steer(gate);
   }
 
   /** The latch goes last, so its name in the status tells a later process that labels may be left. */
@@ -154,7 +153,7 @@ export class ConfigPolicies {
     if (!this.#latch.mayExist) return;
     const keepsLabels = this.#isAbandoned;
     const mayClear = this.#gate.isLongGone && !keepsLabels && this.#config.life !== 'leaving';
-    this.labels.steer('off', { isOn: false, mayOpen: false, mayClear });
+    this.labels.steer('off', { isOn: false, mayClear });
     const areClear = this.labels.isReadyFor('off') && this.labels.size === 0;
     if (!this.#gate.mayExist && (keepsLabels || areClear)) this.#latch.steer('absent');
   }

@@ -8,6 +8,7 @@ import type { ConfigState } from '../model/rows.ts';
 import { isSynced } from '../model/sources.ts';
 import { openLabel } from './gate-policies.ts';
 import { placementOf } from './in-place.ts';
+import type { KeptPolicy } from './kept-policy.ts';
 import { isExempt } from './policy.ts';
 import { type AdmissionTools, failureTo } from './tools.ts';
 
@@ -15,13 +16,21 @@ import { type AdmissionTools, failureTo } from './tools.ts';
 export interface Orders {
   /** The gate is wanted, so a selected namespace keeps its label. */
   readonly isOn: boolean;
-  readonly mayOpen: boolean;
+  readonly mayOpen?: boolean;
   /** No policy closes a namespace that the config does not gate, so its label can go. */
-  readonly mayClear: boolean;
+  readonly mayClear?: boolean;
+  /** The latch is in force, so a label that is taken from a tenant stays off. */
+  readonly mayRevoke?: boolean;
 }
 
-/** `later` is a label that is to go, but not yet. */
-type Need = 'open' | 'clear' | 'later' | 'undecided' | 'lacking' | 'nothing';
+/**
+ * `later` is a label that is to go, but not yet. `revoke` is one that a new gate finds on a namespace that is not in order:
+ * before the latch, any tenant could set it.
+ */
+type Need = 'open' | 'clear' | 'revoke' | 'later' | 'undecided' | 'lacking' | 'nothing';
+
+/** The status lists the gate only once every label has been judged. */
+type Gate = Pick<KeptPolicy, 'name' | 'isRecorded'>;
 
 const CONCURRENCY = 8;
 const MAX_RETRY_MS = 10_000;
@@ -29,6 +38,7 @@ const MAX_RETRY_MS = 10_000;
 /** Gives the label that opens one config's gate to each Namespace whose objects are in place, and takes it back. */
 export class GateLabels {
   readonly #config: ConfigState;
+  readonly #gate: Gate;
   readonly #tools: AdmissionTools;
   readonly #label: string;
   readonly #queue: WorkQueue<string>;
@@ -40,12 +50,13 @@ export class GateLabels {
   /** The UIDs of those that have been open. One that loses its label gets it back, even while the config fails. */
   readonly #opened = new Map<string, string>();
   readonly #failures = new Map<string, { outcome: Outcome | undefined; times: number; retryAt: number }>();
-  #orders: Orders = { isOn: false, mayOpen: false, mayClear: false };
+  #orders: Orders = { isOn: false };
   #surveyed: string | undefined;
 
-  constructor(config: ConfigState, tools: AdmissionTools) {
+  constructor(config: ConfigState, gate: Gate, tools: AdmissionTools) {
     const { clock, signal, changed } = tools;
     this.#config = config;
+    this.#gate = gate;
     this.#tools = tools;
     this.#label = openLabel(config.key);
     const work = (name: string): Promise<void> => this.#write(name);
@@ -82,7 +93,7 @@ export class GateLabels {
 
   /** Writes nothing until the next `steer`. */
   stop(): void {
-    this.#orders = { isOn: true, mayOpen: false, mayClear: false };
+    this.#orders = { isOn: true };
   }
 
   /** Every namespace is looked at when `revision` changes, and otherwise only those given to `check`. */
@@ -94,6 +105,7 @@ export class GateLabels {
     for (const [name, isUrgent] of this.#unsettled) {
       const need = this.#needOf(name);
       if (need === 'nothing') this.#settle(name);
+      else if (need === 'revoke') this.#awaited.add(name);
       else if (need !== 'open' && need !== 'undecided') this.#awaited.delete(name);
       if (!this.#mayWrite(need) || (this.#failures.get(name)?.retryAt ?? 0) > now) continue;
       this.#queue.add(name, isUrgent ? this.#lanes.urgent : this.#lanes.bulk);
@@ -109,7 +121,8 @@ export class GateLabels {
   }
 
   #mayWrite(need: Need): boolean {
-    return need === 'clear' || (need === 'open' && this.#orders.mayOpen);
+    const { mayOpen = false, mayRevoke = false } = this.#orders;
+    return need === 'clear' || (need === 'open' && mayOpen) || (need === 'revoke' && mayRevoke);
   }
 
   #needOf(name: string): Need {
@@ -119,9 +132,14 @@ export class GateLabels {
     const { uid, labels } = namespace.metadata;
     const pair = this.#orders.isOn && !isExempt(settings.scope, name) ? this.#config.pairs.get(name) : undefined;
     if (!pair) return this.#needOfUngated(namespace);
-    if (labels?.[this.#label] === uid) return 'nothing';
-    const placement = this.#opened.get(name) === uid ? 'inPlace' : placementOf(pair);
-    return placement === 'inPlace' ? 'open' : placement;
+    const isOpen = labels?.[this.#label] === uid;
+    const placement = this.#hasBeenOpened(namespace) ? 'inPlace' : placementOf(pair);
+    if (placement === 'inPlace') return isOpen ? 'nothing' : 'open';
+    return isOpen && placement === 'lacking' ? 'revoke' : placement;
+  }
+
+  #hasBeenOpened({ metadata: { name, uid, labels } }: KubeObject): boolean {
+    return this.#opened.get(name) === uid || (this.#gate.isRecorded && labels?.[this.#label] === uid);
   }
 
   #needOfUngated(namespace: KubeObject): Need {
@@ -130,11 +148,13 @@ export class GateLabels {
     const { identitiesOf, namespaceOf } = this.#tools.model.sources;
     // A rollout may not have given it a pair yet.
     const awaitsWave = (): boolean => isOn && this.#config.plan.selects(namespace, identitiesOf, namespaceOf);
+    const isLabelled = labels?.[this.#label] !== undefined;
+    const isLost = lostRevision(this.#config, name);
+    if (!isLabelled && !isLost) return 'nothing';
+    if (!awaitsWave()) return !isLabelled ? 'nothing' : mayClear ? 'clear' : 'later';
+    if (isLabelled && this.#hasBeenOpened(namespace)) return 'nothing';
     // On a lost revision it may well be in order, and a new gate would close it.
-    if (labels?.[this.#label] === undefined)
-      return lostRevision(this.#config, name) && awaitsWave() ? 'undecided' : 'nothing';
-    if (awaitsWave()) return 'nothing';
-    return mayClear ? 'clear' : 'later';
+    return isLost ? 'undecided' : 'revoke';
   }
 
   #settle(name: string): void {
@@ -147,32 +167,48 @@ export class GateLabels {
   }
 
   async #write(name: string): Promise<void> {
-    const { model, api, changed } = this.#tools;
+    const { model, changed } = this.#tools;
     const need = this.#unsettled.has(name) && model.configs.has(this.#config) ? this.#needOf(name) : 'nothing';
     const namespace = model.sources.namespaceOf(name);
     if (!namespace || !this.#mayWrite(need)) return;
     if ((this.#failures.get(name)?.retryAt ?? 0) > this.#tools.clock.elapsed()) return;
-    const { uid = '', resourceVersion } = namespace.metadata;
     try {
-      // A label goes only from the version that was judged, since the namespace may have been selected again.
-      const labels = { [this.#label]: need === 'open' ? uid : null };
-      await api.labelNamespace(name, need === 'open' ? { uid, labels } : { resourceVersion, labels });
-      // If the namespace has changed meanwhile, the next pass judges it again.
-      if (model.sources.namespaceOf(name) === namespace) this.#settle(name);
-      if (need === 'open') this.#opened.set(name, uid);
-      else this.#opened.delete(name);
+      await (need === 'revoke' ? this.#revoke(namespace) : this.#relabel(namespace, need === 'open'));
     } catch (error) {
-      this.#fail(name, need, error);
+      const what = need === 'open' ? `open the namespace ${name} for Pods` : `remove the gate's label from ${name}`;
+      this.#retryLater(name, hasCode(error, 409) ? undefined : failureTo(what, error));
     }
     changed();
   }
 
-  #fail(name: string, need: Need, error: unknown): void {
+  async #relabel(namespace: KubeObject, opens: boolean): Promise<void> {
+    const { model, api } = this.#tools;
+    const { name, uid = '', resourceVersion } = namespace.metadata;
+    // A label goes only from the version that was judged, since the namespace may have been selected again.
+    const labels = { [this.#label]: opens ? uid : null };
+    await api.labelNamespace(name, opens ? { uid, labels } : { resourceVersion, labels });
+    // If the namespace has changed meanwhile, the next pass judges it again.
+    if (model.sources.namespaceOf(name) === namespace) this.#settle(name);
+    if (opens) this.#opened.set(name, uid);
+    else this.#opened.delete(name);
+  }
+
+  /** Takes the label from any version, or a tenant who kept editing their Namespace could hold up the gate. */
+  async #revoke({ metadata: { name, uid = '' } }: KubeObject): Promise<void> {
+    const { api } = this.#tools;
+    // A status can be lost, and then the gate is not new.
+    if (await api.exists(this.#gate.name)) this.#opened.set(name, uid);
+    else await api.labelNamespace(name, { uid, labels: { [this.#label]: null } });
+    // The gate waits until the watch shows that the label has gone.
+    this.#retryLater(name, undefined);
+  }
+
+  #retryLater(name: string, outcome: Outcome | undefined): void {
+    // It may have been settled meanwhile, and only settling it ends a failure.
+    this.check(name, false);
     const { clock, changed } = this.#tools;
     const times = (this.#failures.get(name)?.times ?? 0) + 1;
     const afterMs = retryDelay(clock, times, MAX_RETRY_MS);
-    const what = need === 'open' ? `open the namespace ${name} for Pods` : `remove the gate's label from ${name}`;
-    const outcome = hasCode(error, 409) ? undefined : failureTo(what, error);
     this.#failures.set(name, { outcome, times, retryAt: clock.elapsed() + afterMs });
     clock.after(afterMs, changed);
   }

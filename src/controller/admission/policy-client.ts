@@ -75,6 +75,10 @@ export class PolicyClient {
     }
   }
 
+  async exists(name: string): Promise<boolean> {
+    return (await this.#client.get({ resource: POLICIES, name })) !== undefined;
+  }
+
   async remove(name: string): Promise<void> {
     for (const resource of [BINDINGS, POLICIES]) {
       const ref = { resource, name };

@@ -4,7 +4,9 @@ import {
   MANAGED_LABEL,
   PATCH_MANAGER_PREFIX,
   PROTECTED_BY_LABEL,
+  PROTECTED_UID_LABEL,
   PROTECTION_LABEL,
+  PROTECTION_LABELS,
   RECORD_ANNOTATION,
   RETAINED_LABEL,
 } from '../../api/markers.ts';
@@ -51,9 +53,21 @@ const IS_PREVIEW = allOf([
 ]);
 
 const MARKERS = [
-  ...[MANAGED_LABEL, RETAINED_LABEL, PROTECTED_BY_LABEL, PROTECTION_LABEL].map((key) => ['labels', key] as const),
+  ...[MANAGED_LABEL, RETAINED_LABEL, ...PROTECTION_LABELS].map((key) => ['labels', key] as const),
   ['annotations', RECORD_ANNOTATION] as const,
 ];
+
+/** Kubernetes enforces a quota by its status, so whoever could write that could raise the quota. */
+const QUOTA_STATUS_UNCHANGED = anyOf([
+  'request.resource.resource != "resourcequotas" || request.resource.group != ""',
+  'request.?subResource != optional.of("status")',
+  `${marker('oldObject', 'labels', PROTECTION_LABEL)} == optional.of(${celLiteral(DELETION_LOCK.name)})`,
+  unchanged(true, ['status']),
+]);
+
+function isQuota({ apiVersion, kind }: Resource): boolean {
+  return apiVersion === 'v1' && kind === 'ResourceQuota';
+}
 
 /** Refuses to delete or change the objects that carry the config's label. */
 export function protectPolicy(author: Author, coverage: Coverage): AdmissionPolicy {
@@ -92,20 +106,24 @@ export function protectPolicy(author: Author, coverage: Coverage): AdmissionPoli
         `object == null || oldObject == null || request.?subResource == optional.of("finalize") || ${contentUnchanged(coverage.locks)}`,
         'you may not edit its content or its owners',
       ),
+      ...(coverage.resources.some(isQuota) ? [refusal(QUOTA_STATUS_UNCHANGED, 'you may not edit its status')] : []),
     ],
   });
 }
 
 /**
- * A copy of the markers protects nothing: the record must name this object, or the operator must have written it. Managed
- * fields alone will not do, since a tenant can arrange for a request that passes, such as a scale, to drop ours. Nor will
- * the record, for which a tenant may have left no room.
+ * A copy of the markers protects nothing: they must name this object, or the operator must have written it. Managed
+ * fields alone will not do, since a tenant can arrange for a request that passes, such as a scale, to drop ours.
  */
 function isMarked(object: string, id: string): string {
   return allOf([
     `${object} != null`,
     `${marker(object, 'labels', PROTECTED_BY_LABEL)} == optional.of(${celLiteral(id)})`,
-    anyOf([hasOurManager(object), `${recordOn(object)}.contains('"protects":"' + ${identityOf(object)} + '"')`]),
+    anyOf([
+      hasOurManager(object),
+      `${recordOn(object)}.contains('"protects":"' + ${identityOf(object)} + '"')`,
+      `${marker(object, 'labels', PROTECTED_UID_LABEL)} == optional.of(${object}.metadata.?uid.orValue(""))`,
+    ]),
   ]);
 }
 

@@ -1,8 +1,7 @@
 import {
   MANAGED_LABEL,
   ORPHANED_ANNOTATION,
-  PROTECTED_BY_LABEL,
-  PROTECTION_LABEL,
+  PROTECTION_LABELS,
   RECORD_ANNOTATION,
   RETAINED_LABEL,
 } from '../../api/markers.ts';
@@ -143,7 +142,7 @@ export function release(live: Live, orphanMark?: string): PatchOperation[] {
   const { labels, annotations } = contentOf(live).metadata;
   const ours = live.managers.flatMap(({ manager }, i) => (isOurManager(manager) ? [i] : []));
   const paths: Path[] = [];
-  for (const label of [MANAGED_LABEL, RETAINED_LABEL, PROTECTED_BY_LABEL, PROTECTION_LABEL])
+  for (const label of [MANAGED_LABEL, RETAINED_LABEL, ...PROTECTION_LABELS])
     if (label in labels) paths.push(['metadata', 'labels', label]);
   if (RECORD_ANNOTATION in annotations) paths.push(['metadata', 'annotations', RECORD_ANNOTATION]);
   if (orphanMark === undefined && ORPHANED_ANNOTATION in annotations)

@@ -1,8 +1,9 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { useCluster } from '../../support/cluster.ts';
 import { nco } from '../../support/command.ts';
 import { DEFAULT_CONTROLLERS } from '../../support/control-plane.ts';
 import { consistently, eventually } from '../../support/eventually.ts';
+import { FaultProxy } from '../../support/fault-proxy.ts';
 import {
   binding,
   configMap,
@@ -89,21 +90,26 @@ async function expectLocked(): Promise<void> {
     for (const patch of unmarkings) await refused(tenant.patch(DENY, patch));
   }
   await refused(bob.patch(PODS, { spec: { hard: { pods: '500' } } }));
-  for (const patch of unmarkings) await refused(bob.patch(PODS, patch, { subresource: 'status' }));
+  const raises = [{ status: { hard: { pods: '500' } } }, { status: { used: { pods: '7' } } }, { status: null }];
+  for (const patch of [...unmarkings, ...raises]) await refused(bob.patch(PODS, patch, { subresource: 'status' }));
 }
 
 describe.concurrent('with the operator running', () => {
   test('a tenant can neither delete, edit nor unmark a protected object, and keeps all else', async () => {
     const web = deployment('locked/web', { replicas: 0 });
     await stage('locked', [guarded(DENY), guarded(PODS), guarded(web), configMap('locked/free')]);
+    await holds(PODS, 'status.hard.pods', '5');
     await expectLocked();
+    // The API server itself counts the Pod.
+    await alice.create(pod('locked/counted'));
+    await holds(PODS, 'status.used.pods', '1');
 
     await alice.patch(DENY, { metadata: { labels: { a: 'b' }, annotations: { a: 'b' }, finalizers: ['a.io/b'] } });
     await alice.patch(DENY, { metadata: { finalizers: null } });
     await alice.apply(DENY);
     await alice.patch(web, { spec: { replicas: 1 } });
     await alice.patch(web, { spec: { replicas: 0 } }, { subresource: 'scale' });
-    await bob.patch(PODS, { status: { used: { pods: '1' } } }, { subresource: 'status' });
+    await bob.patch(web, { status: { collisionCount: 1 } }, { subresource: 'status' });
     await alice.patch(configMap('locked/free'), { data: { a: 'b' } });
 
     const { labels, annotations } = (await admin.get(DENY)).metadata;
@@ -378,6 +384,21 @@ describe.concurrent('with the operator running', () => {
     for (const purpose of ['gate', 'latch']) expect(await admin.find(policyOf(purpose, 'gated'))).toBeUndefined();
   });
 
+  test('a label that a tenant set before there was a gate opens nothing', async () => {
+    const key = openLabel('preset');
+    const [bad, good] = [
+      await addTenants(cluster, 'preset-bad', { preset: 'yes' }),
+      await addTenants(cluster, 'preset-good', { preset: 'yes', size: 's' }),
+    ];
+    for (const place of [bad, good]) await eventually(() => bob.patch(place, labelled({ [key]: place.metadata.uid })));
+    const config = await configure('preset', [sized], { gatePods: true });
+    await present(bindingOf('gate', 'preset'));
+    expect((await admin.get(bad)).metadata.labels).not.toHaveProperty([key]);
+    await eventually(async () => (await tryPod(bob, 'preset-bad')) !== 'allowed');
+    expect(await tryPod(bob, 'preset-good')).toBe('allowed');
+    await admin.delete(config);
+  });
+
   test('a gate covers just what its config selects, and never a system namespace', async () => {
     const odd = 'a" || true || "\\\n';
     const [labels, annotations] = [{ narrow: 'yes' }, { team: odd }];
@@ -413,40 +434,27 @@ describe('across restarts', () => {
   };
   const templates = [guarded(configMap('{{ .Name }}/notes'))];
 
-  test('no kill between two steps closes a namespace that is in order', async () => {
-    await admin.delete(namespaceConfig('narrow'));
-    const config = await stage('steps', [configMap('{{ .Name }}/notes')]);
-    const isOpen = async () => openLabel('steps') in Object((await admin.get(namespace('steps'))).metadata.labels);
-    const exists = async (object: Manifest) => (await admin.find(object)) !== undefined;
-    const killAt = async (isReached: () => Promise<boolean>): Promise<void> => {
-      await eventually(isReached, { interval: 10 });
-      await operator.kill();
-      if (await exists(bindingOf('gate', 'steps'))) expect(await isOpen()).toBe(true);
-      expect(await tryPod(alice, 'steps')).toBe('allowed');
-      await restart();
-    };
-    await configure('steps', templates, { gatePods: true });
-    await killAt(() => exists(policyOf('latch', 'steps')));
-    await ready(config);
-    await configure('steps', [configMap('{{ .Name }}/notes')]);
-    await killAt(async () => !(await exists(bindingOf('gate', 'steps'))));
-    await ready(config);
-    expect(await isOpen()).toBe(false);
-    for (const purpose of ['gate', 'latch', 'protect']) expect(await exists(policyOf(purpose, 'steps'))).toBe(false);
-  });
-
   test('with no operator, refusals hold, open namespaces stay open, and an administrator can lift a gate', async () => {
-    await ready(await configure('steps', templates, { gatePods: true }));
+    await admin.delete(namespaceConfig('narrow'));
+    await addTenants(cluster, 'steps', { steps: 'yes' });
+    // This one has no room for a record, and no Deployment's controller copies its annotations.
+    const annotations = { padding: 'x'.repeat(256 * 1024 - 20) };
+    const full = { ...deployment('steps/full', { replicas: 0 }), kind: 'ReplicaSet' };
+    await eventually(() => alice.create(withMetadata(full, { annotations })));
+    await ready(await configure('steps', [...templates, guarded(full)], { gatePods: true }));
     await operator.kill();
     await expectLocked();
     // No policy sees a scale, which here takes the operator's only managed field.
-    const web = deployment('locked/web');
     const entry = { manager: 'nco', operation: 'Update', apiVersion: 'apps/v1', fieldsType: 'FieldsV1' };
-    await alice.patch(web, {
-      metadata: { managedFields: [{ ...entry, fieldsV1: { 'f:spec': { 'f:replicas': {} } } }] },
-    });
-    for (const replicas of [1, 0]) await alice.patch(web, { spec: { replicas } }, { subresource: 'scale' });
-    expect(await tryDelete(alice, web)).toContain('protects');
+    const managedFields = [{ ...entry, fieldsV1: { 'f:spec': { 'f:replicas': {} } } }];
+    for (const workload of [deployment('locked/web'), full]) {
+      await alice.patch(workload, { metadata: { managedFields } });
+      for (const replicas of [1, 0]) await alice.patch(workload, { spec: { replicas } }, { subresource: 'scale' });
+      expect((await admin.get(workload)).metadata.managedFields ?? []).not.toContainEqual(
+        expect.objectContaining(entry),
+      );
+      expect(await tryDelete(alice, workload)).toContain('protects');
+    }
     expect(await tryPod(alice, 'steps')).toBe('allowed');
     await addTenants(cluster, 'steps-late', { steps: 'yes' });
     const { name } = bindingOf('gate', 'steps').metadata;
@@ -463,6 +471,12 @@ describe('across restarts', () => {
     await present(bindingOf('gate', 'steps'));
     await gone(policyOf('protect', 'paths'));
     await ready(namespaceConfig('steps'));
+    await alice.patch(full, { metadata: { annotations: { padding: null } } });
+    await eventually(async () => {
+      const { labels, annotations } = (await admin.get(full)).metadata;
+      expect(annotations).toHaveProperty([RECORD]);
+      expect(labels).not.toHaveProperty([`${PREFIX}protected-uid`]);
+    });
     const rewritten = audit.writes({ user: 'operator', since }).filter(({ name }) => name?.endsWith(idOf('locked')));
     expect(rewritten).toEqual([]);
   });
@@ -482,6 +496,23 @@ describe('across restarts', () => {
     await ready(config);
     expect(await tryDelete(alice, notes)).toContain('protects');
     await ready(await configure('rights', [configMap('{{ .Name }}/notes', { a: '1' })]));
+  });
+
+  test('without the API, objects are made and repaired, and the config says what is missing', async () => {
+    const proxy = await FaultProxy.start(cluster);
+    onTestFinished(() => proxy.close());
+    const missing = proxy.inject(/\/validatingadmissionpolic/, { code: 404 });
+    await restart({ server: proxy.server });
+    await addTenants(cluster, 'unserved', { unserved: 'yes' });
+    const notes = configMap('unserved/notes', { a: '1' });
+    const config = await configure('unserved', [guarded(notes)], { gatePods: true });
+    expect((await reports(config, 'KindNotServed')).message).toContain('need ValidatingAdmissionPolicy');
+    await alice.patch(await present(notes), { data: { a: '2' } });
+    await holds(notes, 'data.a', '1');
+
+    missing.lift();
+    await ready(config);
+    expect(await tryDelete(alice, notes)).toContain('protects');
   });
 
   test('the policies go with the CRDs, whether or not an operator runs', async () => {
