@@ -39,6 +39,7 @@ spec:
     - name: quota
       mode: Exact # an added scope would let pods escape the quota
       recreate: true # and some scopes cannot be removed in place
+      protect: true
       objectTemplate: |
         apiVersion: v1
         kind: ResourceQuota
@@ -51,6 +52,7 @@ spec:
             requests.memory: 8Gi
             pods: "20"
     - name: limits
+      protect: true
       objectTemplate: |
         apiVersion: v1
         kind: LimitRange

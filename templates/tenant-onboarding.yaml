@@ -42,6 +42,7 @@ spec:
     - name: quota
       mode: Exact # an added scope would let pods escape the quota
       recreate: true # and some scopes cannot be removed in place
+      protect: true
       objectTemplate: |
         apiVersion: v1
         kind: ResourceQuota

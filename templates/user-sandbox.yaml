@@ -54,6 +54,7 @@ spec:
     - name: quota
       mode: Exact # an added scope would let pods escape the quota
       recreate: true # and some scopes cannot be removed in place
+      protect: true
       objectTemplate: |
         {{- $readable := regexReplaceAll "[^a-z0-9]+" (lower .Name) "-" | trunc 40 | trimAll "-" }}
         {{- $sandbox := printf "sandbox-%s-%s" ($readable | default "user") (sha256sum .Name | trunc 12) }}

@@ -64,10 +64,12 @@ metadata:
                 "name": "quota",
                 "mode": "Exact",
                 "recreate": true,
+                "protect": true,
                 "objectTemplate": "apiVersion: v1\nkind: ResourceQuota\nmetadata:\n  name: team-quota\n  namespace: {{ .Name }}-build\nspec:\n  hard:\n    requests.cpu: \"4\"\n    requests.memory: 8Gi\n    pods: \"20\"\n"
               },
               {
                 "name": "limits",
+                "protect": true,
                 "objectTemplate": "apiVersion: v1\nkind: LimitRange\nmetadata:\n  name: team-defaults\n  namespace: {{ .Name }}-build\nspec:\n  limits:\n    - type: Container\n      default:\n        memory: 512Mi\n      defaultRequest:\n        cpu: 100m\n        memory: 128Mi\n"
               }
             ]
@@ -109,6 +111,7 @@ metadata:
                 "name": "quota",
                 "mode": "Exact",
                 "recreate": true,
+                "protect": true,
                 "objectTemplate": "{{- $readable := regexReplaceAll \"[^a-z0-9]+\" (lower .Name) \"-\" | trunc 40 | trimAll \"-\" }}\n{{- $sandbox := printf \"sandbox-%s-%s\" ($readable | default \"user\") (sha256sum .Name | trunc 12) }}\napiVersion: v1\nkind: ResourceQuota\nmetadata:\n  name: sandbox-quota\n  namespace: {{ $sandbox }}\nspec:\n  hard:\n    requests.cpu: \"1\"\n    requests.memory: 2Gi\n    pods: \"10\"\n---\napiVersion: v1\nkind: LimitRange\nmetadata:\n  name: sandbox-defaults\n  namespace: {{ $sandbox }}\nspec:\n  limits:\n    - type: Container\n      default:\n        memory: 256Mi\n      defaultRequest:\n        cpu: 50m\n        memory: 128Mi\n"
               }
             ]
