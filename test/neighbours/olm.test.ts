@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterEach, expect, test } from 'vitest';
 import packageJson from '../../package.json' with { type: 'json' };
+import { ADMISSION, addTenants, tryDelete, tryPod } from '../e2e/enforce/protection/kit.ts';
 import { useCluster } from '../support/cluster.ts';
 import { eventually } from '../support/eventually.ts';
 import {
@@ -12,6 +13,7 @@ import {
   namespaceConfig,
   parseManifests,
   readManifests,
+  template,
   withMetadata,
 } from '../support/manifests.ts';
 import { snippet } from '../support/manual.ts';
@@ -52,6 +54,11 @@ async function subscribe(changes: object = {}, name = subscription.metadata.name
   await admin.create({ ...withMetadata(subscription, { name }), spec: { ...subscription.spec, ...changes } });
 }
 
+/** A plan that is still under way puts back what it has installed, also over a later version. */
+async function plansAreComplete(): Promise<void> {
+  for (const { status } of await admin.list(OLM_API, 'InstallPlan')) expect(status.phase).toBe('Complete');
+}
+
 /** Waits for OLM to deploy this version and to call it installed, and gives its Deployment. */
 async function installed(name: string, version: string): Promise<Manifest> {
   const slow = { timeout: 180_000 };
@@ -60,6 +67,7 @@ async function installed(name: string, version: string): Promise<Manifest> {
     expect(live.spec.template.spec.containers[0].image).toContain(`:${version}`);
     await markAvailable(admin, live);
     expect((await admin.get(csv(name, version))).status).toMatchObject({ phase: 'Succeeded' });
+    await plansAreComplete();
     return live;
   }, slow);
 }
@@ -70,10 +78,7 @@ async function runInstalled() {
 
 // Each test installs from nothing.
 afterEach(async () => {
-  // A plan that is still under way would put back what is deleted here.
-  await eventually(async () => {
-    for (const { status } of await admin.list(OLM_API, 'InstallPlan')) expect(status.phase).toBe('Complete');
-  });
+  await eventually(plansAreComplete);
   const kinds = 'subscriptions.operators.coreos.com,installplans,csv,deployments,leases';
   await shell(cluster, `kubectl delete ${kinds} --all -n ${HOME}`);
   await shell(cluster, 'kubectl delete -f config/admission-policy.yaml -f crds/ --ignore-not-found --wait=false');
@@ -118,15 +123,15 @@ test("one edit of upstream's Subscription switches to nco, and no UID changes", 
 
 test('a Subscription to the first release is upgraded in its own channel, and no UID changes', async () => {
   await subscribe({ channel: 'alpha', source: 'first' });
-  const first = await cluster.startOperator(await podOptions(cluster, await installed(NAME, '0.1.0')));
+  await installed(NAME, '0.1.0');
+  // This release does not run under that one's CRDs. The end-to-end tests upgrade from all that it stored.
   const config = await admin.create(configFor('upgraded'));
-  await ready(config);
-  const made = await admin.get(configMap('one/upgraded'));
-  await first.stop();
+  const made = await admin.create(configMap('one/upgraded', { a: '1' }), 'nco');
 
   await admin.patch(subscription, { spec: { source: catalogSource.metadata.name } });
   await runInstalled();
   await gone(csv(NAME, '0.1.0'));
+  await ready(config);
   await admin.patch(made, { data: { a: 'edited' } });
   await holds(made, 'data.a', '1');
   await survive(config, made);
@@ -157,16 +162,51 @@ test('cluster-wide edit and admin may write configs, until the admission policy 
   await gone(configMap('one/allowed'));
 });
 
-test("the manual's uninstall keeps the managed objects", async () => {
+const alice = cluster.client({ user: 'alice' });
+const guardedFor = (name: string) =>
+  namespaceConfig(name, { test: name }, [template(configMap('{{ .Name }}/notes'), { protect: true })], {
+    gatePods: true,
+  });
+
+test.each([
+  ['AllNamespaces', undefined],
+  ['MultiNamespace', ['multinamespace', 'multinamespace-late']],
+])('protect and gatePods work under %s', async (mode, targets) => {
+  const name = mode.toLowerCase();
+  const [late, outside] = [`${name}-late`, `${name}-outside`];
+  await addTenants(cluster, name, { test: name });
+  for (const each of [late, outside]) await addTenants(cluster, each);
+  await subscribe({}, undefined, targets);
+  const operator = await runInstalled();
+  await ready(await admin.create(guardedFor(name)));
+  expect(await tryDelete(alice, configMap(`${name}/notes`))).toContain(`NamespaceConfig ${name} protects`);
+  expect(await tryPod(alice, name)).toBe('allowed');
+
+  await operator.stop();
+  for (const each of [outside, late]) await admin.patch(namespace(each), { metadata: { labels: { test: name } } });
+  await eventually(async () => expect(await tryPod(alice, late)).toContain('accepts no Pod'));
+  // No operator would ever open a namespace that is not among the targets.
+  expect((await tryPod(alice, outside)) === 'allowed').toBe(targets !== undefined);
+  await runInstalled();
+  await eventually(async () => expect(await tryPod(alice, late)).toBe('allowed'));
+  expect(await tryDelete(alice, configMap(`${late}/notes`))).toContain('protects');
+});
+
+test("the manual's uninstall keeps the managed objects, and leaves no policy", async () => {
+  await addTenants(cluster, 'uninstalled', { test: 'uninstalled' });
   await subscribe();
   await runInstalled();
-  await ready(await admin.create(configFor('uninstalled')));
-  const made = await admin.get(configMap('one/uninstalled'));
+  await ready(await admin.create(guardedFor('uninstalled')));
+  const made = await admin.get(configMap('uninstalled/notes'));
+  expect(await tryDelete(alice, made)).toContain('protects');
   await shell(
     cluster,
     snippet('docs/guides/install.md', 'configs-backup.yaml').replace('configs-backup.yaml', '/dev/null'),
   );
   await shell(cluster, /\| OLM \| `(.*)`/.exec(readFileSync(repoPath('docs/guides/install.md'), 'utf8'))[1]);
   await gone(deployment(NAME));
+  for (const kind of ['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding'])
+    await eventually(async () => expect(await admin.list(ADMISSION, kind)).toEqual([]));
+  await eventually(async () => expect(await tryDelete(alice, made)).toBe('allowed'));
   await survive(made);
 });
