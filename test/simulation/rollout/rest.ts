@@ -82,14 +82,20 @@ function wrongObjects(cluster: Cluster, { groups, notes }: Sight, document: Docu
 
 /** It is on the oldest revision that renders it. */
 function wrongShared(cluster: Cluster, { groups }: Sight, document: Document): string | undefined {
-  const edits = [...groups].flatMap(([source, labels]) => {
-    const edit = editOf(document, source);
-    return edit && labels[edit.selects] ? [{ ...edit, isFailing: failsFor(edit, labels) }] : [];
-  });
-  const numbers = edits.filter(({ shared }) => shared).map(({ number }) => number);
+  // By when they were rolled out, since a restore can make an earlier edit the latest.
+  const ageOf = (source: string): number =>
+    [document.complete, ...(document.rollout?.revisions ?? []), document.rollout?.target].indexOf(
+      revisionOf(document, source) ?? document.complete,
+    );
+  const edits = [...groups]
+    .sort(([a], [b]) => ageOf(a) - ageOf(b))
+    .flatMap(([source, labels]) => {
+      const edit = editOf(document, source);
+      return edit && labels[edit.selects] ? [{ ...edit, isFailing: failsFor(edit, labels) }] : [];
+    });
+  const oldest = edits.find(({ shared }) => shared);
   const shared = cluster.get(SHARED);
-  if (numbers.length === 0)
-    return shared && !edits.some(({ isFailing }) => isFailing) ? `${SHARED} is not pruned` : undefined;
+  if (!oldest) return shared && !edits.some(({ isFailing }) => isFailing) ? `${SHARED} is not pruned` : undefined;
   const value = shared && valueIn(shared);
-  return value === `v${Math.min(...numbers)}` ? undefined : `${SHARED} has ${value}, not v${Math.min(...numbers)}`;
+  return value === `v${oldest.number}` ? undefined : `${SHARED} has ${value}, not v${oldest.number}`;
 }
