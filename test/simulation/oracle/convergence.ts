@@ -14,7 +14,7 @@ import { mayHoldData } from './data.ts';
 import type { Evidence } from './evidence.ts';
 import { isApproved } from './limits.ts';
 import type { Oracle } from './oracle.ts';
-import { mayWait } from './order.ts';
+import { isDependency, mayWait } from './order.ts';
 import { isRecordSound } from './patches.ts';
 import { leftoverParts, unpatched } from './patches-at-rest.ts';
 import { type Claim, type ConfigFacts, isPatch, isTroubled, neverUpdates } from './wants.ts';
@@ -129,6 +129,7 @@ function mayStay(oracle: Oracle, object: Stored): boolean {
   if (staysWithNamespace(oracle, object)) return true;
   if (object.kind === 'Namespace' && isNeeded(oracle, object, marks)) return true;
   const madeBy = history.pastClaims(keyOfObject(object)).filter((claim) => claim.config === marks.config);
+  if (config && followsBlocked(oracle, config, madeBy)) return true;
   if (config && !isUnknownTo(oracle, config, madeBy))
     return isHeld(oracle, config, marks) || (!isApproved(config, object) && isOverALimit(oracle, object, marks));
   return config !== undefined || !wasPrunedFor(oracle, object, madeBy);
@@ -141,6 +142,12 @@ function mayBeFailingRivals({ history }: Evidence, object: Stored): boolean {
     (template.deletionPolicy === 'Orphan' && keyOfObject(object) === `Namespace/${namespace}`);
   const failures = [...history.present.configs.values()].flatMap(({ failures }) => failures);
   return object.kind !== 'RoleBinding' && failures.some(wouldKeep);
+}
+
+/** Pruning goes in reverse order, so even an approved object waits for a dependant that the limit holds back. */
+function followsBlocked(evidence: Evidence, config: ConfigFacts, claims: readonly Claim[]): boolean {
+  const others = waitingFor(evidence, config).flatMap((object) => evidence.history.pastClaims(keyOfObject(object)));
+  return isBlocked(evidence, config) && others.some((other) => claims.some((claim) => isDependency(other, claim)));
 }
 
 /** A config that has taken the name of another does not know which kinds that one used. The claims are on one object. */

@@ -8,7 +8,7 @@ import { type Claim, type ConfigFacts, isPatch, type Moment } from './wants.ts';
 
 // What `dependsOn` promises. That waiting never prunes needs no check of its own: a claim counts whether or not it waits.
 
-function isDependency(claim: Claim, other: Claim): boolean {
+export function isDependency(claim: Claim, other: Claim): boolean {
   return other.source === claim.source && claim.template.dependsOn?.includes(other.template.name ?? '') === true;
 }
 
