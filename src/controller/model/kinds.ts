@@ -37,7 +37,7 @@ export function allEntries(kind: ManagedKind): Maybe<Iterable<Entry>> {
 export class Kinds {
   readonly #model: Model;
   readonly #byName = new Map<string, ManagedKind>();
-  /** The entries by namespace. It is built when a Namespace is first to be deleted, which in most clusters is never. */
+  /** The entries by namespace. It is built when it is first needed, which in most clusters is never. */
   #byNamespace: Map<string, Set<Entry>> | undefined;
 
   constructor(model: Model) {
@@ -89,12 +89,15 @@ export class Kinds {
   contentsOf(namespace: string): Maybe<Iterable<Entry>> {
     const names = this.#model.configs.all.flatMap(({ kinds }) => [...kinds.keys()]);
     const listed = this.listed(new Set(names.filter((name) => !this.get(name)?.patchedBy)));
-    if (!listed.known) return listed;
+    return listed.known ? known(this.entriesIn(namespace).filter((entry) => !isPatchEntry(entry))) : listed;
+  }
+
+  entriesIn(namespace: string): Entry[] {
     if (!this.#byNamespace) {
       this.#byNamespace = new Map();
       for (const entry of this.entries()) this.#index(entry);
     }
-    return known(this.#byNamespace.get(namespace) ?? []);
+    return [...(this.#byNamespace.get(namespace) ?? [])];
   }
 
   /** Adds the kind if need be, which starts its watch. */
@@ -176,7 +179,7 @@ export class Kinds {
   }
 
   #index(entry: Entry): void {
-    const index = isPatchEntry(entry) ? undefined : this.#byNamespace;
+    const index = this.#byNamespace;
     index?.set(entry.namespace, (index.get(entry.namespace) ?? new Set<Entry>()).add(entry));
   }
 

@@ -117,11 +117,9 @@ export class OnceMemory {
    */
   renewStarts(namespace?: string): void {
     if (namespace !== undefined && !this.#wordsIn(namespace)) return;
-    for (const entry of this.#model.kinds.entries()) {
-      const isInside = entry.namespace === (namespace ?? entry.namespace);
-      if (isInside && entry.claims.some(({ policy }) => policy.dependsOn.length > 0))
-        this.#model.entryChanged(entry, 'bulk');
-    }
+    const { kinds } = this.#model;
+    for (const entry of namespace === undefined ? kinds.entries() : kinds.entriesIn(namespace))
+      if (entry.claims.some(({ policy }) => policy.dependsOn.length > 0)) this.#model.entryChanged(entry, 'bulk');
   }
 
   /** For an object that is no longer wanted. If it is again, it waits for its dependencies again. */
