@@ -77,16 +77,21 @@ export function claimsOfSource(
 }
 
 /**
- * For a config that a record names as a sharer, with no word of the source. Its errors count for any source.
- * Renderings asked for after `barrier` are not waited for.
+ * For a config that a record names as a sharer, with no word of the source. Its errors count for any source,
+ * unless `counts` rules them out. Renderings asked for after `barrier` are not waited for.
  */
-export function claimsOfSharer(model: ModelView, key: string, place: ObjectFilter, barrier?: number): Maybe<void> {
+export function claimsOfSharer(
+  model: ModelView,
+  key: string,
+  place: ObjectFilter,
+  { barrier, counts = (): boolean => true }: { readonly barrier?: number; readonly counts?: HidesClaim } = {},
+): Maybe<void> {
   return whenSelected(model, key, (config) => {
     const lost = lostRevision(config);
     if (lost) return unknownAsLost(key, lost);
     const sources = sourcesReaching(templatesInUse(config), place);
     // If no template can render it any more, a failing one may be what became of the one that did.
-    const hidesClaim: HidesClaim = (pair) => sources.length === 0 || failsToReach(pair, place);
+    const hidesClaim: HidesClaim = (pair) => (sources.length === 0 || failsToReach(pair, place)) && counts(pair);
     const own =
       sources === 'any' ? ofRenderings(config, barrier ?? config.selectedAt) : ofPairs(config, sources, hidesClaim);
     const failing = [...config.failing].find(hidesClaim);

@@ -121,6 +121,18 @@ const ACCESS: Readonly<Record<string, Scenario>> = {
     ],
     steps: [act(0, dropTemplate(TEAMS, 0))],
   },
+  'shared-access-beside-failure': {
+    given: [G1, addSource('Group/g2', 'a'), config(TEAMS, [{ ...GRANT, namespace: 'platform', expires: 20 }, NOTE])],
+    steps: [act(0, editTemplate(TEAMS, 1, { fails: 'always' }))],
+  },
+  'shared-access-fails-and-expires': {
+    given: [
+      G1,
+      addSource('Group/g2', 'a'),
+      config(TEAMS, [{ ...GRANT, namespace: 'platform', expires: 20, fails: 'when broken' }]),
+    ],
+    steps: [act(0, toggleLabel('Group/g2', 'broken'))],
+  },
   'audited-access-expires': {
     given: [G1, config(TEAMS, [SPACE, { ...GRANT, expires: 12 }, { ...GRANT, mode: 'Audit' }])],
     steps: [],

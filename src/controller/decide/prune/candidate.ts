@@ -6,7 +6,7 @@ import type { Unknown } from '../../model/known.ts';
 import { type Outcome, QUEUED } from '../../model/outcome.ts';
 import type { ConfigState, Unwanted } from '../../model/rows.ts';
 import type { Action, Job, Move, Rest } from '../step.ts';
-import { waitOn } from '../step.ts';
+import { waitFor, waitOn } from '../step.ts';
 import type { View } from '../view.ts';
 
 /** An object that nothing renders, or one source's part of a patch, on its way through the gates. */
@@ -56,4 +56,15 @@ export function holdUntilKnown(
   }
   if (cause !== 'pending') return { outcome: { isUnwatched, ...notPruned(ifFailing, why) }, step: waitOn(...until) };
   return { outcome: { ...QUEUED, message: `not pruned while ${why}` }, step: { ...waitOn(...until), barrier } };
+}
+
+export function msUntilExpiry({ record: { expires }, now }: Candidate): number {
+  return expires === undefined ? Number.POSITIVE_INFINITY : Date.parse(expires) - now.wall;
+}
+
+/** Has an object that a failure holds looked at again when it expires. */
+export function orUntilExpiry(candidate: Candidate, { cause, until }: Unknown, held: Move): Move {
+  const remainingMs = msUntilExpiry(candidate);
+  const endsAtExpiry = cause !== 'pending' && remainingMs > 0 && Number.isFinite(remainingMs);
+  return endsAtExpiry ? { ...held, step: waitFor(remainingMs, ...until) } : held;
 }

@@ -1,12 +1,37 @@
-import { claimsOfSharer, firstUnknown, placeOf } from '../../claimants.ts';
+import type { CompiledTemplate } from '../../../model/plan.ts';
+import type { Pair } from '../../../model/rows.ts';
+import { claimsOfSharer, failingTemplates, firstUnknown, placeOf, sourcesReaching } from '../../claimants.ts';
 import type { Candidate } from '../../prune/candidate.ts';
-import { holdUntilKnown } from '../../prune/candidate.ts';
+import { holdUntilKnown, isAccess, msUntilExpiry, orUntilExpiry } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';
 
 /** A config that the record names as a sharer may still want the object, as long as its rendering is not known. */
-export function sharersAreRendered({ entry, model, config, record, barrier }: Candidate): Move | undefined {
-  const missing = firstUnknown(record.shared ?? [], (key) => claimsOfSharer(model, key, placeOf(entry), barrier));
+export function sharersAreRendered(candidate: Candidate): Move | undefined {
+  const { entry, model, config, record, barrier } = candidate;
+  const counts = (pair: Pair): boolean => !isAccess(candidate) || sharingTemplateFails(candidate, pair);
+  const missing = firstUnknown(record.shared ?? [], (key) =>
+    claimsOfSharer(model, key, placeOf(entry), { barrier, counts }),
+  );
+  if (!missing) return undefined;
   // The record names that config, so it takes the object up when this one goes.
   const isLeftToSharer = config.key === record.config || config.life !== 'active';
-  return missing && holdUntilKnown(missing, barrier, isLeftToSharer ? 'kept' : 'held');
+  return orUntilExpiry(candidate, missing, holdUntilKnown(missing, barrier, isLeftToSharer ? 'kept' : 'held'));
+}
+
+/**
+ * A record does not name its sharers' templates. If some evidently render the object, only their failures hold access, and
+ * not that of one which could be rendering anything. The recorded template's holds it only until it expires.
+ */
+function sharingTemplateFails(candidate: Candidate, pair: Pair): boolean {
+  const { entry, record } = candidate;
+  const hasExpired = msUntilExpiry(candidate) <= 0;
+  const isRecorded = ({ policy }: CompiledTemplate): boolean =>
+    pair.config.key === record.config && policy.textDigest === record.text;
+  const evident = pair.plan.templates.filter((template) => {
+    const sources = sourcesReaching([template], placeOf(entry));
+    return isRecorded(template) || (sources !== 'any' && sources.length > 0);
+  });
+  const holds = (template: CompiledTemplate): boolean =>
+    evident.includes(template) && !(hasExpired && isRecorded(template));
+  return evident.length === 0 || failingTemplates(pair).some(holds);
 }

@@ -4,20 +4,17 @@ import { lostRevision } from '../../../model/revisions.ts';
 import type { Pair, RejectedObject } from '../../../model/rows.ts';
 import { claimsOfSource, failingTemplates, failsToReach, isWithheld, placeOf } from '../../claimants.ts';
 import type { Candidate } from '../../prune/candidate.ts';
-import { holdUntilKnown, isAccess } from '../../prune/candidate.ts';
+import { holdUntilKnown, isAccess, msUntilExpiry, orUntilExpiry } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';
-import { waitFor } from '../../step.ts';
 
 /** A template that fails or rejects holds its own objects, until they expire. It holds no other template's. */
 export function templateIsRendered(candidate: Candidate): Move | undefined {
-  const { model, record, now } = candidate;
-  const remainingMs = record.expires === undefined ? Number.POSITIVE_INFINITY : Date.parse(record.expires) - now.wall;
+  const { model, record } = candidate;
+  const remainingMs = msUntilExpiry(candidate);
   const hidesClaim = (pair: Pair): boolean => remainingMs > 0 && ownTemplateFails(candidate, pair);
   const claims = claimsOfSource(model, record.config, record.source, hidesClaim);
   if (claims.known || (remainingMs <= 0 && lostRevision(candidate.config, record.source))) return undefined;
-  const endsAtExpiry = claims.cause !== 'pending' && remainingMs > 0 && Number.isFinite(remainingMs);
-  const held = holdUntilKnown(claims);
-  return endsAtExpiry ? { ...held, step: waitFor(remainingMs, ...claims.until) } : held;
+  return orUntilExpiry(candidate, claims, holdUntilKnown(claims));
 }
 
 function ownTemplateFails(candidate: Candidate, pair: Pair): boolean {
