@@ -11,7 +11,7 @@ import {
   type Stored,
   withoutMarkers,
 } from '../world/objects.ts';
-import { partsOf } from '../world/patches.ts';
+import { type Part, partsOf } from '../world/patches.ts';
 import { isAdmissionChange, objectionToAdmission } from './admission.ts';
 import { DataInTransit, dataLost } from './data.ts';
 import { type Deletion, isRecreation, objectionToPrune, orphanWithin } from './deletes.ts';
@@ -112,7 +112,10 @@ export class Oracle implements Evidence {
   }
 
   #storeChanged({ key, before, call }: Change): void {
-    this.keyWasLost ||= !before && this.history.wasRestored && key.endsWith('/nco-key-seal');
+    if (!before && this.history.wasRestored && key.endsWith('/nco-key-seal')) {
+      this.keyWasLost = true;
+      this.#voidPatches(() => true);
+    }
     this.madeOnce.storeChanged(this.now);
     const lost = call && this.inTransit.unstored();
     if (lost) this.#object(`wrong ${call.verb} of ${key}: it loses ${lost}`);
@@ -185,8 +188,13 @@ export class Oracle implements Evidence {
   /** Format 1 kept it in the config's status. If that goes before the upgrade, no seal of the config's patches fits. */
   #patchKeyWent(config: string): void {
     if (this.cluster.get(`Secret/${OPERATOR_NAMESPACE}/nco-key-seal`)) return;
+    this.#voidPatches((part) => part.config === config);
+  }
+
+  /** A record whose seal does not fit keeps nothing. */
+  #voidPatches(isVoid: (part: Part) => boolean): void {
     for (const object of this.cluster.everything())
-      if (partsOf(object).some((part) => part.config === config)) this.origins.of(object).patchesTouched = true;
+      if (partsOf(object).some(isVoid)) this.origins.of(object).patchesTouched = true;
   }
 
   #configChanged({ key, object, after, call }: Change): void {
