@@ -1,6 +1,6 @@
-import { addSource, put, remove, TENANT_EDITS, toggleSuspend } from '../world/actions.ts';
+import { addSource, put, remove, TENANT_EDITS, together, toggleSuspend } from '../world/actions.ts';
 import { troubleWatches } from './faults.ts';
-import { calls, config, G1, NOTE, type Scenario, SPACE, TEAMS } from './scenario.ts';
+import { calls, config, failing, G1, NOTE, type Scenario, SHARED, SPACE, TEAMS } from './scenario.ts';
 import { act, strike, trap } from './steps.ts';
 
 const G1_SPACE = 'Namespace/g1-space';
@@ -14,6 +14,10 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       config(TEAMS, [{ ...NOTE, kind: 'RoleBinding', seeded: false }]),
     ],
     steps: [strike(0, troubleWatches('silent', /configs/)), act(0, toggleSuspend(TEAMS)), act(6000, G1)],
+  },
+  'sharers-of-two-kinds-go': {
+    given: [G1, addSource('User/u1', 'a'), config(TEAMS, [SHARED]), config('UserConfig/people', [SHARED])],
+    steps: [failing(/patch configmaps/, 2000), act(0, together(remove('Group/g1'), remove('User/u1')))],
   },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],

@@ -31,6 +31,11 @@ function mayHaveOtherSources({ entry, record }: Candidate, config: ConfigState):
   return sources === 'any' || sources.some((source) => source !== record.source);
 }
 
+/** The last claim may be that of a sharer with another kind of source, which says nothing about this config's CRDs. */
+function crdsAtLastClaim({ model, unwanted: { lastClaim } }: Candidate, { sources }: ConfigState): string | undefined {
+  return model.configs.get(lastClaim?.config ?? '')?.sources.type === sources.type ? lastClaim?.sourceCrds : undefined;
+}
+
 function crdTrouble(candidate: Candidate, config: ConfigState): Move | undefined {
   const { entry, unwanted, record, findings, now } = candidate;
   const { sources } = config;
@@ -46,7 +51,7 @@ function crdTrouble(candidate: Candidate, config: ConfigState): Move | undefined
   }
   const installed = crds.flatMap((crd) => (crd.present ? [crd] : []));
   const newest = Math.max(...installed.map(({ created }) => created));
-  const droppedUnder = unwanted.lastClaim?.sourceCrds;
+  const droppedUnder = crdsAtLastClaim(candidate, config);
   const isOlder = (entry.live?.created ?? 0) * 1000 < newest;
   const predatesCrds = droppedUnder === undefined ? isOlder : droppedUnder !== installed.map(({ uid }) => uid).join();
   const afterMs = newest + RESTORE_GRACE_MS - now.wall;
