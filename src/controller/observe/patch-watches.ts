@@ -105,12 +105,16 @@ class PatchWatch {
     this.#resource = resource;
     for (const namespace of resource.namespaced ? model.settings.scope.namespaces : [])
       if (!this.#watches.has(namespace)) this.#start(namespace, signal);
-    for (const table of this.#tables.keys()) {
-      model.kinds.setResource(table, resource);
-      for (const namespace of this.#watches.keys())
-        if (!table.watches.has(namespace)) model.kinds.setWatch(table, namespace, STARTING);
-    }
     return resource;
+  }
+
+  /** As the list begins and no sooner, since a table may join right up to then. */
+  #beginList(table: ManagedKind): number {
+    const { kinds, objects } = this.#context.model;
+    kinds.setResource(table, this.#resource);
+    for (const namespace of this.#watches.keys())
+      if (!table.watches.has(namespace)) kinds.setWatch(table, namespace, STARTING);
+    return objects.listBegan(table);
   }
 
   #sinkFor(namespace: string): WatchSink {
@@ -126,7 +130,7 @@ class PatchWatch {
     return {
       listStarted: (): void => {
         this.#hasListed = true;
-        listBegan = new Map([...this.#tables.keys()].map((table) => [table, objects.listBegan(table)]));
+        listBegan = new Map([...this.#tables.keys()].map((table) => [table, this.#beginList(table)]));
       },
       put: (object, isListed) => pass(object, true, isListed),
       remove: (object) => pass(object, false, false),
