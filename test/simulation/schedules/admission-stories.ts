@@ -1,7 +1,8 @@
 import { addSource, remove, select, type TemplatePlan, toggleLabel } from '../world/actions.ts';
 import { BINDING, deletePolicies, POLICY, prevent, SERVE_POLICIES } from '../world/admission.ts';
-import { config, failing, type Scenario } from './scenario.ts';
-import { act } from './steps.ts';
+import { REQUEST_FAULTS } from './faults.ts';
+import { calls, config, failing, type Scenario } from './scenario.ts';
+import { act, trap } from './steps.ts';
 
 const LIMITS = 'NamespaceConfig/limits';
 const QUOTA: TemplatePlan = { kind: 'ConfigMap', namespace: '*', name: 'quota', value: 'blue', fails: 'when broken' };
@@ -26,6 +27,15 @@ export const ADMISSION_STORIES: Readonly<Record<string, Scenario>> = {
 };
 
 export const ADMISSION_HAZARDS: Readonly<Record<string, Scenario>> = {
+  'prevention-label-unanswered': {
+    given: GUARDED,
+    steps: [
+      trap(0, calls(/patch namespaces$/), REQUEST_FAULTS['answer-never']),
+      act(0, addSource('Namespace/n3', 'a')),
+      // The run must outlast the request.
+      act(60_000, addSource('Namespace/n4', 'a')),
+    ],
+  },
   'prevention-cannot-label': {
     given: PLAIN,
     steps: [failing(/patch namespaces$/, 8000), act(0, prevent(LIMITS, true))],
