@@ -63,6 +63,11 @@ export function failsToReach(pair: Pair, place: Spot): boolean {
   );
 }
 
+/** A failing template keeps rivals only from what it could render. One that names no object at all may mean any. */
+export function mayStillRender(failing: Pair, entry: Entry): boolean {
+  return failsToReach(failing, placeOf(entry)) || failingTemplates(failing).some(({ reach }) => reach({}).length === 0);
+}
+
 /** For the config that a record names as the holder: whether all that this source should have is known. */
 export function claimsOfSource(
   model: ModelView,

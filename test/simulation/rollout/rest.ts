@@ -96,6 +96,8 @@ function wrongShared(cluster: Cluster, { groups }: Sight, document: Document): s
   const oldest = edits.find(({ shared }) => shared);
   const shared = cluster.get(SHARED);
   if (!oldest) return shared && !edits.some(({ isFailing }) => isFailing) ? `${SHARED} is not pruned` : undefined;
+  // A template that cannot be read, on an older revision, may be rendering it still.
+  if (shared && edits.slice(0, edits.indexOf(oldest)).some(({ fails }) => fails === 'always')) return undefined;
   const value = shared && valueIn(shared);
   return value === `v${oldest.number}` ? undefined : `${SHARED} has ${value}, not v${oldest.number}`;
 }

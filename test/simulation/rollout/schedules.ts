@@ -70,6 +70,13 @@ export const ROLLOUT_SCENARIOS: Readonly<Record<string, Scenario>> = {
     act(3000, applyEdit({ ...PLAN, waves: [{ ...wave('prod'), manual: true }] }, { number: 3, selects: 'dev' })),
     DOWN,
   ),
+  'waves-mended': scripted(
+    act(0, applyEdit({ ...PLAN, waves: [] }, { number: 2, selects: 'a', fails: 'always' })),
+    act(
+      3000,
+      applyEdit({ ...PLAN, waves: [wave('prod'), { ...wave('dev'), manual: true }] }, { ...SECOND, number: 3 }),
+    ),
+  ),
   'waves-lost': scripted(act(0, applyEdit(PLAN, SECOND)), strike(12_000, faults.kill(3000)), act(1000, LOSE_REVISIONS)),
 };
 

@@ -6,7 +6,7 @@ import { configTopic, type Unknown, unknown } from '../../model/known.ts';
 import { makesOnce } from '../../model/once.ts';
 import { failed, QUEUED } from '../../model/outcome.ts';
 import { type Claim, type Entry, type Pair, writes } from '../../model/rows.ts';
-import { claimsOfSharer, claimsOfSource, failingTemplates, failsToReach, placeOf } from '../claimants.ts';
+import { claimsOfSharer, claimsOfSource, mayStillRender, placeOf } from '../claimants.ts';
 import { isAheadOfSharers } from '../gates/write/sharers-are-reached.ts';
 import { pauseOnClaim } from '../pauses.ts';
 import { isActive } from '../standing.ts';
@@ -51,11 +51,6 @@ export function chooseHolder(view: View, writers: readonly Claim[]): Holding | M
   const holder = lowest(writers.filter(mayWrite), rankOf);
   if (holder) return withSharers(view, writers, { holder, record, unsure: absent });
   return { outcome: failed('Conflict', describeRival(view, rightful, record)), step: waitOn(...(absent?.until ?? [])) };
-}
-
-/** A failing template keeps rivals only from what it could render. One that names no object at all may mean any. */
-function mayStillRender(failing: Pair, entry: Entry): boolean {
-  return failsToReach(failing, placeOf(entry)) || failingTemplates(failing).some(({ reach }) => reach({}).length === 0);
 }
 
 function describeRival(view: View, rightful: Claim | undefined, record: ObjectRecord | undefined): string {

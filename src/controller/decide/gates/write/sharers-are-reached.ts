@@ -2,8 +2,8 @@ import { configTopic } from '../../../model/known.ts';
 import { type Outcome, QUEUED } from '../../../model/outcome.ts';
 import { isPatchEntry } from '../../../model/patches.ts';
 import { lostRevision } from '../../../model/revisions.ts';
-import { type Claim, type ConfigState, writes } from '../../../model/rows.ts';
-import { claimsOfSharer, placeOf } from '../../claimants.ts';
+import { type Claim, type ConfigState, type Pair, writes } from '../../../model/rows.ts';
+import { claimsOfSharer, mayStillRender, placeOf } from '../../claimants.ts';
 import { type Move, waitOn } from '../../step.ts';
 import type { View } from '../../view.ts';
 
@@ -23,6 +23,9 @@ export function sharersAreReached(view: View, claim: Claim): Move | undefined {
   if (plan === config.revisions.inUse[0]?.plan) return undefined;
   const { config: holder, source = '', shared } = entry.record ?? {};
   if (holder === config.key && lostRevision(config, source)) return awaitingWave;
+  const behind = holder === config.key ? config.pairs.get(source) : undefined;
+  if (behind && failsOnOlderRevision(behind, claim))
+    return { ...awaitingWave, step: waitOn(configTopic(config.key), behind) };
   if (!shared?.includes(config.key)) return undefined;
   if (lostRevision(config)) return awaitingWave;
   // After a restart, the source that is behind may not have been rendered yet.
@@ -30,6 +33,13 @@ export function sharersAreReached(view: View, claim: Claim): Move | undefined {
   return !sharers.known && sharers.cause === 'pending'
     ? { outcome: QUEUED, step: waitOn(...sharers.until) }
     : undefined;
+}
+
+/** The holder may be rendering the object still. A Conflict with it would halt the very edit that mends it. */
+function failsOnOlderRevision(holder: Pair, { entry, pair }: Claim): boolean {
+  const ageOf = ({ plan }: Pair): number => holder.config.revisions?.inUse.findIndex((each) => each.plan === plan) ?? 0;
+  const hasClaim = entry.claims.some((claim) => claim.pair === holder);
+  return entry.live !== undefined && !hasClaim && ageOf(holder) < ageOf(pair) && mayStillRender(holder, entry);
 }
 
 /** Whether a source on an older revision renders the object otherwise. */
