@@ -1,16 +1,17 @@
+import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import { useCluster } from '../support/cluster.ts';
-import { eventually } from '../support/eventually.ts';
+import { consistently, eventually } from '../support/eventually.ts';
 import { readManifests } from '../support/manifests.ts';
 import { repoPath } from '../support/repo.ts';
 import { scenariosOn } from '../support/scenario.ts';
-import { fluxApplication, startFlux } from './support/flux.ts';
-import { becomes } from './support/gitops.ts';
-import { commitUnseen, configFor, gitOpsScenarios, KEEP, rollOut } from './support/gitops-scenarios.ts';
+import { fluxApplication, startController, startFlux } from './support/flux.ts';
+import { becomes, is } from './support/gitops.ts';
+import { awaitPromotion, commitUnseen, configFor, gitOpsScenarios, KEEP, rollOut } from './support/gitops-scenarios.ts';
 
 const cluster = await useCluster({ crds: false, controllers: ['namespace', 'garbagecollector'] });
 const { admin } = cluster;
-await startFlux(cluster);
+const controller = await startFlux(cluster);
 
 const operator = await gitOpsScenarios(cluster, {
   application: (name) => fluxApplication(cluster, name),
@@ -29,6 +30,13 @@ test.concurrent('force deletes a config whose edit the server refuses, and keepO
   await scenariosOn(cluster).survive(settings);
 });
 
+test.concurrent('while a rollout waits, a revert is applied only once the timeout has passed', async () => {
+  const application = await fluxApplication(cluster, 'late', { timeout: '30s' });
+  await application.commit(await awaitPromotion(cluster, application, 'late'));
+  await consistently(() => is(application, 'unsynced'), 10_000);
+  await becomes(application, 'healthy');
+});
+
 test('with wait alone, a new broken config never looks healthy', async () => {
   const application = await fluxApplication(cluster, 'plain', { healthCheckExprs: [] });
   await commitUnseen(cluster, operator, application, 'plain');
@@ -42,4 +50,14 @@ test("nor does it under the bundle's CRDs, which give status no default", async 
     expect(await admin.request('POST', path, configFor('bundled'))).not.toHaveProperty('status');
   });
   await commitUnseen(cluster, operator, await fluxApplication(cluster, 'bundled'), 'bundled');
+});
+
+test('while a rollout waits, a revert is applied at once with CancelHealthCheckOnNewRevision', async () => {
+  controller.kill();
+  await once(controller, 'exit');
+  await startController(cluster, '--feature-gates=CancelHealthCheckOnNewRevision=true');
+  // Its timeout is over nine minutes.
+  const application = await fluxApplication(cluster, 'prompt');
+  await application.commit(await awaitPromotion(cluster, application, 'prompt'));
+  await becomes(application, 'healthy');
 });

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { type ChildProcess, execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { cpSync, mkdtempSync, writeFileSync } from 'node:fs';
@@ -24,7 +24,7 @@ const kustomization = (name: string, fields?: object): Manifest =>
   manifest('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', `flux-system/${name}`, fields);
 
 /** Starts kustomize-controller, and has it install the operator's manifests by the manual's two Kustomizations. */
-export async function startFlux(cluster: Cluster): Promise<void> {
+export async function startFlux(cluster: Cluster): Promise<ChildProcess> {
   const { admin } = cluster;
   await admin.applyAll(
     namespace('flux-system'),
@@ -36,8 +36,7 @@ export async function startFlux(cluster: Cluster): Promise<void> {
   );
   const server = createServer(({ url = '' }, response) => response.end(artifacts.get(url.slice(1))));
   await once(server.listen(ARTIFACT_PORT, '127.0.0.1').unref(), 'listening');
-  const command = [KUSTOMIZE_CONTROLLER.binary, '--concurrent=20', '--requeue-dependency=1s'];
-  await startProgram(cluster, { name: 'flux', command, port: 9440 });
+  const controller = await startController(cluster);
 
   const folder = mkdtempSync(join(cluster.directory, 'repository-'));
   cpSync(repoPath('config/default'), join(folder, 'operator'), { recursive: true });
@@ -49,6 +48,12 @@ export async function startFlux(cluster: Cluster): Promise<void> {
   const deployment = manifest('apps/v1', 'Deployment', 'namespace-configuration-operator/namespace-config-operator');
   await markAvailable(admin, await cluster.present(deployment));
   await cluster.ready(kustomization('namespace-configs'));
+  return controller;
+}
+
+export function startController(cluster: Cluster, ...flags: string[]): Promise<ChildProcess> {
+  const command = [KUSTOMIZE_CONTROLLER.binary, '--concurrent=20', '--requeue-dependency=1s', ...flags];
+  return startProgram(cluster, { name: 'flux', command, port: 9440 });
 }
 
 /** Does source-controller's part, and gives the revision. */

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import type { Cluster } from '../../support/cluster.ts';
+import { nco } from '../../support/command.ts';
 import { consistently, eventually } from '../../support/eventually.ts';
 import { FaultProxy } from '../../support/fault-proxy.ts';
 import {
@@ -70,6 +71,18 @@ export async function commitUnseen(
   await becomes(application, 'failed');
 }
 
+/** Commits a config, and then a broken edit that waits at a manual wave. Gives the first, to revert to. */
+export async function awaitPromotion(cluster: Cluster, application: Application, name: string): Promise<Manifest> {
+  const spec = { rollout: { waves: [{ name: 'all', manual: true }] } };
+  const first = configFor(name, spec);
+  await rollOut(cluster, application, first);
+  await application.commit(configFor(name, spec, { objectTemplate: '{{ .Nmae }}' }));
+  await eventually(async () => expect((await cluster.statusOf(first)).rollout).toMatchObject({ wave: 'all' }));
+  await becomes(application, 'progressing');
+  await consistently(() => is(application, 'progressing'), 6_000);
+  return first;
+}
+
 /** Starts the operator, and declares the tests that both tools must pass. */
 export async function gitOpsScenarios(cluster: Cluster, tool: GitOpsTool): Promise<Operator> {
   const { admin, gone } = cluster;
@@ -117,16 +130,11 @@ export async function gitOpsScenarios(cluster: Cluster, tool: GitOpsTool): Promi
     await cluster.reports(configFor('suspended'), 'Suspended');
   });
 
-  test.concurrent('a rollout is in progress until its last wave, and a halt has failed', async () => {
+  test.concurrent('a rollout is in progress until its last wave, a halt has failed, and a revert heals it', async () => {
     const application = await tool.application('waves');
-    const edited = (objectTemplate: string, manual: boolean): Manifest =>
-      configFor('waves', { rollout: { waves: [{ name: 'all', manual }] } }, { objectTemplate });
-    const first = configFor('waves', { rollout: { waves: [] } });
-    await rollOut(cluster, application, first);
-    await application.commit(edited('{{ .Nmae }}', true));
-    await eventually(async () => expect((await cluster.statusOf(first)).rollout).toMatchObject({ wave: 'all' }));
-    await becomes(application, 'progressing');
-    await application.commit(edited('{{ .Nmae }}', false));
+    const first = await awaitPromotion(cluster, application, 'waves');
+    const promoted = await nco(['rollout', 'promote', 'waves', '--kubeconfig', cluster.kubeconfig()]);
+    expect(promoted.stdout).toContain('to wave all');
     await cluster.reports(first, 'RolloutHalted');
     await becomes(application, 'failed');
     await application.commit(first);
