@@ -112,14 +112,15 @@ export class OnceMemory {
   }
 
   /**
-   * A start is remembered under its Namespace's UID. So when that is learnt late, the objects in this Namespace, or else
+   * What is remembered goes by its Namespace's UID. So when that is learnt late, the objects in this Namespace, or else
    * in any, are decided about again.
    */
-  renewStarts(namespace?: string): void {
-    if (namespace !== undefined && !this.#wordsIn(namespace)) return;
+  renew(namespace?: string): void {
     const { kinds } = this.#model;
+    if (namespace !== undefined && !this.#groups.has(namespace)) return;
+    const isRemembered = (claim: Claim): boolean => makesOnce(claim) || claim.policy.dependsOn.length > 0;
     for (const entry of namespace === undefined ? kinds.entries() : kinds.entriesIn(namespace))
-      if (entry.claims.some(({ policy }) => policy.dependsOn.length > 0)) this.#model.entryChanged(entry, 'bulk');
+      if (entry.claims.some(isRemembered)) this.#model.entryChanged(entry, 'bulk');
   }
 
   /** For an object that is no longer wanted. If it is again, it waits for its dependencies again. */

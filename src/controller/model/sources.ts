@@ -99,7 +99,7 @@ export class Sources {
     for (const source of affected) this.#model.pairs.sourceChanged(set, source);
     if (set.kind !== 'Namespace') return;
     if (!sameJson(now?.metadata.labels, before?.metadata.labels)) this.#reselectResidents(key);
-    if (now && now.metadata.uid !== before?.metadata.uid) this.#model.once.renewStarts(key);
+    if (now && now.metadata.uid !== before?.metadata.uid) this.#model.once.renew(key);
     this.#model.announce(namespaceTopic(key));
   }
 
@@ -116,7 +116,7 @@ export class Sources {
       if (unsynced.includes(config.sources) && isSynced(config.sources)) this.#model.pairs.selectAll(config);
       this.#model.events.emit('config', config);
     }
-    if (unsynced.includes(this.namespaces) && isSynced(this.namespaces)) this.#model.once.renewStarts();
+    if (unsynced.includes(this.namespaces) && isSynced(this.namespaces)) this.#model.once.renew();
     for (const set of sets) this.#model.announce(set);
   }
 

@@ -11,8 +11,21 @@ import {
   toggleLabel,
 } from '../world/actions.ts';
 import { SICK } from '../world/objects.ts';
-import { kill, troubleWatches } from './faults.ts';
-import { config, failing, G1, G1_NOTE, NOTE, OVERRIDE, REMARK, type Scenario, slow, TEAMS } from './scenario.ts';
+import { type Fault, kill, troubleWatches } from './faults.ts';
+import {
+  config,
+  failing,
+  G1,
+  G1_NOTE,
+  NOTE,
+  OVERRIDE,
+  REMARK,
+  type Scenario,
+  SETTINGS,
+  SPACE,
+  slow,
+  TEAMS,
+} from './scenario.ts';
 import { act, strike } from './steps.ts';
 
 const UNLESS_SICK = `{{ not (index .Labels "${SICK}") }}`;
@@ -37,6 +50,14 @@ const ACCESS: TemplatePlan = { ...SECOND, kind: 'RoleBinding', seeded: false };
 const UNBOUND: TemplatePlan = { ...NOTE, kind: 'PersistentVolumeClaim', seeded: false, order: { name: 'first' } };
 const FALLS_SICK = toggleLabel(G1_NOTE, SICK);
 const G1_SECOND = 'ConfigMap/platform/after-g1';
+
+/** The watch of managed Namespaces goes on. */
+const muteNamespaceSources: Fault = (simulation) => {
+  simulation.fault('the watch of all namespaces is silent', 35_000);
+  for (const watch of simulation.network.watches)
+    if (watch.call.resource === 'namespaces' && !watch.call.request.path.includes('labelSelector')) watch.mute();
+  return undefined;
+};
 
 /** Hazards of `dependsOn` and `wait`. */
 export const ORDER_HAZARDS: Readonly<Record<string, Scenario>> = {
@@ -71,6 +92,17 @@ export const ORDER_HAZARDS: Readonly<Record<string, Scenario>> = {
       strike(0, troubleWatches('silent', /namespaces/)),
       act(0, remove('Namespace/n1')),
       act(4000, addSource('Namespace/n1')),
+    ],
+  },
+  'started-after-a-prune-unheard': {
+    given: [
+      G1,
+      config(TEAMS, [SPACE, FIRST, { ...SECOND, namespace: '*-space' }, { ...SETTINGS, seeded: false, mode: 'Once' }]),
+    ],
+    steps: [
+      strike(0, muteNamespaceSources),
+      act(0, toggleLabel('Group/g1', 'a')),
+      act(4000, toggleLabel('Group/g1', 'a')),
     ],
   },
   'successor-waits': {
