@@ -75,6 +75,8 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   ),
   'delete-answer-doubted': rewrite(model('objects'), '=== uid) && !this.#doubtsAnswer(entry, sentAt)', '=== uid)'),
   'gates-read-doubted': bypass(decide('gates/write-gates'), 'restsOnDoubt', 'false'),
+  'recreate-server-agrees': bypass(decide('apply/recreate'), 'serverAgrees'),
+  'dead-watch-awaited': bypass(model('configs'), 'doubtsKindsFor', '0'),
   'configs-checked': bypass(
     CONFIRMER,
     '#checkConfigs',
