@@ -1,6 +1,8 @@
 import type { Clock } from './clock.ts';
 
 export const MAX_RETRY_MS = 30_000;
+/** The longest pause before a broken watch lists again. */
+export const MAX_RECONNECT_MS = 5000;
 
 /**
  * The one backoff for every retry after a failure. It doubles from a quarter of a second, with jitter so that a crowd of

@@ -1,5 +1,5 @@
 import { groupKind, type KubeObject, type ObjectMeta } from '../api/object.ts';
-import { retryDelay } from './backoff.ts';
+import { MAX_RECONNECT_MS, retryDelay } from './backoff.ts';
 import { type Client, metadataOnly } from './client.ts';
 import { sleep } from './clock.ts';
 import { ApiError, hasCode, NotServedError } from './errors.ts';
@@ -30,7 +30,6 @@ export interface WatchSink {
   stateChanged(): void;
 }
 
-export const MAX_RECONNECT_MS = 5000;
 /** How often a kind that cannot be watched is listed. */
 export const POLL_MS = 10_000;
 /** Lists get at most a fifth of the time. */

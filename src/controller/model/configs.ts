@@ -3,10 +3,10 @@ import { sameJson } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
 import type { KindInUse } from '../../api/status.ts';
 import { standsForAnother } from '../../enforce/stored-form.ts';
+import { MAX_RECONNECT_MS } from '../../kube/backoff.ts';
 import { DEAD_WATCH_MS } from '../../kube/cuts.ts';
 import { NotServedError } from '../../kube/errors.ts';
 import { isOlder } from '../../kube/resource.ts';
-import { MAX_RECONNECT_MS } from '../../kube/watch.ts';
 import { edit } from './edit.ts';
 import { tableName } from './kinds.ts';
 import {

@@ -89,7 +89,8 @@ export class Kinds {
   contentsOf(namespace: string): Maybe<Iterable<Entry>> {
     const names = this.#model.configs.all.flatMap(({ kinds }) => [...kinds.keys()]);
     const listed = this.listed(new Set(names.filter((name) => !this.get(name)?.patchedBy)));
-    return listed.known ? known(this.entriesIn(namespace).filter((entry) => !isPatchEntry(entry))) : listed;
+    if (!listed.known) return listed;
+    return known(this.entriesIn(namespace).filter((entry) => !isPatchEntry(entry)));
   }
 
   entriesIn(namespace: string): Entry[] {
