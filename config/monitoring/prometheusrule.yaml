@@ -33,6 +33,15 @@ spec:
             severity: warning
           annotations:
             summary: The rollout of {{ $labels.config_kind }} {{ $labels.config }} has halted. nco rollout status says what failed.
+        - alert: NcoRolloutSlow
+          expr: max by (config_kind, config) (nco_rollout_phase{phase=~"Progressing|Soaking|Halted"}) == 1 unless on (config_kind,
+            config) nco_config_suspended == 1
+          for: 1d
+          labels:
+            severity: warning
+          annotations:
+            summary: The rollout of {{ $labels.config_kind }} {{ $labels.config }} has taken a day. A source may keep restarting its
+              soak.
         - alert: NcoConstantRepairs
           expr: sum by (config_kind, config) (increase(nco_repairs_total[10m])) > 10 unless on (config_kind, config)
             nco_config_suspended == 1

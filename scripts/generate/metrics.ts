@@ -33,6 +33,14 @@ const ALERTS = [
     annotations: { summary: `The rollout of ${CONFIG} has halted. nco rollout status says what failed.` },
   },
   {
+    alert: 'NcoRolloutSlow',
+    // A source that fails for a moment during each soak holds a rollout back for good, with no halt that lasts.
+    expr: `max by (config_kind, config) (nco_rollout_phase{phase=~"Progressing|Soaking|Halted"}) == 1 ${UNLESS_SUSPENDED}`,
+    for: '1d',
+    labels: { severity: 'warning' },
+    annotations: { summary: `The rollout of ${CONFIG} has taken a day. A source may keep restarting its soak.` },
+  },
+  {
     alert: 'NcoConstantRepairs',
     // A contested object is repaired at least every 30 s, which is 20 times in this window.
     expr: `sum by (config_kind, config) (increase(nco_repairs_total[10m])) > 10 ${UNLESS_SUSPENDED}`,
