@@ -47,8 +47,10 @@ export interface Plan {
   readonly steps: readonly Step[];
 }
 
+type Offer = readonly [Family, WorkloadName, readonly Measure[]];
+
 /** In the order in which they run: the longest last, so that a run that is cut short has the most. */
-const OFFERS: readonly (readonly [Family, WorkloadName, readonly Measure[]])[] = [
+const OFFERS: readonly Offer[] = [
   ['A', 'A', ['rollout', 'change', 'repair', 'new-namespace', 'rest', 'restart', 'prune']],
   ['A', 'A-protected', ['prevention']],
   ['A', 'A-delayed', ['delay']],
@@ -76,27 +78,38 @@ const OFFERS: readonly (readonly [Family, WorkloadName, readonly Measure[]])[] =
   ['A', 'A-churn', ['churn']],
 ];
 
-/** nco and the floor take turns, so that a machine that slows down over time affects them alike. Peers come last. */
-export function planTrials(
-  options: Pick<Options, 'workloads' | 'peerWorkloads' | 'measures' | 'subjects' | 'runs'>,
-): Plan[] {
-  const { workloads, peerWorkloads, measures, subjects, runs } = options;
-  const own: Plan[] = [];
-  const peers: Plan[] = [];
-  for (const [family, workload, offered] of OFFERS.filter(([family]) => workloads.includes(family))) {
-    const wanted = offered.filter((measure) => measures.includes(measure));
-    const repeats = wanted.includes('rollout') || wanted.includes('delay') || workload === 'A-protected' ? runs : 1;
-    for (let run = 0; run < repeats; run++) {
-      for (const subject of subjects) {
-        const isPeer = subject === 'peer' || subject === 'kyverno';
-        const taken = wanted.filter((measure) => takes(subject, workload, measure));
-        if (taken.length === 0 || (isPeer && (run > 0 || !peerWorkloads.includes(family)))) continue;
-        const later = run === 0 ? STEPS.filter((step) => step !== 'rollout' && taken.includes(step)) : [];
-        (isPeer ? peers : own).push({ subject, workload, steps: ['rollout', ...later] });
-      }
-    }
-  }
-  return [...own, ...peers];
+/** A workload that is timed against the one before it. */
+const COMPARED: WorkloadName = 'A-protected';
+
+type Choices = Pick<Options, 'workloads' | 'peerWorkloads' | 'measures' | 'subjects' | 'runs'>;
+
+/** What is compared takes turns, so that a machine that slows down over time affects all alike. Peers come last. */
+export function planTrials(choices: Choices): Plan[] {
+  const offers = OFFERS.filter(([family]) => choices.workloads.includes(family));
+  const runs = Array.from({ length: Math.ceil(choices.runs) }, (_, run) => run);
+  const plans = offers.flatMap((offer, index) => {
+    if (offer[1] === COMPARED) return [];
+    const next = offers[index + 1];
+    const turns = next?.[1] === COMPARED ? [offer, next] : [offer];
+    return runs.flatMap((run) => turns.flatMap((each) => planRun(each, run, choices)));
+  });
+  return [...plans.filter(({ subject }) => !isPeer(subject)), ...plans.filter(({ subject }) => isPeer(subject))];
+}
+
+/** A run after the first only repeats the rollout, and only where that is timed. */
+function planRun([family, workload, offered]: Offer, run: number, choices: Choices): Plan[] {
+  const wanted = offered.filter((measure) => choices.measures.includes(measure));
+  if (run > 0 && !wanted.includes('rollout') && !wanted.includes('delay') && workload !== COMPARED) return [];
+  return choices.subjects.flatMap((subject): Plan[] => {
+    const taken = wanted.filter((measure) => takes(subject, workload, measure));
+    if (taken.length === 0 || (isPeer(subject) && (run > 0 || !choices.peerWorkloads.includes(family)))) return [];
+    const later = run === 0 ? STEPS.filter((step) => step !== 'rollout' && taken.includes(step)) : [];
+    return [{ subject, workload, steps: ['rollout', ...later] }];
+  });
+}
+
+function isPeer(subject: SubjectName): boolean {
+  return subject === 'peer' || subject === 'kyverno';
 }
 
 function takes(subject: SubjectName, workload: WorkloadName, measure: Measure): boolean {

@@ -40,3 +40,13 @@ test('nco and the floor take turns, later runs only roll out, and peers come las
     'kyverno A: rollout',
   ]);
 });
+
+test('the protected rollout takes turns with the one that it is timed against', () => {
+  expect(plan({ workloads: ['A'], measures: ['rollout', 'prevention', 'offboard'], runs: 2 })).toEqual([
+    'nco A: rollout',
+    'nco A-protected: rollout',
+    'nco A: rollout',
+    'nco A-protected: rollout',
+    'nco teams: rollout',
+  ]);
+});
