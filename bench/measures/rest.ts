@@ -2,17 +2,27 @@ import type { ControlPlane } from '../../test/support/control-plane.ts';
 import { cpuSeconds } from '../machine.ts';
 import { isWrite } from '../request-log.ts';
 import type { Session } from '../session.ts';
+import { tally } from './objects.ts';
 import { takeUntouched, tamper } from './tamper.ts';
 
+/** The parts tell one garbage collection or list from steady work. */
+const REST_PARTS = 12;
 const EDITS_WHILE_DOWN = 5;
 const RESTART_PATIENCE_MS = 180_000;
 
 export async function rest(session: Session, seconds: number): Promise<void> {
   const newRequests = session.requests.follow();
   const before = cpuSeconds(session.pid);
-  await session.pause(seconds * 1000);
+  const usedMs: number[] = [];
+  while (usedMs.length < REST_PARTS) {
+    const last = cpuSeconds(session.pid);
+    await session.pause((seconds * 1000) / REST_PARTS);
+    usedMs.push(Math.round((cpuSeconds(session.pid) - last) * 1000));
+  }
   session.record('restCpuPercent', ((cpuSeconds(session.pid) - before) / seconds) * 100);
-  session.record('restWrites', newRequests().filter(isWrite).length);
+  const requests = newRequests();
+  session.record('restWrites', requests.filter(isWrite).length);
+  session.progress.note(`ms of CPU, part by part: ${usedMs.join(' ')}; requests: ${tally(requests)}`);
 }
 
 /** Everyone's, the API server's own included. Read twice, in case one is being renewed. */
