@@ -15,6 +15,22 @@ const withoutGeneratedClient: Plugin = {
   },
 };
 
+/**
+ * An `import` of node:http reads each of its exports, and `WebSocket` then loads all of undici, which costs 9 MiB. With
+ * `require`, an export is read when it is used.
+ */
+const withoutUndici: Plugin = {
+  name: 'without-undici',
+  setup(bundler): void {
+    bundler.onResolve({ filter: /^(node:)?http$/ }, ({ kind }) =>
+      kind === 'import-statement' ? { path: 'http', namespace: 'required' } : undefined,
+    );
+    bundler.onLoad({ filter: /^http$/, namespace: 'required' }, () => ({
+      contents: "module.exports = require('node:http');",
+    }));
+  },
+};
+
 // Bundling keeps only KubeConfig of @kubernetes/client-node; importing all of it costs 1 s and 70 MB.
 const { outputFiles, metafile } = await build({
   entryPoints: {
@@ -26,7 +42,7 @@ const { outputFiles, metafile } = await build({
   external: ['chokidar'],
   // node-fetch, which KubeConfig imports, needs it only on ancient Nodes, and it warns about punycode on new ones.
   alias: { 'whatwg-url': 'node:url' },
-  plugins: [withoutGeneratedClient],
+  plugins: [withoutGeneratedClient, withoutUndici],
   outdir: 'dist',
   bundle: true,
   platform: 'node',
