@@ -50,6 +50,11 @@ export class Objects {
     if (listBegan !== undefined) this.#hurryRendering(entry);
   }
 
+  /** For the objects that were listed before their sources were. */
+  sourcesListed(): void {
+    for (const entry of this.#model.kinds.entries()) this.#hurryRendering(entry);
+  }
+
   /** After a start, the sources of edited objects are rendered first, so that their repairs wait for no others. */
   #hurryRendering(entry: Entry): void {
     const record = entry.claims.length === 0 && entry.live && isEditedByOthers(entry.live) ? entry.record : undefined;
