@@ -1,3 +1,4 @@
+import equal from 'fast-deep-equal';
 import type { Lock } from '../../enforce/lock.ts';
 import type { Outcome } from '../model/outcome.ts';
 import type { ConfigState } from '../model/rows.ts';
@@ -5,8 +6,8 @@ import { coverageOf, locksOf } from './coverage.ts';
 import { GateLabels } from './gate-labels.ts';
 import { gatePolicy, latchPolicy } from './gate-policies.ts';
 import { type Goal, KeptPolicy } from './kept-policy.ts';
-import { type Author, isExempt, policyName } from './policy.ts';
-import { protectPolicy } from './protect-policy.ts';
+import { type AdmissionPolicy, type Author, isExempt, policyName, writersOf } from './policy.ts';
+import { type Coverage, protectPolicy } from './protect-policy.ts';
 import type { AdmissionTools } from './tools.ts';
 
 /** What a config's policies add to its status. */
@@ -44,6 +45,7 @@ export class ConfigPolicies {
   #lifted: ReadonlySet<string> | undefined;
   /** What the last valid spec protected. While the config is invalid, pauses must still begin and end. */
   #lastValid: { readonly author: Author; readonly locks: readonly Lock[] } | undefined;
+  #built: { readonly from: unknown; readonly policy: AdmissionPolicy } | undefined;
   /** The config was deleted and leaves its objects, and so its labels too. */
   #isAbandoned = false;
 
@@ -125,7 +127,14 @@ export class ConfigPolicies {
     if (config.life === 'done' || locks.length === 0) return 'absent';
     const author = this.#isFrozen ? this.#lastValid?.author : current;
     const coverage = this.#mayWriteProtection && coverageOf(this.#tools.model, config, locks);
-    return author && coverage ? protectPolicy(author, coverage) : 'leave';
+    return author && coverage ? this.#protectPolicy(author, coverage) : 'leave';
+  }
+
+  /** Cached, since it is asked for many times a second while objects are written. Of an author, only the writers change. */
+  #protectPolicy(author: Author, coverage: Coverage): AdmissionPolicy {
+    const from = [writersOf(author), coverage];
+    if (!this.#built || !equal(this.#built.from, from)) this.#built = { from, policy: protectPolicy(author, coverage) };
+    return this.#built.policy;
   }
 
   get #mayWriteProtection(): boolean {

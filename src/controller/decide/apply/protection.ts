@@ -1,8 +1,11 @@
 import { PROTECTED_BY_LABEL, PROTECTION_LABEL } from '../../../api/markers.ts';
 import type { StringMap } from '../../../api/object.ts';
 import { disagreement } from '../../../enforce/compare/disagreement.ts';
+import { Pool } from '../../../enforce/pool.ts';
 import { configId } from '../../../enforce/records/digest.ts';
 import type { Claim, Entry } from '../../model/rows.ts';
+
+const configIds = new Pool(configId);
 
 /**
  * The labels that put the object under one config's policy: its holder's, or else a sharer's. A sharer's policy must let
@@ -17,7 +20,7 @@ export function protectionOf({ claims }: Entry, holder: Claim): StringMap | unde
     disagreement(holder, claim) === undefined;
   const protector = holder.policy.lock ? holder : claims.filter(canProtect).sort(byConfigAndTemplate)[0];
   const lock = protector?.policy.lock;
-  return lock && { [PROTECTED_BY_LABEL]: configId(protector.pair.config.key), [PROTECTION_LABEL]: lock.name };
+  return lock && { [PROTECTED_BY_LABEL]: configIds.get(protector.pair.config.key), [PROTECTION_LABEL]: lock.name };
 }
 
 function byConfigAndTemplate(a: Claim, b: Claim): number {
