@@ -1,3 +1,5 @@
+import { plainTypeError } from './server-wording.ts';
+
 export interface StatusCause {
   readonly reason?: string;
   readonly field?: string;
@@ -42,4 +44,9 @@ export function unlessNotFound(error: unknown): undefined {
 
 export function isNamespaceTerminating(error: unknown): boolean {
   return hasCode(error, 403) && !!error.status.details?.causes?.some(({ reason }) => reason === 'NamespaceTerminating');
+}
+
+/** It comes as a 500, though trying again cannot help. */
+export function isSchemaMismatch({ message }: ApiError): boolean {
+  return message.includes('failed to create typed patch object') || plainTypeError(message) !== undefined;
 }

@@ -4,7 +4,7 @@ import type { Filling } from '../generated-values/fill.ts';
 import { MAX_RETRY_MS } from './backoff.ts';
 import { type Clock, sleep } from './clock.ts';
 import { Cuts } from './cuts.ts';
-import { ApiError, PostponedError, type Status } from './errors.ts';
+import { ApiError, isSchemaMismatch, PostponedError, type Status } from './errors.ts';
 import { Limiter, type Release } from './limiter.ts';
 import { kindInPath } from './resource.ts';
 import { type HttpResponse, type Mask, readText, type Transport } from './transport.ts';
@@ -31,7 +31,7 @@ export interface ClientOptions {
   readonly concurrency?: number;
   /** Throws to refuse a write. */
   readonly checkWrite?: (request: ApiRequest) => void;
-  /** The code is 0 when no answer came. */
+  /** The code is 0 when no answer came, and 422 for a 500 that only refuses what was sent. */
   readonly onResponse?: (verb: Verb, code: number) => void;
   /** The watches of this kind keep ending before their time. */
   readonly onFlakyWatch?: (kind: string) => void;
@@ -140,16 +140,31 @@ export class Sender {
     const isRead = METHODS[request.verb] === 'GET';
     for (let attempt = 1; ; attempt++) {
       const opened = await this.#sendInTurn(request, text);
-      const { response, release } = opened;
-      if (response.code < 300) return opened;
-      const status = parseStatus(await readText(response).finally(release));
-      const error = new ApiError(response.code, status, retryAfterMs(response));
+      const { response } = opened;
+      if (response.code < 300) {
+        this.#options.onResponse?.(request.verb, response.code);
+        return opened;
+      }
+      const error = await this.#readRefusal(request, opened);
       if (response.code === 401) this.#transport.forgetCredentials();
       const waitMs = response.code === 401 && attempt === 1 ? 0 : error.retryAfterMs;
       if (!isRead || waitMs === undefined || attempt >= MAX_ATTEMPTS) throw error;
       const signal = request.signal ?? this.#options.signal;
       await sleep(this.clock, waitMs, signal);
       if (signal.aborted) throw error;
+    }
+  }
+
+  /** A mistake in a template must not count as a failure of the server. */
+  async #readRefusal({ verb }: ApiRequest, { response, release }: Opened): Promise<ApiError> {
+    let { code } = response;
+    try {
+      const error = new ApiError(code, parseStatus(await readText(response)), retryAfterMs(response));
+      if (code === 500 && isSchemaMismatch(error)) code = 422;
+      return error;
+    } finally {
+      release();
+      this.#options.onResponse?.(verb, code);
     }
   }
 
@@ -177,9 +192,8 @@ export class Sender {
     const { verb, path, query, headers, silenceMs = SILENCE_MS, signal, mask = this.caller.mask } = request;
     const { userAgent, onResponse } = this.#options;
     const { user } = this.caller;
-    let code = 0;
     try {
-      const response = await this.#transport.send({
+      return await this.#transport.send({
         method: METHODS[verb],
         path: path + queryString(query),
         headers: {
@@ -194,10 +208,9 @@ export class Sender {
         signal,
         mask,
       });
-      code = response.code;
-      return response;
-    } finally {
-      onResponse?.(verb, code);
+    } catch (error) {
+      onResponse?.(verb, 0);
+      throw error;
     }
   }
 }

@@ -1,5 +1,5 @@
 import { ConfigError, messageOf } from '../../api/errors.ts';
-import { ApiError, hasCode, NotServedError } from '../../kube/errors.ts';
+import { ApiError, hasCode, isSchemaMismatch, NotServedError } from '../../kube/errors.ts';
 import { plainTypeError } from '../../kube/server-wording.ts';
 import { failed, type Outcome } from '../model/outcome.ts';
 
@@ -10,11 +10,6 @@ const DENIED =
 export function isTransient(error: unknown): boolean {
   if (error instanceof NotServedError) return false;
   return !(error instanceof ApiError) || error.code === 429 || (error.code >= 500 && !isSchemaMismatch(error));
-}
-
-/** It comes as a 500, though trying again cannot help. */
-function isSchemaMismatch({ message }: ApiError): boolean {
-  return message.includes('failed to create typed patch object') || plainTypeError(message) !== undefined;
 }
 
 /** Turns a failed request into what the user has to do about it. The message may still hold Secret values. */

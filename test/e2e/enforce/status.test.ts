@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { useCluster } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
-import { configMap, secret, template, withMetadata } from '../../support/manifests.ts';
+import { configMap, quota, secret, template, withMetadata } from '../../support/manifests.ts';
 import { scenariosOn } from '../../support/scenario.ts';
 import { toolPath } from '../../support/tools.ts';
 import { conditionOf, statusKey } from '../../support/waits.ts';
@@ -165,4 +165,13 @@ test.concurrent('metrics count by config, never by namespace or object, and go w
 
   await admin.delete(config);
   await eventually(async () => expect(await operator.metrics()).not.toContain('measured'));
+});
+
+test.concurrent("a value that the server refuses with a 500 is not counted as the server's failure", async () => {
+  const { enforce, configure } = await scenario('miscounted');
+  await enforce([quota('miscounted/pods', { pods: '1' })]);
+  const { message } = await reports(await configure([quota('miscounted/pods', { pods: 'lots' })]), 'Invalid');
+  expect(message).toContain('a quantity is not valid');
+  expect(await operator.metric('nco_api_requests_total', { verb: 'patch', code: '500' })).toBeUndefined();
+  expect(await operator.metric('nco_api_requests_total', { verb: 'patch', code: '422' })).toBeGreaterThan(0);
 });
