@@ -72,10 +72,17 @@ export function fingerprint(difference: Difference): string {
   return digest(placeId(place) + JSON.stringify([kind, wanted, kind === 'arrange' ? null : found]));
 }
 
+/**
+ * The server keeps ten updaters, and folds the oldest into one entry with no name. That would be our POST, which a
+ * protected object must not lose. An applier is never folded, so well before then the object is applied.
+ */
+const MANY_MANAGERS = 7;
+
 class Walk {
   readonly found: Difference[] = [];
   readonly #target: Target;
   readonly #ownsDefaults: boolean;
+  readonly #mustApply: boolean;
   readonly #manager: string;
   readonly #mayCarryKeys: boolean;
   readonly #path: (string | number)[] = [];
@@ -84,6 +91,7 @@ class Walk {
   constructor(target: Target, live: Live) {
     this.#target = target;
     this.#ownsDefaults = target.posted === 'same fields' && isOnlyPosted(target, live);
+    this.#mustApply = live.managers.length >= MANY_MANAGERS && isOnlyPosted(target, live);
     this.#manager = target.manager;
     this.#mayCarryKeys = target.posted === undefined;
   }
@@ -112,7 +120,7 @@ class Walk {
       // The server leaves out an empty list.
       if (value === undefined || ((live ?? null) === null && Array.isArray(value) && value.length === 0)) return;
       if (!sameJson(value, live)) this.#note({ kind: 'set', value }, live, owners);
-      else if (!owners.ours) this.#note({ kind: 'claim' }, live, owners);
+      else if (!owners.ours || this.#mustApply) this.#note({ kind: 'claim' }, live, owners);
     }
   }
 

@@ -118,6 +118,16 @@ describe.concurrent('with the operator running', () => {
     await alice.delete(copy);
   });
 
+  test('any number of tools may label a protected object', async () => {
+    const notes = configMap('crowded/notes', { a: '1' });
+    await stage('crowded', [guarded(notes)]);
+    for (let i = 0; i < 12; i++) {
+      const edit = () => alice.patch(notes, labelled({ [`tool-${i}`]: 'yes' }), { fieldManager: `tool-${i}` });
+      await eventually(edit);
+    }
+    expect(await tryDelete(alice, notes)).toContain('protects');
+  });
+
   test('an owner that a tenant gave the object beforehand is taken off', async () => {
     await addTenants(cluster, 'planted', { planted: 'yes' });
     const { uid } = (await alice.create(configMap('planted/owner'))).metadata;
