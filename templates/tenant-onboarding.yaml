@@ -15,6 +15,7 @@ spec:
   labelSelector: {}
   templates:
     - adopt: false # a namespace that is someone else's stays theirs, and gets none of these objects
+      protect: true # without its markers it would count as someone else's
       objectTemplate: |
         apiVersion: v1
         kind: Namespace

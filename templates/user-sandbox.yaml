@@ -20,6 +20,7 @@ spec:
     keepOnDelete: true # nor must a mistaken deletion of this config
   templates:
     - adopt: false # a namespace that is someone else's stays theirs, and gets none of these objects
+      protect: true # without its markers it would count as someone else's
       deletionPolicy: Delete # a sandbox is disposable
       enforcedPaths:
         - .metadata.labels

@@ -51,6 +51,7 @@ metadata:
             "templates": [
               {
                 "adopt": false,
+                "protect": true,
                 "objectTemplate": "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: {{ .Name }}-build\n  labels:\n    team: \"{{ .Name }}\"\n"
               },
               {
@@ -95,6 +96,7 @@ metadata:
             "templates": [
               {
                 "adopt": false,
+                "protect": true,
                 "deletionPolicy": "Delete",
                 "enforcedPaths": [
                   ".metadata.labels"

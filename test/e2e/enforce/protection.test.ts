@@ -8,6 +8,8 @@ import {
   binding,
   configMap,
   deployment,
+  group,
+  groupConfig,
   type Manifest,
   manifest,
   namespace,
@@ -15,6 +17,7 @@ import {
   networkPolicy,
   parseManifests,
   quota,
+  readManifests,
   role,
   serviceAccount,
   type TemplateInput,
@@ -22,6 +25,7 @@ import {
   withMetadata,
 } from '../../support/manifests.ts';
 import { startOperator } from '../../support/operator.ts';
+import { repoPath } from '../../support/repo.ts';
 import { MANAGED, RECORD, scenariosOn } from '../../support/scenario.ts';
 import {
   ADMISSION,
@@ -489,6 +493,36 @@ describe('across restarts', () => {
     });
     const rewritten = audit.writes({ user: 'operator', since }).filter(({ name }) => name?.endsWith(idOf('locked')));
     expect(rewritten).toEqual([]);
+  });
+
+  test("unmarking a Namespace with no operator is refused in a team's, and keeps no subject in any other", async () => {
+    const members = `{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: members, namespace: crew},
+      roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: admin},
+      subjects: [{{ range .Users }}{kind: User, name: "{{ . }}"}, {{ end }}]}`;
+    const crew = await admin.create(group('crew', { crew: 'yes', type: 'devteam' }, ['alice', 'carol']));
+    const configs = [
+      ...readManifests(repoPath('templates/team-onboarding.yaml')),
+      groupConfig('crew', { crew: 'yes' }, [template(namespace('crew'), { adopt: false }), members]),
+    ];
+    await admin.applyAll(...configs);
+    for (const config of configs) await ready(config);
+    for (const name of ['crew', 'crew-build']) await addTenants(cluster, name);
+    await operator.kill();
+    const unmark = (name: string) =>
+      eventually(() => verdictOn(bob.patch(namespace(name), { metadata: { managedFields: [{}] } })));
+    expect(await unmark('crew-build')).toContain('GroupConfig team-onboarding protects this object');
+    expect(await unmark('crew')).toBe('allowed');
+
+    await restart();
+    await cluster.objectReports(groupConfig('crew'), namespace('crew'), 'Conflict');
+    const subjects = async () => JSON.stringify((await admin.get(binding('crew/members'))).subjects);
+    await admin.patch(crew, { users: ['alice'] });
+    await eventually(async () => expect(await subjects()).not.toContain('carol'));
+    await admin.patch(crew, { users: ['alice', 'dave'] });
+    await cluster.objectReports(groupConfig('crew'), binding('crew/members'), 'Conflict');
+    await consistently(async () => expect(await subjects()).not.toContain('dave'), 500);
+    for (const config of configs) await admin.delete(config);
+    for (const config of configs) await gone(config);
   });
 
   test('without the rights, objects are made and the config says what is missing; nco rbac is enough', async () => {

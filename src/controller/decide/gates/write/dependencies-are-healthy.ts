@@ -2,12 +2,12 @@ import { Owners } from '../../../../enforce/compare/owners.ts';
 import { placeId } from '../../../../enforce/compare/places.ts';
 import { declaredBy } from '../../../../enforce/patch/fields.ts';
 import { patches } from '../../../../enforce/policy.ts';
-import { onlyDropsSubjects } from '../../../../enforce/prune/access.ts';
 import { isOurCreation } from '../../../../enforce/records/record.ts';
 import { contentOf, type Live } from '../../../../enforce/snapshot.ts';
 import { namespaceTopic } from '../../../model/known.ts';
 import { isPatchEntry, type PatchEntry, patchParts } from '../../../model/patches.ts';
 import { type Claim, writes } from '../../../model/rows.ts';
+import { takesSubjectOut } from '../../apply/adoption.ts';
 import { unmetDependency } from '../../dependencies.ts';
 import { eitherOf, type Move, readFor, waitOn } from '../../step.ts';
 import type { View } from '../../view.ts';
@@ -52,12 +52,6 @@ function patchesBeside(claim: Claim): Claim[] {
 
 function hasNoWait(claim: Claim): boolean {
   return claim.policy.dependsOn.length === 0 || isOurs(claim);
-}
-
-/** Someone else's binding loses a subject at once, unless that write would also let someone in. */
-function takesSubjectOut(claim: Claim): boolean {
-  const { entry, desired } = claim;
-  return entry.live !== undefined && !patches(claim) && onlyDropsSubjects(entry.kind.type, desired, entry.live);
 }
 
 /** So that the object comes back if it is deleted, whatever its dependencies' health then is, and after a restart too. */

@@ -3,7 +3,7 @@ import { failed, QUEUED } from '../../../model/outcome.ts';
 import { isPatchEntry } from '../../../model/patches.ts';
 import type { Claim, Pair } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
-import { isTaken } from '../../apply/adoption.ts';
+import { isTaken, takesSubjectOut } from '../../apply/adoption.ts';
 import { failingTemplates, reaches } from '../../claimants.ts';
 import type { Move } from '../../step.ts';
 import { waitOn } from '../../step.ts';
@@ -15,7 +15,7 @@ const NAMES_THE_KIND = /(?<![.\w])(Namespace|Project)/;
 export function namespaceIsNotTaken(view: View, claim: Claim): Move | undefined {
   const { entry, model } = view;
   const name = isPatchEntry(entry) && entry.kind.type === 'Namespace' ? entry.name : entry.namespace;
-  if (!name || !writes(claim)) return undefined;
+  if (!name || !writes(claim) || narrowsOwnBinding(claim)) return undefined;
   for (const { plan, revisions, sources, pairs } of model.configs.all) {
     const { namespaceMakers } = (revisions && pairs.get(claim.pair.source)?.plan) ?? plan;
     const isConcerned = namespaceMakers.length > 0 && sources.type === claim.pair.config.sources.type;
@@ -24,6 +24,13 @@ export function namespaceIsNotTaken(view: View, claim: Claim): Move | undefined 
     if (objection) return objection;
   }
   return undefined;
+}
+
+/** A Namespace that has lost its markers counts as someone else's, and the access that we gave in it must still end. */
+function narrowsOwnBinding(claim: Claim): boolean {
+  const { entry, pair } = claim;
+  if (!takesSubjectOut(claim)) return false;
+  return entry.record?.config === pair.config.key && entry.record.source === pair.source;
 }
 
 function objectionFrom({ entry, model }: View, pair: Pair, name: string): Move | undefined {
