@@ -96,8 +96,8 @@ async function converge(
   const sentAt = objects.tick;
   const made = memoriesOf(claims.filter(makesOnce));
   const answer = await sendAsPending(tools, job, send);
-  // Now, since the object may be gone again before the next decision.
-  model.once.add(made);
+  // Now, since the object may be gone again before the next decision. One that is being deleted does not count as made.
+  if (!answer.metadata.deletionTimestamp) model.once.add(made);
   const live = objects.written(entry, answer, sentAt, {
     adopted: target.manager === ADOPTING_FIELD_MANAGER,
     record: target.record,

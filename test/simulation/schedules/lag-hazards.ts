@@ -1,6 +1,6 @@
-import { addSource, put, remove, TENANT_EDITS, together, toggleSuspend } from '../world/actions.ts';
+import { addSource, put, remove, TENANT_EDITS, together, toggleLabel, toggleSuspend } from '../world/actions.ts';
 import { troubleWatches } from './faults.ts';
-import { calls, config, failing, G1, NOTE, type Scenario, SHARED, SPACE, TEAMS } from './scenario.ts';
+import { calls, config, failing, G1, G1_NOTE, NOTE, type Scenario, SHARED, SPACE, TEAMS } from './scenario.ts';
 import { act, strike, trap } from './steps.ts';
 
 const G1_SPACE = 'Namespace/g1-space';
@@ -18,6 +18,14 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
   'sharers-of-two-kinds-go': {
     given: [G1, addSource('User/u1', 'a'), config(TEAMS, [SHARED]), config('UserConfig/people', [SHARED])],
     steps: [failing(/patch configmaps/, 2000), act(0, together(remove('Group/g1'), remove('User/u1')))],
+  },
+  'once-is-back-while-its-prune-is-held': {
+    given: [G1, config(TEAMS, [{ ...NOTE, seeded: false, mode: 'Once' }], 'a', { delaySeconds: 4 })],
+    steps: [
+      act(0, TENANT_EDITS.hold(G1_NOTE)),
+      act(0, toggleLabel('Group/g1', 'a')),
+      act(9000, toggleLabel('Group/g1', 'a')),
+    ],
   },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],
