@@ -76,13 +76,12 @@ export class Exchange {
     this.#lateByMs = answerDelayMs;
     this.#muted = lose === 'silence';
     if (refuse) this.#answer(refuse, refusal(refuse));
-    else if (this.call.verb === 'watch' && !lose) this.#watch();
-    else if (this.call.verb === 'watch') this.#lose(lose);
-    else {
+    else if (this.call.verb !== 'watch') {
       const { code, body } = this.#network.cluster.serve(this.call);
       if (lose) this.#lose(lose);
       else this.#answer(code, body);
-    }
+    } else if (lose || this.call.sentAt <= this.#network.restoredAt) this.#lose(lose);
+    else this.#watch();
   }
 
   #lose(how: Treatment['lose']): void {

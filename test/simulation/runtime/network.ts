@@ -17,6 +17,8 @@ export class Network {
   readonly trace: Trace;
   /** Told of every call, before any interceptor. */
   onCall: (call: Call) => void = () => {};
+  /** When etcd was last restored. The API server was down for that, so it has heard of no earlier watch. */
+  restoredAt = -1;
   readonly #random: Random;
   readonly #maxLatencyMs: number;
 
@@ -26,6 +28,9 @@ export class Network {
     this.trace = trace;
     this.#random = random;
     this.#maxLatencyMs = random.pick([3, 20, 150]);
+    cluster.onRestore(() => {
+      this.restoredAt = scheduler.now;
+    });
   }
 
   /** One way. It differs each time, which is what puts concurrent work in a different order for each seed. */
