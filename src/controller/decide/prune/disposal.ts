@@ -5,12 +5,13 @@ import type { Disposal, DisposalInput } from '../../../enforce/prune/disposal.ts
 import { disposalOf } from '../../../enforce/prune/disposal.ts';
 import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import { recordOf } from '../../../enforce/records/record.ts';
+import { sourceKey } from '../../../select/source.ts';
 import { isPatchEntry } from '../../model/patches.ts';
 import type { CompiledTemplate } from '../../model/plan.ts';
-import { planFor } from '../../model/revisions.ts';
+import { planFor, templatesInUse } from '../../model/revisions.ts';
 import type { Claim, Unwanted } from '../../model/rows.ts';
 import { type Entry, writes } from '../../model/rows.ts';
-import { reaches } from '../claimants.ts';
+import { placeOf, reaches } from '../claimants.ts';
 import { isOwnSource } from '../depth.ts';
 
 /** What pruning would do to an unwanted object, by its record and by its config's templates as they are now. */
@@ -42,13 +43,22 @@ export function disposalInputFor(
     groupKind: entry.kind.name,
     record,
     adopted: ownership.adopted || isMadeByCluster(entry.kind.name, entry.name),
-    isOwnSource: config !== undefined && isOwnSource(entry, config, record.source),
+    isOwnSource: config !== undefined && mayBeOwnSource(entry, config, record),
     isPatched: config?.pairs.get(record.source)?.claims.some((claim) => isPatchOf(entry, claim)) ?? false,
     deletesNothing: config?.plan.suspended,
     templates: plan?.prunePolicies ?? [],
     mayRender: (policy): boolean =>
       plan?.templates.some((each) => each.policy.position === policy.position && mayRender(each)) ?? false,
   };
+}
+
+/** A record names only its holder's source. A sharer's own source is known by a template that could render it. */
+function mayBeOwnSource(entry: Entry, config: ConfigState, record: ObjectRecord): boolean {
+  if (record.config === config.key) return isOwnSource(entry, config, record.source);
+  const itself = sourceKey(entry);
+  return (
+    isOwnSource(entry, config, itself) && templatesInUse(config).some((each) => reaches(each, placeOf(entry), itself))
+  );
 }
 
 /**
