@@ -3,6 +3,7 @@ import { contentOf } from '../../enforce/snapshot.ts';
 import { isPatchEntry } from '../model/patches.ts';
 import { writes } from '../model/rows.ts';
 import { keep } from './apply/apply.ts';
+import { isBeingReplaced } from './apply/recreate.ts';
 import { withHealthChecked } from './health.ts';
 import { decidePatch } from './patch/decide.ts';
 import { prune } from './prune/prune.ts';
@@ -28,8 +29,9 @@ function decideManaged(view: View): Decision {
 }
 
 /** The kind's watch shows only objects with our label, so a change to any other would go unnoticed. */
-function needsFollowing({ entry: { claims, live } }: View, { outcomes }: Decision): boolean {
+function needsFollowing({ entry }: View, { outcomes }: Decision): boolean {
+  const { claims, live } = entry;
   if (claims.length > 0 && !claims.some(writes)) return true;
-  const isStuck = outcomes.some(([, { state }]) => state === 'failed' || state === 'waiting');
+  const isStuck = isBeingReplaced(entry) || outcomes.some(([, { state }]) => state === 'failed' || state === 'waiting');
   return isStuck && live !== undefined && contentOf(live).metadata.labels[MANAGED_LABEL] !== 'true';
 }

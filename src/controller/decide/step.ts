@@ -135,7 +135,7 @@ export type Write = { readonly job: Job } & (
   /** Ends a recreate. */
   | { readonly do: 'forgetOld' }
   /** Puts back an object that was deleted for a recreate, which is no longer wanted. */
-  | { readonly do: 'restoreOld'; readonly old: Live; readonly ownership: Ownership }
+  | { readonly do: 'restoreOld'; readonly old: Live; readonly ownership: Ownership | undefined }
   | {
       readonly do: 'delete' | 'release';
       readonly live: Live;

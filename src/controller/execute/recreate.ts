@@ -35,13 +35,14 @@ export async function restoreOld(
   { job, old, ownership }: WriteOf<'restoreOld'>,
 ): Promise<void> {
   const { objects, seals } = model;
-  const record = encodeRecord(asRestored(old, recordOf(ownership)));
-  const { labels, annotations } = contentOf(old).metadata;
-  const metadata = {
-    labels,
-    annotations: { ...annotations, [RECORD_ANNOTATION]: seals.seal(job.entry.identity, record) },
+  const restored = ownership && {
+    adopted: ownership.adopted,
+    record: encodeRecord(asRestored(old, recordOf(ownership))),
   };
+  const { labels, annotations } = contentOf(old).metadata;
+  const marker = restored && { [RECORD_ANNOTATION]: seals.seal(job.entry.identity, restored.record) };
+  const metadata = { labels, annotations: { ...annotations, ...marker } };
   const sentAt = objects.tick;
   const answer = await writer.create(job, { ...contentOf(old), metadata }, true);
-  objects.written(job.entry, answer, sentAt, { adopted: ownership.adopted, record });
+  objects.written(job.entry, answer, sentAt, restored);
 }

@@ -199,11 +199,9 @@ export class Claims {
 
   #answerer(entry: Entry): ConfigState | undefined {
     const named = recordedConfigs(entry).map((key) => this.#model.configs.get(key));
-    // A recreate of someone else's object is called off by its config. Once that object is deleted, its stored values
-    // are all that is left of it, and they wait for the next template that renders it.
-    const isDeleted = entry.live ? entry.live.terminating : entry.knowledge === 'known';
-    const recreator = isDeleted ? undefined : entry.activity.recreate?.config;
-    return [...named, entry.activity.write?.config, recreator].find((config) => config && config.life !== 'done');
+    // No record names a config while someone else's object is being adopted or recreated.
+    const { write, recreate } = entry.activity;
+    return [...named, write?.config, recreate?.config].find((config) => config && config.life !== 'done');
   }
 
   /** The configs that last rendered the object, and those that had stopped less than their delay before. */

@@ -1,8 +1,18 @@
-import { addSource, put, remove, TENANT_EDITS, together, toggleLabel, toggleSuspend } from '../world/actions.ts';
-import { troubleWatches } from './faults.ts';
+import {
+  addSource,
+  put,
+  remove,
+  removeByForce,
+  TENANT_EDITS,
+  together,
+  toggleLabel,
+  toggleSuspend,
+} from '../world/actions.ts';
+import { kill, REQUEST_FAULTS, troubleWatches } from './faults.ts';
 import { calls, config, failing, G1, G1_NOTE, NOTE, type Scenario, SHARED, SPACE, TEAMS } from './scenario.ts';
 import { act, strike, trap } from './steps.ts';
 
+const SELF = 'NamespaceConfig/self';
 const G1_SPACE = 'Namespace/g1-space';
 
 /** Hazards of acting on what was true when it was last seen. */
@@ -26,6 +36,18 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(0, toggleLabel('Group/g1', 'a')),
       act(9000, toggleLabel('Group/g1', 'a')),
     ],
+  },
+  'config-goes-while-foreign-object-is-recreated': {
+    given: [put(G1_NOTE, 'pink'), TENANT_EDITS.freeze(G1_NOTE), config(TEAMS, [NOTE])],
+    steps: [trap(0, calls(/delete configmaps/), REQUEST_FAULTS['slow-answer'], remove(TEAMS)), act(0, G1)],
+  },
+  'source-goes-while-foreign-object-is-held': {
+    given: [put(G1_NOTE, 'pink'), TENANT_EDITS.freeze(G1_NOTE), TENANT_EDITS.hold(G1_NOTE), config(TEAMS, [NOTE])],
+    steps: [act(0, G1), act(5000, remove('Group/g1'))],
+  },
+  'sharer-is-left-with-its-own-source': {
+    given: [G1, config(TEAMS, [{ ...SPACE, label: 'a' }]), config(SELF, [{ kind: 'Namespace', name: '*' }])],
+    steps: [strike(0, kill(3000)), act(0, together(remove(SELF), removeByForce(TEAMS)))],
   },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],

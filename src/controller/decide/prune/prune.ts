@@ -1,10 +1,10 @@
-import { grantsAccess, revocationOfCopies } from '../../../enforce/prune/access.ts';
+import { grantsAccess, isBinding, revocationOfCopies } from '../../../enforce/prune/access.ts';
 import { dataIn } from '../../../enforce/prune/data.ts';
 import { staysOnlyAsAdopted } from '../../../enforce/prune/disposal.ts';
 import type { Ownership } from '../../../enforce/records/record.ts';
 import { encodeRecord, fitsRecord, managerFor, recordOf } from '../../../enforce/records/record.ts';
 import { isMarked } from '../../../enforce/requests/requests.ts';
-import { contentOf } from '../../../enforce/snapshot.ts';
+import { contentOf, type Live } from '../../../enforce/snapshot.ts';
 import { watchOf } from '../../model/kinds.ts';
 import { namespaceTopic, unwatched } from '../../model/known.ts';
 import { NAMESPACE_TERMINATING } from '../../model/outcome.ts';
@@ -21,6 +21,7 @@ import { waitOn } from '../step.ts';
 import type { View } from '../view.ts';
 import type { Candidate } from './candidate.ts';
 import { barrierOf, holdUntilKnown } from './candidate.ts';
+import { whileHeld } from './deleted.ts';
 import { disposalFor, disposalInputFor } from './disposal.ts';
 import { holdingsOf } from './holdings.ts';
 import { orphanMarkFor, orphanMarkOn } from './orphan-mark.ts';
@@ -37,7 +38,9 @@ export function prune(view: View, unwanted: Unwanted, config: ConfigState): Move
   if (knowledge !== 'known' || (activity.write && !entry.ownership))
     return { step: goesWithNamespace(view) && !live ? { do: 'disown' } : { do: 'read', job } };
   if (!live) return finishRecreate(view, job);
-  if (!entry.ownership || (activity.recreate && !isBeingReplaced(entry))) return { step: { do: 'forgetOld', job } };
+  if (activity.recreate && !isBeingReplaced(entry)) return { step: { do: 'forgetOld', job } };
+  if (!entry.ownership)
+    return isBeingReplaced(entry) ? whileHeld(job, live, 'deleting') : { step: { do: 'forgetOld', job } };
   if (!live.terminating && isLeftToNamespace(view, config))
     return { outcome: NAMESPACE_TERMINATING, step: waitOn(namespaceTopic(entry.namespace)) };
 
@@ -120,8 +123,13 @@ function finishRecreate({ entry, model }: View, job: Job): Move {
   const hasNoHome = entry.namespace !== '' && (!namespace || namespace.metadata.deletionTimestamp !== undefined);
   const sources = currentSources(model.sources.namespaces);
   if (hasNoHome && !sources.known) return holdUntilKnown(sources);
-  if (!old || !ownership || hasNoHome) return { step: { do: 'forgetOld', job } };
-  const holdsData = dataIn(entry.kind.name, old, recordOf(ownership), templatesInUse(job.config)) !== undefined;
-  const isDisposable = disposalFor(entry) === 'delete' && !holdsData;
-  return { step: isDisposable ? { do: 'forgetOld', job } : { do: 'restoreOld', job, old, ownership } };
+  const isPutBack = old && !hasNoHome && !isDisposable(job, old, ownership);
+  return { step: isPutBack ? { do: 'restoreOld', job, old, ownership } : { do: 'forgetOld', job } };
+}
+
+/** Of what was still someone else's, only a binding would have been pruned once it was adopted. */
+function isDisposable({ entry, config }: Job, old: Live, ownership: Ownership | undefined): boolean {
+  if (!ownership) return isBinding(entry.kind.name);
+  const data = dataIn(entry.kind.name, old, recordOf(ownership), templatesInUse(config));
+  return disposalFor(entry) === 'delete' && data === undefined;
 }
