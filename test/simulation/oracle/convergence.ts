@@ -242,5 +242,10 @@ function wasPrunedFor({ pruned, history, origins }: Oracle, object: Stored, clai
   const audited = history.moments.some(({ configs }) =>
     configs.get(config)?.templates.some(({ mode }) => mode === 'Audit'),
   );
-  return isSole && !audited && object.kind !== 'Namespace' && origins.of(object).bornAt < (pruned.get(configUid) ?? 0);
+  const prunedAt = pruned.get(configUid) ?? 0;
+  // It was then to stay until its Namespace went, which a deleted config does not wait for.
+  const home = `Namespace/${object.metadata.namespace}`;
+  const wasInUnwanted = history.pastClaims(home).length > 0 && !history.since(prunedAt)[0]?.claims.has(home);
+  const wasLeft = audited || object.kind === 'Namespace' || (wasInUnwanted && object.kind !== 'RoleBinding');
+  return isSole && !wasLeft && origins.of(object).bornAt < prunedAt;
 }

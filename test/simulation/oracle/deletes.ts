@@ -15,8 +15,8 @@ export interface Deletion extends Evidence {
   readonly wantedAt: number;
   /** Whether it has seen this config being deleted with `--cascade=orphan`. */
   sawOrphaning(configUid: string): boolean;
-  /** When each version of a config was last known to be over its limit. */
-  readonly blockedAt: ReadonlyMap<string, number>;
+  /** When this version of a config was last known to be over its limit, before the delete was sent. */
+  blockedAt(version: string): number | undefined;
 }
 
 /** A delete, as the prune of one former claim at one moment. */

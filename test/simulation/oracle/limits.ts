@@ -27,9 +27,7 @@ export function isOverLimit(prune: Prune): boolean {
 
 /** Sources come back one by one, so when enough have to lift a block, the rest get the whole delay to follow. */
 export function isJustUnblocked({ config, blockedAt, now, object }: Prune): boolean {
-  return (
-    !isApproved(config, object) && now < (blockedAt.get(config.version) ?? Number.NEGATIVE_INFINITY) + config.delayMs
-  );
+  return !isApproved(config, object) && now < (blockedAt(config.version) ?? Number.NEGATIVE_INFINITY) + config.delayMs;
 }
 
 /** The versions of the configs that are over their limit and whose status says so. */

@@ -49,7 +49,8 @@ export class Oracle implements Evidence {
   readonly #orphaning = new Set<string>();
   readonly madeOnce = new MadeOnce(this);
   readonly #order = new Order(this);
-  readonly #blockedAt = new Map<string, number>();
+  /** The times at which each version of a config was known to be over its limit. */
+  readonly #blocks = new Map<string, number[]>();
 
   constructor(cluster: Cluster, scheduler: Scheduler, defaults: Defaults, object: (objection: string) => void) {
     this.cluster = cluster;
@@ -70,7 +71,7 @@ export class Oracle implements Evidence {
     return () => {
       this.#replaced.clear();
       this.pruned.clear();
-      this.#blockedAt.clear();
+      this.#blocks.clear();
       for (const restore of parts) restore();
     };
   }
@@ -92,7 +93,8 @@ export class Oracle implements Evidence {
     const objection = call && (this.#judge(change, call) ?? objectionToRights(this, call, change.before, change.after));
     if (objection) this.#object(`wrong ${call.verb} of ${key}: ${objection}`);
     if (isConfig(object)) this.#configChanged(change);
-    for (const version of blockedConfigs(this, this.#scheduler.now)) this.#blockedAt.set(version, this.#scheduler.now);
+    for (const version of blockedConfigs(this, this.#scheduler.now))
+      this.#blocks.set(version, [...(this.#blocks.get(version) ?? []), this.now]);
     this.origins.changed(change, this.#scheduler.now);
     this.history.changed(change);
     if (change.after) this.#order.changed(change.after);
@@ -170,7 +172,7 @@ export class Oracle implements Evidence {
       window: knowledge.stillPossible(history.since(windowStart), sentAt),
       wantedAt: Math.max(origins.of(object).wantedAt, knowledge.wantedAt(request.path)),
       sawOrphaning: (uid) => knowledge.sawOrphaning(uid, sentAt),
-      blockedAt: this.#blockedAt,
+      blockedAt: (version) => this.#blocks.get(version)?.findLast((time) => time <= sentAt),
     };
     const orphan = orphanWithin(deletion);
     if (orphan) return `it holds the orphan ${keyOfObject(orphan)}`;
