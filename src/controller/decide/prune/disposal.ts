@@ -9,7 +9,7 @@ import { sourceKey } from '../../../select/source.ts';
 import { isPatchEntry } from '../../model/patches.ts';
 import type { CompiledTemplate } from '../../model/plan.ts';
 import { planFor, templatesInUse } from '../../model/revisions.ts';
-import type { Claim, Unwanted } from '../../model/rows.ts';
+import type { Claim, ConfigState, Unwanted } from '../../model/rows.ts';
 import { type Entry, writes } from '../../model/rows.ts';
 import { placeOf, reaches } from '../claimants.ts';
 import { isOwnSource } from '../depth.ts';
