@@ -37,8 +37,10 @@ export function decideRollout({ model, config, row, survey, now }: RolloutInput)
   const { progress } = row;
   if (config.life !== 'active') return { do: 'wait' };
   if (!row.isStored) return store(progress);
+  // Going back to a revision that was lost brings its spec back too.
+  const isBack = revisions ? revisions.target === progress.complete : !own(progress.specs, progress.complete);
+  if (isBack && !plan.invalid) return store(completedAt(plan.spec));
   if (!revisions) return { do: 'wait' };
-  if (revisions.target === progress.complete) return store(completedAt(plan.spec));
   if (plan.suspended || !model.configs.complete.known || !currentSources(config.sources).known) return { do: 'wait' };
 
   const view: RolloutView = { config, revisions, progress, survey: survey(), now };

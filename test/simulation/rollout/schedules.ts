@@ -78,6 +78,12 @@ export const ROLLOUT_SCENARIOS: Readonly<Record<string, Scenario>> = {
     ),
   ),
   'waves-lost': scripted(act(0, applyEdit(PLAN, SECOND)), strike(12_000, faults.kill(3000)), act(1000, LOSE_REVISIONS)),
+  'waves-lost-and-reverted': scripted(
+    DOWN,
+    ...[LOSE_REVISIONS, applyEdit(PLAN, SECOND), toggleSuspend(PLAN.key)].map((action) => act(0, action)),
+    act(8000, unsuspend(PLAN)),
+    act(0, applyEdit(PLAN, FIRST)),
+  ),
 };
 
 /** A config with waves, its edits, what tenants do meanwhile and what goes wrong all follow from the seed. */
