@@ -194,6 +194,11 @@ export class Configs {
     this.#model.events.emit('config', config);
   }
 
+  setMayLackKinds(config: ConfigState, mayLackKinds: boolean): void {
+    edit(config).mayLackKinds = mayLackKinds;
+    this.#model.announce(configTopic(config.key));
+  }
+
   dropKinds(config: ConfigState, names: readonly string[]): void {
     for (const name of names) {
       edit(config).kinds.delete(name);

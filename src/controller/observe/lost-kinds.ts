@@ -25,6 +25,7 @@ export function findLostKinds(context: ObserverContext): void {
   context.model.events.on('config', (config) => {
     if (searched.has(config.plan)) return;
     searched.add(config.plan);
+    if (config.mayLackKinds === undefined) context.model.configs.setMayLackKinds(config, true);
     void searchAll(context, config);
   });
 }
@@ -37,6 +38,7 @@ async function searchAll(context: ObserverContext, config: ConfigState): Promise
   for (let failures = 1; !signal.aborted && isCurrent(); failures++) {
     try {
       for (const type of kindsSpeltOut(config.plan.spec)) await search(context, config, type);
+      if (config.mayLackKinds) model.configs.setMayLackKinds(config, false);
       return;
     } catch {
       await sleep(client.clock, retryDelay(client.clock, failures), signal);

@@ -1,6 +1,7 @@
 import {
   addSource,
   put,
+  reapply,
   remove,
   removeByForce,
   TENANT_EDITS,
@@ -9,10 +10,23 @@ import {
   toggleSuspend,
 } from '../world/actions.ts';
 import { kill, REQUEST_FAULTS, troubleWatches } from './faults.ts';
-import { calls, config, failing, G1, G1_NOTE, NOTE, type Scenario, SHARED, SPACE, TEAMS } from './scenario.ts';
+import {
+  calls,
+  config,
+  failing,
+  G1,
+  G1_NOTE,
+  NOTE,
+  type Scenario,
+  SHARED,
+  SPACE,
+  TEAMS,
+  VISITORS,
+} from './scenario.ts';
 import { act, strike, trap } from './steps.ts';
 
 const SELF = 'NamespaceConfig/self';
+const LIMIT = { delaySeconds: 4, maxPending: 1 };
 const G1_SPACE = 'Namespace/g1-space';
 
 /** Hazards of acting on what was true when it was last seen. */
@@ -44,6 +58,23 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
   'source-goes-while-foreign-object-is-held': {
     given: [put(G1_NOTE, 'pink'), TENANT_EDITS.freeze(G1_NOTE), TENANT_EDITS.hold(G1_NOTE), config(TEAMS, [NOTE])],
     steps: [act(0, G1), act(5000, remove('Group/g1'))],
+  },
+  'limit-of-a-config-that-is-made-again': {
+    given: [
+      G1,
+      config(VISITORS, [{ ...SHARED, name: 'other' }], 'b'),
+      addSource('Group/g2', 'b'),
+      config(
+        TEAMS,
+        [
+          { ...NOTE, seeded: false },
+          { ...NOTE, kind: 'RoleBinding', seeded: false },
+        ],
+        'a',
+        LIMIT,
+      ),
+    ],
+    steps: [act(0, remove('Group/g1')), act(8000, reapply(TEAMS))],
   },
   'sharer-is-left-with-its-own-source': {
     given: [G1, config(TEAMS, [{ ...SPACE, label: 'a' }]), config(SELF, [{ kind: 'Namespace', name: '*' }])],

@@ -62,7 +62,7 @@ function countIsUncertain(candidate: Candidate, due: number): Move | undefined {
     if (plan.maxPending === Number.POSITIVE_INFINITY) continue;
     for (const all of [model.kinds.listed(kinds.keys()), ofRenderings(config, barrier)])
       if (!all.known) return holdUntilKnown(all, barrier);
-    if (backlog.waiting + backlog.undecided + itself > plan.maxPending)
+    if (config.mayLackKinds || backlog.waiting + backlog.undecided + itself > plan.maxPending)
       return { outcome: pending(due), step: waitOn(...topicsOf(candidate)) };
   }
   return undefined;
