@@ -76,6 +76,16 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
     ],
     steps: [act(0, remove('Group/g1')), act(8000, reapply(TEAMS))],
   },
+  'patched-subject-in-terminating-namespace': {
+    given: [
+      G1,
+      put(G1_SPACE, 'blue'),
+      put('RoleBinding/g1-space/y', 'blue'),
+      TENANT_EDITS.hold('RoleBinding/g1-space/y'),
+      config(TEAMS, [{ kind: 'RoleBinding', namespace: '*-space', name: 'y', value: 'blue', slot: 'subject' }]),
+    ],
+    steps: [act(0, remove(G1_SPACE)), act(2000, remove('Group/g1'))],
+  },
   'sharer-is-left-with-its-own-source': {
     given: [G1, config(TEAMS, [{ ...SPACE, label: 'a' }]), config(SELF, [{ kind: 'Namespace', name: '*' }])],
     steps: [strike(0, kill(3000)), act(0, together(remove(SELF), removeByForce(TEAMS)))],

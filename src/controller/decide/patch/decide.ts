@@ -1,4 +1,5 @@
 import { patchManager, patchMarker } from '../../../enforce/patch/record.ts';
+import { grantsAccess } from '../../../enforce/prune/access.ts';
 import { watchOf } from '../../model/kinds.ts';
 import { namespaceTopic, unwatched } from '../../model/known.ts';
 import { NAMESPACE_TERMINATING, SUSPENDED, TARGET_MISSING } from '../../model/outcome.ts';
@@ -55,7 +56,9 @@ function obstacleOf(view: View, config: ConfigState, job: Job): Move | undefined
   if (!config.kinds.has(entry.kind.name))
     return { step: { do: 'useKind', config, resource: { ...job.resource, patched: true } } };
   const home = entry.kind.type === 'Namespace' ? entry.name : entry.namespace;
-  if (model.sources.namespaceOf(home)?.metadata.deletionTimestamp)
+  // A finalizer can keep a terminating Namespace for good, so access is still withdrawn there.
+  const endsAccess = entry.unwanted !== undefined && grantsAccess(entry.kind.type);
+  if (model.sources.namespaceOf(home)?.metadata.deletionTimestamp && !endsAccess)
     return { outcome: NAMESPACE_TERMINATING, step: waitOn(namespaceTopic(home)) };
   const isInOtherVersion = live && live.apiVersion !== job.resource.apiVersion;
   if (knowledge !== 'known' || isInOtherVersion || (activity.write && !ownership))
