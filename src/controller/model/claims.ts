@@ -12,6 +12,7 @@ import { Leftovers } from './leftovers.ts';
 import type { Model } from './model.ts';
 import { type Outcome, QUEUED, sameOutcome } from './outcome.ts';
 import { isPatchEntry, type PatchEntry, unclaimedParts, withoutEndedDelays } from './patches.ts';
+import type { CompiledTemplate } from './plan.ts';
 import { hasDelayBegun, recordedConfigs } from './recorded.ts';
 import { type Claim, type ConfigState, type Entry, type Pair, type SelfLookup, type Unwanted, writes } from './rows.ts';
 import { crdsOf } from './source-sets.ts';
@@ -30,9 +31,14 @@ export interface Wanted {
 }
 
 /** Access ends when its own template stops rendering it, even if a second template goes on auditing it. */
-function isAnotherTemplatesAccess({ entry: { kind, record }, pair }: Claim): boolean {
+function isAnotherTemplatesAccess({ entry: { kind, record, namespace, name }, pair }: Claim): boolean {
   if (!record || !isAccessObject(kind.type, record.data)) return false;
-  const own = pair.plan.templates.filter(({ policy }) => policy.textDigest === record.text);
+  const { templates } = pair.plan;
+  const same = templates.filter(({ policy }) => policy.textDigest === record.text);
+  // An edited template is known by its position, unless the one that stands there now could not render the object.
+  const isEdited = ({ policy, reach }: CompiledTemplate): boolean =>
+    policy.position === record.template && reach({ kind: kind.resource.kind, namespace, name }).length > 0;
+  const own = same.length > 0 ? same : templates.filter(isEdited);
   return own.length > 0 && own.every(writes);
 }
 

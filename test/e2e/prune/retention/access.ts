@@ -24,6 +24,18 @@ export const inSeconds = (seconds) => new Date(Date.now() + seconds * 1000).toIS
 export function testAccess(kit) {
   const { admin, team, scenario, ready, reports, objectReports, present, gone, holds, survive } = kit;
 
+  test('ends with an edit of its template though a second one audits it, but not with a switch to Audit', async () => {
+    const [ended, switched] = [binding('home/audited', 'view', 'ann'), binding('home/switched', 'view', 'ann')];
+    const grant = (isOn) => `{{ if ${isOn} }}\n${template(ended).objectTemplate}{{ end }}`;
+    const audit = template(ended, { mode: 'Audit' });
+    const { configure } = await team('audited-too', [grant(true), audit, switched, configMap('home/audited')]);
+    const before = await admin.get(switched);
+    const edited = template(`# only audited\n${template(switched).objectTemplate}`, { mode: 'Audit' });
+    await configure([grant(false), audit, configMap('home/audited'), edited]);
+    await gone(ended);
+    await survive(before);
+  });
+
   test('ends in a Role that a tenant made first, unless its rules were left to them', async () => {
     const { enforce, select } = await scenario('squatted');
     const [filled, left] = [
