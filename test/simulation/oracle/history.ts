@@ -19,6 +19,7 @@ export class History {
   wasRestored = false;
   /** Sources and configs that went with their CRD. Nobody meant to delete them, so the sources still count. */
   #casualties = new Map<string, Stored>();
+  readonly #cameBack = new Set<Stored>();
   readonly #past = new Map<string, Map<string, Claim>>();
   readonly #pastPatches = new Map<string, Map<string, Claim>>();
   readonly #cluster: Cluster;
@@ -80,7 +81,7 @@ export class History {
     const { object, before, after } = change;
     const goes = before && !before.metadata.deletionTimestamp && (!after || after.metadata.deletionTimestamp);
     if (goes && this.#cluster.isLosingCrd(object.kind)) this.#casualties.set(change.key, object);
-    if (!before) this.#casualties.delete(change.key);
+    if (!before) this.#returned(change.key);
     if (!before && KINDS.some((kind) => crdKeyOf(kind) === change.key)) {
       this.crdCameBack = true;
       this.#expireLater(object);
@@ -97,11 +98,18 @@ export class History {
   backUp(): () => void {
     const casualties = new Map(this.#casualties);
     return () => {
-      this.#casualties = new Map(casualties);
+      // To an operator that saw a source come back, its going again under the same CRD is an ordinary deletion.
+      this.#casualties = new Map([...casualties].filter(([, object]) => !this.#cameBack.has(object)));
       this.wasRestored = true;
       for (const crd of this.#cluster.all('CustomResourceDefinition')) this.#expireLater(crd);
       this.#record();
     };
+  }
+
+  #returned(key: string): void {
+    const casualty = this.#casualties.get(key);
+    if (casualty && !isConfig(casualty)) this.#cameBack.add(casualty);
+    this.#casualties.delete(key);
   }
 
   #expireLater(crd: Stored): void {
