@@ -17,6 +17,7 @@ import {
   G1,
   G1_NOTE,
   NOTE,
+  REMARK,
   type Scenario,
   SHARED,
   SPACE,
@@ -85,6 +86,17 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       config(TEAMS, [{ kind: 'RoleBinding', namespace: '*-space', name: 'y', value: 'blue', slot: 'subject' }]),
     ],
     steps: [act(0, remove(G1_SPACE)), act(2000, remove('Group/g1'))],
+  },
+  'frozen-patch-has-a-dependency': {
+    given: [
+      G1,
+      put(G1_NOTE, 'blue'),
+      config(TEAMS, [
+        { ...SPACE, order: { name: 'space', dependsOn: [] } },
+        { ...REMARK, order: { name: 'remark', dependsOn: ['space'] } },
+      ]),
+    ],
+    steps: [act(0, TENANT_EDITS.freeze(G1_NOTE)), act(2000, remove('Group/g1'))],
   },
   'sharer-is-left-with-its-own-source': {
     given: [G1, config(TEAMS, [{ ...SPACE, label: 'a' }]), config(SELF, [{ kind: 'Namespace', name: '*' }])],

@@ -68,7 +68,7 @@ function withdraw(patching: Patching, due: readonly Candidate[], all: readonly C
   const transition = transitionTo(patching, situation.content, parts);
   if (!transition)
     return hold('held', 'another patch is about to take its fields over', waitOn(...topicsBeside(patching)));
-  if (patching.config.life !== 'active' && changesFrozenData(contentOf(patching.live), transition.content))
+  if (changesFrozenData(contentOf(patching.live), transition.content))
     return hold('kept', 'the object is immutable', SETTLED);
   const change = withdrawDefaults(patching, situation, revised) ?? acceptableRequest(patching, situation, transition);
   if ('do' in change) return { step: change };
@@ -85,7 +85,7 @@ function contendersOfAll(candidates: readonly Candidate[]): Contender[] {
   return [...new Map(contenders.map((each) => [JSON.stringify([each.config.key, each.sources]), each])).values()];
 }
 
-/** The server would refuse that for good, so a tenant could keep a deleted config from going. */
+/** The server would refuse that for good, so a tenant could hold up a deleted config, or what the patch depends on. */
 function changesFrozenData(before: Content, after: Content): boolean {
   return before.immutable === true && ['data', 'binaryData'].some((field) => !sameJson(before[field], after[field]));
 }
