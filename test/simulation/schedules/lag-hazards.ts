@@ -98,6 +98,16 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
     ],
     steps: [act(0, TENANT_EDITS.freeze(G1_NOTE)), act(2000, remove('Group/g1'))],
   },
+  'unhealthy-once-dependency-is-unmarked': {
+    given: [
+      G1,
+      config(TEAMS, [
+        { ...NOTE, kind: 'PersistentVolumeClaim', seeded: false, mode: 'Once', order: { name: 'disk', dependsOn: [] } },
+        { ...NOTE, order: { name: 'note', dependsOn: ['disk'] } },
+      ]),
+    ],
+    steps: [strike(0, kill(3000)), act(1000, TENANT_EDITS.unlabel('PersistentVolumeClaim/platform/of-g1'))],
+  },
   'sharer-is-left-with-its-own-source': {
     given: [G1, config(TEAMS, [{ ...SPACE, label: 'a' }]), config(SELF, [{ kind: 'Namespace', name: '*' }])],
     steps: [strike(0, kill(3000)), act(0, together(remove(SELF), removeByForce(TEAMS)))],

@@ -1,3 +1,4 @@
+import { tracksHealth } from '../../../model/health.ts';
 import { namespaceTopic } from '../../../model/known.ts';
 import { makesOnce, ONCE_TOPIC } from '../../../model/once.ts';
 import type { Outcome } from '../../../model/outcome.ts';
@@ -26,8 +27,9 @@ function remember({ entry, model, findings }: View, claim: Claim): Move | undefi
 function obstacleToMaking({ entry, model }: View, claim: Claim): Move | undefined {
   const { pair } = claim;
   // Before it counts as gone it is read: it may only have lost our label, or have been made by a request whose answer
-  // was lost.
-  if (entry.knowledge !== 'known' && (entry.ownership || entry.activity.write)) return { step: readFor(claim) };
+  // was lost. One that is gone also counts as healthy, which one that has only lost its markers may not be.
+  const mayExist = entry.ownership || entry.activity.write || (tracksHealth(claim) && model.once.hasMade(claim));
+  if (entry.knowledge !== 'known' && mayExist) return { step: readFor(claim) };
   // A new source of the same name can render the very same claim, and a Namespace can be made anew.
   if (model.once.hasMade(claim)) return { outcome: MADE_ONCE, step: waitOn(namespaceTopic(entry.namespace), pair) };
   if (pair.config.rendering.has(pair)) return { step: waitOn(pair) };
