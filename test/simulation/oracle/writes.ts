@@ -21,7 +21,9 @@ export function objectionToWrite(evidence: Evidence, before: Stored | undefined,
     return 'it emptied the data';
   if (before?.subjects && !after.subjects && !after.metadata.deletionTimestamp && !grantsFormerRole(evidence, before))
     return 'it emptied the subjects';
-  return before && lostValue(evidence, before, after);
+  // Its delete has been judged. A tenant can share any key, so all go from a copy that only a finalizer holds.
+  const isEmptiedCopy = before?.data?.copy && !after.data?.copy && evidence.origins.of(before).deletedByOperator;
+  return before && !isEmptiedCopy ? lostValue(evidence, before, after) : undefined;
 }
 
 /** A copy of a Secret is access, so what the operator put into it goes even where the object has to stay. */
