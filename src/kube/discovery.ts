@@ -59,7 +59,8 @@ export class Discovery {
   async refresh(type: TypeName): Promise<Resource> {
     const found = (await this.#resourcesIn(type.apiVersion)).find(({ kind }) => kind === type.kind);
     const known = this.known(type);
-    if (known?.namespaced !== found?.namespaced || known?.plural !== found?.plural) this.forget(type);
+    const shapeOf = (resource?: Resource): string => [resource?.namespaced, resource?.plural, resource?.verbs].join();
+    if (shapeOf(known) !== shapeOf(found)) this.forget(type);
     return this.resolve(type);
   }
 

@@ -24,7 +24,7 @@ export class KindReading extends Reading<Resource> {
     this.#type = type;
   }
 
-  /** A reader expects another scope, so it keeps asking, ever less often. */
+  /** A reader expects another scope or more verbs, so it keeps asking, ever less often. */
   doubt(): void {
     if (!this.#recheck) this.#askAgain(1);
   }

@@ -7,7 +7,7 @@ import { depthAsOutput } from '../../enforce/records/record.ts';
 import { redact, withMaskedNames } from '../../enforce/secrets.ts';
 import { asStored, placesAsStored } from '../../enforce/stored-form.ts';
 import { isWrittenOnce } from '../../enforce/written-once.ts';
-import { describeRef, type Resource } from '../../kube/resource.ts';
+import { describeRef, type Resource, serves } from '../../kube/resource.ts';
 import { guardsFor } from '../../select/scope.ts';
 import { confinementOf, homeOf, parseSourceKey } from '../../select/source.ts';
 import type { LookupQuery, Rendered, RenderFailure, Source } from '../../template/contract.ts';
@@ -238,9 +238,13 @@ export class Draft {
   }
 }
 
-/** The template takes the kind to have the other scope. Its CRD may have been replaced, or may be about to be. */
-function belies(object: KubeObject, { namespaced }: Resource): boolean {
-  return namespaced !== Boolean(object.metadata.namespace) && mayHaveCrd(object);
+/**
+ * The kind has another scope than the template takes it to have, or cannot be created, as while its CRD is being deleted.
+ * That CRD may have been replaced, or may be about to be.
+ */
+function belies(object: KubeObject, resource: Resource): boolean {
+  const fits = resource.namespaced === Boolean(object.metadata.namespace) && serves(resource, 'create');
+  return !fits && mayHaveCrd(object);
 }
 
 /** Thousands of pairs may share one long list. */

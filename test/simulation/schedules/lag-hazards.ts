@@ -9,7 +9,7 @@ import {
   toggleLabel,
   toggleSuspend,
 } from '../world/actions.ts';
-import { kill, REQUEST_FAULTS, troubleWatches } from './faults.ts';
+import { kill, loseCrd, REQUEST_FAULTS, troubleWatches } from './faults.ts';
 import {
   calls,
   config,
@@ -107,6 +107,13 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       ]),
     ],
     steps: [strike(0, kill(3000)), act(1000, TENANT_EDITS.unlabel('PersistentVolumeClaim/platform/of-g1'))],
+  },
+  'kind-is-discovered-while-its-crd-goes': {
+    given: [addSource('Group/g2'), TENANT_EDITS.hold('Group/g2'), addSource('User/u1', 'a')],
+    steps: [
+      strike(0, loseCrd('Group')),
+      act(3000, config('UserConfig/people', [{ kind: 'Group', name: '*-team', value: 'pink' }])),
+    ],
   },
   'sharer-is-left-with-its-own-source': {
     given: [G1, config(TEAMS, [{ ...SPACE, label: 'a' }]), config(SELF, [{ kind: 'Namespace', name: '*' }])],
