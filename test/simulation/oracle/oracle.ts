@@ -182,6 +182,8 @@ export class Oracle implements Evidence {
     if (!isRecreation(deletion)) return objection;
     this.everReplaced.add(keyOfObject(object));
     if (!objection) return undefined;
+    const early = this.#order.objectionToWrite(object, object, undefined);
+    if (early) return early;
     this.#replaced.set(keyOfObject(object), object);
     const unstored = this.inTransit.deleted(object);
     return unstored && `it loses ${unstored}`;
