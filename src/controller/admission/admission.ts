@@ -48,6 +48,14 @@ export class AdmissionKeeper {
       this.#configs.get(config)?.labels.check(source, urgency !== 'bulk'),
     );
     model.events.on('pairDropped', ({ config, source }) => this.#configs.get(config)?.labels.check(source, false));
+    // A late watch can show our label only after its namespace has stopped being a source.
+    model.events.on('namespaceRelabelled', (name) => {
+      for (const [config, { labels }] of this.#configs) {
+        if (config.pairs.has(name) || !labels.isPresentOn(name)) continue;
+        labels.check(name, false);
+        this.#wake(config);
+      }
+    });
     model.events.on('configRemoved', (config) => this.#forget(config));
     // One config's pauses and account can be part of another's policy.
     model.events.on('topic', (topic) => {

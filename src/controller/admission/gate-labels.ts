@@ -87,6 +87,10 @@ export class GateLabels {
     return this.#surveyed === revision && this.#awaited.size === 0;
   }
 
+  isPresentOn(name: string): boolean {
+    return this.#tools.model.sources.namespaceOf(name)?.metadata.labels?.[this.#label] !== undefined;
+  }
+
   check(name: string, isUrgent: boolean): void {
     if (this.#surveyed !== undefined) this.#unsettled.set(name, isUrgent || this.#unsettled.get(name) === true);
   }

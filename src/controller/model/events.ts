@@ -20,6 +20,8 @@ export type ModelEvents = EventEmitter<{
   configRemoved: [config: ConfigState];
   /** A list has shown a config at an earlier version, so etcd has been restored. */
   restored: [];
+  /** A Namespace has come or gone, or has other labels. */
+  namespaceRelabelled: [name: string];
   kindAdded: [kind: ManagedKind];
   /** A request for one of its objects found no such path. */
   kindNotServed: [kind: ManagedKind, asked: Resource];

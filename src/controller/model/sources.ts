@@ -98,7 +98,10 @@ export class Sources {
     if (!isSynced(set) || isSame) return;
     for (const source of affected) this.#model.pairs.sourceChanged(set, source);
     if (set.kind !== 'Namespace') return;
-    if (!sameJson(now?.metadata.labels, before?.metadata.labels)) this.#reselectResidents(key);
+    if (!sameJson(now?.metadata.labels, before?.metadata.labels)) {
+      this.#reselectResidents(key);
+      this.#model.events.emit('namespaceRelabelled', key);
+    }
     if (now && now.metadata.uid !== before?.metadata.uid) this.#model.once.renew(key);
     this.#model.announce(namespaceTopic(key));
   }

@@ -1,8 +1,8 @@
 import { addSource, remove, select, type TemplatePlan, toggleLabel } from '../world/actions.ts';
 import { BINDING, deletePolicies, POLICY, prevent, SERVE_POLICIES } from '../world/admission.ts';
-import { REQUEST_FAULTS } from './faults.ts';
+import { REQUEST_FAULTS, troubleWatches } from './faults.ts';
 import { calls, config, failing, type Scenario } from './scenario.ts';
-import { act, trap } from './steps.ts';
+import { act, strike, trap } from './steps.ts';
 
 const LIMITS = 'NamespaceConfig/limits';
 const QUOTA: TemplatePlan = { kind: 'ConfigMap', namespace: '*', name: 'quota', value: 'blue', fails: 'when broken' };
@@ -34,6 +34,14 @@ export const ADMISSION_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(0, addSource('Namespace/n3', 'a')),
       // The run must outlast the request.
       act(60_000, addSource('Namespace/n4', 'a')),
+    ],
+  },
+  'prevention-label-heard-late': {
+    given: GUARDED,
+    steps: [
+      strike(0, troubleWatches('late', /namespaces/)),
+      act(0, toggleLabel('Namespace/n2', 'a')),
+      act(1000, toggleLabel('Namespace/n2', 'a')),
     ],
   },
   'prevention-cannot-label': {
