@@ -24,7 +24,9 @@ export function divergences(oracle: Oracle): string[] {
   const { cluster, history } = oracle;
   const { claims, configs } = history.present;
   return [
-    ...[...configs.values()].filter(({ deleting }) => deleting).map(({ key }) => `${key} does not go`),
+    ...[...configs.values()]
+      .filter((config) => config.deleting && !awaitsRival(oracle, config))
+      .map(({ key }) => `${key} does not go`),
     ...[...claims].flatMap(([key, rivals]) => worded(key, shortfall(oracle, key, rivals))),
     ...leftovers(oracle).flatMap((object) =>
       worded(keyOfObject(object), mayStay(oracle, object) ? '' : 'is not pruned'),
@@ -142,6 +144,11 @@ function mayBeFailingRivals({ history }: Evidence, object: Stored): boolean {
     (template.deletionPolicy === 'Orphan' && keyOfObject(object) === `Namespace/${namespace}`);
   const failures = [...history.present.configs.values()].flatMap(({ failures }) => failures);
   return object.kind !== 'RoleBinding' && failures.some(wouldKeep);
+}
+
+/** If the deleted config went, nothing would prune the object once the rival is mended. */
+function awaitsRival(evidence: Evidence, config: ConfigFacts): boolean {
+  return !config.keeps && waitingFor(evidence, config).some((object) => mayBeFailingRivals(evidence, object));
 }
 
 /** Pruning goes in reverse order, so even an approved object waits for a dependant that the limit holds back. */

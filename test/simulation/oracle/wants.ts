@@ -187,10 +187,10 @@ function selected(config: Stored, label: string, inputs: Inputs): Stored[] {
     .filter(({ metadata }) => config.kind !== 'UserConfig' || hasIdentity(metadata.uid));
 }
 
-/** By its record, whatever has become of its labels. A tenant's edit, which writes a policy into it, voids that. */
+/** By its record, whatever has become of its labels. A tenant's edit, which writes a policy into it, voids that, as does a copy. */
 function isRetainedNamespace({ kind, metadata }: Stored): boolean {
   const { retained, policy } = JSON.parse(metadata.annotations?.[RECORD_ANNOTATION] ?? '{}');
-  return kind === 'Namespace' && retained !== undefined && policy !== 'Orphan';
+  return kind === 'Namespace' && retained !== undefined && policy !== 'Orphan' && !metadata.name.startsWith('copy-of-');
 }
 
 function renderAll(
