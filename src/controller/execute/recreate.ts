@@ -17,7 +17,7 @@ export async function storeOld(
     phase: hasValues ? 'storing' : 'nothingToStore',
     old: live,
     ownership: existing(entry)?.ownership,
-    config,
+    config: config.key,
   };
   model.activities.recreateBegan(entry, recreate);
   if (!hasValues) return;

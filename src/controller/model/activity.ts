@@ -31,8 +31,8 @@ export interface Recreate {
   readonly phase: 'storing' | 'stored' | 'nothingToStore';
   readonly old: Live;
   readonly ownership: Ownership | undefined;
-  /** The config that began it, if that was in this process. */
-  readonly config?: ConfigState;
+  /** The key of the config that began it. Format 1 did not store that. */
+  readonly config?: string | undefined;
 }
 
 /** What is going on with an object just now. Each part is independent of the others, and most objects have none. */

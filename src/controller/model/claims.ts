@@ -207,7 +207,8 @@ export class Claims {
     const named = recordedConfigs(entry).map((key) => this.#model.configs.get(key));
     // No record names a config while someone else's object is being adopted or recreated.
     const { write, recreate } = entry.activity;
-    return [...named, write?.config, recreate?.config].find((config) => config && config.life !== 'done');
+    const recreator = this.#model.configs.get(recreate?.config ?? '');
+    return [...named, write?.config, recreator].find((config) => config && config.life !== 'done');
   }
 
   /** The configs that last rendered the object, and those that had stopped less than their delay before. */

@@ -14,6 +14,7 @@ export interface StoredCarried {
   readonly v: 1;
   readonly object: KubeObject;
   readonly ownership?: Ownership | undefined;
+  readonly config?: string | undefined;
 }
 
 /** Keeps an object that is being replaced, so that a crash loses none of its values. */
@@ -29,8 +30,8 @@ export class CarriedStore {
     return [...(await this.#documents.read(onDamaged)).values()];
   }
 
-  async store(entry: Entry, { old, ownership }: Recreate): Promise<void> {
-    const stored: StoredCarried = { v: 1, object: objectOf(entry.refAs(), old), ownership };
+  async store(entry: Entry, { old, ownership, config }: Recreate): Promise<void> {
+    const stored: StoredCarried = { v: 1, object: objectOf(entry.refAs(), old), ownership, config };
     await this.#documents.put(documentName(entry, old), stored).catch((error) => {
       if (isTransient(error)) throw error;
       // The error is wrapped, since callers would take a 404 or a 409 to be about the object and not about the store.
@@ -45,10 +46,10 @@ export class CarriedStore {
 }
 
 export function resumeRecreates(model: Model, stored: readonly StoredCarried[]): void {
-  for (const { object, ownership } of stored) {
+  for (const { object, ownership, config } of stored) {
     const old = model.objects.snapshots.live(object);
     const entry = model.kinds.entryOf(model.kinds.of(object), object.metadata.namespace ?? '', object.metadata.name);
-    model.activities.recreateBegan(entry, { phase: 'stored', old, ownership });
+    model.activities.recreateBegan(entry, { phase: 'stored', old, ownership, config });
     model.entryChanged(entry, 'fresh');
   }
 }
