@@ -1,9 +1,9 @@
-import { isRetained, keyOfObject, type Stored } from '../world/objects.ts';
+import { isRetained, keyOfObject, type Stored, valueIn } from '../world/objects.ts';
 import { valueAt } from '../world/patches.ts';
 import { isBlocked } from './convergence.ts';
 import type { Oracle } from './oracle.ts';
 import { surelyWaits } from './order.ts';
-import { type Claim, type ConfigFacts, failsFor, type Moment, slotOf } from './wants.ts';
+import { type Claim, type ConfigFacts, failsFor, type Moment, neverUpdates, slotOf } from './wants.ts';
 
 // The second promise: access ends when its template no longer renders it. Only what an administrator has set may keep
 // it. This looks at what objects grant, and never at their markers, which a tenant can write.
@@ -33,7 +33,10 @@ function lingersIn(oracle: Oracle, object: Stored): string | undefined {
     (isRetained(object) || !!object.metadata.deletionTimestamp);
   if (managed && grants(object) && !isUntold) {
     const isSuspended = history.pastClaims(key).some(({ config }) => history.present.configs.get(config)?.suspended);
-    if (deletedByOperator && object.kind === 'RoleBinding' && !isSuspended)
+    const isWantedAgain = history.present.claims
+      .get(key)
+      ?.some((claim) => claim.value === valueIn(object) || neverUpdates(claim));
+    if (deletedByOperator && object.kind === 'RoleBinding' && !isSuspended && !isWantedAgain)
       return 'is deleted, but still grants access';
     const isUnwanted = !history.present.claims.has(key);
     if (isUnwanted && !isKept(history.pastClaims(key), spoiltAfter)) return 'still grants access';

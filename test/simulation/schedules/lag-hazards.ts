@@ -1,33 +1,8 @@
-import {
-  addSource,
-  put,
-  reapply,
-  remove,
-  removeByForce,
-  TENANT_EDITS,
-  together,
-  toggleLabel,
-  toggleSuspend,
-} from '../world/actions.ts';
-import { kill, loseCrd, REQUEST_FAULTS, troubleWatches } from './faults.ts';
-import {
-  calls,
-  config,
-  failing,
-  G1,
-  G1_NOTE,
-  NOTE,
-  REMARK,
-  type Scenario,
-  SHARED,
-  SPACE,
-  TEAMS,
-  VISITORS,
-} from './scenario.ts';
+import { addSource, put, remove, TENANT_EDITS, together, toggleSuspend } from '../world/actions.ts';
+import { troubleWatches } from './faults.ts';
+import { calls, config, failing, G1, NOTE, type Scenario, SHARED, SPACE, TEAMS } from './scenario.ts';
 import { act, strike, trap } from './steps.ts';
 
-const SELF = 'NamespaceConfig/self';
-const LIMIT = { delaySeconds: 4, maxPending: 1 };
 const G1_SPACE = 'Namespace/g1-space';
 
 /** Hazards of acting on what was true when it was last seen. */
@@ -43,81 +18,6 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
   'sharers-of-two-kinds-go': {
     given: [G1, addSource('User/u1', 'a'), config(TEAMS, [SHARED]), config('UserConfig/people', [SHARED])],
     steps: [failing(/patch configmaps/, 2000), act(0, together(remove('Group/g1'), remove('User/u1')))],
-  },
-  'once-is-back-while-its-prune-is-held': {
-    given: [G1, config(TEAMS, [{ ...NOTE, seeded: false, mode: 'Once' }], 'a', { delaySeconds: 4 })],
-    steps: [
-      act(0, TENANT_EDITS.hold(G1_NOTE)),
-      act(0, toggleLabel('Group/g1', 'a')),
-      act(9000, toggleLabel('Group/g1', 'a')),
-    ],
-  },
-  'config-goes-while-foreign-object-is-recreated': {
-    given: [put(G1_NOTE, 'pink'), TENANT_EDITS.freeze(G1_NOTE), config(TEAMS, [NOTE])],
-    steps: [trap(0, calls(/delete configmaps/), REQUEST_FAULTS['slow-answer'], remove(TEAMS)), act(0, G1)],
-  },
-  'source-goes-while-foreign-object-is-held': {
-    given: [put(G1_NOTE, 'pink'), TENANT_EDITS.freeze(G1_NOTE), TENANT_EDITS.hold(G1_NOTE), config(TEAMS, [NOTE])],
-    steps: [act(0, G1), act(5000, remove('Group/g1'))],
-  },
-  'limit-of-a-config-that-is-made-again': {
-    given: [
-      G1,
-      config(VISITORS, [{ ...SHARED, name: 'other' }], 'b'),
-      addSource('Group/g2', 'b'),
-      config(
-        TEAMS,
-        [
-          { ...NOTE, seeded: false },
-          { ...NOTE, kind: 'RoleBinding', seeded: false },
-        ],
-        'a',
-        LIMIT,
-      ),
-    ],
-    steps: [act(0, remove('Group/g1')), act(8000, reapply(TEAMS))],
-  },
-  'patched-subject-in-terminating-namespace': {
-    given: [
-      G1,
-      put(G1_SPACE, 'blue'),
-      put('RoleBinding/g1-space/y', 'blue'),
-      TENANT_EDITS.hold('RoleBinding/g1-space/y'),
-      config(TEAMS, [{ kind: 'RoleBinding', namespace: '*-space', name: 'y', value: 'blue', slot: 'subject' }]),
-    ],
-    steps: [act(0, remove(G1_SPACE)), act(2000, remove('Group/g1'))],
-  },
-  'frozen-patch-has-a-dependency': {
-    given: [
-      G1,
-      put(G1_NOTE, 'blue'),
-      config(TEAMS, [
-        { ...SPACE, order: { name: 'space', dependsOn: [] } },
-        { ...REMARK, order: { name: 'remark', dependsOn: ['space'] } },
-      ]),
-    ],
-    steps: [act(0, TENANT_EDITS.freeze(G1_NOTE)), act(2000, remove('Group/g1'))],
-  },
-  'unhealthy-once-dependency-is-unmarked': {
-    given: [
-      G1,
-      config(TEAMS, [
-        { ...NOTE, kind: 'PersistentVolumeClaim', seeded: false, mode: 'Once', order: { name: 'disk', dependsOn: [] } },
-        { ...NOTE, order: { name: 'note', dependsOn: ['disk'] } },
-      ]),
-    ],
-    steps: [strike(0, kill(3000)), act(1000, TENANT_EDITS.unlabel('PersistentVolumeClaim/platform/of-g1'))],
-  },
-  'kind-is-discovered-while-its-crd-goes': {
-    given: [addSource('Group/g2'), TENANT_EDITS.hold('Group/g2'), addSource('User/u1', 'a')],
-    steps: [
-      strike(0, loseCrd('Group')),
-      act(3000, config('UserConfig/people', [{ kind: 'Group', name: '*-team', value: 'pink' }])),
-    ],
-  },
-  'sharer-is-left-with-its-own-source': {
-    given: [G1, config(TEAMS, [{ ...SPACE, label: 'a' }]), config(SELF, [{ kind: 'Namespace', name: '*' }])],
-    steps: [strike(0, kill(3000)), act(0, together(remove(SELF), removeByForce(TEAMS)))],
   },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],

@@ -4,6 +4,7 @@ import type { Interceptor } from '../runtime/network.ts';
 import { type Schedule, Simulation, type Step } from '../simulation.ts';
 import { FAULTS, LEADER_FAULTS, REQUEST_FAULTS } from './faults.ts';
 import { FEATURE_HAZARDS } from './feature-hazards.ts';
+import { HALFWAY_HAZARDS } from './halfway-hazards.ts';
 import { HAZARDS } from './hazards.ts';
 import { LAG_HAZARDS } from './lag-hazards.ts';
 import { ORDER_HAZARDS } from './order.ts';
@@ -17,6 +18,7 @@ export const SCENARIOS: typeof STORIES = {
   ...HAZARDS,
   ...FEATURE_HAZARDS,
   ...LAG_HAZARDS,
+  ...HALFWAY_HAZARDS,
   ...ORDER_HAZARDS,
   ...PROMISE_HAZARDS,
   ...RESTORE_HAZARDS,
