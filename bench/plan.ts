@@ -5,12 +5,12 @@ import type { WorkloadName } from './workloads.ts';
 /** In the order in which they run. */
 const STEPS = [
   'rollout',
+  'rest',
   'watches',
   'commands',
   'change',
   'repair',
   'new-namespace',
-  'rest',
   'restart',
   'prune',
   'unread-edit',
