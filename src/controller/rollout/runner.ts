@@ -23,9 +23,10 @@ export interface RunnerTools {
   readonly signal: AbortSignal;
 }
 
-/** A config gets a change event for each of its objects, so the events are gathered, and longer for many sources. */
+/** A config gets a change event for each of its objects, so the events are gathered for at least this long. */
 const GATHER_MS = 20;
-const SOURCES_PER_MS = 50;
+/** A step looks at every object of the sources that are reached, so it is taken less often when there are many. */
+const SOURCES_PER_MS = 5;
 const MAX_RETRY_MS = 10_000;
 /** Also bounds each wait for a time, since the wall clock can jump. */
 const CHECK_MS = 60_000;
