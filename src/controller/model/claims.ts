@@ -88,6 +88,7 @@ export class Claims {
       const lastClaim = {
         config: pair.config.key,
         policy: claim.policy,
+        sourceType: pair.config.sources.type,
         sourceCrds: crdsOf(pair.config.sources),
         rendering,
       };

@@ -206,6 +206,8 @@ export interface Unwanted {
         readonly config: string;
         readonly policy: Policy;
         readonly sourceCrds: string | undefined;
+        /** The kind of source that those CRDs are of. */
+        readonly sourceType: string;
         /** The number of the rendering that dropped it. */
         readonly rendering: number;
       }

@@ -4,12 +4,29 @@ import {
   reapply,
   remove,
   removeByForce,
+  reselect,
+  sourceOf,
   TENANT_EDITS,
   together,
   toggleLabel,
 } from '../world/actions.ts';
-import { kill, loseCrd, REQUEST_FAULTS } from './faults.ts';
-import { calls, config, G1, G1_NOTE, NOTE, REMARK, type Scenario, SHARED, SPACE, TEAMS, VISITORS } from './scenario.ts';
+import { kill, loseCrd, REQUEST_FAULTS, troubleWatches } from './faults.ts';
+import {
+  calls,
+  config,
+  failing,
+  G1,
+  G1_NOTE,
+  NOTE,
+  REMARK,
+  ROBOTS,
+  robots,
+  type Scenario,
+  SHARED,
+  SPACE,
+  TEAMS,
+  VISITORS,
+} from './scenario.ts';
 import { act, strike, trap } from './steps.ts';
 
 const SELF = 'NamespaceConfig/self';
@@ -96,6 +113,15 @@ export const HALFWAY_HAZARDS: Readonly<Record<string, Scenario>> = {
   'held-binding-is-wanted-again': {
     given: [G1, config(TEAMS, [{ ...NOTE, kind: 'RoleBinding', seeded: false }])],
     steps: [act(0, TENANT_EDITS.hold('RoleBinding/platform/of-g1')), act(0, remove('Group/g1')), act(3000, G1)],
+  },
+  'source-kind-changes-and-changes-back': {
+    given: [G1, robots([SPACE], { ...sourceOf('Group'), crossNamespace: true })],
+    steps: [
+      strike(0, troubleWatches('silent', /groups/)),
+      failing(/list serviceaccounts/, 3000),
+      act(0, together(toggleLabel('Group/g1', 'a'), reselect(ROBOTS, sourceOf('ServiceAccount')))),
+      act(1000, reselect(ROBOTS, sourceOf('Group'))),
+    ],
   },
   'sharer-is-left-with-its-own-source': {
     given: [G1, config(TEAMS, [{ ...SPACE, label: 'a' }]), config(SELF, [{ kind: 'Namespace', name: '*' }])],

@@ -31,9 +31,9 @@ function mayHaveOtherSources({ entry, record }: Candidate, config: ConfigState):
   return sources === 'any' || sources.some((source) => source !== record.source);
 }
 
-/** The last claim may be that of a sharer with another kind of source, which says nothing about this config's CRDs. */
-function crdsAtLastClaim({ model, unwanted: { lastClaim } }: Candidate, { sources }: ConfigState): string | undefined {
-  return model.configs.get(lastClaim?.config ?? '')?.sources.type === sources.type ? lastClaim?.sourceCrds : undefined;
+/** The last claim may have gone under another kind of source, a sharer's or an edit's. That says nothing about these CRDs. */
+function crdsAtLastClaim({ unwanted: { lastClaim } }: Candidate, { sources }: ConfigState): string | undefined {
+  return lastClaim?.sourceType === sources.type ? lastClaim.sourceCrds : undefined;
 }
 
 function crdTrouble(candidate: Candidate, config: ConfigState): Move | undefined {
