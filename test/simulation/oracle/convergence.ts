@@ -70,7 +70,8 @@ export function mayYield(evidence: Evidence, claim: Claim): boolean {
   if (isBarred(evidence, claim) || mayWait(evidence, claim)) return true;
   const { claims, configs } = history.present;
   const differs = ({ value, shape }: Claim): boolean =>
-    value !== claim.value || shape.seeded !== claim.shape.seeded || shape.immutable !== claim.shape.immutable;
+    value !== claim.value ||
+    (['seeded', 'immutable', 'copied'] as const).some((trait) => shape[trait] !== claim.shape[trait]);
   const isAbsentHolder = (past: Claim): boolean =>
     (past.config !== claim.config || past.source !== claim.source) && isTroubled(configs.get(past.config));
   const lacksLookup = claim.shape.lookup === 'copy' && claim.value === undefined;

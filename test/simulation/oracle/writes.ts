@@ -15,7 +15,9 @@ export function objectionToWrite(evidence: Evidence, before: Stored | undefined,
     return 'it is foreign, and no template adopts';
   if (!before && claims.every((claim) => isInTakenNamespace(evidence, claim)))
     return "its Namespace is someone else's, and is not to be adopted";
-  if (before && valueIn(before) !== valueIn(after) && claims.every(neverUpdates) && valueIn(after))
+  // A retained copy has lost its keys, and gets them back when it is rendered again.
+  const isRefilled = before?.kind === 'Secret' && isRetained(before) && !before.data?.value;
+  if (before && valueIn(before) !== valueIn(after) && claims.every(neverUpdates) && valueIn(after) && !isRefilled)
     return 'no template updates it';
   if (before?.data?.value !== undefined && after.data?.value === undefined && !isRevoked(evidence, after))
     return 'it emptied the data';
