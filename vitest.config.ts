@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 
 /** The dearest files among those that do not guard a tenant's data. With them, CI would take over twelve minutes. */
 const LONG = [
-  'test/e2e/commands/{diff,explain}.test.ts',
+  'test/e2e/commands/{diff,diff-base,explain,report}.test.ts',
   'test/e2e/conformance/{model-conformance,schema-agreement}.test.ts',
   'test/e2e/enforce/{protection-kills,server-defaults}.test.ts',
   'test/e2e/faults/{isolation,load,seeded-random}.test.ts',
