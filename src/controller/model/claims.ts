@@ -139,8 +139,8 @@ export class Claims {
     } else if (subject.entry.unwanted === subject && subject.config) {
       this.#backlogs.setOutcome(subject.config, subject, outcome);
       this.#model.announce(subject);
-      // What is in a Namespace waits to hear what becomes of it.
-      if (subject.entry.isNamespace) this.#model.announce(subject.entry);
+      // A Namespace's contents, and an object's CRD, wait to hear what becomes of it.
+      this.#model.announce(subject.entry);
     }
   }
 

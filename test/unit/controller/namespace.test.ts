@@ -2,8 +2,10 @@ import { describe, expect, test } from 'vitest';
 import { ORPHANED_ANNOTATION } from '../../../src/api/markers.ts';
 import {
   configMap,
+  crd,
   group,
   groupConfig,
+  manifest,
   namespace,
   namespaceConfig,
   template,
@@ -121,4 +123,15 @@ test('after a start, what is in a Namespace is not pruned before that Namespace 
   expect(world.watchKind(settings, HEALTHY).next(settings)).toMatchObject({ do: 'wait', state: 'queued' });
   world.list().next(home);
   expect(world.next(settings)).toMatchObject({ do: 'wait', reason: 'StaysWithNamespace' });
+});
+
+test('a CRD that waits for one of its objects hears what is decided about that', async () => {
+  const [databases, database] = [crd('example.com', 'Database'), manifest('example.com/v1', 'Database', 'team/main')];
+  const world = (await World.with(team, home, homes([databases, database]))).remove(team);
+  const wait = world.next(databases);
+  expect(wait).toMatchObject({ do: 'wait', state: 'queued' });
+  const heard = [];
+  world.model.events.on('topic', (topic) => heard.push(topic));
+  world.model.claims.setOutcome(world.entry(database).unwanted, { state: 'retained', reason: 'Retained', message: '' });
+  expect(heard.some((topic) => wait.on.includes(topic))).toBe(true);
 });
