@@ -38,7 +38,17 @@ export interface Target {
 
 export type Holder = Pick<
   ObjectRecord,
-  'config' | 'source' | 'policy' | 'shared' | 'round' | 'self' | 'data' | 'expires' | 'left' | 'foreign'
+  | 'config'
+  | 'source'
+  | 'policy'
+  | 'shared'
+  | 'otherSources'
+  | 'round'
+  | 'self'
+  | 'data'
+  | 'expires'
+  | 'left'
+  | 'foreign'
 >;
 
 export interface TargetInput {

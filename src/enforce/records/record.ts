@@ -30,6 +30,8 @@ export interface ObjectRecord {
   readonly policy?: DeletionPolicy | undefined;
   /** Configs with further claims on the object. */
   readonly shared?: readonly string[] | undefined;
+  /** On access: some of those claims are for a source other than the holder's. */
+  readonly otherSources?: true | undefined;
   /** Digests of the values last rendered, which tell a template's change from someone's edit. */
   readonly labels?: StringMap | undefined;
   readonly annotations?: StringMap | undefined;
@@ -79,6 +81,7 @@ const KEYS = [
   'text',
   'policy',
   'shared',
+  'otherSources',
   'labels',
   'annotations',
   'owners',
@@ -157,6 +160,11 @@ let lastParsed: { readonly text: string; readonly record: ObjectRecord } | undef
 export function recordOf({ record: text }: Pick<Ownership, 'record'>): ObjectRecord {
   if (lastParsed?.text !== text) lastParsed = { text, record: JSON.parse(text) };
   return lastParsed.record;
+}
+
+/** Whether this access may be rendered for more sources than the holder's. Format 1 did not say. */
+export function isSharedAcrossSources({ v, otherSources }: ObjectRecord): boolean {
+  return otherSources === true || v === 1;
 }
 
 /** Whether the record names this config as the holder or as a sharer. */

@@ -1,6 +1,11 @@
-import { grantsOwnersWay, isAccessObject } from '../../../enforce/prune/access.ts';
+import { grantsAccess, grantsOwnersWay, isAccessObject } from '../../../enforce/prune/access.ts';
 import { dataKeysFor, hasDataKeys } from '../../../enforce/prune/data-keys.ts';
-import { isOurCreation, type Ownership } from '../../../enforce/records/record.ts';
+import {
+  isOurCreation,
+  isSharedAcrossSources,
+  type ObjectRecord,
+  type Ownership,
+} from '../../../enforce/records/record.ts';
 import { carriesValues } from '../../../enforce/requests/requests.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
 import { type Target, type TargetInput, targetFor } from '../../../enforce/target.ts';
@@ -64,6 +69,7 @@ export function targetOf(
       source,
       policy: anyOrphan ? 'Orphan' : policy.deletionPolicy,
       shared: shared.length > 0 ? shared : undefined,
+      otherSources: (shared.length > 0 && hasOtherSources(entry, source, unsure && record)) || undefined,
       self: (config.kind === 'ObjectConfig' && isOwnSource(entry, config, source)) || undefined,
       round: round && Math.min(round, MAX_OUTPUT_DEPTH),
       data,
@@ -75,4 +81,11 @@ export function targetOf(
   const target = targetFor(input);
   const isFromTemplateAlone = isReplacement && !carriesValues(target, before.live);
   return isFromTemplateAlone ? targetFor({ ...input, isFromTemplateAlone }) : target;
+}
+
+/** `unsure` is the record, while the claims that it stands for are not all known. */
+export function hasOtherSources({ kind, claims }: Entry, source: string, unsure: ObjectRecord | undefined): boolean {
+  if (!grantsAccess(kind.name)) return false;
+  const hadOthers = unsure !== undefined && (unsure.source !== source || isSharedAcrossSources(unsure));
+  return hadOthers || claims.some((claim) => writes(claim) && claim.pair.source !== source);
 }

@@ -1,3 +1,4 @@
+import { isSharedAcrossSources } from '../../../../enforce/records/record.ts';
 import type { CompiledTemplate } from '../../../model/plan.ts';
 import type { Pair } from '../../../model/rows.ts';
 import { claimsOfSharer, failingTemplates, firstUnknown, placeOf, sourcesReaching } from '../../claimants.ts';
@@ -24,6 +25,7 @@ export function sharersAreRendered(candidate: Candidate): Move | undefined {
  */
 function sharingTemplateFails(candidate: Candidate, pair: Pair): boolean {
   const { entry, record } = candidate;
+  if (pair.source !== record.source && !isSharedAcrossSources(record)) return false;
   const hasExpired = msUntilExpiry(candidate) <= 0;
   const isRecorded = ({ policy }: CompiledTemplate): boolean =>
     pair.config.key === record.config && policy.textDigest === record.text;
