@@ -6,6 +6,7 @@ import { templatesInUse } from '../../model/revisions.ts';
 import type { ConfigState, Life } from '../../model/rows.ts';
 import { currentSources } from '../../model/sources.ts';
 import { awaitsHandover } from '../apply/handover.ts';
+import { mustBePutBack } from '../prune/disposal.ts';
 import { type Move, type Rest, SETTLED, waitFor, waitOn } from '../step.ts';
 
 /** A config is also decided about again whenever it, or the outcome of one of its objects, changes. */
@@ -92,7 +93,10 @@ function whilePruning(config: ConfigState, model: ModelView): ConfigStep {
   const listed = kinds.listed(config.kinds.keys());
   if (!listed.known) return waitOn(...listed.until);
   for (const entry of config.unwanted) {
-    if (entry.activity.write || !STATES[entry.unwanted?.outcome.state ?? 'queued'].isLeftBehind) return waitOn(entry);
+    const state = entry.unwanted?.outcome.state ?? 'queued';
+    // Once the config has gone, nobody would put back an object that was deleted for a recreate.
+    const isHalfReplaced = state === 'deleting' && mustBePutBack(entry, config);
+    if (entry.activity.write || isHalfReplaced || !STATES[state].isLeftBehind) return waitOn(entry);
   }
   for (const entry of kinds.entries()) if (awaitsHandover(entry, config)) return waitOn(entry);
   const doubtMs = model.configs.doubtsKindsFor(config);

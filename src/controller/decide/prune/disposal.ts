@@ -1,6 +1,6 @@
 import { type Policy, patches } from '../../../enforce/policy.ts';
-import { grantsAccess } from '../../../enforce/prune/access.ts';
-import { isMadeByCluster } from '../../../enforce/prune/data.ts';
+import { grantsAccess, isBinding } from '../../../enforce/prune/access.ts';
+import { dataIn, isMadeByCluster } from '../../../enforce/prune/data.ts';
 import type { Disposal, DisposalInput } from '../../../enforce/prune/disposal.ts';
 import { disposalOf } from '../../../enforce/prune/disposal.ts';
 import type { ObjectRecord } from '../../../enforce/records/record.ts';
@@ -104,4 +104,15 @@ export function isOrphan(entry: Entry): boolean {
   );
   // Only a template that writes the object alone can take the recorded policy back.
   return isClaimedAsOrphan || (wasOrphan && (record.shared !== undefined || !claims.some(writes)));
+}
+
+/**
+ * For an unwanted object whose recreate is under way: whether more would be lost with it than a template can make again.
+ * Of what was still someone else's, only a binding would have been pruned once it was adopted.
+ */
+export function mustBePutBack(entry: Entry, config: ConfigState): boolean {
+  const { old, ownership } = entry.activity.recreate ?? {};
+  if (!old || !ownership) return old !== undefined && !isBinding(entry.kind.name);
+  const data = dataIn(entry.kind.name, old, recordOf(ownership), templatesInUse(config));
+  return disposalFor(entry) !== 'delete' || data !== undefined;
 }

@@ -1,14 +1,12 @@
-import { grantsAccess, isBinding, revocationOfCopies } from '../../../enforce/prune/access.ts';
-import { dataIn } from '../../../enforce/prune/data.ts';
+import { grantsAccess, revocationOfCopies } from '../../../enforce/prune/access.ts';
 import { staysOnlyAsAdopted } from '../../../enforce/prune/disposal.ts';
 import type { Ownership } from '../../../enforce/records/record.ts';
 import { encodeRecord, fitsRecord, managerFor, recordOf } from '../../../enforce/records/record.ts';
 import { isMarked } from '../../../enforce/requests/requests.ts';
-import { contentOf, type Live } from '../../../enforce/snapshot.ts';
+import { contentOf } from '../../../enforce/snapshot.ts';
 import { watchOf } from '../../model/kinds.ts';
 import { namespaceTopic, unwatched } from '../../model/known.ts';
 import { NAMESPACE_TERMINATING } from '../../model/outcome.ts';
-import { templatesInUse } from '../../model/revisions.ts';
 import type { ConfigState, Unwanted } from '../../model/rows.ts';
 import { currentSources } from '../../model/sources.ts';
 import { isBeingReplaced } from '../apply/recreate.ts';
@@ -22,7 +20,7 @@ import type { View } from '../view.ts';
 import type { Candidate } from './candidate.ts';
 import { barrierOf, holdUntilKnown } from './candidate.ts';
 import { whileHeld } from './deleted.ts';
-import { disposalFor, disposalInputFor } from './disposal.ts';
+import { disposalFor, disposalInputFor, mustBePutBack } from './disposal.ts';
 import { holdingsOf } from './holdings.ts';
 import { orphanMarkFor, orphanMarkOn } from './orphan-mark.ts';
 
@@ -123,13 +121,6 @@ function finishRecreate({ entry, model }: View, job: Job): Move {
   const hasNoHome = entry.namespace !== '' && (!namespace || namespace.metadata.deletionTimestamp !== undefined);
   const sources = currentSources(model.sources.namespaces);
   if (hasNoHome && !sources.known) return holdUntilKnown(sources);
-  const isPutBack = old && !hasNoHome && !isDisposable(job, old, ownership);
+  const isPutBack = old && !hasNoHome && mustBePutBack(entry, job.config);
   return { step: isPutBack ? { do: 'restoreOld', job, old, ownership } : { do: 'forgetOld', job } };
-}
-
-/** Of what was still someone else's, only a binding would have been pruned once it was adopted. */
-function isDisposable({ entry, config }: Job, old: Live, ownership: Ownership | undefined): boolean {
-  if (!ownership) return isBinding(entry.kind.name);
-  const data = dataIn(entry.kind.name, old, recordOf(ownership), templatesInUse(config));
-  return disposalFor(entry) === 'delete' && data === undefined;
 }
