@@ -7,7 +7,7 @@ import { isBeingReplaced } from './apply/recreate.ts';
 import { withHealthChecked } from './health.ts';
 import { decidePatch } from './patch/decide.ts';
 import { prune } from './prune/prune.ts';
-import { combined, type Decision, decisionFor, isRest, NOTHING_TO_DO } from './step.ts';
+import { combined, type Decision, decisionFor, isHeldUp, isRest, NOTHING_TO_DO } from './step.ts';
 import type { View } from './view.ts';
 
 /** The next step for one object. It has no effect, and the same view always gives the same decision. */
@@ -29,9 +29,9 @@ function decideManaged(view: View): Decision {
 }
 
 /** The kind's watch shows only objects with our label, so a change to any other would go unnoticed. */
-function needsFollowing({ entry }: View, { outcomes }: Decision): boolean {
+function needsFollowing({ entry }: View, decision: Decision): boolean {
   const { claims, live } = entry;
   if (claims.length > 0 && !claims.some(writes)) return true;
-  const isStuck = isBeingReplaced(entry) || outcomes.some(([, { state }]) => state === 'failed' || state === 'waiting');
+  const isStuck = isBeingReplaced(entry) || isHeldUp(decision);
   return isStuck && live !== undefined && contentOf(live).metadata.labels[MANAGED_LABEL] !== 'true';
 }

@@ -241,6 +241,11 @@ export function decisionFor(subjects: readonly StepSubject[], { step, outcome }:
   return { step, subjects, outcomes: outcome ? subjects.map((subject) => [subject, outcome]) : [] };
 }
 
+/** Whether some subject fails, or waits for more than its turn. */
+export function isHeldUp({ outcomes }: Decision): boolean {
+  return outcomes.some(([, { state }]) => state === 'failed' || state === 'waiting');
+}
+
 export const NOTHING_TO_DO: Decision = { step: SETTLED, outcomes: [], subjects: [] };
 
 /** The outcomes of all, and the step of the last. All but the last must be at rest; if that is too, any ends the wait. */

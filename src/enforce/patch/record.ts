@@ -155,10 +155,10 @@ export function readPatch(live: Live, config: Patcher, known: Ownership | undefi
   const record = storedPatch(annotations, live.uid, config)?.record;
   const stored = record === undefined ? undefined : { uid: live.uid, adopted: true, record };
   if (known?.uid !== live.uid) return stored;
-  if (!stored || stored.record === known.record) return known;
+  if (stored?.record === known.record) return known;
   const { at } = patchRecordOf(known);
   const wasRestored = !isOlder(at, live.resourceVersion);
-  return wasRestored || isOlder(at, patchRecordOf(stored).at) ? stored : known;
+  return wasRestored || (stored && isOlder(at, patchRecordOf(stored).at)) ? stored : known;
 }
 
 /** Where a held field is now. An item that the server has respelt is not found under the path that was declared. */

@@ -11,6 +11,7 @@ import {
   combined,
   type Decision,
   decisionFor,
+  isHeldUp,
   isRest,
   type Job,
   type Move,
@@ -45,7 +46,7 @@ export function decidePatch(view: PatchView): Decision {
     obstacle || !live
       ? decisionFor(obstacle ? subjects : active, obstacle ?? { step: SETTLED, outcome: TARGET_MISSING })
       : withdrawAndHold({ ...view, config, job, live }, active);
-  const following = isRest(decision.step) ? followingStep(view, config, active) : undefined;
+  const following = isRest(decision.step) ? followingStep(view, config, active, decision) : undefined;
   if (following) return decisionFor(active, { step: following });
   return { ...decision, outcomes: [...suspended, ...decision.outcomes] };
 }
@@ -86,11 +87,16 @@ function withdrawAndHold(patching: Patching, active: readonly Claim[]): Decision
   return combined([withdrawing, throughWriteGates(patching, active, (claims) => holdPatch(patching, claims))]);
 }
 
-/** The table's watch shows only objects with the config's label, so a target that appears would go unnoticed. */
-function followingStep({ entry }: View, config: ConfigState, active: readonly Claim[]): Step | undefined {
+/** The table's watch shows only objects with the config's label, so a change to any other would go unnoticed. */
+function followingStep(
+  { entry }: View,
+  config: ConfigState,
+  active: readonly Claim[],
+  decision: Decision,
+): Step | undefined {
   const isFollowed = entry.activity.followed ?? false;
-  const isMissing = active.length > 0 && entry.knowledge === 'known' && !entry.live;
-  if (isMissing) return isFollowed ? undefined : { do: 'follow' };
   const isWatched = entry.live?.metadata.includes(patchMarker(config.key));
+  const isUnpatched = entry.live ? !isWatched && isHeldUp(decision) : entry.knowledge === 'known';
+  if (active.length > 0 && isUnpatched) return isFollowed ? undefined : { do: 'follow' };
   return isFollowed && (isWatched || active.length === 0) ? { do: 'unfollow' } : undefined;
 }

@@ -11,7 +11,7 @@ import {
   readPatch,
 } from '../../../enforce/patch/record.ts';
 import type { Neighbours } from '../../../enforce/patch/revise.ts';
-import { isOurManager, readOwnership, recordOf } from '../../../enforce/records/record.ts';
+import { isOurManager, type ObjectRecord, readOwnership, recordOf } from '../../../enforce/records/record.ts';
 import { contentOf, type Live } from '../../../enforce/snapshot.ts';
 import { known, type Maybe } from '../../model/known.ts';
 import type { PatchEntry } from '../../model/patches.ts';
@@ -93,7 +93,7 @@ export function neighboursOf(view: PatchView, live: Live): Maybe<Neighbours> {
       awaited ??= awaitedFields([entry, ...model.kinds.otherPatchesOf(entry)], live);
       return awaited.has(id);
     },
-    managedAt: enforcedBy(writers, describeClaim),
+    managedAt: enforcedBy(holderFirst(writers, holder), describeClaim),
     declares: ({ path, is }): boolean =>
       writers.some(({ desired }) => digestOfValue(live.uid, valueAt(contentOf(desired), path)) === is),
     hiddenHolderAt: (place): string | undefined =>
@@ -101,6 +101,12 @@ export function neighboursOf(view: PatchView, live: Live): Maybe<Neighbours> {
         ? `${holder?.config} for ${holder?.source}, which is failing,`
         : undefined,
   });
+}
+
+/** Of claims that disagree, only the holder's is enforced. A patch that went by another's would fight with it. */
+function holderFirst(writers: readonly Claim[], record: ObjectRecord | undefined): Claim[] {
+  const isRival = ({ pair }: Claim): boolean => pair.config.key !== record?.config || pair.source !== record.source;
+  return writers.toSorted((a, b) => Number(isRival(a)) - Number(isRival(b)) || a.policy.index - b.policy.index);
 }
 
 /** Metadata is not enforced unless a template asks for it. */
