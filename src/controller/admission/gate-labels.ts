@@ -147,12 +147,13 @@ export class GateLabels {
   }
 
   #needOfUngated(namespace: KubeObject): Need {
-    const { name, labels } = namespace.metadata;
+    const { name, uid, labels } = namespace.metadata;
     const { isOn, mayClear } = this.#orders;
     const { identitiesOf, namespaceOf } = this.#tools.model.sources;
     // A rollout may not have given it a pair yet.
     const awaitsWave = (): boolean => isOn && this.#config.plan.selects(namespace, identitiesOf, namespaceOf);
-    const isLabelled = labels?.[this.#label] !== undefined;
+    // The watch may not show our own write yet.
+    const isLabelled = labels?.[this.#label] !== undefined || this.#opened.get(name) === uid;
     const isLost = lostRevision(this.#config, name);
     if (!isLabelled && !isLost) return 'nothing';
     if (!awaitsWave()) return !isLabelled ? 'nothing' : mayClear ? 'clear' : 'later';

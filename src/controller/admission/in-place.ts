@@ -19,6 +19,8 @@ const NEEDS_PODS = new Set([
   'PersistentVolumeClaim',
 ]);
 
+const REFUSALS = new Set(['Forbidden', 'WriteFailed', 'Invalid', 'Immutable']);
+
 /** Whether all that a config renders for one namespace is there, so that its gate may open. */
 export function placementOf(pair: Pair): Placement {
   const { rendering, failing } = pair.config;
@@ -43,7 +45,8 @@ function mayNeedPod({ entry: { kind, live }, policy }: Claim): boolean {
 function isInPlace(claim: Claim): boolean {
   const { outcome, entry } = claim;
   // It has been in place, and only a later write has yet to happen.
-  if (outcome.state === 'paused' || outcome.transient) return entry.live !== undefined && entry.ownership !== undefined;
+  if (outcome.state === 'paused' || outcome.transient || REFUSALS.has(outcome.reason))
+    return entry.live !== undefined && entry.ownership !== undefined;
   return !writes(claim) || isWritten(outcome) || outcome === TARGET_MISSING;
 }
 
