@@ -22,12 +22,14 @@ export function sharersAreReached(view: View, claim: Claim): Move | undefined {
   if (isAheadOfSharers(view, claim)) return awaitingWave;
   if (plan === config.revisions.inUse[0]?.plan) return undefined;
   const { config: holder, source = '', shared } = entry.record ?? {};
-  if (holder === config.key && lostRevision(config, source)) return awaitingWave;
+  // No lost revision can make a missing object again, so its sources have nothing to wait for.
+  const unlessMissing = entry.live && awaitingWave;
+  if (holder === config.key && lostRevision(config, source)) return unlessMissing;
   const behind = holder === config.key ? config.pairs.get(source) : undefined;
   if (behind && failsOnOlderRevision(behind, claim))
     return { ...awaitingWave, step: waitOn(configTopic(config.key), behind) };
   if (!shared?.includes(config.key)) return undefined;
-  if (lostRevision(config)) return awaitingWave;
+  if (lostRevision(config)) return unlessMissing;
   // After a restart, the source that is behind may not have been rendered yet.
   const sharers = claimsOfSharer(model, config.key, placeOf(entry));
   return !sharers.known && sharers.cause === 'pending'
