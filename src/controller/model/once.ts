@@ -176,9 +176,13 @@ export class OnceMemory {
    * for being there. True if there was anything to forget.
    */
   forgetPruned(entry: Entry, uid: string): boolean {
-    const object = objectOf(entry);
-    const names = [entry.namespace, ...this.#format1].filter((name) => hasObject(this.#wordsIn(name), object));
-    this.#dropWords(names, (word) => word.slice(SOURCE_END, OBJECT_END) === object);
+    // Format 1's words are not filed under a namespace, so those of a Namespace's contents are looked for one by one.
+    const contents = entry.isNamespace && this.#format1.size > 0 ? this.#model.kinds.entriesIn(entry.name) : [];
+    const objects = [entry, ...contents].map(objectOf);
+    const names = [entry.namespace, ...this.#format1].filter((name) =>
+      objects.some((object) => hasObject(this.#wordsIn(name), object)),
+    );
+    this.#dropWords(names, (word) => objects.includes(word.slice(SOURCE_END, OBJECT_END)));
     const inside = entry.isNamespace ? this.#groups.get(entry.name) : undefined;
     if (!inside || inside.pruned === uid) return names.length > 0;
     this.#set(entry.name, { words: this.#wordsIn(entry.name), pruned: uid });
