@@ -294,6 +294,7 @@ export class Configs {
       ...{
         kinds: new Map(),
         recordedKinds: undefined,
+        mayLackKinds: false,
         failures: new Map(),
         hasWritten: false,
         seals: this.#model.seals,

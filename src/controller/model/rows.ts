@@ -97,8 +97,8 @@ export interface ConfigState {
   readonly kinds: ReadonlyMap<string, KindInUse>;
   /** Those of `kinds` that its stored status lists. Undefined while it has no status of ours. */
   readonly recordedKinds: ReadonlySet<string> | undefined;
-  /** `kinds` may still lack some in which an earlier config of this name left objects. Unset until it is searched. */
-  readonly mayLackKinds?: boolean;
+  /** `kinds` may still lack some in which an earlier config of this name left objects. */
+  readonly mayLackKinds: boolean;
   /** Why its status, its finalizer or the check on its CRD failed last. */
   readonly failures: ReadonlyMap<'status' | 'life', Outcome>;
   readonly seals: Seals;

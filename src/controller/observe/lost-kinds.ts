@@ -21,11 +21,12 @@ const SETTLE_MS = 5000;
  * kind that no source renders any more would then never be pruned. So the other kinds of each spec are searched once.
  */
 export function findLostKinds(context: ObserverContext): void {
-  const searched = new WeakSet<Plan>();
+  const searched = new WeakMap<ConfigState, Plan>();
   context.model.events.on('config', (config) => {
-    if (searched.has(config.plan)) return;
-    searched.add(config.plan);
-    if (config.mayLackKinds === undefined) context.model.configs.setMayLackKinds(config, true);
+    const before = searched.get(config);
+    if (before === config.plan) return;
+    searched.set(config, config.plan);
+    if (!before) context.model.configs.setMayLackKinds(config, true);
     void searchAll(context, config);
   });
 }
