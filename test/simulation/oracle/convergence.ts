@@ -11,13 +11,13 @@ import type { Part } from '../world/patches.ts';
 import { isRemembered, isStarted, replacedIn } from '../world/store.ts';
 import { isBarred } from './adoption.ts';
 import { mayHoldData } from './data.ts';
-import type { Evidence } from './evidence.ts';
+import { type Evidence, isUnknownTo } from './evidence.ts';
 import { isApproved } from './limits.ts';
 import type { Oracle } from './oracle.ts';
 import { isDependency, mayWait } from './order.ts';
 import { isRecordSound } from './patches.ts';
 import { leftoverParts, unpatched } from './patches-at-rest.ts';
-import { type Claim, type ConfigFacts, isPatch, isTroubled, neverUpdates } from './wants.ts';
+import { type Claim, type ConfigFacts, isTroubled, neverUpdates } from './wants.ts';
 
 /** What is still not as it should be in a cluster that has come to rest. */
 export function divergences(oracle: Oracle): string[] {
@@ -154,16 +154,13 @@ function awaitsRival(evidence: Evidence, config: ConfigFacts): boolean {
 
 /** Pruning goes in reverse order, so even an approved object waits for a dependant that the limit holds back. */
 function followsBlocked(evidence: Evidence, config: ConfigFacts, claims: readonly Claim[]): boolean {
-  const others = waitingFor(evidence, config).flatMap((object) => evidence.history.pastClaims(keyOfObject(object)));
-  return isBlocked(evidence, config) && others.some((other) => claims.some((claim) => isDependency(other, claim)));
-}
-
-/** A config that has taken the name of another does not know which kinds that one used. The claims are on one object. */
-function isUnknownTo({ cluster }: Evidence, { key, uid }: ConfigFacts, claims: readonly Claim[]): boolean {
-  const kinds = cluster.get(key)?.status?.managedKinds ?? [];
-  const isListed = (claim: Claim): boolean =>
-    kinds.some(({ kind, patched = false }) => kind === claim.kind && patched === isPatch(claim));
-  return claims.some((claim) => claim.configUid !== uid && !isListed(claim));
+  const isHeldBack = (object: Stored): boolean => {
+    const marks = marksOf(object);
+    return isBlocked(evidence, config) || (marks !== undefined && isOverALimit(evidence, object, marks));
+  };
+  const blocked = waitingFor(evidence, config).filter(isHeldBack);
+  const others = blocked.flatMap((object) => evidence.history.pastClaims(keyOfObject(object)));
+  return others.some((other) => claims.some((claim) => isDependency(other, claim)));
 }
 
 /** The stored values of an interrupted recreate wait if they are data, if their template audits, or for the next config. */

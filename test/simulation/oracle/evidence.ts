@@ -3,7 +3,7 @@ import { keyOfObject, marksOf, ORPHANED_ANNOTATION, type Stored } from '../world
 import type { History } from './history.ts';
 import type { MadeOnce } from './once.ts';
 import type { Origins } from './origins.ts';
-import type { Claim, Moment } from './wants.ts';
+import { type Claim, type ConfigFacts, isPatch, type Moment } from './wants.ts';
 
 /** All that the oracle judges by. */
 export interface Evidence {
@@ -54,4 +54,12 @@ export function isMade({ history, origins }: Evidence, object: Stored): boolean 
 export function mayBeOurs(evidence: Evidence, object: Stored): boolean {
   const { managed } = evidence.origins.of(object);
   return managed || ORPHANED_ANNOTATION in (object.metadata.annotations ?? {}) || isMade(evidence, object);
+}
+
+/** A config that has taken the name of another does not know which kinds that one used. The claims are on one object. */
+export function isUnknownTo({ cluster }: Evidence, { key, uid }: ConfigFacts, claims: readonly Claim[]): boolean {
+  const kinds = cluster.get(key)?.status?.managedKinds ?? [];
+  const isListed = (claim: Claim): boolean =>
+    kinds.some(({ kind, patched = false }) => kind === claim.kind && patched === isPatch(claim));
+  return claims.some((claim) => claim.configUid !== uid && !isListed(claim));
 }

@@ -1,7 +1,8 @@
 import { tokenOf } from '../world/interventions.ts';
 import { isRetained, keyOfObject, marksOf, type Stored } from '../world/objects.ts';
+import { shapeOf } from '../world/shapes.ts';
 import type { Prune } from './deletes.ts';
-import { claimThatKeeps, type Evidence } from './evidence.ts';
+import { claimThatKeeps, type Evidence, isUnknownTo } from './evidence.ts';
 import type { ConfigFacts } from './wants.ts';
 
 // What `prune.delaySeconds` and `prune.maxPending` promise.
@@ -42,7 +43,8 @@ export function blockedConfigs(evidence: Evidence, now: number): string[] {
 }
 
 /** The objects that the operator had itself marked as waiting by this time, and that nothing has wanted since. */
-function surelyWaiting({ cluster, history, origins }: Evidence, config: ConfigFacts, time: number): string[] {
+function surelyWaiting(evidence: Evidence, config: ConfigFacts, time: number): string[] {
+  const { cluster, history, origins } = evidence;
   if (config.deleting || config.templates.some(({ mode }) => mode === 'Audit')) return [];
   const isInUnwanted = ({ metadata }: Stored): boolean => {
     const key = `Namespace/${metadata.namespace}`;
@@ -55,6 +57,7 @@ function surelyWaiting({ cluster, history, origins }: Evidence, config: ConfigFa
     const isSpared =
       config.failing.includes(marks.source) ||
       marks.shared ||
+      (isUnknownTo(evidence, config, history.pastClaims(keyOfObject(object))) && !isSpeltOut(config, object)) ||
       isRetained(object) ||
       (object.kind !== 'RoleBinding' && isInUnwanted(object)) ||
       object.kind === 'Namespace' ||
@@ -64,4 +67,9 @@ function surelyWaiting({ cluster, history, origins }: Evidence, config: ConfigFa
     return since < time && !isSpared && !isWanted && !isGoing;
   };
   return cluster.everything().filter(waits).map(keyOfObject);
+}
+
+/** A config looks for what an earlier one of its name has left only in the kinds that its templates name. */
+function isSpeltOut({ templates }: ConfigFacts, { kind }: Stored): boolean {
+  return templates.some(({ objectTemplate, mode }) => mode !== 'Patch' && shapeOf(objectTemplate).kind === kind);
 }

@@ -72,6 +72,7 @@ export class Oracle implements Evidence {
       this.#replaced.clear();
       this.pruned.clear();
       this.#blocks.clear();
+      this.#order.restored();
       for (const restore of parts) restore();
     };
   }
@@ -97,7 +98,7 @@ export class Oracle implements Evidence {
       this.#blocks.set(version, [...(this.#blocks.get(version) ?? []), this.now]);
     this.origins.changed(change, this.#scheduler.now);
     this.history.changed(change);
-    if (change.after) this.#order.changed(change.after);
+    this.#order.changed(key, change.after);
     if (object.kind === 'Namespace' && object.metadata.deletionTimestamp)
       this.inTransit.namespaceGoes(object.metadata.name);
     if (!change.before) this.#created(change);

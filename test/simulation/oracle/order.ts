@@ -72,6 +72,8 @@ export class Order {
   /** The keys under which an object has worked at some time, with and without `readyWhen`. A watch may be late. */
   readonly #worked = new Set<string>();
   readonly #written = new Set<string>();
+  /** In mode Once, an object that has been made and has gone counts as healthy. */
+  readonly #gone = new Set<string>();
   readonly #evidence: Evidence;
 
   constructor(evidence: Evidence) {
@@ -79,9 +81,15 @@ export class Order {
   }
 
   /** Anyone's write, after it has been judged. */
-  changed(object: Stored): void {
+  changed(key: string, object: Stored | undefined): void {
+    if (!object) this.#gone.add(key);
     for (const hasReadyWhen of [true, false])
-      if (works(object, hasReadyWhen)) this.#worked.add(`${keyOfObject(object)} ${hasReadyWhen}`);
+      if (object && works(object, hasReadyWhen)) this.#worked.add(`${key} ${hasReadyWhen}`);
+  }
+
+  restored(): void {
+    const { cluster, origins } = this.#evidence;
+    for (const key of origins.existed) if (!cluster.get(key)) this.#gone.add(key);
   }
 
   /** `patcher` is the config, if the write is a patch. */
@@ -132,7 +140,8 @@ export class Order {
   #wasMet(claim: Claim, moment: Moment): boolean {
     const config = moment.configs.get(claim.config) as ConfigFacts;
     const hasWorked = ({ key, template }: Claim): boolean =>
-      this.#worked.has(`${key} ${template.readyWhen !== undefined}`);
+      this.#worked.has(`${key} ${template.readyWhen !== undefined}`) ||
+      (template.mode === 'Once' && this.#gone.has(key));
     return !config.failures.some((each) => isDependency(claim, each)) && dependenciesIn(config, claim).every(hasWorked);
   }
 

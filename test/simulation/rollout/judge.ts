@@ -47,7 +47,8 @@ export class RolloutJudge implements Judge {
   }
 
   unrest(): string[] {
-    return unrestOf(this.#simulation.cluster, this.#plan, this.#sights.at(-1) as Sight);
+    const { cluster, oracle } = this.#simulation;
+    return unrestOf(cluster, this.#plan, this.#sights.at(-1) as Sight, oracle.keyWasLost);
   }
 
   #look(): void {

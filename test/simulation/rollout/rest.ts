@@ -1,5 +1,5 @@
 import type { Cluster } from '../world/cluster.ts';
-import { valueIn } from '../world/objects.ts';
+import { marksOf, valueIn } from '../world/objects.ts';
 import { failsFor, isSick, mayTake, type Sight } from './record.ts';
 import {
   accessOf,
@@ -15,7 +15,7 @@ import {
 } from './world.ts';
 
 /** What is still not as it should be, in a cluster that has come to rest. */
-export function unrestOf(cluster: Cluster, plan: RolloutPlan, sight: Sight): string[] {
+export function unrestOf(cluster: Cluster, plan: RolloutPlan, sight: Sight, keyWasLost: boolean): string[] {
   const { document, edit, notes } = sight;
   if (!document) return ['the revisions are not stored'];
   const target = editIn(document.specs[document.rollout?.target ?? document.complete]);
@@ -26,6 +26,7 @@ export function unrestOf(cluster: Cluster, plan: RolloutPlan, sight: Sight): str
   const isAnyLost = document.rollout?.revisions.some((id) => !document.specs[id]) ?? false;
   return [
     ...[...notes.keys()].flatMap((source) => wrongObjects(cluster, sight, document, source)),
+    ...[...notes.keys()].map((source) => wrongPatch(cluster, sight, source, keyWasLost)),
     isAnyLost ? undefined : wrongShared(cluster, sight, document),
     status?.rollout?.phase !== phase && `the rollout is said to be ${status?.rollout?.phase}, and should be ${phase}`,
     (phase === 'Halted') !== (reason === 'RolloutHalted') && `the config is ${reason} while the rollout is ${phase}`,
@@ -68,16 +69,28 @@ function wrongObjects(cluster: Cluster, { groups, notes }: Sight, document: Docu
   const value = labels?.[edit.selects] ? `v${edit.number}` : undefined;
   const isHeld = value !== undefined && failsFor(edit, labels);
   const [note, access] = [notes.get(source), cluster.get(accessOf(source))];
-  const patch = cluster.get(patchedOf(source))?.data?.note;
   // A template that cannot be read may be what became of any other, and an unwritten note may be a successor.
   return [
     !isHeld && note !== value && `${noteOf(source)} has ${note}, not ${value}`,
     value && edit.access && !access && `${accessOf(source)} is missing`,
     !(value && edit.access) && access && !isHeld && `${accessOf(source)} still grants access`,
-    patch !== (edit.patch ? value : undefined) &&
-      (edit.patch || !isHeld) &&
-      `${patchedOf(source)} is patched with ${patch}`,
   ].filter((problem) => typeof problem === 'string');
+}
+
+/** Only its seal vouches for a patch's record, so one that was sealed with a lost key is not withdrawn. */
+function wrongPatch(
+  cluster: Cluster,
+  { groups, document }: Sight,
+  source: string,
+  keyWasLost: boolean,
+): string | false {
+  const edit = document && editOf(document, source);
+  const labels = groups.get(source);
+  const isSelected = edit !== undefined && labels?.[edit.selects] !== undefined;
+  const wanted = isSelected && edit.patch ? `v${edit.number}` : undefined;
+  const mayStay = !edit || (!wanted && (keyWasLost || (isSelected && failsFor(edit, labels))));
+  const patch = cluster.get(patchedOf(source))?.data?.note;
+  return patch !== wanted && !mayStay && `${patchedOf(source)} is patched with ${patch}`;
 }
 
 /** It is on the oldest revision that renders it. */
@@ -91,13 +104,16 @@ function wrongShared(cluster: Cluster, { groups }: Sight, document: Document): s
     .sort(([a], [b]) => ageOf(a) - ageOf(b))
     .flatMap(([source, labels]) => {
       const edit = editOf(document, source);
-      return edit && labels[edit.selects] ? [{ ...edit, isFailing: failsFor(edit, labels) }] : [];
+      return edit && labels[edit.selects] ? [{ ...edit, source, isFailing: failsFor(edit, labels) }] : [];
     });
   const oldest = edits.find(({ shared }) => shared);
   const shared = cluster.get(SHARED);
   if (!oldest) return shared && !edits.some(({ isFailing }) => isFailing) ? `${SHARED} is not pruned` : undefined;
-  // A template that cannot be read, on an older revision, may be rendering it still.
-  if (shared && edits.slice(0, edits.indexOf(oldest)).some(({ fails }) => fails === 'always')) return undefined;
+  // A template that cannot be read may be rendering it still, on an older revision or for its holder.
+  const hasSay = edits.filter(
+    ({ source }, at) => at < edits.indexOf(oldest) || source === (shared && marksOf(shared))?.source,
+  );
+  if (shared && hasSay.some(({ fails }) => fails === 'always')) return undefined;
   const value = shared && valueIn(shared);
   return value === `v${oldest.number}` ? undefined : `${SHARED} has ${value}, not v${oldest.number}`;
 }

@@ -78,6 +78,12 @@ export const ROLLOUT_SCENARIOS: Readonly<Record<string, Scenario>> = {
     ),
   ),
   'waves-lost': scripted(act(0, applyEdit(PLAN, SECOND)), strike(12_000, faults.kill(3000)), act(1000, LOSE_REVISIONS)),
+  'waves-lost-and-shared-object-deleted': scripted(
+    act(0, applyEdit(PLAN, SECOND)),
+    strike(12_000, faults.kill(3000)),
+    act(1000, LOSE_REVISIONS),
+    act(15_000, remove(SHARED)),
+  ),
   'waves-lost-and-reverted': scripted(
     DOWN,
     ...[LOSE_REVISIONS, applyEdit(PLAN, SECOND), toggleSuspend(PLAN.key)].map((action) => act(0, action)),

@@ -34,7 +34,8 @@ function movedSource({ sights, before, after }: StoredStep, reached: readonly st
     : Object.values(after.rollout?.waiting ?? {}).flat();
   const moved = noted.find((source) => {
     const had = revisionOf(before, source);
-    return had !== undefined && revisionOf(after, source) !== had && !reached.includes(source);
+    // A step may have been stored with no answer, and one that is not noted is on the complete revision.
+    return had !== undefined && (revisionOf(after, source) ?? after.complete) !== had && !reached.includes(source);
   });
   return moved && `it moves ${moved} to another revision without its wave`;
 }

@@ -19,6 +19,8 @@ export class Network {
   onCall: (call: Call) => void = () => {};
   /** When etcd was last restored. The API server was down for that, so it has heard of no earlier watch. */
   restoredAt = -1;
+  /** When each watch that has not been let through since was last throttled. */
+  readonly #throttledAt = new Map<string, number>();
   readonly #random: Random;
   readonly #maxLatencyMs: number;
 
@@ -40,6 +42,17 @@ export class Network {
 
   treat(call: Call): Treatment {
     this.onCall(call);
+    const treatment = this.#intercepted(call);
+    if (call.verb !== 'watch') return treatment;
+    // A restore takes no time here. A real one outlasts a 429's pause, so a throttled watch finds the server down.
+    const watch = call.host.name + call.request.path.replace(/timeoutSeconds=\d+/, '');
+    const missedOutage = (this.#throttledAt.get(watch) ?? Number.POSITIVE_INFINITY) <= this.restoredAt;
+    if (treatment.refuse === 429 && !missedOutage) this.#throttledAt.set(watch, this.scheduler.now);
+    else this.#throttledAt.delete(watch);
+    return missedOutage ? { lose: 'reset' } : treatment;
+  }
+
+  #intercepted(call: Call): Treatment {
     for (const intercept of [...this.interceptors]) {
       const treatment = intercept(call);
       if (treatment) return treatment;

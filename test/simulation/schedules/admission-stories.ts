@@ -1,6 +1,6 @@
 import { addSource, remove, select, type TemplatePlan, toggleLabel } from '../world/actions.ts';
 import { BINDING, deletePolicies, POLICY, prevent, SERVE_POLICIES } from '../world/admission.ts';
-import { REQUEST_FAULTS, troubleWatches } from './faults.ts';
+import { REQUEST_FAULTS, spell, troubleWatches } from './faults.ts';
 import { calls, config, failing, type Scenario } from './scenario.ts';
 import { act, strike, trap } from './steps.ts';
 
@@ -42,6 +42,21 @@ export const ADMISSION_HAZARDS: Readonly<Record<string, Scenario>> = {
       strike(0, troubleWatches('late', /namespaces/)),
       act(0, toggleLabel('Namespace/n2', 'a')),
       act(1000, toggleLabel('Namespace/n2', 'a')),
+    ],
+  },
+  'prevention-goes-before-its-label-is-heard': {
+    given: PLAIN,
+    steps: [
+      strike(0, troubleWatches('silent', /namespaces/)),
+      act(0, prevent(LIMITS, true)),
+      act(3000, prevent(LIMITS, false)),
+    ],
+  },
+  'prevention-cannot-protect': {
+    given: PLAIN,
+    steps: [
+      strike(4000, spell('403 for each update', calls(/patch configmaps/), { refuse: 403 }, 20_000)),
+      act(0, prevent(LIMITS, true)),
     ],
   },
   'prevention-cannot-label': {

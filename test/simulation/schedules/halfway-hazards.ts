@@ -7,6 +7,7 @@ import {
   reselect,
   sourceOf,
   TENANT_EDITS,
+  type TemplatePlan,
   together,
   toggleLabel,
 } from '../world/actions.ts';
@@ -18,6 +19,7 @@ import {
   G1,
   G1_NOTE,
   NOTE,
+  OVERRIDE,
   REMARK,
   ROBOTS,
   robots,
@@ -29,6 +31,7 @@ import {
 } from './scenario.ts';
 import { act, strike, trap } from './steps.ts';
 
+const GRANT: TemplatePlan = { ...NOTE, kind: 'RoleBinding', seeded: false };
 const SELF = 'NamespaceConfig/self';
 const LIMIT = { delaySeconds: 4, maxPending: 1 };
 const G1_SPACE = 'Namespace/g1-space';
@@ -123,8 +126,39 @@ export const HALFWAY_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(1000, reselect(ROBOTS, sourceOf('Group'))),
     ],
   },
+  'sharer-fails-for-another-source': {
+    given: [
+      G1,
+      addSource('Group/g2', 'a'),
+      config(TEAMS, [GRANT]),
+      config(VISITORS, [{ ...GRANT, json: true, fails: 'when broken' }]),
+    ],
+    steps: [act(0, toggleLabel('Group/g2', 'broken')), act(2000, remove('Group/g1'))],
+  },
+  'sharer-of-several-sources-fails': {
+    given: [
+      G1,
+      addSource('Group/g2', 'b'),
+      config(TEAMS, [{ ...GRANT, name: 'shared' }]),
+      config(VISITORS, [{ ...GRANT, name: 'shared', json: true, fails: 'when broken' }], 'b'),
+    ],
+    steps: [act(0, toggleLabel('Group/g2', 'broken')), act(2000, remove('Group/g1'))],
+  },
+  'patch-agrees-with-the-loser-of-a-conflict': {
+    given: [
+      G1,
+      put(G1_NOTE, 'blue'),
+      config(VISITORS, [{ ...NOTE, seeded: false, value: 'gray' }]),
+      config(TEAMS, [{ ...NOTE, seeded: false, lookup: 'unless' }]),
+    ],
+    steps: [act(0, config('GroupConfig/patches', [OVERRIDE]))],
+  },
   'sharer-is-left-with-its-own-source': {
     given: [G1, config(TEAMS, [{ ...SPACE, label: 'a' }]), config(SELF, [{ kind: 'Namespace', name: '*' }])],
     steps: [strike(0, kill(3000)), act(0, together(remove(SELF), removeByForce(TEAMS)))],
+  },
+  'config-goes-while-foreign-object-is-held': {
+    given: [put(G1_NOTE, 'pink'), TENANT_EDITS.freeze(G1_NOTE), TENANT_EDITS.hold(G1_NOTE), config(TEAMS, [NOTE])],
+    steps: [act(0, G1), act(5000, remove(TEAMS))],
   },
 };

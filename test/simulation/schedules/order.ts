@@ -105,6 +105,10 @@ export const ORDER_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(4000, toggleLabel('Group/g1', 'a')),
     ],
   },
+  'target-of-a-waiting-patch-goes': {
+    given: [G1, put(G1_NOTE, 'blue'), config(TEAMS, [UNBOUND, { ...REMARK, order: SECOND.order }])],
+    steps: [act(0, remove(G1_NOTE))],
+  },
   'successor-waits': {
     given: [G1, config(TEAMS, [ACCESS, FIRST])],
     steps: [act(0, FALLS_SICK), act(3000, editTemplate(TEAMS, 0, { name: 'renamed-*' }))],

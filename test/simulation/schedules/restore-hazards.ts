@@ -1,5 +1,5 @@
 import { type Call, patcherOf } from '../runtime/call.ts';
-import { addTemplate, put, remove, type TemplatePlan, together } from '../world/actions.ts';
+import { addSource, addTemplate, put, remove, type TemplatePlan, together, toggleLabel } from '../world/actions.ts';
 import { forgeObject } from '../world/tenants.ts';
 import { kill, REQUEST_FAULTS, restore, spell, troubleWatches } from './faults.ts';
 import {
@@ -11,6 +11,7 @@ import {
   NOTE,
   OVERRIDE,
   type Scenario,
+  SETTINGS,
   SPACE,
   TEAMS,
   VISITORS,
@@ -18,6 +19,7 @@ import {
 import { act, backUp, strike, trap, upgrade } from './steps.ts';
 
 const GRANT: TemplatePlan = { kind: 'RoleBinding', namespace: 'platform', name: 'of-*', value: 'blue' };
+const LIMIT = { delaySeconds: 15, maxPending: 1 };
 const G1_GOES = remove('Group/g1');
 const isPatching = (call: Call): boolean => patcherOf(call) !== undefined;
 const endsTrust = ({ verb, request }: Call): boolean => verb === 'delete' && request.path.includes('/nco-trusted-');
@@ -61,6 +63,25 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       strike(0, spell('no answer as a trusted document is deleted', endsTrust, { lose: 'silence' }, 5000)),
       act(7000, forgeObject('platform', 'forged', { config: TEAMS, source: 'g2' })),
     ],
+  },
+  'patch-undone-by-restore': {
+    given: [put(G1_NOTE, 'blue'), put('ConfigMap/platform/of-g2', 'blue'), config(TEAMS, [OVERRIDE], 'a', LIMIT)],
+    steps: [
+      backUp(0),
+      act(0, together(G1, addSource('Group/g2', 'a'))),
+      strike(5000, restore(false)),
+      strike(5000, restore(true)),
+    ],
+  },
+  'once-of-format-1-goes-with-its-namespace': {
+    given: [
+      G1,
+      config(TEAMS, [
+        { ...SPACE, deletionPolicy: 'Delete' },
+        { ...SETTINGS, mode: 'Once' },
+      ]),
+    ],
+    steps: [...upgrade(0), act(0, toggleLabel('Group/g1', 'a')), act(15_000, toggleLabel('Group/g1', 'a'))],
   },
   'old-patch-on-released-object': {
     given: [G1, put(G1_NOTE, 'blue'), config(TEAMS, [NOTE]), config(VISITORS, [{ ...OVERRIDE, slot: 'label' }])],
