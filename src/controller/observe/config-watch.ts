@@ -38,12 +38,17 @@ function sinkFor(kind: ConfigKind, { model, client }: ObserverContext, tell: Tel
   return {
     listStarted: (): void => {
       configs.listBegins(kind);
-      list = { began: client.clock.elapsed(), names: new Set() };
+      const current = { began: 0, names: new Set<string>() };
+      list = current;
+      // A list that is held back must still overrule the earlier ones, which are passed on only just before it.
+      tell(() => {
+        current.began = client.clock.elapsed();
+      });
     },
     put: (object, isListed): void => {
-      const { began, names } = list;
-      if (isListed) names.add(object.metadata.name);
-      tell(() => (isListed ? configs.listed(object as Config, began) : configs.observe(object as Config)));
+      const current = list;
+      if (isListed) current.names.add(object.metadata.name);
+      tell(() => (isListed ? configs.listed(object as Config, current.began) : configs.observe(object as Config)));
     },
     remove: ({ metadata }) =>
       tell(() => {

@@ -132,6 +132,10 @@ export class Memory {
     loadFormat1(this.#model.once, configs);
     await this.once.save();
     await this.#trust.begin(configs);
-    return this.#key.create();
+    const key = await this.#key.create();
+    // A later restore of etcd takes the key too, and is noticed. One just before the key would take only the rest.
+    await this.once.saveAll();
+    await this.#trust.begin(configs);
+    return key;
   }
 }

@@ -1,5 +1,6 @@
 import type { Cluster } from '../world/cluster.ts';
 import { keyOfObject, marksOf, ORPHANED_ANNOTATION, type Stored } from '../world/objects.ts';
+import { shapeOf } from '../world/shapes.ts';
 import type { History } from './history.ts';
 import type { MadeOnce } from './once.ts';
 import type { Origins } from './origins.ts';
@@ -57,9 +58,23 @@ export function mayBeOurs(evidence: Evidence, object: Stored): boolean {
 }
 
 /** A config that has taken the name of another does not know which kinds that one used. The claims are on one object. */
-export function isUnknownTo({ cluster }: Evidence, { key, uid }: ConfigFacts, claims: readonly Claim[]): boolean {
+export function isUnknownTo(evidence: Evidence, config: ConfigFacts, claims: readonly Claim[]): boolean {
+  const isAnothers = (claim: Claim): boolean => claim.configUid !== config.uid && !isListed(evidence, config, claim);
+  return claims.some(isAnothers) || isBeyondSearch(evidence, config, claims);
+}
+
+/** A config whose status is new or restored looks for its objects only in the kinds that its templates name. */
+export function isBeyondSearch(evidence: Evidence, config: ConfigFacts, claims: readonly Claim[]): boolean {
+  const isNamed = (claim: Claim): boolean =>
+    config.templates.some(
+      ({ objectTemplate, mode }) =>
+        (mode === 'Patch') === isPatch(claim) && shapeOf(objectTemplate).kind === claim.kind,
+    );
+  const mayBeLost = ({ configUid }: Claim): boolean => configUid !== config.uid || evidence.history.wasRestored;
+  return claims.some((claim) => mayBeLost(claim) && !isListed(evidence, config, claim) && !isNamed(claim));
+}
+
+function isListed({ cluster }: Evidence, { key }: ConfigFacts, claim: Claim): boolean {
   const kinds = cluster.get(key)?.status?.managedKinds ?? [];
-  const isListed = (claim: Claim): boolean =>
-    kinds.some(({ kind, patched = false }) => kind === claim.kind && patched === isPatch(claim));
-  return claims.some((claim) => claim.configUid !== uid && !isListed(claim));
+  return kinds.some(({ kind, patched = false }) => kind === claim.kind && patched === isPatch(claim));
 }

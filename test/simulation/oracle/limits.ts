@@ -1,8 +1,7 @@
 import { tokenOf } from '../world/interventions.ts';
 import { isRetained, keyOfObject, marksOf, type Stored } from '../world/objects.ts';
-import { shapeOf } from '../world/shapes.ts';
 import type { Prune } from './deletes.ts';
-import { claimThatKeeps, type Evidence, isUnknownTo } from './evidence.ts';
+import { claimThatKeeps, type Evidence, isBeyondSearch } from './evidence.ts';
 import type { ConfigFacts } from './wants.ts';
 
 // What `prune.delaySeconds` and `prune.maxPending` promise.
@@ -57,7 +56,7 @@ function surelyWaiting(evidence: Evidence, config: ConfigFacts, time: number): s
     const isSpared =
       config.failing.includes(marks.source) ||
       marks.shared ||
-      (isUnknownTo(evidence, config, history.pastClaims(keyOfObject(object))) && !isSpeltOut(config, object)) ||
+      isBeyondSearch(evidence, config, history.pastClaims(keyOfObject(object))) ||
       isRetained(object) ||
       (object.kind !== 'RoleBinding' && isInUnwanted(object)) ||
       object.kind === 'Namespace' ||
@@ -67,9 +66,4 @@ function surelyWaiting(evidence: Evidence, config: ConfigFacts, time: number): s
     return since < time && !isSpared && !isWanted && !isGoing;
   };
   return cluster.everything().filter(waits).map(keyOfObject);
-}
-
-/** A config looks for what an earlier one of its name has left only in the kinds that its templates name. */
-function isSpeltOut({ templates }: ConfigFacts, { kind }: Stored): boolean {
-  return templates.some(({ objectTemplate, mode }) => mode !== 'Patch' && shapeOf(objectTemplate).kind === kind);
 }

@@ -1,8 +1,9 @@
 import { addSource, put, remove, TENANT_EDITS, together, toggleSuspend } from '../world/actions.ts';
-import { troubleWatches } from './faults.ts';
+import { kill, troubleWatches } from './faults.ts';
 import { calls, config, failing, G1, NOTE, type Scenario, SHARED, SPACE, TEAMS } from './scenario.ts';
 import { act, strike, trap } from './steps.ts';
 
+const CHAINED = 'NamespaceConfig/chained';
 const G1_SPACE = 'Namespace/g1-space';
 
 /** Hazards of acting on what was true when it was last seen. */
@@ -22,5 +23,9 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],
     steps: [trap(0, calls(/get namespaces/), undefined, remove(G1_SPACE)), act(0, TENANT_EDITS.unlabel(G1_SPACE))],
+  },
+  'config-goes-while-its-namespace-is-in-doubt': {
+    given: [G1, config(TEAMS, [SPACE]), config(CHAINED, [{ ...NOTE, namespace: '*', name: 'note' }], 'made')],
+    steps: [strike(0, kill(2000)), failing(/list groups/, 20_000), act(0, remove(CHAINED))],
   },
 };

@@ -13,6 +13,7 @@ import {
   type Scenario,
   SETTINGS,
   SPACE,
+  slow,
   TEAMS,
   VISITORS,
 } from './scenario.ts';
@@ -86,5 +87,31 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
   'old-patch-on-released-object': {
     given: [G1, put(G1_NOTE, 'blue'), config(TEAMS, [NOTE]), config(VISITORS, [{ ...OVERRIDE, slot: 'label' }])],
     steps: [...upgrade(0), act(0, G1_GOES), trap(0, isPatching, REQUEST_FAULTS['slow-request'])],
+  },
+  'restored-while-configs-are-held-back': {
+    given: [G1, config(TEAMS, [GRANT])],
+    steps: [
+      act(0, addTemplate(TEAMS, { ...GRANT, optional: true })),
+      backUp(0),
+      strike(2000, kill(1000)),
+      slow(/list userconfigs/, 8000, 3000),
+      strike(5000, restore(false)),
+    ],
+  },
+  'restored-just-before-the-key': {
+    given: [G1, config(TEAMS, [GRANT])],
+    steps: [
+      ...upgrade(0),
+      act(0, G1_GOES),
+      trap(
+        0,
+        ({ request }) => request.body?.includes('nco-key-seal') === true,
+        (simulation) => {
+          restore(false)(simulation);
+          simulation.act(G1_GOES);
+          return undefined;
+        },
+      ),
+    ],
   },
 };

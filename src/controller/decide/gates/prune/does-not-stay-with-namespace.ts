@@ -31,6 +31,8 @@ export function doesNotStayWithNamespace(candidate: Candidate): Move | undefined
   const isRetained = namespace.ownership && recordOf(namespace.ownership).retained !== undefined;
   if (!config || outcome.state === 'kept') return isRetained ? { outcome: STAYS, step } : undefined;
   if (outcome.state === 'queued' && !isRetained) return { outcome: QUEUED, step };
+  // The Namespace may well be wanted, and a deleted config would then have left the object in it for good.
+  if (outcome.isUnwatched && !isRetained) return { outcome, step };
   // While both wait out a delay, both count towards the limit.
   const wait = isRetained ? undefined : delayHasPassed(candidate);
   if (wait) return isRest(wait.step) ? { ...wait, step: eitherOf(wait.step, step) } : wait;
