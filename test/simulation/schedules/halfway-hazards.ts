@@ -161,4 +161,19 @@ export const HALFWAY_HAZARDS: Readonly<Record<string, Scenario>> = {
     given: [put(G1_NOTE, 'pink'), TENANT_EDITS.freeze(G1_NOTE), TENANT_EDITS.hold(G1_NOTE), config(TEAMS, [NOTE])],
     steps: [act(0, G1), act(5000, remove(TEAMS))],
   },
+  'audit-of-another-config-fails': {
+    given: [
+      G1,
+      config(TEAMS, [SPACE]),
+      config(
+        SELF,
+        [
+          { ...NOTE, namespace: '*', optional: true, deletionPolicy: 'Orphan' },
+          { ...NOTE, json: true, lookup: 'must', mode: 'Audit' },
+        ],
+        'made',
+      ),
+    ],
+    steps: [act(0, remove(TEAMS))],
+  },
 };

@@ -1,5 +1,5 @@
 import { templatesInUse } from '../../../model/revisions.ts';
-import type { ConfigState, Pair } from '../../../model/rows.ts';
+import { type ConfigState, type Pair, writes } from '../../../model/rows.ts';
 import { failedCollection } from '../../../model/sources.ts';
 import {
   canClaim,
@@ -25,7 +25,9 @@ export function contendersAreRendered(candidate: Candidate): Move | undefined {
 }
 
 /** A failing template holds only what it could render: the object, or an orphan in it. */
-function failsForIt({ entry }: Candidate, pair: Pair): boolean {
+function failsForIt({ entry, config }: Candidate, pair: Pair): boolean {
+  // Another config's Audit keeps nothing alive, whether or not it renders.
+  if (pair.config !== config && !failingTemplates(pair).some(writes)) return false;
   const orphaning = failingTemplates(pair).filter(({ policy }) => policy.deletionPolicy === 'Orphan');
   const mayHideOrphan =
     entry.isNamespace && orphaning.some((each) => reaches(each, { namespace: entry.name }, pair.source));
