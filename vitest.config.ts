@@ -3,10 +3,12 @@ import { defineConfig } from 'vitest/config';
 
 /** The dearest files among those that do not guard a tenant's data. With them, CI would take over twelve minutes. */
 const LONG = [
-  'test/e2e/commands/{diff,diff-base,explain,report}.test.ts',
+  'test/e2e/commands/{diff,diff-base,explain,preview,render,report,run-command,test-command}.test.ts',
+  'test/e2e/configs/rendering.test.ts',
   'test/e2e/conformance/{model-conformance,schema-agreement}.test.ts',
   'test/e2e/enforce/{protection-kills,server-defaults}.test.ts',
   'test/e2e/faults/{isolation,load,seeded-random}.test.ts',
+  'test/e2e/install/install.test.ts',
   'test/unit/packaging/release.test.ts',
 ];
 // No project is isolated, since loading the modules anew for each file would take about a second each time.

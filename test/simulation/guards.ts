@@ -21,7 +21,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'written-by-others-is-data': rewrite('enforce/prune/data-keys.ts', '!isOurs(key)', 'false'),
   'contents-are-data': rewrite(decide('prune/holdings'), 'describe(staying) ?? ', ''),
   'unlisted-is-data': bypass(decide('prune/holdings'), 'describeUnlisted'),
-  'recreate-undone': rewrite(decide('prune/prune'), ' && data === void 0', ''),
+  'recreate-undone': rewrite(decide('prune/disposal'), ' || data !== void 0', ''),
   'delete-is-its-own': rewrite(decide('prune/disposal'), 'isAnothers && policy.deletionPolicy === "Delete"', 'false'),
 
   // Does access end?
