@@ -10,6 +10,8 @@ export interface ObjectFilter {
   readonly kind?: string | undefined;
   readonly namespace?: string | undefined;
   readonly name?: string | undefined;
+  /** Only a template that spells the namespace and the name out counts, as one does whose sources all share the object. */
+  readonly isSpeltOut?: true;
 }
 
 /**
@@ -26,7 +28,7 @@ export function reachOf(engine: TemplateEngine, text: string): Reach {
     return (place) => either(objects.map((reach) => reach(place)));
   } catch {
     // Whatever the cause, a wrong guess could cost an object, and this one only costs a wait.
-    return () => 'any';
+    return ({ isSpeltOut }) => (isSpeltOut ? [] : 'any');
   }
 }
 
@@ -49,6 +51,7 @@ function reachOfObject({ kind, namespace, name }: Identity): Reach {
   const namespaces = fieldMatcher(namespace);
   const names = fieldMatcher(name);
   return (place) => {
+    if (place.isSpeltOut && !(spells(namespace, place.namespace) && spells(name, place.name))) return [];
     const ofKind = kinds(place.kind);
     return ofKind.length === 0 ? ofKind : both(ofKind, both(namespaces(place.namespace), names(place.name)));
   };
@@ -57,4 +60,8 @@ function reachOfObject({ kind, namespace, name }: Identity): Reach {
 function fieldMatcher(patterns: readonly string[]): (text: string | undefined) => SourceNames {
   const matchers = patterns.map(matcherOf);
   return (text) => (text ? either(matchers.map((matches) => matches(text))) : 'any');
+}
+
+function spells(patterns: readonly string[], text: string | undefined): boolean {
+  return !text || patterns.includes(text);
 }

@@ -104,9 +104,13 @@ export function claimsOfSharer(
   });
 }
 
-/** For a config that never had the object but could render it. Only its errors for that very source count. */
+/**
+ * For a config that never had the object but could render it. Only its errors for that very source count. If any source
+ * could render the object, only the errors of a template that spells it out do, or one tenant could hold up all pruning.
+ */
 export function claimsOfContender(
   { config, sources }: Contender,
+  place: Spot,
   barrier: number,
   hidesClaim: HidesClaim,
 ): Maybe<void> {
@@ -117,7 +121,12 @@ export function claimsOfContender(
       why: `${config.key} may render it, and ${current.why}`,
       until: [...current.until, configTopic(config.key)],
     };
-  return sources === 'any' ? ofRenderings(config, barrier) : ofPairs(config, sources, hidesClaim);
+  if (sources !== 'any') return ofPairs(config, sources, hidesClaim);
+  const spellsItOut = (template: CompiledTemplate): boolean =>
+    sourcesReaching([template], { ...place, isSpeltOut: true }) === 'any';
+  const suspects = templatesInUse(config).some(spellsItOut) ? [...config.failing] : [];
+  const failing = suspects.find((pair) => failingTemplates(pair).some(spellsItOut) && hidesClaim(pair));
+  return failing ? whileFailing(failing, `${config.key} has errors`) : ofRenderings(config, barrier);
 }
 
 /** A config that is going, or whose kind of source does not exist or cannot be one, will claim nothing new. */

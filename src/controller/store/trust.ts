@@ -119,9 +119,9 @@ function trust(seals: Seals, { type, config, patchKey, tokens }: StoredTrust): v
 function kindsOf(configs: readonly Config[]): Map<string, StoredTrust> {
   const all: StoredTrust[] = [{ v: 2, type: { apiVersion: 'v1', kind: 'Namespace' }, config: '' }];
   for (const config of configs) {
-    const { managedKinds, patchKey } = config.status ?? {};
-    // A config that comes from a backup, or was made again, has lost its status.
-    const types = managedKinds ?? [...kindsSpeltOut(config.spec ?? {})];
+    const { managedKinds = [], patchKey } = config.status ?? {};
+    // The status of a config that comes from a backup, or was made again, may lack kinds. It comes last, for its versions.
+    const types = [...kindsSpeltOut(config.spec ?? {}), ...managedKinds];
     for (const type of types.filter((each) => !standsForAnother(each))) {
       if (!type.patched) all.push({ v: 2, type, config: '' });
       else if (patchKey) all.push({ v: 2, type, config: nameOfConfig(config), patchKey });

@@ -52,7 +52,9 @@ function objectionToLabel(evidence: Evidence, key: string, before: Stored, after
         !isPatch(claim) && claim.template.mode !== 'Audit' && !(hasVolume && claim.template.dependsOn?.length);
       return hasAll(config, name, (claim) => !isNeeded(claim) || origins.existed.has(claim.key));
     });
-    return wasInPlace ? undefined : `it opens the gate of ${key} before its objects have been in place`;
+    // Watches run apart, so it can hear of a Namespace that a restore brought back before it hears that the config went.
+    const isUndone = history.wasRestored && !history.present.configs.has(key);
+    return wasInPlace || isUndone ? undefined : `it opens the gate of ${key} before its objects have been in place`;
   }
   const gate = JSON.stringify(policyInForce(cluster.server, gateOf(key))?.spec ?? {});
   // A simulated config selects by the presence of one label, and may exclude the names with one last character.

@@ -81,5 +81,8 @@ function certainReason({ suspended, invalid, failures, templates }: ConfigFacts)
 
 /** The object may hold the right value and still count as not in sync. */
 function isInDoubt(evidence: Evidence, claim: Claim): boolean {
-  return claim.template.mode === 'Audit' || mayYield(evidence, claim) || isFrozen(evidence, claim);
+  // Only a process that ran before a restore remembers what it had made by then.
+  const mayBeForgotten =
+    claim.template.mode === 'Once' && evidence.history.wasRestored && !evidence.cluster.get(claim.key);
+  return claim.template.mode === 'Audit' || mayBeForgotten || mayYield(evidence, claim) || isFrozen(evidence, claim);
 }

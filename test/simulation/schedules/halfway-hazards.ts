@@ -11,6 +11,7 @@ import {
   together,
   toggleLabel,
 } from '../world/actions.ts';
+import { ORIGINAL } from '../world/shapes.ts';
 import { kill, loseCrd, REQUEST_FAULTS, troubleWatches } from './faults.ts';
 import {
   calls,
@@ -175,5 +176,13 @@ export const HALFWAY_HAZARDS: Readonly<Record<string, Scenario>> = {
       ),
     ],
     steps: [act(0, remove(TEAMS))],
+  },
+  'new-sharer-cannot-look-up': {
+    given: [G1, put(ORIGINAL, 'blue'), config(TEAMS, [{ ...SHARED, seeded: false, lookup: 'if' }])],
+    steps: [
+      strike(0, kill(3000)),
+      act(0, together(remove('Group/g1'), addSource('Group/g2', 'a'))),
+      failing(/get configmaps/, 12_000),
+    ],
   },
 };

@@ -17,10 +17,12 @@ import type { Contender, Move } from '../../step.ts';
 
 /** A config that never had the object may be about to render it. Its errors hold the object, unless that is access. */
 export function contendersAreRendered(candidate: Candidate): Move | undefined {
-  const { record, barrier } = candidate;
+  const { entry, record, barrier } = candidate;
   const isHolder = ({ config, source }: Pair): boolean => config.key === record.config && source === record.source;
   const hidesClaim = (pair: Pair): boolean => !isAccess(candidate) && !isHolder(pair) && failsForIt(candidate, pair);
-  const missing = firstUnknown(contendersOf(candidate), (each) => claimsOfContender(each, barrier, hidesClaim));
+  const missing = firstUnknown(contendersOf(candidate), (each) =>
+    claimsOfContender(each, placeOf(entry), barrier, hidesClaim),
+  );
   return missing && holdUntilKnown(missing, barrier);
 }
 
