@@ -1,6 +1,8 @@
 import { isCustomType } from '../../api/object.ts';
+import { matchesLive } from '../decide/apply/holder.ts';
 import { WAITING } from '../decide/dependencies.ts';
 import { isWritten, TARGET_MISSING } from '../model/outcome.ts';
+import { recordedConfigs } from '../model/recorded.ts';
 import { type Claim, type Pair, writes } from '../model/rows.ts';
 
 /** `undecided` ends by itself in a moment. */
@@ -43,11 +45,21 @@ function mayNeedPod({ entry: { kind, live }, policy }: Claim): boolean {
 }
 
 function isInPlace(claim: Claim): boolean {
-  const { outcome, entry } = claim;
+  const { outcome } = claim;
   // It has been in place, and only a later write has yet to happen.
-  if (outcome.state === 'paused' || outcome.transient || REFUSALS.has(outcome.reason))
-    return entry.live !== undefined && entry.ownership !== undefined;
+  if (outcome.state === 'paused' || outcome.transient) return isOwnedBy(claim) || lacksOnlyMetadata(claim);
+  // A refusal can last, and a tenant can bring one about. So the record does not count, but only the object.
+  if (REFUSALS.has(outcome.reason)) return lacksOnlyMetadata(claim);
   return !writes(claim) || isWritten(outcome) || outcome === TARGET_MISSING;
+}
+
+function isOwnedBy({ entry, pair }: Claim): boolean {
+  return entry.live !== undefined && recordedConfigs(entry).includes(pair.config.key);
+}
+
+function lacksOnlyMetadata(claim: Claim): boolean {
+  const { entry } = claim;
+  return entry.live !== undefined && entry.record !== undefined && matchesLive(entry, claim, entry.record);
 }
 
 function isUndecided({ outcome, entry }: Claim): boolean {

@@ -48,11 +48,11 @@ export class ConfigLifecycles {
   }
 
   async #work(config: ConfigState): Promise<void> {
-    const { model, signal } = this.#tools;
+    const { model, clock, signal } = this.#tools;
     this.#waits.cancel(config);
     this.#retrying.delete(config);
     while (model.configs.has(config) && !signal.aborted) {
-      const step = decideLife(config, model);
+      const step = decideLife(config, model, { wall: clock.now(), elapsed: clock.elapsed() });
       if (step.do === 'wait' || step.do === 'settled') return this.#rest(config, step);
       const retryMs = await this.#perform(config, step);
       if (retryMs === undefined) continue;

@@ -157,7 +157,7 @@ export function readPatch(live: Live, config: Patcher, known: Ownership | undefi
   if (known?.uid !== live.uid) return stored;
   if (stored?.record === known.record) return known;
   const { at } = patchRecordOf(known);
-  const wasRestored = !isOlder(at, live.resourceVersion);
+  const wasRestored = at === live.resourceVersion || isOlder(live.resourceVersion, at);
   return wasRestored || (stored && isOlder(at, patchRecordOf(stored).at)) ? stored : known;
 }
 

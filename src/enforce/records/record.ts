@@ -30,8 +30,8 @@ export interface ObjectRecord {
   readonly policy?: DeletionPolicy | undefined;
   /** Configs with further claims on the object. */
   readonly shared?: readonly string[] | undefined;
-  /** On access: some of those claims are for a source other than the holder's. */
-  readonly otherSources?: true | undefined;
+  /** On access: the digests of those claims' sources, other than the holder's. `true` if they are many, or unknown. */
+  readonly otherSources?: readonly string[] | true | undefined;
   /** Digests of the values last rendered, which tell a template's change from someone's edit. */
   readonly labels?: StringMap | undefined;
   readonly annotations?: StringMap | undefined;
@@ -128,6 +128,7 @@ export function decodeRecord(text: string | undefined, identity: string): Object
   const wellFormed =
     [config, source, template, record.text].every(isText) &&
     isTexts(shared) &&
+    (record.otherSources === true || isTexts(record.otherSources ?? [])) &&
     isMapOf(labels, isText) &&
     isMapOf(annotations, isText) &&
     isMapOf(record.owners ?? {}, isText) &&
@@ -162,9 +163,9 @@ export function recordOf({ record: text }: Pick<Ownership, 'record'>): ObjectRec
   return lastParsed.record;
 }
 
-/** Whether this access may be rendered for more sources than the holder's. Format 1 did not say. */
-export function isSharedAcrossSources({ v, otherSources }: ObjectRecord): boolean {
-  return otherSources === true || v === 1;
+/** The digests of the sources that this access is rendered for. Format 1 named only the holder's. */
+export function sourcesOfAccess({ v, source, otherSources = [] }: ObjectRecord): readonly string[] | 'any' {
+  return otherSources === true || v === 1 ? 'any' : [digest(source), ...otherSources];
 }
 
 /** Whether the record names this config as the holder or as a sharer. */

@@ -5,6 +5,7 @@ import {
   binding,
   configMap,
   type Manifest,
+  manifest,
   namespace,
   namespaceConfig,
   networkPolicy,
@@ -31,7 +32,7 @@ function annotate(name: string, annotations: Record<string, string | null>): Pro
 
 async function hasOtherSources(object: Manifest): Promise<boolean> {
   const annotations = (await admin.get(object)).metadata.annotations as Record<string, string>;
-  return JSON.parse(annotations[RECORD] ?? '{}').otherSources === true;
+  return JSON.parse(annotations[RECORD] ?? '{}').otherSources !== undefined;
 }
 
 /** Two namespaces, `NAME-a` and `NAME-b`, for which one config renders the same binding. */
@@ -93,6 +94,15 @@ test.concurrent('a source that has stopped sharing access cannot keep it by fail
   await gone(access);
 });
 
+test.concurrent('a source that never shared access cannot keep it by failing', async () => {
+  const { config, access } = await sharedByTwo('bystander');
+  await admin.apply(namespace('bystander-c', { scenario: 'bystander' }, { break: 'yes' }));
+  await reports(config, 'RenderFailed');
+  await annotate('bystander-b', { team: null });
+  await annotate('bystander-a', { team: null });
+  await gone(access);
+});
+
 test.concurrent('a config that is deleted during a recreate ends its access, and puts the data back', async () => {
   const { config, settings, editors } = await halfReplaced('put-back');
   await admin.delete(config);
@@ -127,4 +137,27 @@ test.concurrent("a gate stays closed while the object in place is another config
   await consistently(isClosed);
   await admin.apply(strict(policy({ policyTypes: ['Ingress'] })));
   await eventually(async () => !(await isClosed()));
+});
+
+test.concurrent('a gate stays closed on a void quota that carries a saved record', async () => {
+  const bob = cluster.client({ user: 'bob' });
+  const quota = (path: string, scopes?: string[]) =>
+    manifest('v1', 'ResourceQuota', path, { spec: { hard: { pods: '1' }, scopes } });
+  const select = (scenario: string | null) => admin.patch(namespace('replay'), { metadata: { labels: { scenario } } });
+  const forged = quota('replay/default', ['Terminating']);
+  await addTenants(cluster, 'replay', { scenario: 'replay' });
+  const config = await admin.apply(
+    namespaceConfig('replay', { scenario: 'replay' }, [quota('{{ .Name }}/default')], { gatePods: true }),
+  );
+  await ready(config);
+  const { annotations } = (await admin.get(forged)).metadata;
+  await select(null);
+  await gone(forged);
+  await eventually(
+    async () => !JSON.stringify((await admin.get(namespace('replay'))).metadata.labels).includes('nco.'),
+  );
+  await bob.create({ ...forged, metadata: { ...forged.metadata, annotations } }, 'nco');
+  await select('replay');
+  await objectReports(config, forged, 'Immutable');
+  await consistently(async () => expect(await tryPod(alice, 'replay')).not.toBe('allowed'));
 });

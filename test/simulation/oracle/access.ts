@@ -57,7 +57,14 @@ function isKeptByAdmin(oracle: Oracle, claim: Claim): boolean {
   const config = oracle.history.present.configs.get(claim.config);
   if (config?.uid !== claim.configUid && !oracle.pruned.has(claim.configUid)) return true;
   if (claim.template.deletionPolicy === 'Orphan') return true;
-  if (!config) return false;
+  const last = oracle.history.moments.findLast(({ configs }) => configs.has(claim.config))?.configs.get(claim.config);
+  // A deleted config leaves what its template had come to audit.
+  if (!config)
+    return (
+      last?.templates.some(
+        ({ mode, objectTemplate }) => mode === 'Audit' && objectTemplate === claim.template.objectTemplate,
+      ) ?? false
+    );
   if (config.invalid || config.suspended || isBlocked(oracle, config)) return true;
   return isTemplateKeeping(oracle, config, claim);
 }

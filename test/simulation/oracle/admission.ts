@@ -47,7 +47,9 @@ function objectionToLabel(evidence: Evidence, key: string, before: Stored, after
     const wasInPlace = history.moments.some(({ configs }) => {
       const config = configs.get(key);
       // A claim becomes healthy only through a Pod, so what waits for one comes after the gate.
-      const hasVolume = config?.claims.some(({ kind }) => kind === 'PersistentVolumeClaim');
+      const hasVolume = [...(config?.claims ?? []), ...(config?.patches ?? [])].some(
+        ({ kind }) => kind === 'PersistentVolumeClaim',
+      );
       const isNeeded = (claim: Claim): boolean =>
         !isPatch(claim) && claim.template.mode !== 'Audit' && !(hasVolume && claim.template.dependsOn?.length);
       return hasAll(config, name, (claim) => !isNeeded(claim) || origins.existed.has(claim.key));

@@ -100,7 +100,8 @@ export class World {
   get = (object) => this.stored.get(keyOf(object));
   config = ({ kind, metadata }) => this.model.configs.get(`${kind}/${metadata.name}`);
   entry = (object) => [...this.model.kinds.entries()].find(({ identity }) => identity === keyOf(object));
-  life = (config) => decideLife(this.config(config), this.model);
+  life = (config) =>
+    decideLife(this.config(config), this.model, { wall: this.model.clock.now(), elapsed: this.model.clock.elapsed() });
 
   list() {
     this.#lists = true;

@@ -46,6 +46,7 @@ export function chooseHolder(view: View, writers: readonly Claim[]): Holding | M
   const rightful = recorded ?? (absent ? undefined : pausedFirst(view, writers));
   const mayWrite = (claim: Claim): boolean => {
     if (rightful) return writers.includes(rightful) ? claim === rightful : !disagreement(rightful, claim);
+    // All that is known of a failing holder's rendering is the object itself.
     return !absent || matchesLive(entry, claim, record);
   };
   const holder = lowest(writers.filter(mayWrite), rankOf);
@@ -92,8 +93,8 @@ function rankOf({ pair: { config, source }, policy }: Claim): Rank {
   return { configName: config.name, configKind: config.kind, source, template: policy.index };
 }
 
-/** All that is known of a failing holder's rendering is the object itself. */
-function matchesLive(entry: Entry, claim: Claim, record: ObjectRecord | undefined): boolean {
+/** Whether the object is as the claim wants it, but for its metadata. */
+export function matchesLive(entry: Entry, claim: Claim, record: ObjectRecord | undefined): boolean {
   const target = targetOf(entry, { holder: claim, record, shared: [], unsure: undefined }, claim);
   const found = entry.live ? beyond(entry.baseline, differences(target, entry.live)) : [];
   return found.every((difference) => !isVisible(difference) || difference.path[0] === 'metadata');

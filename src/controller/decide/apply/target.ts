@@ -1,11 +1,7 @@
 import { grantsAccess, grantsOwnersWay, isAccessObject } from '../../../enforce/prune/access.ts';
 import { dataKeysFor, hasDataKeys } from '../../../enforce/prune/data-keys.ts';
-import {
-  isOurCreation,
-  isSharedAcrossSources,
-  type ObjectRecord,
-  type Ownership,
-} from '../../../enforce/records/record.ts';
+import { digest } from '../../../enforce/records/digest.ts';
+import { isOurCreation, type ObjectRecord, type Ownership, sourcesOfAccess } from '../../../enforce/records/record.ts';
 import { carriesValues } from '../../../enforce/requests/requests.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
 import { type Target, type TargetInput, targetFor } from '../../../enforce/target.ts';
@@ -14,6 +10,9 @@ import { depthOf, isOwnSource, MAX_OUTPUT_DEPTH } from '../depth.ts';
 import type { Holding } from './holder.ts';
 import { protectionOf } from './protection.ts';
 import type { Wanting } from './sharing.ts';
+
+/** Each one that comes or goes costs a write, and an object can have thousands. */
+const MAX_OTHER_SOURCES = 8;
 
 /** The object as it is, or else as it was before it was deleted in order to be recreated. */
 export function existing({
@@ -69,7 +68,7 @@ export function targetOf(
       source,
       policy: anyOrphan ? 'Orphan' : policy.deletionPolicy,
       shared: shared.length > 0 ? shared : undefined,
-      otherSources: (shared.length > 0 && hasOtherSources(entry, source, unsure && record)) || undefined,
+      otherSources: shared.length > 0 ? otherSourcesOf(entry, source, unsure && record) : undefined,
       self: (config.kind === 'ObjectConfig' && isOwnSource(entry, config, source)) || undefined,
       round: round && Math.min(round, MAX_OUTPUT_DEPTH),
       data,
@@ -83,9 +82,19 @@ export function targetOf(
   return isFromTemplateAlone ? targetFor({ ...input, isFromTemplateAlone }) : target;
 }
 
-/** `unsure` is the record, while the claims that it stands for are not all known. */
-export function hasOtherSources({ kind, claims }: Entry, source: string, unsure: ObjectRecord | undefined): boolean {
-  if (!grantsAccess(kind.name)) return false;
-  const hadOthers = unsure !== undefined && (unsure.source !== source || isSharedAcrossSources(unsure));
-  return hadOthers || claims.some((claim) => writes(claim) && claim.pair.source !== source);
+/** For `ObjectRecord.otherSources`. `unsure` is the record, while the claims that it stands for are not all known. */
+export function otherSourcesOf(
+  { kind, claims }: Entry,
+  source: string,
+  unsure: ObjectRecord | undefined,
+): ObjectRecord['otherSources'] {
+  if (!grantsAccess(kind.name)) return undefined;
+  const recorded = unsure ? sourcesOfAccess(unsure) : [];
+  if (recorded === 'any') return true;
+  const digests = new Set(recorded);
+  for (const claim of claims)
+    if (writes(claim) && digests.size <= MAX_OTHER_SOURCES + 1) digests.add(digest(claim.pair.source));
+  digests.delete(digest(source));
+  if (digests.size > MAX_OTHER_SOURCES) return true;
+  return digests.size > 0 ? [...digests].sort() : undefined;
 }

@@ -1,13 +1,15 @@
 import { CONFIG_KINDS, LEGACY_FINALIZER } from '../../../api/kinds.ts';
-import { recordedTopic } from '../../model/known.ts';
+import { namespaceTopic, recordedTopic } from '../../model/known.ts';
 import type { ModelView } from '../../model/model.ts';
 import { STATES } from '../../model/outcome.ts';
 import { templatesInUse } from '../../model/revisions.ts';
 import type { ConfigState, Life } from '../../model/rows.ts';
 import { currentSources } from '../../model/sources.ts';
 import { awaitsHandover } from '../apply/handover.ts';
-import { mustBePutBack } from '../prune/disposal.ts';
+import { FINALIZER_PATIENCE_MS } from '../prune/deleted.ts';
+import { hasNoHome, mustBePutBack } from '../prune/disposal.ts';
 import { type Move, type Rest, SETTLED, waitFor, waitOn } from '../step.ts';
+import type { Now, View } from '../view.ts';
 
 /** A config is also decided about again whenever it, or the outcome of one of its objects, changes. */
 export type ConfigStep =
@@ -20,7 +22,7 @@ export type ConfigStep =
 
 const DONE: ConfigStep = { do: 'become', life: 'done' };
 
-const STEPS: Readonly<Record<Life, (config: ConfigState, model: ModelView) => ConfigStep>> = {
+const STEPS: Readonly<Record<Life, (config: ConfigState, model: ModelView, now: Now) => ConfigStep>> = {
   active: whileActive,
   leaving: () => ({ do: 'checkCrd' }),
   pruning: whilePruning,
@@ -29,8 +31,8 @@ const STEPS: Readonly<Record<Life, (config: ConfigState, model: ModelView) => Co
 };
 
 /** The next step in one config's life. */
-export function decideLife(config: ConfigState, model: ModelView): ConfigStep {
-  return STEPS[config.life](config, model);
+export function decideLife(config: ConfigState, model: ModelView, now: Now): ConfigStep {
+  return STEPS[config.life](config, model, now);
 }
 
 /**
@@ -88,17 +90,23 @@ function unusedKinds(config: ConfigState, { kinds }: ModelView): string[] {
   );
 }
 
-function whilePruning(config: ConfigState, model: ModelView): ConfigStep {
+function whilePruning(config: ConfigState, model: ModelView, now: Now): ConfigStep {
   const { kinds } = model;
   const listed = kinds.listed(config.kinds.keys());
   if (!listed.known) return waitOn(...listed.until);
   for (const entry of config.unwanted) {
     const state = entry.unwanted?.outcome.state ?? 'queued';
-    // Once the config has gone, nobody would put back an object that was deleted for a recreate.
-    const isHalfReplaced = state === 'deleting' && mustBePutBack(entry, config);
-    if (entry.activity.write || isHalfReplaced || !STATES[state].isLeftBehind) return waitOn(entry);
+    if (entry.activity.write || !STATES[state].isLeftBehind) return waitOn(entry);
+    const putBackMs = state === 'deleting' ? waitToPutBack({ entry, model, now }, config) : 0;
+    if (putBackMs > 0) return waitFor(putBackMs, entry, namespaceTopic(entry.namespace));
   }
   for (const entry of kinds.entries()) if (awaitsHandover(entry, config)) return waitOn(entry);
   const doubtMs = model.configs.doubtsKindsFor(config);
   return doubtMs > 0 ? waitFor(doubtMs, ...kinds.all) : DONE;
+}
+
+/** Once the config has gone, an object that was deleted for a recreate is not put back, and stays in the store. */
+function waitToPutBack({ entry, model, now }: Omit<View, 'findings'>, config: ConfigState): number {
+  if (!entry.unwanted || !mustBePutBack(entry, config) || hasNoHome(model, entry)) return 0;
+  return entry.unwanted.since + FINALIZER_PATIENCE_MS - now.elapsed;
 }

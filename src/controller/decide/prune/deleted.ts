@@ -4,6 +4,9 @@ import { contentOf, type Live } from '../../../enforce/snapshot.ts';
 import type { Outcome } from '../../model/outcome.ts';
 import { type Job, type Move, SETTLED } from '../step.ts';
 
+/** A tenant can add a finalizer, so every wait for one ends. */
+export const FINALIZER_PATIENCE_MS = 120_000;
+
 /**
  * The step for an object that has been deleted and that a finalizer holds. If it grants access, it is emptied, since it
  * would go on granting it.

@@ -6,6 +6,7 @@ import { disposalOf } from '../../../enforce/prune/disposal.ts';
 import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import { recordOf } from '../../../enforce/records/record.ts';
 import { sourceKey } from '../../../select/source.ts';
+import type { ModelView } from '../../model/model.ts';
 import { isPatchEntry } from '../../model/patches.ts';
 import type { CompiledTemplate } from '../../model/plan.ts';
 import { planFor, templatesInUse } from '../../model/revisions.ts';
@@ -115,4 +116,9 @@ export function mustBePutBack(entry: Entry, config: ConfigState): boolean {
   if (!old || !ownership) return old !== undefined && !isBinding(entry.kind.name);
   const data = dataIn(entry.kind.name, old, recordOf(ownership), templatesInUse(config));
   return disposalFor(entry) !== 'delete' || data !== undefined;
+}
+
+export function hasNoHome({ sources }: ModelView, entry: Entry): boolean {
+  const namespace = sources.namespaceOf(entry.namespace);
+  return entry.namespace !== '' && (!namespace || namespace.metadata.deletionTimestamp !== undefined);
 }

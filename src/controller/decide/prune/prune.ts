@@ -20,7 +20,7 @@ import type { View } from '../view.ts';
 import type { Candidate } from './candidate.ts';
 import { barrierOf, holdUntilKnown } from './candidate.ts';
 import { whileHeld } from './deleted.ts';
-import { disposalFor, disposalInputFor, mustBePutBack } from './disposal.ts';
+import { disposalFor, disposalInputFor, hasNoHome, mustBePutBack } from './disposal.ts';
 import { holdingsOf } from './holdings.ts';
 import { orphanMarkFor, orphanMarkOn } from './orphan-mark.ts';
 
@@ -117,10 +117,9 @@ function dispose(candidate: Candidate): Move {
  */
 function finishRecreate({ entry, model }: View, job: Job): Move {
   const { old, ownership } = entry.activity.recreate ?? {};
-  const namespace = model.sources.namespaceOf(entry.namespace);
-  const hasNoHome = entry.namespace !== '' && (!namespace || namespace.metadata.deletionTimestamp !== undefined);
+  const isHomeless = hasNoHome(model, entry);
   const sources = currentSources(model.sources.namespaces);
-  if (hasNoHome && !sources.known) return holdUntilKnown(sources);
-  const isPutBack = old && !hasNoHome && mustBePutBack(entry, job.config);
+  if (isHomeless && !sources.known) return holdUntilKnown(sources);
+  const isPutBack = old && !isHomeless && mustBePutBack(entry, job.config);
   return { step: isPutBack ? { do: 'restoreOld', job, old, ownership } : { do: 'forgetOld', job } };
 }

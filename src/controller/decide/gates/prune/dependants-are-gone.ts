@@ -5,11 +5,9 @@ import { STATES } from '../../../model/outcome.ts';
 import type { Unwanted } from '../../../model/rows.ts';
 import { shownIdentity } from '../../../model/secrets.ts';
 import { type Candidate, hold, holdUntilKnown, isAccess } from '../../prune/candidate.ts';
+import { FINALIZER_PATIENCE_MS } from '../../prune/deleted.ts';
 import { eitherOf, type Move, type Rest, waitFor, waitOn } from '../../step.ts';
 import { delayOf } from './delay-has-passed.ts';
-
-/** A tenant can add a finalizer, so the wait for one ends. */
-const FINALIZER_PATIENCE_MS = 120_000;
 
 /** Pruning goes against `dependsOn`, so a quota outlasts the binding that waited for it. Access waits for nothing. */
 export function dependantsAreGone(candidate: Candidate): Move | undefined {

@@ -1,4 +1,5 @@
-import { isSharedAcrossSources } from '../../../../enforce/records/record.ts';
+import { digest } from '../../../../enforce/records/digest.ts';
+import { sourcesOfAccess } from '../../../../enforce/records/record.ts';
 import type { CompiledTemplate } from '../../../model/plan.ts';
 import type { Pair } from '../../../model/rows.ts';
 import { claimsOfSharer, failingTemplates, firstUnknown, placeOf, sourcesReaching } from '../../claimants.ts';
@@ -25,13 +26,14 @@ export function sharersAreRendered(candidate: Candidate): Move | undefined {
  */
 function sharingTemplateFails(candidate: Candidate, pair: Pair): boolean {
   const { entry, record } = candidate;
-  if (pair.source !== record.source && !isSharedAcrossSources(record)) return false;
+  const sources = sourcesOfAccess(record);
+  if (sources !== 'any' && !sources.includes(digest(pair.source))) return false;
   const hasExpired = msUntilExpiry(candidate) <= 0;
   const isRecorded = ({ policy }: CompiledTemplate): boolean =>
     pair.config.key === record.config && policy.textDigest === record.text;
   const evident = pair.plan.templates.filter((template) => {
-    const sources = sourcesReaching([template], placeOf(entry));
-    return isRecorded(template) || (sources !== 'any' && sources.length > 0);
+    const reaching = sourcesReaching([template], placeOf(entry));
+    return isRecorded(template) || (reaching !== 'any' && reaching.length > 0);
   });
   const holds = (template: CompiledTemplate): boolean =>
     evident.includes(template) && !(hasExpired && isRecorded(template));
