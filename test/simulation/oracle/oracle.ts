@@ -12,6 +12,7 @@ import {
   withoutMarkers,
 } from '../world/objects.ts';
 import { type Part, partsOf } from '../world/patches.ts';
+import { replacedIn } from '../world/store.ts';
 import { isAdmissionChange, objectionToAdmission } from './admission.ts';
 import { DataInTransit, dataLost } from './data.ts';
 import { type Deletion, isRecreation, objectionToPrune, orphanWithin } from './deletes.ts';
@@ -149,7 +150,20 @@ export class Oracle implements Evidence {
     const holder = (marksOf(after) ?? marksOf(before ?? after))?.config;
     const isReplacement = !before && this.everReplaced.has(key);
     const isRecordOnly = before && marksOf(after) && isDeepStrictEqual(withoutMarkers(before), withoutMarkers(after));
-    if (holder && !isReplacement && !isRecordOnly && breaksPause(this, call, holder, history.pastClaims(key)))
+    // A delete whose answer was lost may have taken effect late, and a pause does not stop what is then put back.
+    const isPutBack =
+      !before &&
+      cluster
+        .within(OPERATOR_NAMESPACE)
+        .map(replacedIn)
+        .some((old) => old && keyOfObject(old) === key);
+    if (
+      holder &&
+      !isReplacement &&
+      !isPutBack &&
+      !isRecordOnly &&
+      breaksPause(this, call, holder, history.pastClaims(key))
+    )
       return 'it is paused';
     if (before && isRelease(before, after)) {
       const window = history.since(call.knowledge.checkedSince(call.sentAt));

@@ -9,8 +9,10 @@ import {
   TENANT_EDITS,
   type TemplatePlan,
   together,
+  toggleInvalid,
   toggleLabel,
 } from '../world/actions.ts';
+import { pause } from '../world/interventions.ts';
 import { ORIGINAL } from '../world/shapes.ts';
 import { kill, loseCrd, REQUEST_FAULTS, troubleWatches } from './faults.ts';
 import {
@@ -24,6 +26,7 @@ import {
   REMARK,
   ROBOTS,
   robots,
+  S1,
   type Scenario,
   SHARED,
   SPACE,
@@ -183,6 +186,14 @@ export const HALFWAY_HAZARDS: Readonly<Record<string, Scenario>> = {
       strike(0, kill(3000)),
       act(0, together(remove('Group/g1'), addSource('Group/g2', 'a'))),
       failing(/get configmaps/, 12_000),
+    ],
+  },
+  'paused-source-of-invalid-config': {
+    given: [S1, robots([{ ...NOTE, seeded: false }])],
+    steps: [
+      act(0, pause(ROBOTS, 'ServiceAccount/platform/s1', 20)),
+      act(1000, toggleInvalid(ROBOTS)),
+      act(1000, remove(ROBOTS)),
     ],
   },
 };
