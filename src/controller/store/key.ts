@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import equal from 'fast-deep-equal';
 import { InstallError } from './install.ts';
 import type { Documents, Store } from './store.ts';
 
@@ -6,6 +7,8 @@ import type { Documents, Store } from './store.ts';
 interface StoredKey {
   readonly v: 2;
   readonly key: string;
+  /** The rest of the store is still being set up, and nothing has been sealed with the key. */
+  readonly unfinished?: true;
 }
 
 const ID = 'seal';
@@ -21,30 +24,43 @@ export class KeyStore {
     this.#namespace = store.namespace;
   }
 
+  /** Undefined unless the store has been set up. */
   async read(): Promise<Buffer | undefined> {
-    const documents = await this.#documents.read((name) => {
-      throw new InstallError(
-        `the Secret ${this.#namespace}/${name} does not hold a key. Restore it, or delete it to have a new one made`,
-      );
-    });
-    this.#inUse = documents.get(ID);
-    return this.#inUse && Buffer.from(this.#inUse.key, 'base64');
+    this.#inUse = await this.#load();
+    return this.#inUse && !this.#inUse.unfinished ? Buffer.from(this.#inUse.key, 'base64') : undefined;
   }
 
-  /** Fails with a conflict if there is one. */
-  async create(): Promise<Buffer> {
-    const key = randomBytes(32);
-    this.#inUse = { v: 2, key: key.toString('base64') };
-    await this.#documents.add(ID, this.#inUse);
-    return key;
+  /**
+   * Makes the key after a `read` that gave none. It is stored before `setUp` and finished afterwards. So a crash, or a
+   * restore of etcd that takes some of the rest, leaves no finished key, and the store is set up again.
+   */
+  async create(setUp: () => Promise<void>): Promise<Buffer> {
+    const key = this.#inUse?.key ?? randomBytes(32).toString('base64');
+    if (!this.#inUse) await this.#documents.add(ID, { v: 2, key, unfinished: true });
+    await setUp();
+    this.#inUse = { v: 2, key };
+    await this.#documents.replace(ID, this.#inUse);
+    return Buffer.from(key, 'base64');
   }
 
-  isStored(): Promise<boolean> {
-    return this.#documents.has(ID);
+  /** `other` is one that another process has made, or an unfinished one that a restore has brought back. */
+  async stored(): Promise<'own' | 'other' | 'none'> {
+    const stored = await this.#load();
+    if (!stored) return 'none';
+    return equal(stored, this.#inUse) ? 'own' : 'other';
   }
 
   /** Stores the key in use once more. Fails with a conflict if there is one. */
   async putBack(): Promise<void> {
     if (this.#inUse) await this.#documents.add(ID, this.#inUse);
+  }
+
+  async #load(): Promise<StoredKey | undefined> {
+    const documents = await this.#documents.read((name) => {
+      throw new InstallError(
+        `the Secret ${this.#namespace}/${name} does not hold a key. Restore it, or delete it to have a new one made`,
+      );
+    });
+    return documents.get(ID);
   }
 }

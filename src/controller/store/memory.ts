@@ -53,7 +53,7 @@ export class Memory {
       this.once.load(onDamaged),
     ]);
     this.#model.rollouts.load(rollouts);
-    this.#model.seals.useKey(key ?? (await this.#begin()));
+    this.#model.seals.useKey(key ?? (await this.#key.create(() => this.#setUp())));
     return (await Promise.all([this.carried.read(onDamaged), this.#trust.load(onDamaged)]))[0];
   }
 
@@ -101,9 +101,13 @@ export class Memory {
    */
   async putBackIfLost(log: Logger, onUndone?: () => void): Promise<void> {
     const wasRestored = this.#wasRestored;
-    const isStored = await this.#key.isStored().catch(() => undefined);
-    if (isStored && wasRestored) this.#wasRestored = false;
-    if (isStored !== false) return;
+    const stored = await this.#key.stored().catch(() => undefined);
+    if (stored === 'own' && wasRestored) this.#wasRestored = false;
+    if (stored === 'other') {
+      log.warn('the stored key is no longer the one in use, so the store is opened again');
+      return onUndone?.();
+    }
+    if (stored !== 'none') return;
     if (this.#wasRestored) {
       log.warn("etcd has been restored to before the operator's key was made, so the store is set up again");
       return onUndone?.();
@@ -122,20 +126,11 @@ export class Memory {
     }
   }
 
-  /**
-   * Sets up a new store. The key is written last, so a process that is killed midway leaves a store that the next one
-   * sets up again.
-   */
-  async #begin(): Promise<Buffer> {
+  async #setUp(): Promise<void> {
     const configs: Config[] = [];
     await forEachConfig(this.#client, (config) => configs.push(config));
     loadFormat1(this.#model.once, configs);
     await this.once.save();
     await this.#trust.begin(configs);
-    const key = await this.#key.create();
-    // A later restore of etcd takes the key too, and is noticed. One just before the key would take only the rest.
-    await this.once.saveAll();
-    await this.#trust.begin(configs);
-    return key;
   }
 }

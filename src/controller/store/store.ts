@@ -65,10 +65,17 @@ export class Documents<T> {
     return (await this.#client.get(this.#ref(this.#prefix + id))) !== undefined;
   }
 
-  /** For a small document that must never be replaced. Fails with a conflict if there is one. */
+  /** For a small document that must never be overwritten. Fails with a conflict if there is one. */
   async add(id: string, document: T): Promise<void> {
-    const data = { [DATA_KEY]: gzipSync(JSON.stringify(document)).toString('base64') };
-    await this.#client.create(SECRETS, this.#secret(this.#prefix + id, data), WRITE);
+    const name = this.#prefix + id;
+    const { metadata } = await this.#client.create(SECRETS, this.#secret(name, packed(document)), WRITE);
+    this.#versions.set(name, metadata.resourceVersion);
+  }
+
+  /** For such a document. Fails unless it is still as it was last read or added. */
+  async replace(id: string, document: T): Promise<void> {
+    const name = this.#prefix + id;
+    await this.#client.update(this.#ref(name), this.#secret(name, packed(document), this.#versions.get(name)), WRITE);
   }
 
   /** Creates or replaces a document, whole or not at all. The id is lower-case letters and digits. */
@@ -125,6 +132,10 @@ export class Documents<T> {
     const metadata = { name, namespace: this.#namespace, resourceVersion, labels: { [this.#label]: 'true' } };
     return { apiVersion: 'v1', kind: 'Secret', metadata, data };
   }
+}
+
+function packed(document: unknown): StringMap {
+  return { [DATA_KEY]: gzipSync(JSON.stringify(document)).toString('base64') };
 }
 
 /** All that the operator must remember, and that a tenant may neither read nor write. */

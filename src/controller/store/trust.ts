@@ -51,7 +51,7 @@ export class TrustStore {
     this.#seals = seals;
   }
 
-  /** Notes the kinds whose records are to be trusted. It comes before the key is made. */
+  /** Notes the kinds whose records are to be trusted. It comes before the key is finished. */
   async begin(configs: readonly Config[]): Promise<void> {
     for (const [id, stored] of kindsOf(configs)) await this.#documents.put(id, stored);
   }
