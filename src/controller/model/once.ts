@@ -2,7 +2,7 @@ import type { Policy } from '../../enforce/policy.ts';
 import { digest } from '../../enforce/records/digest.ts';
 import type { Model } from './model.ts';
 import type { Outcome } from './outcome.ts';
-import type { Claim, Entry } from './rows.ts';
+import type { Claim, Entry, SourceSet } from './rows.ts';
 
 // A stored format: see docs/reference/markers.md.
 
@@ -31,6 +31,10 @@ export const FORMAT_1 = '~';
 
 export function makesOnce({ policy }: { readonly policy: Policy }): boolean {
   return policy.mode === 'Once';
+}
+
+function isRemembered(claim: Claim): boolean {
+  return makesOnce(claim) || claim.policy.dependsOn.length > 0;
 }
 
 /** By the source's UID, so that a new source of the same name starts afresh. */
@@ -118,9 +122,16 @@ export class OnceMemory {
   renew(namespace?: string): void {
     const { kinds } = this.#model;
     if (namespace !== undefined && !this.#groups.has(namespace)) return;
-    const isRemembered = (claim: Claim): boolean => makesOnce(claim) || claim.policy.dependsOn.length > 0;
+
     for (const entry of namespace === undefined ? kinds.entries() : kinds.entriesIn(namespace))
       if (entry.claims.some(isRemembered)) this.#model.entryChanged(entry, 'bulk');
+  }
+
+  /** It goes by its source's UID too, and a list can show a new source in the place of the old one, with the same claims. */
+  renewSource(set: SourceSet, source: string): void {
+    const pairs = this.#model.configs.all.flatMap(({ sources, pairs }) => (sources === set && pairs.get(source)) || []);
+    for (const { entry } of pairs.flatMap(({ claims }) => claims.filter(isRemembered)))
+      this.#model.entryChanged(entry, 'bulk');
   }
 
   /** For an object that is no longer wanted. If it is again, it waits for its dependencies again. */

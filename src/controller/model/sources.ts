@@ -98,6 +98,7 @@ export class Sources {
     this.#indexResident(set, key, now !== undefined);
     if (!isSynced(set) || isSame) return;
     for (const source of affected) this.#model.pairs.sourceChanged(set, source);
+    if (isSource && now && before && now.metadata.uid !== before.metadata.uid) this.#model.once.renewSource(set, key);
     if (set.kind !== 'Namespace') return;
     if (!sameJson(now?.metadata.labels, before?.metadata.labels)) {
       this.#reselectResidents(key);

@@ -112,11 +112,9 @@ function shortfall(evidence: Evidence, key: string, claims: readonly Claim[]): s
   if (!marksOf(object)) return writers.every((claim) => isSpent(evidence, claim)) ? undefined : 'has no markers';
   if (marksOf(object)?.unwantedSince || isRetained(object)) return 'is still marked as unwanted';
   const isForgotten = (claim: Claim): boolean => claim.template.mode === 'Once' && !isRemembered(cluster, claim);
-  // A source that took another's name unseen has the same claim, which is not looked at again.
-  const hasOneSource = new Set(history.pastClaims(key).map(({ sourceUid }) => sourceUid)).size === 1;
-  if (hasOneSource && !history.wasRestored && writers.some(isForgotten)) return 'is not remembered as made';
+  if (!history.wasRestored && writers.some(isForgotten)) return 'is not remembered as made';
   const mayNotComeBack = (claim: Claim): boolean => !!claim.template.dependsOn?.length && !isStarted(cluster, claim);
-  if (hasOneSource && !history.wasRestored && writers.some(mayNotComeBack)) return 'is not remembered as written';
+  if (!history.wasRestored && writers.some(mayNotComeBack)) return 'is not remembered as written';
   const isExact = claims.every(({ template }) => template.mode === 'Exact');
   return isExact && object.data?.tenant ? "keeps a tenant's key in mode Exact" : undefined;
 }

@@ -196,4 +196,8 @@ export const HALFWAY_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(1000, remove(ROBOTS)),
     ],
   },
+  'source-of-once-is-replaced-unseen': {
+    given: [G1, config(TEAMS, [{ ...NOTE, seeded: false, mode: 'Once' }])],
+    steps: [strike(0, troubleWatches('silent', /groups/)), act(0, together(remove('Group/g1'), G1))],
+  },
 };
