@@ -5,7 +5,7 @@ import { digest, identityOf, keyOfObject, OPERATOR_NAMESPACE, type Stored, type 
 // What the operator keeps in its own namespace, spelt out again from the manual.
 
 interface Documents {
-  readonly key: object;
+  readonly key: { readonly unfinished?: true };
   readonly carried: { readonly object: Stored };
   readonly trusted: { readonly tokens?: string };
   readonly once: { readonly groups: readonly [namespace: string, { words: string; pruned?: string }][] };
@@ -42,7 +42,10 @@ export function holdsReplaced(secret: Stored, old: Stored): boolean {
 
 /** The operator has its key, and has noted which records were there before it. No other is trusted from now on. */
 export function trustsOnlySeals(cluster: Cluster): boolean {
-  return documents(cluster, 'key').length > 0 && documents(cluster, 'trusted').every(({ tokens }) => tokens);
+  return (
+    documents(cluster, 'key').some(({ unfinished }) => !unfinished) &&
+    documents(cluster, 'trusted').every(({ tokens }) => tokens)
+  );
 }
 
 /** How mode Once names an object that it has made for a source. */

@@ -23,7 +23,7 @@ import { ApiError } from '../../../kube/errors.ts';
 import { isOlder } from '../../../kube/resource.ts';
 import { sourceKey } from '../../../select/source.ts';
 import type { Unresolved } from '../../../template/contract.ts';
-import type { Topic } from '../../model/known.ts';
+import { configTopic, type Topic } from '../../model/known.ts';
 import { failed, IN_SYNC, type Outcome, QUEUED } from '../../model/outcome.ts';
 import type { Claim, Pair } from '../../model/rows.ts';
 import { describeDrift, ignoredByServer } from '../apply/drift.ts';
@@ -211,5 +211,11 @@ function settle(patching: Patching, desired: DesiredPatch, { conflicts, parts, a
 /** Whatever could change what others declare on the object. */
 export function topicsBeside(patching: Patching): Topic[] {
   const beside = entriesBeside(patching);
-  return [...beside, ...beside.flatMap(({ claims }) => claims)];
+  // A holder that fails has no claim, and may recover without making one.
+  const holders = beside.flatMap(({ record }) =>
+    record
+      ? [configTopic(record.config), patching.model.configs.get(record.config)?.pairs.get(record.source) ?? []].flat()
+      : [],
+  );
+  return [...beside, ...beside.flatMap(({ claims }) => claims), ...holders];
 }
