@@ -18,7 +18,7 @@ export interface ExplainOptions extends ClusterFlags, PruneFlags {
 }
 
 const ASSUMPTION =
-  "note: this assumes that the operator's prune flags, WATCH_NAMESPACE and ALLOW_SYSTEM_NAMESPACES are as given here";
+  'note: this assumes that the operator has the same prune flags, WATCH_NAMESPACE and ALLOW_SYSTEM_NAMESPACES as this command';
 
 export async function explainCommand({ target, output, ...flags }: ExplainOptions): Promise<void> {
   const pruneDefaults = readPruneDefaults(flags);
