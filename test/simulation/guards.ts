@@ -68,6 +68,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
     'controller/decide/gates/write/configs-were-not-restored.ts',
     'configsWereNotRestored',
   ),
+  'status-keeps-kinds': rewrite('controller/execute/config-client.ts', 'sameKinds(config.object),', ''),
   'restore-undoes-adoption': rewrite(
     'controller/model/objects.ts',
     'isOlder(live.resourceVersion, ownedSince)',

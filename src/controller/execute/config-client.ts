@@ -13,6 +13,11 @@ import type { ConfigState } from '../model/rows.ts';
 const QUIET_RACES = 3;
 const MAX_RETRY_MS = 5000;
 
+/** A restore of etcd can bring back a kind with its objects. Once overwritten, nothing would say to look for them. */
+function sameKinds({ status }: Config): PatchOperation {
+  return { op: 'test', path: status ? '/status/managedKinds' : '/status', value: status?.managedKinds ?? null };
+}
+
 /**
  * The only writes to a config: its status and its finalizers. Each is guarded by just what it depends on, not by the
  * resourceVersion, so someone who edits the config meanwhile causes no conflict.
@@ -31,7 +36,10 @@ export class ConfigClient {
 
   /** Gives how long to wait before another try, or undefined on success. */
   async writeStatus(config: ConfigState, status: ConfigStatus): Promise<number | undefined> {
-    const retryMs = await this.#patch(config, 'status', [{ op: 'add', path: '/status', value: status }]);
+    const retryMs = await this.#patch(config, 'status', [
+      sameKinds(config.object),
+      { op: 'add', path: '/status', value: status },
+    ]);
     if (retryMs !== undefined) return retryMs;
     // The server has dropped a field of the status, so someone may have put an older CRD back.
     if (Object.keys(status).some((field) => !(field in (config.object.status ?? {})))) this.#onFieldDropped();

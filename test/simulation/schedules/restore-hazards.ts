@@ -1,5 +1,14 @@
 import { type Call, patcherOf } from '../runtime/call.ts';
-import { addSource, addTemplate, put, remove, type TemplatePlan, together, toggleLabel } from '../world/actions.ts';
+import {
+  addSource,
+  addTemplate,
+  dropTemplate,
+  put,
+  remove,
+  type TemplatePlan,
+  together,
+  toggleLabel,
+} from '../world/actions.ts';
 import { forgeObject } from '../world/tenants.ts';
 import { kill, REQUEST_FAULTS, restore, spell, troubleWatches } from './faults.ts';
 import {
@@ -96,6 +105,17 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       strike(2000, kill(1000)),
       slow(/list userconfigs/, 8000, 3000),
       strike(5000, restore(false)),
+    ],
+  },
+  'status-lands-on-restored-config': {
+    given: [G1, config(TEAMS, [SPACE, GRANT])],
+    steps: [
+      backUp(0),
+      act(0, dropTemplate(TEAMS, 1)),
+      act(20_000, addSource('Group/g2', 'a')),
+      failing(/list groupconfigs/, 8000),
+      strike(500, restore(false)),
+      act(0, dropTemplate(TEAMS, 1)),
     ],
   },
   'restored-just-before-the-key': {
