@@ -2,8 +2,8 @@ import { isCustomType } from '../../api/object.ts';
 import { matchesLive } from '../decide/apply/holder.ts';
 import { WAITING } from '../decide/dependencies.ts';
 import { isWritten, TARGET_MISSING } from '../model/outcome.ts';
-import { recordedConfigs } from '../model/recorded.ts';
-import { type Claim, type Pair, writes } from '../model/rows.ts';
+import { type Claim, type ConfigState, type Pair, writes } from '../model/rows.ts';
+import { policyName } from './policy.ts';
 
 /** `undecided` ends by itself in a moment. */
 export type Placement = 'inPlace' | 'undecided' | 'lacking';
@@ -33,7 +33,10 @@ export function placementOf(pair: Pair): Placement {
     outcome.reason === WAITING && workloads.some((name) => policy.after.has(name));
   // Another config's gate may refuse a Pod of this one, and be waiting for a Pod of its own.
   const comesLater = (claim: Claim): boolean => claim.entry.kind.type === 'Pod' || followsWorkload(claim);
-  const missing = pair.claims.filter((claim) => !isInPlace(claim) && !comesLater(claim));
+  // A new gate spares a namespace that has been running. One that is in force opens for nothing less than the objects
+  // as they are wanted, since a tenant can replay a record or bring a refusal about.
+  const isSpared = (claim: Claim): boolean => !hasGate(pair.config) && wasInPlace(claim);
+  const missing = pair.claims.filter((claim) => !isInPlace(claim) && !isSpared(claim) && !comesLater(claim));
   if (missing.length === 0) return 'inPlace';
   return missing.some(isUndecided) ? 'undecided' : 'lacking';
 }
@@ -45,21 +48,20 @@ function mayNeedPod({ entry: { kind, live }, policy }: Claim): boolean {
 }
 
 function isInPlace(claim: Claim): boolean {
-  const { outcome } = claim;
-  // It has been in place, and only a later write has yet to happen.
-  if (outcome.state === 'paused' || outcome.transient) return isOwnedBy(claim) || lacksOnlyMetadata(claim);
-  // A refusal can last, and a tenant can bring one about. So the record does not count, but only the object.
-  if (REFUSALS.has(outcome.reason)) return lacksOnlyMetadata(claim);
-  return !writes(claim) || isWritten(outcome) || outcome === TARGET_MISSING;
+  return !writes(claim) || isWritten(claim.outcome) || claim.outcome === TARGET_MISSING;
 }
 
-function isOwnedBy({ entry, pair }: Claim): boolean {
-  return entry.live !== undefined && recordedConfigs(entry).includes(pair.config.key);
+/** The object is there, and only a later write has yet to happen. */
+function wasInPlace(claim: Claim): boolean {
+  const { entry, outcome, pair } = claim;
+  const { live, record } = entry;
+  if (!live || !record || !(outcome.state === 'paused' || outcome.transient || REFUSALS.has(outcome.reason)))
+    return false;
+  return record.config === pair.config.key || matchesLive(entry, claim, record);
 }
 
-function lacksOnlyMetadata(claim: Claim): boolean {
-  const { entry } = claim;
-  return entry.live !== undefined && entry.record !== undefined && matchesLive(entry, claim, entry.record);
+function hasGate({ key, object }: ConfigState): boolean {
+  return object.status?.admissionPolicies?.includes(policyName('gate', key)) === true;
 }
 
 function isUndecided({ outcome, entry }: Claim): boolean {
