@@ -6,6 +6,7 @@ import { isPatchEntry } from '../model/patches.ts';
 import { recordedConfigs } from '../model/recorded.ts';
 import { templatesInUse } from '../model/revisions.ts';
 import { type Claim, type ConfigState, type Entry, writes } from '../model/rows.ts';
+import { failedCollection } from '../model/sources.ts';
 import { placeOf, sourcesReaching } from './claimants.ts';
 import type { Wait } from './step.ts';
 import { waitOn } from './step.ts';
@@ -66,7 +67,19 @@ export function pauseOnEntry(model: ModelView, entry: Entry): Pause | undefined 
 }
 
 export function pauseOnSource(model: ModelView, config: ConfigState | undefined, source: string): Pause | undefined {
-  return config && model.interventions.pausesOf(config).get(sourceTarget(config.sources.type, source));
+  if (!config) return undefined;
+  const pauses = model.interventions.pausesOf(config);
+  if (hasSourceType(config)) return pauses.get(sourceTarget(config.sources.type, source));
+  return lastToEnd([...pauses.values()].filter(({ target }) => pausedSource(config, target) === source));
+}
+
+/** A slip in an ObjectConfig's spec can hide the type of its sources, and must not end their pauses. */
+function hasSourceType({ kind, plan, sources }: ConfigState): boolean {
+  return kind !== 'ObjectConfig' || !(plan.invalid || failedCollection(sources));
+}
+
+function pausedSource(config: ConfigState, target: string): string | undefined {
+  return hasSourceType(config) ? sourceNamed(config, target) : target.replace(/^[^/]*\/+/, '');
 }
 
 /** The record does not name a sharer's source, so each paused one counts unless the templates rule it out. */
@@ -74,7 +87,7 @@ function pausesOfSharer(model: ModelView, config: ConfigState | undefined, entry
   if (!config) return [];
   const reaching = sourcesReaching(templatesInUse(config), placeOf(entry));
   return [...model.interventions.pausesOf(config).values()].filter(({ target }) => {
-    const source = sourceNamed(config, target);
+    const source = pausedSource(config, target);
     return source !== undefined && (reaching === 'any' || reaching.length === 0 || reaching.includes(source));
   });
 }

@@ -267,7 +267,7 @@ export class Configs {
     const { sources, pairs, rollouts } = this.#model;
     const before = config.sources;
     rollouts.stage(config, replaced);
-    edit(config).sources = sources.setFor(config.kind, { query: queryInUse(config), spec: config.plan.spec });
+    edit(config).sources = sources.setFor(config.kind, { query: queryInUse(config) });
     if (config.sources === before) return;
     pairs.dropAll(config);
     sources.dropUnused();

@@ -1,7 +1,6 @@
 import { type SourceKind, USER_API_VERSION } from '../../api/kinds.ts';
-import { groupKind, type KubeObject, mayHaveCrd, type TypeName } from '../../api/object.ts';
+import { groupKind, type KubeObject, mayHaveCrd } from '../../api/object.ts';
 import { storedType } from '../../api/stored-type.ts';
-import { Pool } from '../../enforce/pool.ts';
 import { NAMESPACES, type Resource } from '../../kube/resource.ts';
 import { STARTING } from './known.ts';
 import type { Collection, SourceQuery, SourceSet } from './rows.ts';
@@ -21,17 +20,11 @@ const RESOURCES: Readonly<Record<FixedKind, readonly [Resource, ...Resource[]]>>
   User: [userApi('User', 'users'), userApi('Identity', 'identities')],
 };
 
-const NO_SOURCES: SourceSet = setOf('Object', {
+/** For an ObjectConfig whose spec is invalid. Nothing is watched for it. */
+export const NO_SOURCES: SourceSet = setOf('Object', {
   ...collectionOf({ apiVersion: 'v1', kind: '', plural: '', namespaced: false }),
   watch: { synced: true, healthy: true, error: undefined },
 });
-
-const emptySets = new Pool((type): SourceSet => ({ ...NO_SOURCES, type }));
-
-/** For an ObjectConfig whose spec is invalid. Nothing is watched for it, but a pause still names a source by its type. */
-export function emptySet(source: TypeName | undefined): SourceSet {
-  return emptySets.get(source ? groupKind(storedType(source)) : '');
-}
 
 export function fixedSet(kind: FixedKind): SourceSet {
   const [own, ...others] = RESOURCES[kind];

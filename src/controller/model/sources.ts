@@ -6,9 +6,8 @@ import { homeOf, parseSourceKey } from '../../select/source.ts';
 import { edit } from './edit.ts';
 import { isStarting, known, type Maybe, namespaceTopic, unwatched, type WatchState } from './known.ts';
 import type { Model } from './model.ts';
-import type { Plan } from './plan.ts';
-import type { Collection, SourceSet } from './rows.ts';
-import { emptySet, type FixedKind, fixedSet, headAndBodyOf, idOfQuery, queriedSet } from './source-sets.ts';
+import type { Collection, SourceQuery, SourceSet } from './rows.ts';
+import { type FixedKind, fixedSet, headAndBodyOf, idOfQuery, NO_SOURCES, queriedSet } from './source-sets.ts';
 
 export function isSynced({ collections }: SourceSet): boolean {
   return collections.every(({ watch }) => watch.synced);
@@ -62,10 +61,10 @@ export class Sources {
   }
 
   /** Adds the set if need be, which starts its watch. */
-  setFor(kind: ConfigKind, { query, spec }: Pick<Plan, 'query' | 'spec'>): SourceSet {
+  setFor(kind: ConfigKind, { query }: { readonly query?: SourceQuery | undefined }): SourceSet {
     const { source } = CONFIG_KINDS[kind];
     if (source !== 'Object') return this.setOf(source);
-    if (!query) return emptySet(spec.source);
+    if (!query) return NO_SOURCES;
     return this.#sets.get(idOfQuery(query)) ?? this.#add(queriedSet(query, this.namespaces.collections[0]));
   }
 

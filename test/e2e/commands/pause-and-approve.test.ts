@@ -3,7 +3,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { encodePause } from '../../../src/api/interventions.ts';
 import { useCluster } from '../../support/cluster.ts';
 import { nco } from '../../support/command.ts';
-import { eventually } from '../../support/eventually.ts';
+import { consistently, eventually } from '../../support/eventually.ts';
 import { FaultProxy } from '../../support/fault-proxy.ts';
 import {
   configMap,
@@ -11,6 +11,7 @@ import {
   namespaceConfig,
   objectConfig,
   secret,
+  serviceAccount,
   template,
   withMetadata,
 } from '../../support/manifests.ts';
@@ -281,4 +282,23 @@ test('pausing a namespace says what goes on in it, and resuming an object names 
     'nco: ConfigMap visited/own is not paused itself; its source is, so run nco resume namespace/visited\n',
   );
   expect((await run('resume namespace/visited')).code).toBe(0);
+});
+
+test.concurrent.for([
+  ['invalid', 'Service Account'],
+  ['unknown', 'ServiceAcount'],
+])("a source's pause holds its objects when a config with an %s source kind is deleted", async ([name, misspelt]) => {
+  const output = configMap(`${name}/output`, { a: '1' });
+  const configOf = (kind) => objectConfig(name, { slip: name }, [output], { source: { apiVersion: 'v1', kind } });
+  await admin.applyAll(namespace(name), serviceAccount(`${name}/robot`, { metadata: { labels: { slip: name } } }));
+  const config = await admin.apply(configOf('ServiceAccount'));
+  await ready(config);
+  await annotate(config, 'pause-robot', pauseFor(3_600_000, `ServiceAccount/${name}/robot`));
+  await objectReports(config, output, 'Paused');
+  await admin.apply(configOf(misspelt));
+  await says(config, misspelt);
+  await admin.delete(config);
+  await consistently(() => admin.get(output));
+  await annotate(config, 'pause-robot', null);
+  await gone(output);
 });
