@@ -36,7 +36,7 @@ function notRendered({ pair: { trouble } }: Claim, { name, index }: Dependency):
   if (isIn(trouble?.rejections))
     return { outcome: { ...waitingFor(name, 'it rejects this source'), state: 'skipped' }, step: waitOn() };
   // The last value of a vanished object only delays removals, and must not pass for a reason to write.
-  if (trouble?.standIns.length) return { outcome: waitingFor(name, 'a looked-up object has gone'), step: waitOn() };
+  if (isIn(trouble?.standIns)) return { outcome: waitingFor(name, 'a looked-up object has gone'), step: waitOn() };
   if (!isIn(trouble?.errors) && !isIn(trouble?.rejected)) return undefined;
   return { outcome: waitingFor(name, 'it fails for this source'), step: waitOn() };
 }

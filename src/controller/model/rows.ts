@@ -138,8 +138,13 @@ export interface RenderTrouble {
   /** A lookup failed in a way that tends to end by itself. */
   readonly transient: boolean;
   readonly rejected: readonly RejectedObject[];
-  /** Vanished objects whose last value is still used. */
-  readonly standIns: readonly string[];
+  readonly standIns: readonly StandIn[];
+}
+
+/** A vanished object whose last value a template still uses. */
+export interface StandIn {
+  readonly template: number;
+  readonly name: string;
 }
 
 /** One config and one source that it selects: the unit of rendering. */

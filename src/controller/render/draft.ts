@@ -17,7 +17,7 @@ import type { Wanted } from '../model/claims.ts';
 import { failed, type Outcome } from '../model/outcome.ts';
 import { withholdsBindings } from '../model/pairs.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
-import type { Input, Pair, RejectedObject, RenderTrouble } from '../model/rows.ts';
+import type { Input, Pair, RejectedObject, RenderTrouble, StandIn } from '../model/rows.ts';
 import { derivedInput, secretsIn, sourceInputs } from '../model/secrets.ts';
 import type { ObserverContext } from '../observe/context.ts';
 import { type Found, LookupError } from '../observe/lookup-reading.ts';
@@ -33,8 +33,6 @@ export class Draft {
   readonly inputs: Set<Input>;
   /** When the result may change although nothing else does, by `Clock.elapsed`. */
   expiresAt = Number.POSITIVE_INFINITY;
-  /** How many times a lookup was answered with an object that has vanished. */
-  standInsUsed = 0;
   readonly #context: ObserverContext;
   readonly #readings: Readings;
   readonly #pair: Pair;
@@ -42,7 +40,7 @@ export class Draft {
   readonly #rejections: RenderErrorStatus[] = [];
   readonly #notices: Notices;
   readonly #rejected: RejectedObject[] = [];
-  readonly #standIns = new Set<string>();
+  readonly #standIns: StandIn[] = [];
   readonly #found = new Set<Found>();
   readonly #lookedUp = new Map<Policy, LookedUp>();
   #transientErrors = 0;
@@ -58,9 +56,14 @@ export class Draft {
     this.#notices = new Notices(homeOf(type, parseSourceKey(pair.source)), type === 'Secret');
   }
 
+  /** How many times a lookup was answered with an object that has vanished. */
+  get standInsUsed(): number {
+    return this.#standIns.length;
+  }
+
   get trouble(): RenderTrouble | undefined {
     const [errors, rejections, rejected] = [this.#errors, this.#rejections, this.#rejected];
-    if (errors.length + rejected.length + this.#standIns.size === 0) return undefined;
+    if (errors.length + rejected.length + this.#standIns.length === 0) return undefined;
     const faults = errors.length - rejections.length;
     const transient = faults > 0 ? this.#transientErrors >= faults : rejections.length === 0;
     const notice = this.#notices.first;
@@ -71,7 +74,7 @@ export class Draft {
       notice: isWorthTelling ? { ...notice, message: escapeControls(this.redact(notice.message)) } : undefined,
       rejected,
       transient,
-      standIns: [...this.#standIns].map((name) => this.redact(name)),
+      standIns: this.#standIns.map(({ template, name }) => ({ template, name: this.redact(name) })),
     };
   }
 
@@ -149,7 +152,7 @@ export class Draft {
     };
     const answer = (found: Found): JsonObject => {
       const { standInsUsed } = this;
-      const value = this.#answer(found, standsIn);
+      const value = this.#answer(policy, found, standsIn);
       this.#notices.found(policy, found);
       const lookedUp = this.#lookedUp.get(policy) ?? new LookedUp();
       this.#lookedUp.set(policy, lookedUp);
@@ -164,15 +167,15 @@ export class Draft {
     }
   }
 
-  #answer(found: Found, standsIn: boolean): JsonObject {
+  #answer({ index }: Policy, found: Found, standsIn: boolean): JsonObject {
     this.#found.add(found);
     const { answer, vanished } = found;
     const until = vanished ? vanished.at + this.#pair.config.plan.delayMs : 0;
     if (!vanished || !standsIn || until <= this.#context.client.clock.elapsed())
       return unpatched(answer, this.#pair.config);
     this.expiresAt = Math.min(this.expiresAt, until);
-    this.standInsUsed++;
-    this.#standIns.add(describeRef({ resource: vanished.object, ...vanished.object.metadata }));
+    const name = describeRef({ resource: vanished.object, ...vanished.object.metadata });
+    this.#standIns.push({ template: index, name });
     return unpatched(vanished.object, this.#pair.config);
   }
 

@@ -112,7 +112,7 @@ function warningsOf({ pairs }: ConfigState): string[] {
   const standIns = new Set<string>();
   for (const { trouble, inputs } of pairs.values()) {
     for (const { warning } of inputs) if (warning) warnings.add(warning);
-    for (const name of trouble?.standIns ?? []) standIns.add(name);
+    for (const { name } of trouble?.standIns ?? []) standIns.add(name);
   }
   return [...[...warnings].sort(), ...describeStandIns([...standIns].sort())];
 }

@@ -322,6 +322,23 @@ test.concurrent('the ready-made team config grants access after the quota and th
     expect(Number(metadata.resourceVersion)).toBeLessThan(Number(access.metadata.resourceVersion));
 });
 
+test.concurrent("another template's vanished lookup holds back no first write", async () => {
+  const [late, original] = [configMap('vanished/late'), configMap('vanished/original')];
+  const when = (condition: string, object) => `{{ if ${condition} }}\n${template(object).objectTemplate}{{ end }}`;
+  const templates = [
+    named('base', serviceAccount('vanished/base')),
+    after(['base'], when('index .Labels "late"', late)),
+    when('lookup "v1" "ConfigMap" "vanished" "original"', configMap('vanished/copy')),
+  ];
+  const config = namespaceConfig('vanished', { scenario: 'vanished' }, templates, { prune: { delaySeconds: 3600 } });
+  await admin.applyAll(namespace('vanished', { scenario: 'vanished' }), original, config);
+  await ready(config);
+  await admin.delete(original);
+  await eventually(async () => expect(JSON.stringify((await admin.get(config)).status)).toContain('vanished/original'));
+  await admin.patch(namespace('vanished'), { metadata: { labels: { late: 'yes' } } });
+  await present(late);
+});
+
 test('what is deleted while the operator is down comes back, and what waited still waits', async () => {
   const { config, configure, enforce } = await scenario('down');
   const [db, note, late] = [database('down/db'), configMap('down/note'), configMap('down/late')];
