@@ -35,7 +35,9 @@ export function isOrphan({ history }: Evidence, key: string, moment: Moment): bo
 export function claimThatKeeps({ history }: Evidence, object: Stored, { claims }: Moment): Claim | undefined {
   const isOusted = ({ config, sourceKind, source }: Claim): boolean => {
     const { config: holder, shared = [] } = marksOf(object) ?? { config };
-    return holder !== config && !shared.includes(config) && history.isCasualty(`${sourceKind}/${source}`);
+    const kinds = sourceKind === 'User' ? ['User', 'Identity'] : [sourceKind];
+    const isCasualty = kinds.some((kind) => history.isCasualty(`${kind}/${source}`));
+    return holder !== config && !shared.includes(config) && isCasualty;
   };
   return claims.get(keyOfObject(object))?.find((claim) => !isOusted(claim));
 }
