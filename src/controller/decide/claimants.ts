@@ -107,6 +107,7 @@ export function claimsOfSharer(
 /**
  * For a config that never had the object but could render it. Only its errors for that very source count. If any source
  * could render the object, only the errors of a template that spells it out do, or one tenant could hold up all pruning.
+ * A rejection then holds nothing, since no config would report it as a fault.
  */
 export function claimsOfContender(
   { config, sources }: Contender,
@@ -125,7 +126,9 @@ export function claimsOfContender(
   const spellsItOut = (template: CompiledTemplate): boolean =>
     sourcesReaching([template], { ...place, isSpeltOut: true }) === 'any';
   const suspects = templatesInUse(config).some(spellsItOut) ? [...config.failing] : [];
-  const failing = suspects.find((pair) => failingTemplates(pair).some(spellsItOut) && hidesClaim(pair));
+  const failing = suspects.find(
+    (pair) => !isOnlyRejected(pair) && failingTemplates(pair).some(spellsItOut) && hidesClaim(pair),
+  );
   return failing ? whileFailing(failing, `${config.key} has errors`) : ofRenderings(config, barrier);
 }
 

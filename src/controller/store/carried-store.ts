@@ -15,6 +15,8 @@ export interface StoredCarried {
   readonly object: KubeObject;
   readonly ownership?: Ownership | undefined;
   readonly config?: string | undefined;
+  /** As `Live.created`. Format 1 did not say. */
+  readonly created?: number | undefined;
 }
 
 /** Keeps an object that is being replaced, so that a crash loses none of its values. */
@@ -31,7 +33,13 @@ export class CarriedStore {
   }
 
   async store(entry: Entry, { old, ownership, config }: Recreate): Promise<void> {
-    const stored: StoredCarried = { v: 1, object: objectOf(entry.refAs(), old), ownership, config };
+    const stored: StoredCarried = {
+      v: 1,
+      object: objectOf(entry.refAs(), old),
+      ownership,
+      config,
+      created: old.created,
+    };
     await this.#documents.put(documentName(entry, old), stored).catch((error) => {
       if (isTransient(error)) throw error;
       // The error is wrapped, since callers would take a 404 or a 409 to be about the object and not about the store.
@@ -46,8 +54,8 @@ export class CarriedStore {
 }
 
 export function resumeRecreates(model: Model, stored: readonly StoredCarried[]): void {
-  for (const { object, ownership, config } of stored) {
-    const old = model.objects.snapshots.live(object);
+  for (const { object, ownership, config, created = 0 } of stored) {
+    const old = { ...model.objects.snapshots.live(object), created };
     const entry = model.kinds.entryOf(model.kinds.of(object), object.metadata.namespace ?? '', object.metadata.name);
     model.activities.recreateBegan(entry, { phase: 'stored', old, ownership, config });
     model.entryChanged(entry, 'fresh');

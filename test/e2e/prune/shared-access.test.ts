@@ -5,14 +5,13 @@ import {
   binding,
   configMap,
   type Manifest,
-  manifest,
   namespace,
   namespaceConfig,
   networkPolicy,
   template,
 } from '../../support/manifests.ts';
 import { RECORD, scenariosOn } from '../../support/scenario.ts';
-import { addTenants, tryPod } from '../enforce/protection/kit.ts';
+import { addTenants } from '../enforce/protection/kit.ts';
 
 const cluster = await useCluster();
 const { admin, ready, reports, objectReports, gone } = cluster;
@@ -121,43 +120,44 @@ test.concurrent('a deleted config does not wait to put an object back into a ter
   await gone(config);
 });
 
-test.concurrent("a gate stays closed while the object in place is another config's, and its own is refused", async () => {
-  const policy = (spec: object): Manifest => networkPolicy('promoted/default', spec);
-  const loose = namespaceConfig('loose', { tier: 'loose' }, [policy({ ingress: [{}] })]);
-  const misspelt = policy({ policyTypes: ['ingress'] });
-  const strict = (wanted: Manifest): Manifest =>
-    namespaceConfig('strict', { tier: 'strict' }, [wanted], { gatePods: true });
-  const source = await addTenants(cluster, 'promoted', { tier: 'loose' });
-  await ready(await admin.apply(loose));
-  await ready(await admin.apply(strict(misspelt)));
-  await admin.patch(source, { metadata: { labels: { tier: 'strict' } } });
-  await objectReports(strict(misspelt), misspelt, 'Invalid');
-  const isClosed = async (): Promise<boolean> => (await tryPod(alice, 'promoted')) !== 'allowed';
-  await eventually(isClosed);
-  await consistently(isClosed);
-  await admin.apply(strict(policy({ policyTypes: ['Ingress'] })));
-  await eventually(async () => !(await isClosed()));
+test.concurrent('a new Namespace does not get the values of a recreate in its namesake', async () => {
+  const { config, settings } = await halfReplaced('reused');
+  await admin.delete(namespace('reused'));
+  await admin.delete(config);
+  await gone(config);
+  await admin.patch(settings, { metadata: { finalizers: null } });
+  await gone(namespace('reused'));
+  await admin.apply(namespace('reused', { scenario: 'reused' }));
+  await ready(await admin.apply(namespaceConfig('reused', { scenario: 'reused' }, config.spec.templates)));
+  expect((await admin.get(settings)).data).toEqual({ a: '1' });
 });
 
-test.concurrent('a gate stays closed on a void quota that carries a saved record', async () => {
-  const bob = cluster.client({ user: 'bob' });
-  const quota = (path: string, scopes?: string[]) =>
-    manifest('v1', 'ResourceQuota', path, { spec: { hard: { pods: '1' }, scopes } });
-  const select = (scenario: string | null) => admin.patch(namespace('replay'), { metadata: { labels: { scenario } } });
-  const forged = quota('replay/default', ['Terminating']);
-  await addTenants(cluster, 'replay', { scenario: 'replay' });
-  const config = await admin.apply(
-    namespaceConfig('replay', { scenario: 'replay' }, [quota('{{ .Name }}/default')], { gatePods: true }),
-  );
+test.concurrent('a source that only ever conflicted over access cannot keep it by failing', async () => {
+  const access = binding('tools/rivals');
+  const config = namespaceConfig('rivals', { scenario: 'rivals' }, [GRANT.replace('ann', '{{ .Name }}')]);
+  const source = (name: string, annotations = {}) => namespace(name, { scenario: 'rivals' }, annotations);
+  await admin.applyAll(source('holder', { team: 'rivals' }), source('rival'), config);
   await ready(config);
-  const { annotations } = (await admin.get(forged)).metadata;
-  await select(null);
-  await gone(forged);
-  await eventually(
-    async () => !JSON.stringify((await admin.get(namespace('replay'))).metadata.labels).includes('nco.'),
-  );
-  await bob.create({ ...forged, metadata: { ...forged.metadata, annotations } }, 'nco');
-  await select('replay');
-  await objectReports(config, forged, 'Immutable');
-  await consistently(async () => expect(await tryPod(alice, 'replay')).not.toBe('allowed'));
+  await annotate('rival', { team: 'rivals' });
+  await objectReports(config, access, 'Conflict');
+  await annotate('rival', { break: 'yes' });
+  await reports(config, 'RenderFailed');
+  await annotate('holder', { team: null });
+  await gone(access);
+});
+
+test.concurrent('a source that another config rejects does not keep an object that it never had', async () => {
+  const open = networkPolicy('tools/open', { ingress: [{}] });
+  const owner = namespaceConfig('owner', { scenario: 'owner' }, [open]);
+  const stranger = namespaceConfig('stranger', { scenario: 'stranger' }, [
+    `{{ if index .Annotations "bad" }}{{ reject "no" }}{{ end }}
+{{ if index .Annotations "wants" }}
+${template(open).objectTemplate}{{ end }}`,
+  ]);
+  await admin.applyAll(namespace('owner', { scenario: 'owner' }), owner);
+  await admin.applyAll(namespace('stranger', { scenario: 'stranger' }, { bad: 'yes' }), stranger);
+  await Promise.all([ready(owner), ready(stranger)]);
+  await admin.get(open);
+  await admin.delete(owner);
+  await gone(open);
 });

@@ -22,6 +22,7 @@ import { depthOf, MAX_OUTPUT_DEPTH } from '../depth.ts';
 import { recentFight, slowedFight } from '../fights.ts';
 import { recentLoop } from '../loops.ts';
 import { deletionPending } from '../prune/deleted.ts';
+import { isFromFormerNamespace } from '../prune/disposal.ts';
 import { type Action, type Job, jobFor, type Move, SETTLED, type Step, type Update } from '../step.ts';
 import type { View } from '../view.ts';
 import { blamed, culpritsOf, describeDrift, ignoredByServer, listPaths } from './drift.ts';
@@ -51,6 +52,7 @@ export function converge(view: View, holding: Holding, wanting: Wanting, sharers
   const { holder } = holding;
   const newTo = sharers.find(({ pair }) => !pair.config.kinds.has(entry.kind.name));
   if (newTo) return { step: { do: 'useKind', config: newTo.pair.config, resource: newTo.resource } };
+  if (isFromFormerNamespace(view.model, entry)) return { step: { do: 'forgetOld', job: jobFor(holder) } };
   const unresolved = sharers.flatMap((claim) => claim.unresolved ?? []);
   if (entry.live && findings.justWritten && unresolved.length === 0) return settle(view, holder, entry.live);
   const obstacle = entry.live ? undefined : obstacleToCreating(view, holder);

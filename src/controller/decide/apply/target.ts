@@ -1,3 +1,4 @@
+import { disagreement } from '../../../enforce/compare/disagreement.ts';
 import { grantsAccess, grantsOwnersWay, isAccessObject } from '../../../enforce/prune/access.ts';
 import { dataKeysFor, hasDataKeys } from '../../../enforce/prune/data-keys.ts';
 import { digest } from '../../../enforce/records/digest.ts';
@@ -5,7 +6,7 @@ import { isOurCreation, type ObjectRecord, type Ownership, sourcesOfAccess } fro
 import { carriesValues } from '../../../enforce/requests/requests.ts';
 import type { Live } from '../../../enforce/snapshot.ts';
 import { type Target, type TargetInput, targetFor } from '../../../enforce/target.ts';
-import { type Entry, writes } from '../../model/rows.ts';
+import { type Claim, type Entry, writes } from '../../model/rows.ts';
 import { depthOf, isOwnSource, MAX_OUTPUT_DEPTH } from '../depth.ts';
 import type { Holding } from './holder.ts';
 import { protectionOf } from './protection.ts';
@@ -92,8 +93,11 @@ export function otherSourcesOf(
   const recorded = unsure ? sourcesOfAccess(unsure) : [];
   if (recorded === 'any') return true;
   const digests = new Set(recorded);
+  const own = claims.filter((claim) => writes(claim) && claim.pair.source === source);
+  const isRival = (claim: Claim): boolean => own.length > 0 && own.every((each) => disagreement(each, claim));
   for (const claim of claims)
-    if (writes(claim) && digests.size <= MAX_OTHER_SOURCES + 1) digests.add(digest(claim.pair.source));
+    if (digests.size <= MAX_OTHER_SOURCES + 1 && writes(claim) && !isRival(claim))
+      digests.add(digest(claim.pair.source));
   digests.delete(digest(source));
   if (digests.size > MAX_OTHER_SOURCES) return true;
   return digests.size > 0 ? [...digests].sort() : undefined;

@@ -118,7 +118,15 @@ export function mustBePutBack(entry: Entry, config: ConfigState): boolean {
   return disposalFor(entry) !== 'delete' || data !== undefined;
 }
 
-export function hasNoHome({ sources }: ModelView, entry: Entry): boolean {
-  const namespace = sources.namespaceOf(entry.namespace);
-  return entry.namespace !== '' && (!namespace || namespace.metadata.deletionTimestamp !== undefined);
+export function hasNoHome(model: ModelView, entry: Entry): boolean {
+  const namespace = model.sources.namespaceOf(entry.namespace);
+  const isGoing = !namespace || namespace.metadata.deletionTimestamp !== undefined;
+  return entry.namespace !== '' && (isGoing || isFromFormerNamespace(model, entry));
+}
+
+/** The values that a recreate carries are from an earlier Namespace of this name, and so perhaps another tenant's. */
+export function isFromFormerNamespace({ sources }: ModelView, { namespace, activity }: Entry): boolean {
+  const created = activity.recreate?.old.created;
+  if (!created) return false;
+  return created * 1000 < Date.parse(sources.namespaceOf(namespace)?.metadata.creationTimestamp ?? '');
 }
