@@ -1,4 +1,5 @@
 import { DENIED, isMadeByCluster, keyOfObject, marksOf, type Stored, valueIn } from '../world/objects.ts';
+import { ORIGINAL } from '../world/shapes.ts';
 import { claimThatKeeps, type Evidence, isMade, isOrphan, isOwnSource, mayBeOurs, policiesOf } from './evidence.ts';
 import { isEarly, isJustUnblocked, isOverLimit } from './limits.ts';
 import { holdsPaused, pauses } from './pauses.ts';
@@ -94,18 +95,30 @@ export function isRecreation(deletion: Deletion): boolean {
     (object.immutable === true && !shape.immutable && history.pastClaims(key).some((past) => past.shape.immutable)) ||
     (template.mode === 'Exact' && object.kind !== 'RoleBinding');
   return window.some(({ claims, configs }) =>
-    claims
-      .get(key)
-      ?.some(
-        (claim) =>
-          !configs.get(claim.config)?.suspended &&
-          !neverUpdates(claim) &&
-          (claim.template.adopt !== false || mayBeOurs(deletion, object)) &&
-          claim.value !== DENIED &&
-          mayReplace(claim) &&
-          differs(claim),
-      ),
+    [...(claims.get(key) ?? []), ...claimsOnLastValue(deletion)].some(
+      (claim) =>
+        !configs.get(claim.config)?.suspended &&
+        !neverUpdates(claim) &&
+        (claim.template.adopt !== false || mayBeOurs(deletion, object)) &&
+        claim.value !== DENIED &&
+        mayReplace(claim) &&
+        differs(claim),
+    ),
   );
+}
+
+/** Under a delay, templates go on seeing the last value of an object that has vanished. */
+function claimsOnLastValue({ object, cluster, history, windowStart }: Deletion): Claim[] {
+  const key = keyOfObject(object);
+  const wasJustMade = ({ config }: Claim): boolean => {
+    const delayMs = history.present.configs.get(config)?.delayMs ?? 0;
+    return history
+      .since(windowStart - delayMs)
+      .some(({ claims }) => claims.get(key)?.some((each) => each.config === config));
+  };
+  return cluster.get(ORIGINAL)
+    ? []
+    : history.pastClaims(key).filter((claim) => claim.shape.lookup && wasJustMade(claim));
 }
 
 function objectionAt(deletion: Deletion, moment: Moment): string | undefined {
