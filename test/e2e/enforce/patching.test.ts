@@ -52,6 +52,17 @@ describe.concurrent('a patch', () => {
     expect((await withdrawn(source)).metadata.labels).toEqual(source.metadata.labels);
   });
 
+  test('goes into the successor of a target that was being deleted', async () => {
+    const { enforce } = await scenario('successor');
+    const target = configMap('successor/rules', { level: 'old' });
+    await admin.create({ ...target, metadata: { ...target.metadata, finalizers: ['example.com/hold'] } });
+    await admin.delete(target);
+    await enforce([patch(configMap('successor/rules', { level: 'new' }))]);
+    await admin.patch(target, { metadata: { finalizers: null } });
+    await admin.create(target);
+    await holds(target, 'data.level', 'new');
+  });
+
   test("waits for its target, adds to its list beside others' items, and follows it when it is made again", async () => {
     const { enforce, select } = await scenario('listed');
     const account = (...names) => serviceAccount('listed/app', { imagePullSecrets: names.map((name) => ({ name })) });

@@ -96,7 +96,10 @@ function followingStep(
 ): Step | undefined {
   const isFollowed = entry.activity.followed ?? false;
   const isWatched = entry.live?.metadata.includes(patchMarker(config.key));
-  const isUnpatched = entry.live ? !isWatched && isHeldUp(decision) : entry.knowledge === 'known';
+  // One that is being deleted may be made again.
+  const isUnpatched = entry.live
+    ? !isWatched && (isHeldUp(decision) || entry.live.terminating)
+    : entry.knowledge === 'known';
   if (active.length > 0 && isUnpatched) return isFollowed ? undefined : { do: 'follow' };
   return isFollowed && (isWatched || active.length === 0) ? { do: 'unfollow' } : undefined;
 }
