@@ -69,6 +69,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
     'configsWereNotRestored',
   ),
   'status-keeps-kinds': rewrite('controller/execute/config-client.ts', 'sameKinds(config.object),', ''),
+  'config-read-again': rewrite('controller/execute/config-client.ts', 'await this.#readAgain(config)', 'void 0'),
   'restore-undoes-adoption': rewrite(
     'controller/model/objects.ts',
     'isOlder(live.resourceVersion, ownedSince)',

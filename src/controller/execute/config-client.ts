@@ -84,7 +84,19 @@ export class ConfigClient {
       const outcome = outcomeOfError(error);
       if (!hasCode(error, 404, 409, 422) || failures > QUIET_RACES)
         configs.setFailure(config, of, { ...outcome, message: `cannot write to the config: ${outcome.message}` });
+      if (hasCode(error, 422) && failures > QUIET_RACES) await this.#readAgain(config);
       return retryDelay(this.#client.clock, failures, MAX_RETRY_MS);
     }
+  }
+
+  /** A guard that keeps failing shows that the watch is behind. A deletion is still left for the watch to show. */
+  async #readAgain(config: ConfigState): Promise<void> {
+    const { configs } = this.#model;
+    const began = this.#client.clock.elapsed();
+    const ref = { resource: configResource(config.kind), name: config.name };
+    const object = await this.#client.get(ref).catch(() => undefined);
+    if (!object || !configs.has(config) || configs.isListedSince(config, began)) return;
+    const { uid, deletionTimestamp } = object.metadata;
+    if (uid === config.object.metadata.uid && !deletionTimestamp) configs.listed(object as Config, began);
   }
 }

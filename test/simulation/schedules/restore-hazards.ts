@@ -118,6 +118,17 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(0, dropTemplate(TEAMS, 1)),
     ],
   },
+  'restored-while-configs-are-listed': {
+    given: [G1, config(TEAMS, [SPACE])],
+    steps: [
+      backUp(0),
+      act(0, addTemplate(TEAMS, GRANT)),
+      strike(3000, kill(1000)),
+      slow(/list \w+configs/, 8000, 3000),
+      strike(4000, restore(false)),
+      act(10_000, addSource('Group/g2', 'a')),
+    ],
+  },
   'restored-just-before-the-key': {
     given: [G1, config(TEAMS, [GRANT])],
     steps: [
