@@ -36,6 +36,7 @@ import {
 import { act, strike, trap } from './steps.ts';
 
 const GRANT: TemplatePlan = { ...NOTE, kind: 'RoleBinding', seeded: false };
+const SEEDING = config(TEAMS, [{ ...GRANT, mode: 'Once', deletionPolicy: 'Orphan' }]);
 const SELF = 'NamespaceConfig/self';
 const LIMIT = { delaySeconds: 4, maxPending: 1 };
 const G1_SPACE = 'Namespace/g1-space';
@@ -195,6 +196,25 @@ export const HALFWAY_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(1000, toggleInvalid(ROBOTS)),
       act(1000, remove(ROBOTS)),
     ],
+  },
+  'patch-overrides-its-own-dependency': {
+    given: [
+      G1,
+      put(G1_NOTE, 'blue'),
+      config(TEAMS, [
+        { ...OVERRIDE, value: 'gray', order: { name: 'later', dependsOn: ['sooner'] } },
+        { ...OVERRIDE, value: 'pink', order: { name: 'sooner', dependsOn: [], readyWhen: '{{ true }}' } },
+      ]),
+    ],
+    steps: [],
+  },
+  'once-comes-back-during-a-rivals-recreate': {
+    given: [G1, SEEDING, config(VISITORS, [{ ...GRANT, value: 'pink' }])],
+    steps: [act(0, TENANT_EDITS.hold('RoleBinding/platform/of-g1')), act(0, remove(TEAMS)), act(3000, SEEDING)],
+  },
+  'holder-of-patched-field-goes-unseen': {
+    given: [G1, config(TEAMS, [{ ...NOTE, seeded: false }]), config(VISITORS, [{ ...OVERRIDE, value: 'pink' }])],
+    steps: [strike(0, kill(3000)), act(0, removeByForce(TEAMS)), failing(/watch groupconfigs/, 10_000)],
   },
   'source-of-once-is-replaced-unseen': {
     given: [G1, config(TEAMS, [{ ...NOTE, seeded: false, mode: 'Once' }])],

@@ -33,8 +33,10 @@ export function chooseHolder(view: View, writers: readonly Claim[]): Holding | M
   const record = ownership && recordOf(ownership);
   const claimants = entry.claims.filter(writes);
   const isRecorded = ({ pair }: Claim): boolean => pair.config.key === record?.config && pair.source === record.source;
+  // A claim that has made its object once will not make it again, so it must not keep a rival from doing that.
+  const isSpent = (claim: Claim): boolean => !entry.live && makesOnce(claim) && !writers.includes(claim);
   const recorded = lowest(
-    claimants.filter((claim) => isRecorded(claim) && !isAheadOfSharers(view, claim)),
+    claimants.filter((claim) => isRecorded(claim) && !isSpent(claim) && !isAheadOfSharers(view, claim)),
     rankOf,
   );
   const hidesClaim = (failing: Pair): boolean => mayStillRender(failing, entry);

@@ -23,20 +23,20 @@ import { ApiError } from '../../../kube/errors.ts';
 import { isOlder } from '../../../kube/resource.ts';
 import { sourceKey } from '../../../select/source.ts';
 import type { Unresolved } from '../../../template/contract.ts';
-import { configTopic, type Topic } from '../../model/known.ts';
+import type { Topic } from '../../model/known.ts';
 import { failed, IN_SYNC, type Outcome, QUEUED } from '../../model/outcome.ts';
 import type { Claim, Pair } from '../../model/rows.ts';
 import { describeDrift, ignoredByServer } from '../apply/drift.ts';
 import { dryRun } from '../apply/dry-runs.ts';
 import { outdatedSelfLookup } from '../apply/self-lookup.ts';
 import { keptForLookup, storedPath } from '../apply/unresolved.ts';
-import { ofRenderings } from '../claimants.ts';
+import { claimsOfSource, ofRenderings } from '../claimants.ts';
 import { writePrecondition } from '../config/lifecycle.ts';
 import { recentFight, slowedFight } from '../fights.ts';
 import { type Action, type Decision, decisionFor, eitherOf, type Move, type Step, waitFor, waitOn } from '../step.ts';
 import { acceptableRequest } from './clashes.ts';
 import { withdrawDefaults } from './defaults.ts';
-import { auditOf, entriesBeside, neighboursOf } from './neighbours.ts';
+import { auditOf, entriesBeside, managedRecord, neighboursOf } from './neighbours.ts';
 import { claimsOnField, inTurn, isRecorded, type Patching, requestFor, situationOf, transitionTo } from './request.ts';
 
 /** How long a repair waits for a template to read the edited target. Someone who keeps editing it must not stop repairs. */
@@ -212,10 +212,10 @@ function settle(patching: Patching, desired: DesiredPatch, { conflicts, parts, a
 export function topicsBeside(patching: Patching): Topic[] {
   const beside = entriesBeside(patching);
   // A holder that fails has no claim, and may recover without making one.
-  const holders = beside.flatMap(({ record }) =>
-    record
-      ? [configTopic(record.config), patching.model.configs.get(record.config)?.pairs.get(record.source) ?? []].flat()
-      : [],
-  );
+  const records = [managedRecord(patching, patching.live), ...beside.map(({ record }) => record)];
+  const holders = records.flatMap((record) => {
+    const claims = record && claimsOfSource(patching.model, record.config, record.source);
+    return claims?.known === false ? claims.until : [];
+  });
   return [...beside, ...beside.flatMap(({ claims }) => claims), ...holders];
 }

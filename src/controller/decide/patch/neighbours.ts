@@ -73,15 +73,20 @@ export function auditOf(view: View, config: ConfigState, source: string, { path 
   return audits?.find(({ desired }) => valueAt(contentOf(desired), path) !== undefined);
 }
 
+/** The target's record as a managed object. Its kind may not be listed, as after a restart or once its config has gone. */
+export function managedRecord(view: View, live: Live): ObjectRecord | undefined {
+  const { kind, key } = view.entry;
+  const ownership = managedEntry(view)?.ownership ?? readOwnership(live, `${kind.type}/${key}`);
+  return ownership && recordOf(ownership);
+}
+
 export function neighboursOf(view: PatchView, live: Live): Maybe<Neighbours> {
   const { entry, model } = view;
   const records = patchesOn(view, live);
   if (!records.known) return records;
   const managed = managedEntry(view);
   const writers = managed?.claims.filter(writes) ?? [];
-  // After a restart, the managed objects may not have been listed yet.
-  const ownership = managed?.ownership ?? readOwnership(live, `${entry.kind.type}/${entry.key}`);
-  const holder = ownership && recordOf(ownership);
+  const holder = managedRecord(view, live);
   const rendered = holder && claimsOfSource(model, holder.config, holder.source);
   if (rendered && !rendered.known && rendered.cause === 'pending') return rendered;
 

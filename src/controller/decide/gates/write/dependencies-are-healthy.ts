@@ -1,6 +1,7 @@
 import { Owners } from '../../../../enforce/compare/owners.ts';
 import { placeId } from '../../../../enforce/compare/places.ts';
-import { declaredBy } from '../../../../enforce/patch/fields.ts';
+import { declaredBy, type Field } from '../../../../enforce/patch/fields.ts';
+import { digestOfValue } from '../../../../enforce/patch/record.ts';
 import { patches } from '../../../../enforce/policy.ts';
 import { isOurCreation } from '../../../../enforce/records/record.ts';
 import { contentOf, type Live } from '../../../../enforce/snapshot.ts';
@@ -35,15 +36,22 @@ function isOurs(claim: Claim): boolean {
   return ownership?.uid === live.uid || isOurCreation(live, identity, pair.config.takenOver);
 }
 
-/** A patch's record does not name its templates. What the source's other patches declare is theirs. */
+/**
+ * A patch's record does not name its templates. What the source's other patches declare is theirs, unless only this
+ * one gives it the value that is held.
+ */
 function isPatchWritten(entry: PatchEntry, claim: Claim, live: Live): boolean {
   const part = patchParts(entry).find(({ source }) => source === claim.pair.source);
   const others = patchesBeside(claim);
   if (!part || others.length === 0) return part !== undefined;
   const [content, owners] = [contentOf(live), Owners.of(live.managers, '')];
-  const fields = others.flatMap(({ desired }) => declaredBy(contentOf(desired), content, owners).fields);
-  const theirs = new Set(fields.map(({ id }) => id));
-  return part.fields.some(({ path }) => !theirs.has(placeId(path)));
+  const fieldsOf = ({ desired }: Claim): readonly Field[] => declaredBy(contentOf(desired), content, owners).fields;
+  const [ours, theirs] = [fieldsOf(claim), others.flatMap(fieldsOf)];
+  return part.fields.some(({ path, is }) => {
+    const id = placeId(path);
+    const hasValue = (field: Field): boolean => field.id === id && digestOfValue(live.uid, field.value) === is;
+    return !theirs.some((field) => field.id === id) || (ours.some(hasValue) && !theirs.some(hasValue));
+  });
 }
 
 function patchesBeside(claim: Claim): Claim[] {
