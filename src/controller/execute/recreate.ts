@@ -18,6 +18,7 @@ export async function storeOld(
     old: live,
     ownership: existing(entry)?.ownership,
     config: config.key,
+    namespaceUid: model.sources.namespaceOf(entry.namespace)?.metadata.uid,
   };
   model.activities.recreateBegan(entry, recreate);
   if (!hasValues) return;

@@ -28,6 +28,8 @@ export interface RetryState {
  *       nothingToStore  -> (delete, create) -> no recreate
  */
 export interface Recreate {
+  /** Of the Namespace that the old object was in. */
+  readonly namespaceUid?: string | undefined;
   readonly phase: 'storing' | 'stored' | 'nothingToStore';
   readonly old: Live;
   readonly ownership: Ownership | undefined;

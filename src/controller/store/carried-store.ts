@@ -17,6 +17,7 @@ export interface StoredCarried {
   readonly config?: string | undefined;
   /** As `Live.created`. Format 1 did not say. */
   readonly created?: number | undefined;
+  readonly namespaceUid?: string | undefined;
 }
 
 /** Keeps an object that is being replaced, so that a crash loses none of its values. */
@@ -32,13 +33,14 @@ export class CarriedStore {
     return [...(await this.#documents.read(onDamaged)).values()];
   }
 
-  async store(entry: Entry, { old, ownership, config }: Recreate): Promise<void> {
+  async store(entry: Entry, { old, ownership, config, namespaceUid }: Recreate): Promise<void> {
     const stored: StoredCarried = {
       v: 1,
       object: objectOf(entry.refAs(), old),
       ownership,
       config,
       created: old.created,
+      namespaceUid,
     };
     await this.#documents.put(documentName(entry, old), stored).catch((error) => {
       if (isTransient(error)) throw error;
@@ -54,10 +56,10 @@ export class CarriedStore {
 }
 
 export function resumeRecreates(model: Model, stored: readonly StoredCarried[]): void {
-  for (const { object, ownership, config, created = 0 } of stored) {
+  for (const { object, ownership, config, created = 0, namespaceUid } of stored) {
     const old = { ...model.objects.snapshots.live(object), created };
     const entry = model.kinds.entryOf(model.kinds.of(object), object.metadata.namespace ?? '', object.metadata.name);
-    model.activities.recreateBegan(entry, { phase: 'stored', old, ownership, config });
+    model.activities.recreateBegan(entry, { phase: 'stored', old, ownership, config, namespaceUid });
     model.entryChanged(entry, 'fresh');
   }
 }

@@ -124,9 +124,12 @@ export function hasNoHome(model: ModelView, entry: Entry): boolean {
   return entry.namespace !== '' && (isGoing || isFromFormerNamespace(model, entry));
 }
 
-/** The values that a recreate carries are from an earlier Namespace of this name, and so perhaps another tenant's. */
-export function isFromFormerNamespace({ sources }: ModelView, { namespace, activity }: Entry): boolean {
-  const created = activity.recreate?.old.created;
-  if (!created) return false;
-  return created * 1000 < Date.parse(sources.namespaceOf(namespace)?.metadata.creationTimestamp ?? '');
+/**
+ * The values that a recreate carries are from an earlier Namespace of this name, and so perhaps another tenant's. Both
+ * signs must agree, since the UID may have come from a late watch, and the clocks of two API servers may differ.
+ */
+export function isFromFormerNamespace({ sources }: ModelView, { namespace, activity: { recreate } }: Entry): boolean {
+  if (!recreate?.namespaceUid) return false;
+  const { uid, creationTimestamp = '' } = sources.namespaceOf(namespace)?.metadata ?? {};
+  return uid !== recreate.namespaceUid && recreate.old.created * 1000 < Date.parse(creationTimestamp);
 }
