@@ -39,7 +39,8 @@ export function retentionOn(cluster) {
       const source = await admin.apply(group(name, { team: name }));
       const configure = (list, fields) => admin.apply(groupConfig(name, { team: name }, list, fields));
       const config = await configure(templates, spec);
-      await ready(config);
+      // The config can be Ready with no source, if its watch is ahead of that of the Groups.
+      await eventually(async () => expect((await ready(config)).sources).toBeGreaterThan(0));
       const select = (isSelected) => admin.patch(source, { metadata: { labels: { team: isSelected ? name : null } } });
       return { source, config, configure, select };
     },
