@@ -7,6 +7,8 @@ import { consistently, eventually } from '../../support/eventually.ts';
 import { FaultProxy } from '../../support/fault-proxy.ts';
 import {
   configMap,
+  crd,
+  manifest,
   namespace,
   namespaceConfig,
   objectConfig,
@@ -301,4 +303,17 @@ test.concurrent.for([
   await consistently(() => admin.get(output));
   await annotate(config, 'pause-robot', null);
   await gone(output);
+});
+
+test.concurrent("a deleted config's CRD waits for its paused object, and then goes too", async () => {
+  const kind = crd('held.example.com', 'Cache');
+  const cache = manifest('held.example.com/v1', 'Cache', 'held-cache/own');
+  const { config, enforce } = await scenario('held-cache');
+  await enforce([kind, cache]);
+  await annotate(config, 'pause-cache', pauseFor(3_600_000, 'Cache.held.example.com/held-cache/own'));
+  await objectReports(config, cache, 'Paused');
+  await admin.delete(config);
+  await consistently(() => admin.get(cache));
+  await annotate(config, 'pause-cache', null);
+  await Promise.all([gone(config), gone(kind)]);
 });
