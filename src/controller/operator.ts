@@ -10,6 +10,7 @@ import { Model } from './model/model.ts';
 import type { PlanSettings } from './model/plan.ts';
 import type { ConfigState } from './model/rows.ts';
 import { watchConfigs } from './observe/config-watch.ts';
+import { RestoreWitness } from './observe/restores.ts';
 import { Events } from './report/events.ts';
 import { Journal } from './report/journal.ts';
 import type { Metrics } from './report/metrics.ts';
@@ -26,7 +27,7 @@ export interface OperatorOptions extends PlanSettings {
   readonly concurrency: number;
   readonly syncPeriodMs: number;
   readonly namespace: string;
-  /** The installed CRDs have been replaced by older ones, or a restore has undone the store. */
+  /** What the operator knows no longer holds, as after a restore of etcd, so a new one must take its place. */
   readonly onOutdated: () => void;
   readonly metrics: Metrics;
   readonly log: Logger;
@@ -81,6 +82,11 @@ export class Operator {
     this.#controller = controller;
     this.#memory = memory;
     this.#log = log;
+    const onRestored = (): void => {
+      log.warn('etcd may have been restored, so the operator forgets what it knew and starts anew');
+      options.onOutdated();
+    };
+    client.continuity.witness = new RestoreWitness(controller.context, onRestored);
     void memory.maintain(controller.context, log, options.onOutdated);
     runRollouts({ model, store: memory.rollouts, events, log, clock, signal });
 

@@ -3,6 +3,7 @@ import type { Json, JsonObject, KubeObject } from '../api/object.ts';
 import { Filling } from '../generated-values/fill.ts';
 import { placeholders } from '../generated-values/placeholders.ts';
 import type { Clock } from './clock.ts';
+import type { Continuity } from './continuity.ts';
 import type { Cuts } from './cuts.ts';
 import { ApiError, hasCode, PostponedError, type Status } from './errors.ts';
 import { ListReader } from './list-reader.ts';
@@ -58,6 +59,10 @@ export class Client {
 
   get cuts(): Cuts {
     return this.#sender.cuts;
+  }
+
+  get continuity(): Continuity {
+    return this.#sender.continuity;
   }
 
   as(user: string | undefined): Client {

@@ -1,7 +1,7 @@
 import type { Clock } from './clock.ts';
 
 /** A connection that dies in silence is noticed within this time, so cuts with one cause are no further apart. */
-export const DEAD_WATCH_MS = 30_000;
+const DEAD_WATCH_MS = 30_000;
 /** A kind whose watches are cut this often, with none running its time, is worth a warning. */
 const FLAKY_CUTS = 3;
 

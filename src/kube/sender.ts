@@ -3,6 +3,7 @@ import type { Json } from '../api/object.ts';
 import type { Filling } from '../generated-values/fill.ts';
 import { MAX_RETRY_MS } from './backoff.ts';
 import { type Clock, sleep } from './clock.ts';
+import { Continuity } from './continuity.ts';
 import { Cuts } from './cuts.ts';
 import { ApiError, isSchemaMismatch, PostponedError, type Status } from './errors.ts';
 import { Limiter, type Release } from './limiter.ts';
@@ -60,6 +61,7 @@ interface Traffic {
   readonly reads: Limiter;
   readonly writes: Limiter;
   readonly cuts: Cuts;
+  readonly continuity: Continuity;
 }
 
 /** A response that has begun, and holds a slot of the limiter. */
@@ -100,6 +102,7 @@ export class Sender {
       reads: new Limiter(READS_AT_ONCE, clock),
       writes: new Limiter(concurrency, clock),
       cuts: new Cuts(clock, onFlakyWatch),
+      continuity: new Continuity(),
     };
   }
 
@@ -109,6 +112,10 @@ export class Sender {
 
   get cuts(): Cuts {
     return this.#traffic.cuts;
+  }
+
+  get continuity(): Continuity {
+    return this.#traffic.continuity;
   }
 
   for(caller: Caller): Sender {
@@ -179,6 +186,7 @@ export class Sender {
     }
     release ??= await limiter.acquire(lane);
     try {
+      if (!isRead && this.continuity.checking) await this.#awaitContinuity(request);
       if (!isRead) this.#options.checkWrite?.(request);
       const sentAt = this.clock.elapsed();
       return { response: await this.#send(request, text), sentAt, release };
@@ -186,6 +194,12 @@ export class Sender {
       release();
       throw error;
     }
+  }
+
+  async #awaitContinuity(request: ApiRequest): Promise<void> {
+    await this.continuity.checking;
+    this.#options.signal.throwIfAborted();
+    if (this.postpones(request)) throw new PostponedError();
   }
 
   async #send(request: ApiRequest, text: string | undefined): Promise<HttpResponse> {

@@ -94,11 +94,12 @@ export class Watch {
   }
 
   async #run(signal: AbortSignal): Promise<void> {
-    const { clock, cuts } = this.#client;
+    const { clock, cuts, continuity } = this.#client;
     for (let failures = 1; !signal.aborted; failures++) {
       const began = clock.elapsed();
       const stalls = new StallDetector(clock);
       let restMs = 0;
+      let wasFollowing = false;
       try {
         const { outages } = cuts;
         const resource = await this.#list(signal);
@@ -107,6 +108,7 @@ export class Watch {
           await sleep(clock, POLL_MS, signal);
           continue;
         }
+        wasFollowing = true;
         while (await this.#follow(resource, signal)) {
           failures = 1;
           // After a stall there is no telling when the watch ended, or what the server has been through since.
@@ -117,6 +119,7 @@ export class Watch {
         if (!signal.aborted) this.#fail(error as Error);
       } finally {
         stalls.stop();
+        if (wasFollowing && !signal.aborted) continuity.doubt();
       }
       const stillToRest = restMs - (clock.elapsed() - began);
       await sleep(clock, Math.max(stillToRest, retryDelay(clock, failures, MAX_RECONNECT_MS)), signal);
@@ -143,8 +146,15 @@ export class Watch {
     this.#stale = undefined;
     this.#sink.listStarted?.();
     const options = { namespace, labelSelector, signal, metadataOnly: changesOnly, firstOnly: changesOnly };
+    // The doubt comes with the answer and not with the request, so a list that keeps failing holds back no write.
+    let isDoubtDue = this.synced && serves(resource, 'watch');
+    const answered = (): void => {
+      if (isDoubtDue) this.#client.continuity.doubt();
+      isDoubtDue = false;
+    };
     if (serves(resource, 'list')) {
       const put = (item: KubeObject): void => {
+        answered();
         if (!this.#last || isOlder(this.#last.resourceVersion ?? '', item.metadata.resourceVersion ?? ''))
           this.#last = item.metadata;
         if (!changesOnly) this.#sink.put(item, true);
@@ -155,6 +165,7 @@ export class Watch {
       for (const other of others) await this.#client.list(resource, { ...options, labelSelector: other }, put);
     }
     signal.throwIfAborted();
+    answered();
     this.#sink.listEnded();
     this.#setState(true, this.#refusal);
     return resource;

@@ -64,10 +64,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'server-agrees': bypass(gate('server-agrees'), 'serverAgrees'),
   'other-watches-agree': bypass(gate('server-agrees'), 'isSelectedByAnotherWatch', 'false'),
   'release-remembered': bypass('controller/model/activity.ts', 'releaseSent'),
-  'configs-not-restored': bypass(
-    'controller/decide/gates/write/configs-were-not-restored.ts',
-    'configsWereNotRestored',
-  ),
+  'restore-noticed': bypass('kube/continuity.ts', 'doubt'),
   'status-keeps-kinds': rewrite('controller/execute/config-client.ts', 'sameKinds(config.object),', ''),
   'config-read-again': rewrite('controller/execute/config-client.ts', 'await this.#readAgain(config)', 'void 0'),
   'restore-undoes-adoption': rewrite(
@@ -78,7 +75,6 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'delete-answer-doubted': rewrite(model('objects'), '=== uid) && !this.#doubtsAnswer(entry, sentAt)', '=== uid)'),
   'gates-read-doubted': bypass(decide('gates/write-gates'), 'restsOnDoubt', 'false'),
   'recreate-server-agrees': bypass(decide('apply/recreate'), 'serverAgrees'),
-  'dead-watch-awaited': bypass(model('configs'), 'doubtsKindsFor', '0'),
   'configs-checked': bypass(
     CONFIRMER,
     '#checkConfigs',

@@ -44,10 +44,7 @@ export async function ask(
       return { crds: new Map(findings.crds).set(step.sources, await guard.checkSources(step.sources, step.since)) };
     case 'lookInside':
       return { contents: await inspector.look(entry, step) };
-    case 'confirm': {
-      const confirmedAt = await confirmer.confirm(step);
-      if (confirmedAt !== false) model.activities.configsConfirmed(entry, step.since);
-      return { confirmedAt };
-    }
+    case 'confirm':
+      return { confirmedAt: await confirmer.confirm(step) };
   }
 }

@@ -54,8 +54,6 @@ export interface Activity {
    * found gone, that was no tenant's doing.
    */
   readonly releasing?: string | undefined;
-  /** When a list showed it gone or at an earlier version, as after a restore. Ends once the configs have been checked. */
-  readonly setBackAt?: number | undefined;
   /** It lacks our label, so its changes are followed apart from its kind's watch. */
   readonly followed?: true | undefined;
   /**
@@ -152,16 +150,6 @@ export class Activities {
 
   leftItsWatch(entry: Entry): void {
     if (entry.activity.released) this.#set(entry, { released: undefined });
-  }
-
-  setBack(entry: Entry): void {
-    if (entry.claims.length > 0) this.#set(entry, { setBackAt: this.#model.clock.elapsed() });
-  }
-
-  /** The server agreed about the configs, by reads that began at `since` or later. */
-  configsConfirmed(entry: Entry, since: number): void {
-    const { setBackAt } = entry.activity;
-    if (setBackAt !== undefined && setBackAt <= since) this.#set(entry, { setBackAt: undefined });
   }
 
   followed(entry: Entry): void {

@@ -3,8 +3,6 @@ import { sameJson } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
 import type { KindInUse } from '../../api/status.ts';
 import { standsForAnother } from '../../enforce/stored-form.ts';
-import { MAX_RECONNECT_MS } from '../../kube/backoff.ts';
-import { DEAD_WATCH_MS } from '../../kube/cuts.ts';
 import { NotServedError } from '../../kube/errors.ts';
 import { isOlder } from '../../kube/resource.ts';
 import { edit } from './edit.ts';
@@ -49,8 +47,6 @@ export class Configs {
   readonly #byKey = new Map<string, ConfigState>();
   readonly #watches = new Map<ConfigKind, WatchState>(CONFIG_KIND_NAMES.map((kind) => [kind, STARTING]));
   readonly #listBeganAt = new Map<ConfigKind, number>();
-  /** When the list began that was the latest of its kind as the config began to prune. */
-  readonly #listBeforePruning = new WeakMap<ConfigState, number | undefined>();
   #byName: readonly ConfigState[] = [];
 
   constructor(model: Model) {
@@ -122,18 +118,6 @@ export class Configs {
   }
 
   /**
-   * For how much longer the watch of one of a pruning config's kinds may be dead without anyone knowing. After a restore,
-   * the configs can be listed again well before that watch is, which would then miss objects that are back.
-   */
-  doubtsKindsFor(config: ConfigState): number {
-    const { kinds, clock } = this.#model;
-    const listedAt = this.#listBeforePruning.get(config) ?? 0;
-    const isBehind = (name: string): boolean =>
-      (kinds.get(name)?.listBeganAt ?? listedAt) < listedAt - MAX_RECONNECT_MS;
-    return [...config.kinds.keys()].some(isBehind) ? Math.max(0, listedAt + DEAD_WATCH_MS - clock.elapsed()) : 0;
-  }
-
-  /**
    * Takes in the answer to a write. One that shows a deletion is ignored: only the watch is sure to show whether
    * `--cascade=orphan` was asked for.
    */
@@ -148,8 +132,6 @@ export class Configs {
       this.observe(object);
       return;
     }
-    if (isOlder(object.metadata.resourceVersion ?? '', config?.object.metadata.resourceVersion ?? ''))
-      this.#model.events.emit('restored');
     // The status of a new or replaced config is read as it is added.
     if (this.#put(object) === config) this.#readStatus(config);
   }
@@ -174,7 +156,6 @@ export class Configs {
   setLife(config: ConfigState, life: Life): void {
     if (config.life === life) return;
     edit(config).life = life;
-    if (life === 'pruning') this.#listBeforePruning.set(config, this.#listBeganAt.get(config.kind));
     if (life === 'pruning' || life === 'done') this.#model.pairs.dropAll(config);
     this.#model.claims.lifeChanged(config);
     this.#changed(config);

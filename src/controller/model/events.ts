@@ -18,8 +18,6 @@ export type ModelEvents = EventEmitter<{
   /** Something about the config or its objects changed. Very frequent. */
   config: [config: ConfigState];
   configRemoved: [config: ConfigState];
-  /** A list has shown a config at an earlier version, so etcd has been restored. */
-  restored: [];
   /** A Namespace has come or gone, or has other labels. */
   namespaceRelabelled: [name: string];
   kindAdded: [kind: ManagedKind];

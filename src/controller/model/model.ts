@@ -23,7 +23,7 @@ import { Sources } from './sources.ts';
 export interface ModelView {
   readonly settings: Pick<PlanSettings, 'scope' | 'pruneDefaults'>;
   readonly seals: Pick<Seals, 'sign' | 'verify' | 'fits' | 'trustsRecord'>;
-  readonly configs: Pick<Configs, 'all' | 'complete' | 'get' | 'find' | 'has' | 'watchFailure' | 'doubtsKindsFor'>;
+  readonly configs: Pick<Configs, 'all' | 'complete' | 'get' | 'find' | 'has' | 'watchFailure'>;
   readonly sources: Pick<Sources, 'namespaces' | 'namespaceOf' | 'identitiesOf' | 'ofType'>;
   readonly kinds: Pick<
     Kinds,

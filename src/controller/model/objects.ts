@@ -30,7 +30,6 @@ export class Objects {
   /** Gives the tick to pass along with the list's items and its end. */
   listBegan(kind: ManagedKind): number {
     edit(kind).listedAt = ++this.#tick;
-    edit(kind).listBeganAt = this.#model.clock.elapsed();
     return this.#tick;
   }
 
@@ -41,8 +40,6 @@ export class Objects {
     const entry = kinds.entryOf(kind, object.metadata.namespace ?? '', object.metadata.name);
     // A list overrules all that was known before it began, since versions go back when etcd is restored.
     const overrules = listBegan !== undefined && entry.observedAt < listBegan;
-    if (overrules && isOlder(object.metadata.resourceVersion ?? '', entry.version))
-      this.#model.activities.setBack(entry);
     const changed = this.#observe(entry, object, overrules);
     // Anyone can put our label on an object. Nothing is kept of one that is not ours.
     if (kind.entries.size > count && !entry.ownership) kinds.forgetIfUnused(entry);
@@ -71,7 +68,6 @@ export class Objects {
   listEnded(kind: ManagedKind, namespace: string, listBegan: number): void {
     for (const entry of entriesUnder(kind, namespace)) {
       if (entry.observedAt > listBegan) continue;
-      if (entry.live) this.#model.activities.setBack(entry);
       if (entry.live || entry.activity.released) this.#lose(entry, '');
       else edit(entry).version = '';
     }

@@ -17,7 +17,7 @@ const UNKNOWN_REVISION = 'unknown';
 export interface RolloutRow {
   /** Sources follow only this, and it changes only once the change is stored. So a restart takes none of them back. */
   readonly progress: Progress;
-  /** False for the first, which is taken from the config itself, and after etcd has been restored. */
+  /** False for the first, which is taken from the config itself. */
   readonly isStored: boolean;
   /** Where the rollout stood when it was last looked at. */
   readonly standing: RolloutStatus | undefined;
@@ -68,11 +68,6 @@ export class Rollouts {
     this.#model.configs.restage(config, stageOf(basis) !== stageOf(progress));
   }
 
-  /** After a restore of etcd, the store may have an earlier step. */
-  storeInDoubt(config: ConfigState): void {
-    this.#set(config, { isStored: false });
-  }
-
   setFailure(config: ConfigState, failure: Outcome | undefined): void {
     this.#set(config, { failure });
   }
@@ -81,11 +76,11 @@ export class Rollouts {
     this.#set(config, { standing });
   }
 
-  #set(config: ConfigState, change: Partial<Omit<RolloutRow, 'progress'>>): void {
+  #set(config: ConfigState, change: Partial<Pick<RolloutRow, 'standing' | 'failure'>>): void {
     const row = this.of(config);
     if (!row) return;
     const next = { ...row, ...change };
-    const isSame = next.isStored === row.isStored && next.failure?.message === row.failure?.message;
+    const isSame = next.failure?.message === row.failure?.message;
     if (isSame && sameJson(next.standing, row.standing)) return;
     this.#rows.set(config, next);
     this.#model.events.emit('config', config);

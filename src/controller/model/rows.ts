@@ -236,8 +236,6 @@ export interface ManagedKind {
   readonly watches: ReadonlyMap<string, WatchState>;
   /** The model's tick when its latest list began. */
   readonly listedAt: number;
-  /** The same moment, by `Clock.elapsed`. */
-  readonly listBeganAt?: number;
 }
 
 /** All that is known about one object that is claimed, ours, or both. There may be a hundred thousand. */

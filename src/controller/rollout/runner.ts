@@ -49,9 +49,6 @@ export function runRollouts(tools: RunnerTools): void {
   model.events.on('topic', (topic) => {
     if (topic === CONFIGS_TOPIC) for (const key of store.keys) wake(key);
   });
-  model.events.on('restored', () => {
-    for (const config of model.configs.all) model.rollouts.storeInDoubt(config);
-  });
   every(clock, CHECK_MS, signal, () => {
     for (const key of store.keys) wake(key).doubtStore();
   });

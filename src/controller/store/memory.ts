@@ -28,8 +28,6 @@ export class Memory {
   readonly #client: Client;
   readonly #key: KeyStore;
   readonly #trust: TrustStore;
-  /** etcd has been restored since the key was last found stored. */
-  #wasRestored = false;
 
   constructor(model: Model, client: Client, namespace: string) {
     const store = new Store(client, namespace);
@@ -72,13 +70,7 @@ export class Memory {
     const sweeper = new OnceSweeper(this.#model, client);
     this.once.follow(clock, signal);
     every(clock, SWEEP_MS, signal, () => void sweeper.sweep());
-    const checkKey = (): void => void this.putBackIfLost(log, onUndone);
-    every(clock, CHECK_MS, signal, checkKey);
-    this.#model.events.on('restored', () => {
-      if (this.#wasRestored) return;
-      this.#wasRestored = true;
-      checkKey();
-    });
+    every(clock, CHECK_MS, signal, () => void this.putBackIfLost(log, onUndone));
 
     const lister = { client, discovery, namespaces: this.#model.settings.scope.namespaces };
     for (let failures = 1; !signal.aborted; failures++) {
@@ -95,23 +87,14 @@ export class Memory {
   /**
    * Writes the store again if its key has been deleted, since this process then has the only copy. The key goes last, so
    * that a failure midway is tried again. Never rejects.
-   *
-   * A restore to before the key is no such loss. The key fits none of the records that have come back, so the store has
-   * to be set up again.
    */
   async putBackIfLost(log: Logger, onUndone?: () => void): Promise<void> {
-    const wasRestored = this.#wasRestored;
     const stored = await this.#key.stored().catch(() => undefined);
-    if (stored === 'own' && wasRestored) this.#wasRestored = false;
     if (stored === 'other') {
       log.warn('the stored key is no longer the one in use, so the store is opened again');
       return onUndone?.();
     }
     if (stored !== 'none') return;
-    if (this.#wasRestored) {
-      log.warn("etcd has been restored to before the operator's key was made, so the store is set up again");
-      return onUndone?.();
-    }
     try {
       await this.once.saveAll();
       await this.#trust.saveAll();

@@ -101,8 +101,7 @@ function whilePruning(config: ConfigState, model: ModelView, now: Now): ConfigSt
     if (putBackMs > 0) return waitFor(putBackMs, entry, namespaceTopic(entry.namespace));
   }
   for (const entry of kinds.entries()) if (awaitsHandover(entry, config)) return waitOn(entry);
-  const doubtMs = model.configs.doubtsKindsFor(config);
-  return doubtMs > 0 ? waitFor(doubtMs, ...kinds.all) : DONE;
+  return DONE;
 }
 
 /** Once the config has gone, an object that was deleted for a recreate is not put back, and stays in the store. */

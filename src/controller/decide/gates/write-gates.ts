@@ -5,7 +5,6 @@ import { combined, decisionFor, isRest, NOTHING_TO_DO, readFor } from '../step.t
 import type { View } from '../view.ts';
 import { claimIsNotPaused } from './write/claim-is-not-paused.ts';
 import { configIsActive } from './write/config-is-active.ts';
-import { configsWereNotRestored } from './write/configs-were-not-restored.ts';
 import { dependenciesAreHealthy } from './write/dependencies-are-healthy.ts';
 import { isNotItsOwnOriginal } from './write/is-not-its-own-original.ts';
 import { isNotLooping } from './write/is-not-looping.ts';
@@ -27,7 +26,6 @@ export type WriteGate = (view: View, claim: Claim) => Move | undefined;
 /** A claim is written, patched or audited only if none of these objects. They are asked in order. */
 const WRITE_GATES: readonly WriteGate[] = [
   configIsActive,
-  configsWereNotRestored,
   wasNotMadeOnce,
   claimIsNotPaused,
   sharersAreReached,
