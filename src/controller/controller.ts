@@ -20,6 +20,7 @@ import { watchManagedKinds } from './observe/kind-watches.ts';
 import { findLostKinds } from './observe/lost-kinds.ts';
 import { watchPatchedKinds } from './observe/patch-watches.ts';
 import { Readings } from './observe/readings.ts';
+import { catchUpWithSources } from './observe/source-catch-up.ts';
 import { watchSources } from './observe/source-watch.ts';
 import { Renderer } from './render/renderer.ts';
 
@@ -59,14 +60,14 @@ export class Controller {
     const context: ObserverContext = { model, client, discovery: new Discovery(client), watches: new Map(), signal };
     const feeds = new ChangeFeeds(context);
     const guard = new CrdGuard(context);
-    const confirmer = options.confirmer ?? new Confirmer(context);
+    const confirmer = new Confirmer(context);
     const followers = new Followers(model, feeds);
     const inspector = new Inspector(context);
     const tools: Tools = {
       model,
       decide: options.decide ?? decide,
       writer,
-      confirmer,
+      confirmer: options.confirmer ?? confirmer,
       inspector: options.inspectWith?.(inspector) ?? inspector,
       guard,
       followers,
@@ -93,6 +94,7 @@ export class Controller {
       findLostKinds(context);
       watchSources(context, guard);
     }
+    if (!options.confirmer) catchUpWithSources(context, confirmer);
     timePauses(model, client.clock, signal);
     model.sources.setOf('Namespace');
   }

@@ -175,6 +175,12 @@ export class Configs {
     this.#model.events.emit('config', config);
   }
 
+  setCatchingUp(config: ConfigState, isCatchingUp: boolean): void {
+    if ((config.isCatchingUp ?? false) === isCatchingUp) return;
+    edit(config).isCatchingUp = isCatchingUp;
+    if (this.has(config)) this.#model.events.emit('config', config);
+  }
+
   setMayLackKinds(config: ConfigState, mayLackKinds: boolean): void {
     edit(config).mayLackKinds = mayLackKinds;
     this.#model.announce(configTopic(config.key));

@@ -77,6 +77,8 @@ export interface ConfigState {
   readonly revisions?: Revisions | undefined;
   /** When all sources were last selected: for a new plan, or a new list of sources. */
   readonly selectedAt: number;
+  /** The watch may have yet to bring a source that is older than `plan`. */
+  readonly isCatchingUp?: boolean;
   readonly life: Life;
 
   /** By the source's key. */

@@ -13,7 +13,7 @@ import { LookupReading } from './lookup-reading.ts';
 import { type Answer, SharedReads } from './shared-reads.ts';
 
 type Check = Promise<Answer<boolean>>;
-type Terms = Pick<Confirm, 'since' | 'deletesData'>;
+type Terms = Pick<Confirm, 'since' | 'deletesData'> & { readonly restMs?: number };
 
 /** How long the server's answer to a check stays good enough to prune on. */
 const VALID_MS = 4000;
@@ -74,6 +74,13 @@ export class Confirmer {
       if (this.#context.client.clock.elapsed() - Math.min(...times) <= VALID_MS) return Math.max(...times);
     }
     return false;
+  }
+
+  /** Whether the model has every source of the config's kind that the server had at `since`. */
+  async knowsSources(config: ConfigState, since: number): Promise<boolean> {
+    const terms = { since, deletesData: false, restMs: 50 };
+    const answers = await Promise.all(this.#checkSources({ config, sources: 'any' }, terms));
+    return answers.every(({ value }) => value);
   }
 
   #checkConfigs(kind: ConfigKind, terms: Terms): Check {
@@ -150,12 +157,16 @@ export class Confirmer {
 
   #checkAll(collection: Collection, terms: Terms): Check {
     const { id, objects } = collection;
-    return this.#listOrReplay({ id, size: objects.size, restMs: 750 }, terms, async (began, replayed) => {
-      const doubts = replayed ?? (await this.#listUnknown(collection, began));
-      if (doubts.length > MAX_BY_NAME) return false;
-      const answers = await Promise.all(doubts.map((stored) => this.#checkOne(collection, sourceKey(stored), began)));
-      return answers.every(({ value }) => value);
-    });
+    return this.#listOrReplay(
+      { id, size: objects.size, restMs: terms.restMs ?? 750 },
+      terms,
+      async (began, replayed) => {
+        const doubts = replayed ?? (await this.#listUnknown(collection, began));
+        if (doubts.length > MAX_BY_NAME) return false;
+        const answers = await Promise.all(doubts.map((stored) => this.#checkOne(collection, sourceKey(stored), began)));
+        return answers.every(({ value }) => value);
+      },
+    );
   }
 
   async #listUnknown(collection: Collection, began: number): Promise<ObjectMeta[]> {

@@ -134,7 +134,7 @@ export function summarise(model: ModelView, config: ConfigState): Summary {
 
   const { counts, missingTargets } = tally;
   const kinds = [...config.kinds.keys()].map((name) => model.kinds.get(name));
-  const isSelecting = !isSynced(config.sources) && !failedCollection(config.sources);
+  const isSelecting = (config.isCatchingUp || !isSynced(config.sources)) && !failedCollection(config.sources);
   const faulty = [...config.failing].filter((pair) => !isOnlyRejected(pair));
   const selectsNothing =
     config.pairs.size === 0 && config.life === 'active' && !config.plan.invalid && isSynced(config.sources);

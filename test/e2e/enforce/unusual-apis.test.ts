@@ -11,6 +11,7 @@ import {
   groupConfig,
   manifest,
   namespace,
+  namespaceConfig,
   objectConfig,
 } from '../../support/manifests.ts';
 import { scenariosOn } from '../../support/scenario.ts';
@@ -175,6 +176,15 @@ describe.concurrent("OpenShift's view of an object", () => {
     ]);
     expect(stdout).toContain('NamespaceConfig/paused: Namespace paused-project is paused');
   });
+});
+
+test('a new config is not Ready while the watch has yet to bring a source that was there before it', async () => {
+  const config = namespaceConfig('early', { early: 'yes' }, [configMap('{{ .Name }}/note')]);
+  const resume = proxy.silenceWatches('namespaces');
+  await admin.applyAll(namespace('early', { early: 'yes' }), config);
+  const first = await eventually(async () => (await statusOf(config)).conditions ?? false).finally(resume);
+  expect(conditionOf(first)?.status).toBe('False');
+  expect(await ready(config)).toMatchObject({ sources: 1, inSync: 1 });
 });
 
 test('a 503 on the sources is Reconciling, not Stalled', async () => {
