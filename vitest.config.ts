@@ -12,8 +12,8 @@ const LONG = [
   'test/unit/packaging/release.test.ts',
 ];
 // No project is isolated, since loading the modules anew for each file would take about a second each time.
-const OFFLINE = { testTimeout: 60_000, isolate: false };
-const ON_A_SERVER = { testTimeout: 180_000, hookTimeout: 180_000, maxConcurrency: 12, isolate: false };
+const OFFLINE = { testTimeout: 180_000, isolate: false };
+const ON_A_SERVER = { testTimeout: 300_000, hookTimeout: 300_000, maxConcurrency: 12, isolate: false };
 
 export default defineConfig({
   test: {

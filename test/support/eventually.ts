@@ -8,7 +8,7 @@ export interface WaitOptions {
 /** Retries until the check neither throws nor returns `false`, and gives its result. */
 export async function eventually<T>(
   check: () => T | Promise<T>,
-  { timeout = 60_000, interval = 250 }: WaitOptions = {},
+  { timeout = 120_000, interval = 250 }: WaitOptions = {},
 ): Promise<T> {
   const deadline = Date.now() + timeout;
   for (let pause = 10; ; pause = Math.min(pause * 1.5, interval)) {

@@ -87,7 +87,7 @@ export class FaultProxy {
   readonly #seen: { line: string; time: number }[] = [];
   readonly #meters: Meter[] = [];
   readonly #rules = new Set<Rule>();
-  readonly #open = new Map<ServerResponse, { line: string; answer?: IncomingMessage }>();
+  readonly #open = new Map<ServerResponse, { line: string; answer?: IncomingMessage; isMuted?: true }>();
   readonly #discoveryEdits = new Map<string, DiscoveryEdit>();
   readonly #rivals = new Map<RegExp, () => Promise<unknown>>();
   readonly #target: Target;
@@ -157,9 +157,13 @@ export class FaultProxy {
     return [...this.#open.values()].filter(({ line, answer }) => !answer && pattern.test(line)).length;
   }
 
-  /** Open answers stay open, but nothing more of them arrives. */
+  /** Open requests stay open, but nothing more of their answers arrives, even if that has yet to begin. */
   mute(pattern: RegExp): void {
-    for (const [response, { line, answer }] of this.#open) if (pattern.test(line)) answer?.unpipe(response);
+    for (const [response, exchange] of this.#open) {
+      if (!pattern.test(exchange.line)) continue;
+      exchange.isMuted = true;
+      exchange.answer?.unpipe(response);
+    }
   }
 
   /** Silences the open watches of a resource, and those that replace them. Gives the function that ends this. */
@@ -228,7 +232,8 @@ export class FaultProxy {
       const edit = this.#discoveryEdits.get(path?.split('?')[0] ?? '');
       if (edit && answer.statusCode === 200) return void replyEdited(response, answer, edit).catch(abort);
       response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
-      answer.on('error', abort).pipe(response);
+      answer.on('error', abort);
+      if (!exchange.isMuted) answer.pipe(response);
     });
     outgoing.on('error', abort);
     response.once('close', () => response.writableFinished || outgoing.destroy());

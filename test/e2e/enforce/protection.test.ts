@@ -1,4 +1,4 @@
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { useCluster } from '../../support/cluster.ts';
 import { nco } from '../../support/command.ts';
 import { DEFAULT_CONTROLLERS } from '../../support/control-plane.ts';
@@ -39,6 +39,9 @@ import {
   tryPod,
   verdictOn,
 } from './protection/kit.ts';
+
+// The API server compiles new policies one after another, and enforces none of them until it has compiled them all.
+vi.setConfig({ maxConcurrency: 4 });
 
 // As on a real cluster, each controller has its own account, and none of them may override.
 const cluster = await useCluster({
