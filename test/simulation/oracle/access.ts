@@ -58,7 +58,8 @@ function isKeptByAdmin(oracle: Oracle, claim: Claim): boolean {
   if (config?.uid !== claim.configUid && !oracle.pruned.has(claim.configUid)) return true;
   if (claim.template.deletionPolicy === 'Orphan') return true;
   const last = oracle.history.moments.findLast(({ configs }) => configs.has(claim.config))?.configs.get(claim.config);
-  // A deleted config leaves what its template had come to audit.
+  // A deleted config leaves everything if it is suspended, and else what its template had come to audit.
+  if (!config && last?.suspended) return true;
   if (!config)
     return (
       last?.templates.some(

@@ -42,7 +42,9 @@ export function mayHoldData(evidence: Evidence, object: Stored): boolean {
   const wasPatched = (key: string): boolean =>
     history.pastPatches(keyOfObject(object)).some((claim) => slotOf(claim) === key);
   const mayBeData = ([key, value]: [string, string]): boolean =>
-    GENERATED.test(value) || (isOpen(key) && (!made || doubtful || entries[key]?.byPerson === true || wasPatched(key)));
+    GENERATED.test(value) ||
+    (key === 'seed' && claims.some(({ shape }) => shape.generated)) ||
+    (isOpen(key) && (!made || doubtful || entries[key]?.byPerson === true || wasPatched(key)));
   return object.kind === 'PersistentVolumeClaim' || Object.entries(object.data ?? {}).some(mayBeData);
 }
 

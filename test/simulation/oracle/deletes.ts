@@ -93,7 +93,9 @@ export function isRecreation(deletion: Deletion): boolean {
     (shape.copied === true && object.data?.copy === undefined) ||
     (shape.seeded !== true && object.data?.seed !== undefined && origins.of(object).managed) ||
     (object.immutable === true && !shape.immutable && history.pastClaims(key).some((past) => past.shape.immutable)) ||
-    (template.mode === 'Exact' && object.kind !== 'RoleBinding');
+    (template.mode === 'Exact' && object.kind !== 'RoleBinding') ||
+    // Exact has made a tenant's flag the operator's own, and no template declares it.
+    (!shape.immutable && ownsImmutable(object));
   return window.some(({ claims, configs }) =>
     [...(claims.get(key) ?? []), ...claimsOnLastValue(deletion)].some(
       (claim) =>
@@ -105,6 +107,10 @@ export function isRecreation(deletion: Deletion): boolean {
         differs(claim),
     ),
   );
+}
+
+function ownsImmutable({ metadata: { managedFields = [] } }: Stored): boolean {
+  return managedFields.some(({ manager, fieldsV1 }) => manager?.startsWith('nco') && fieldsV1?.['f:immutable']);
 }
 
 /** Under a delay, templates go on seeing the last value of an object that has vanished. */

@@ -120,6 +120,7 @@ export class Oracle implements Evidence {
       this.keyWasLost = true;
       this.#voidPatches(() => true);
     }
+    if (key.endsWith('/nco-key-seal')) this.#voidOwnerless();
     this.madeOnce.storeChanged(this.now);
     const lost = call && this.inTransit.unstored();
     if (lost) this.#object(`wrong ${call.verb} of ${key}: it loses ${lost}`);
@@ -208,6 +209,15 @@ export class Oracle implements Evidence {
   #patchKeyWent(config: string): void {
     if (this.cluster.get(`Secret/${OPERATOR_NAMESPACE}/nco-key-seal`)) return;
     this.#voidPatches((part) => part.config === config);
+  }
+
+  /** Records of format 1 are trusted once, as the key is made, in the kinds that the configs of that moment use. */
+  #voidOwnerless(): void {
+    for (const object of this.cluster.everything()) {
+      const [origin, marks] = [this.origins.of(object), marksOf(object)];
+      if (origin.wasInFormat1 && marks && object.kind !== 'Namespace' && !this.cluster.get(marks.config))
+        origin.doubtful = true;
+    }
   }
 
   /** A record whose seal does not fit keeps nothing. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { keyOfObject, marksOf, SICK, type Stored } from '../world/objects.ts';
 import { partsOf } from '../world/patches.ts';
 import { isStarted } from '../world/store.ts';
@@ -103,6 +104,13 @@ export class Order {
       (moment[patcher ? 'patches' : 'claims'].get(key) ?? []).map((claim) => ({ claim, moment })),
     );
     const dropsSubject = !patcher && (before?.subjects?.length ?? 0) > 1;
+    // Watches run apart, so an edit that drops `dependsOn` can meet a source that has already gone.
+    const { history } = this.#evidence;
+    const past = patcher ? history.pastPatches(key) : history.pastClaims(key);
+    const isFreeNow = ({ config, template }: Claim): boolean =>
+      !template.dependsOn?.length &&
+      !!history.present.configs.get(config)?.templates.some((each) => isDeepStrictEqual(each, template));
+    if (past.some(isFreeNow)) return undefined;
     if (wishes.length === 0 || dropsSubject || wishes.some(({ claim, moment }) => this.#wasMet(claim, moment)))
       return undefined;
     return `it depends on ${wishes[0]?.claim.template.dependsOn}, which has never been healthy`;
