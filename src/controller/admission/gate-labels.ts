@@ -49,6 +49,8 @@ export class GateLabels {
   readonly #awaited = new Set<string>();
   /** The UIDs of those that have been open. One that loses its label gets it back, even while the config fails. */
   readonly #opened = new Map<string, string>();
+  /** The UIDs of those that we have tried to open, while it is not known whether that took effect. */
+  readonly #sent = new Map<string, string>();
   readonly #failures = new Map<string, { outcome: Outcome | undefined; times: number; retryAt: number }>();
   #orders: Orders = { isOn: false };
   #surveyed: string | undefined;
@@ -153,7 +155,8 @@ export class GateLabels {
     // A rollout may not have given it a pair yet.
     const awaitsWave = (): boolean => isOn && this.#config.plan.selects(namespace, identitiesOf, namespaceOf);
     // The watch may not show our own write yet.
-    const isLabelled = labels?.[this.#label] !== undefined || this.#opened.get(name) === uid;
+    const isLabelled =
+      labels?.[this.#label] !== undefined || [this.#opened, this.#sent].some((uids) => uids.get(name) === uid);
     const isLost = lostRevision(this.#config, name);
     if (!isLabelled && !isLost) return 'nothing';
     if (!awaitsWave()) return !isLabelled ? 'nothing' : mayClear ? 'clear' : 'later';
@@ -166,6 +169,7 @@ export class GateLabels {
     const { uid, labels } = this.#tools.model.sources.namespaceOf(name)?.metadata ?? {};
     if (uid && labels?.[this.#label] === uid) this.#opened.set(name, uid);
     else this.#opened.delete(name);
+    if (this.#opened.has(name) || this.#sent.get(name) !== uid) this.#sent.delete(name);
     this.#unsettled.delete(name);
     this.#awaited.delete(name);
     this.#failures.delete(name);
@@ -191,11 +195,14 @@ export class GateLabels {
     const { name, uid = '', resourceVersion } = namespace.metadata;
     // A label goes only from the version that was judged, since the namespace may have been selected again.
     const labels = { [this.#label]: opens ? uid : null };
+    if (opens) this.#sent.set(name, uid);
     await api.labelNamespace(name, opens ? { uid, labels } : { resourceVersion, labels });
-    // If the namespace has changed meanwhile, the next pass judges it again.
-    if (model.sources.namespaceOf(name) === namespace) this.#settle(name);
+    // If the namespace or the orders have changed meanwhile, the next pass judges it again.
+    const isDone = model.sources.namespaceOf(name) === namespace && this.#needOf(name) === (opens ? 'open' : 'clear');
+    if (isDone) this.#settle(name);
     if (opens) this.#opened.set(name, uid);
     else this.#opened.delete(name);
+    this.#sent.delete(name);
   }
 
   /** Takes the label from any version, or a tenant who kept editing their Namespace could hold up the gate. */
@@ -204,6 +211,7 @@ export class GateLabels {
     // A status can be lost, and then the gate is not new.
     if (await api.exists(this.#gate.name)) this.#opened.set(name, uid);
     else await api.labelNamespace(name, { uid, labels: { [this.#label]: null } });
+    this.#sent.delete(name);
     // The gate waits until the watch shows that the label has gone.
     this.#retryLater(name, undefined);
   }

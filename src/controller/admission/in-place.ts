@@ -2,7 +2,8 @@ import { isCustomType } from '../../api/object.ts';
 import { matchesLive } from '../decide/apply/holder.ts';
 import { WAITING } from '../decide/dependencies.ts';
 import { isWritten, TARGET_MISSING } from '../model/outcome.ts';
-import { type Claim, type ConfigState, type Pair, writes } from '../model/rows.ts';
+import { type Claim, type Pair, writes } from '../model/rows.ts';
+import { listsPolicy } from './kept-policy.ts';
 import { policyName } from './policy.ts';
 
 /** `undecided` ends by itself in a moment. */
@@ -35,7 +36,8 @@ export function placementOf(pair: Pair): Placement {
   const comesLater = (claim: Claim): boolean => claim.entry.kind.type === 'Pod' || followsWorkload(claim);
   // A new gate spares a namespace that has been running. One that is in force opens for nothing less than the objects
   // as they are wanted, since a tenant can replay a record or bring a refusal about.
-  const isSpared = (claim: Claim): boolean => !hasGate(pair.config) && wasInPlace(claim);
+  const isSpared = (claim: Claim): boolean =>
+    !listsPolicy(pair.config, policyName('gate', pair.config.key)) && wasInPlace(claim);
   const missing = pair.claims.filter((claim) => !isInPlace(claim) && !isSpared(claim) && !comesLater(claim));
   if (missing.length === 0) return 'inPlace';
   return missing.some(isUndecided) ? 'undecided' : 'lacking';
@@ -58,10 +60,6 @@ function wasInPlace(claim: Claim): boolean {
   if (!live || !record || !(outcome.state === 'paused' || outcome.transient || REFUSALS.has(outcome.reason)))
     return false;
   return record.config === pair.config.key || matchesLive(entry, claim, record);
-}
-
-function hasGate({ key, object }: ConfigState): boolean {
-  return object.status?.admissionPolicies?.includes(policyName('gate', key)) === true;
 }
 
 function isUndecided({ outcome, entry }: Claim): boolean {

@@ -17,6 +17,10 @@ const PROBE_PATIENCE_MS = 15_000;
 const FIGHT_MS = 60_000;
 const MAX_RETRY_MS = 10_000;
 
+export function listsPolicy({ object }: ConfigState, name: string): boolean {
+  return object.status?.admissionPolicies?.includes(name) === true;
+}
+
 /** Brings one policy and its binding to a goal, one request at a time. */
 export class KeptPolicy {
   readonly name: string;
@@ -43,7 +47,7 @@ export class KeptPolicy {
   }
 
   get isRecorded(): boolean {
-    return this.#config.object.status?.admissionPolicies?.includes(this.name) === true;
+    return listsPolicy(this.#config, this.name);
   }
 
   get isInForce(): boolean {

@@ -116,8 +116,8 @@ export class OnceMemory {
   }
 
   /**
-   * What is remembered goes by its Namespace's UID. So when that is learnt late, the objects in this Namespace, or else
-   * in any, are decided about again.
+   * What is remembered goes by the UIDs of its Namespace and its source. So when one is learnt late, the objects in this
+   * Namespace, or else in any, are decided about again.
    */
   renew(namespace?: string): void {
     const { kinds } = this.#model;

@@ -120,8 +120,10 @@ export class Sources {
       if (unsynced.includes(config.sources) && isSynced(config.sources)) this.#model.pairs.selectAll(config);
       this.#model.events.emit('config', config);
     }
-    if (unsynced.some(isSynced)) this.#model.objects.sourcesListed();
-    if (unsynced.includes(this.namespaces) && isSynced(this.namespaces)) this.#model.once.renew();
+    if (unsynced.some(isSynced)) {
+      this.#model.objects.sourcesListed();
+      this.#model.once.renew();
+    }
     for (const set of sets) this.#model.announce(set);
   }
 

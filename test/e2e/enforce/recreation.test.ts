@@ -27,6 +27,14 @@ describe.concurrent('an object with an immutable field', () => {
     await ready(config);
   });
 
+  test('loses a key that nobody owns under Exact, since the server cannot have added it', async () => {
+    const { enforce } = await scenario('unowned');
+    const theirs = await admin.create(configMap('unowned/settings', { a: '1', extra: 'x' }, { immutable: true }));
+    await admin.patch(theirs, { metadata: { managedFields: [{}] } });
+    await enforce([template(configMap('unowned/settings', { a: '1' }), { mode: 'Exact' })]);
+    expect((await admin.get(theirs)).data).toEqual({ a: '1' });
+  });
+
   test('is replaced although it fills the quota itself', async () => {
     const frozen = (version) => configMap('full/only', { version }, { immutable: true });
     const { enforce } = await scenario('full');

@@ -2,7 +2,7 @@ import { afterAll, expect, test } from 'vitest';
 import { useCluster } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
 import { FaultProxy } from '../../support/fault-proxy.ts';
-import { configMap, group, groupConfig, namespace } from '../../support/manifests.ts';
+import { binding, configMap, group, groupConfig, namespace } from '../../support/manifests.ts';
 import { scenariosOn } from '../../support/scenario.ts';
 
 const cluster = await useCluster({ controllers: [] });
@@ -10,8 +10,6 @@ const { admin, audit, ready, present } = cluster;
 const { matches, survive } = scenariosOn(cluster);
 const proxy = await FaultProxy.start(cluster);
 afterAll(() => proxy.close());
-
-const NOTICED = { timeout: 30_000 };
 
 /** Moves the cluster's resource version on by one, with an object that the operator does not watch. */
 async function advance() {
@@ -55,10 +53,31 @@ test.for([
   await eventually(async () => {
     expect(deletes()).toEqual([]);
     expect((await admin.get(settings)).data).toEqual({ a: '1' });
-  }, NOTICED);
+  });
   await advancePast(oldMark);
   await edit('later');
   await survive(...restored);
   expect(await ready(config)).toMatchObject({ sources: 1, inSync: 2 });
   expect(deletes()).toEqual([]);
+});
+
+test('after an etcd restore, nothing is made from a config that it has undone, though that watch stays silent', async () => {
+  const [note, grant] = [configMap('default/undone-{{ .Name }}'), binding('default/undone-{{ .Name }}', 'view', 'ann')];
+  await admin.apply(group('first', { undone: 'yes' }));
+  const config = await admin.apply(groupConfig('undone', { undone: 'yes' }, [note]));
+  const operator = await cluster.startOperator({ server: proxy.server, elect: false });
+  await ready(config);
+  const restore = await cluster.backUpEtcd();
+  await ready(await admin.apply(groupConfig('undone', { undone: 'yes' }, [note, grant])));
+
+  const outage = proxy.inject(/./, 'drop');
+  const resume = proxy.silenceWatches('groupconfigs');
+  await restore();
+  const since = audit.mark();
+  await admin.apply(group('second', { undone: 'yes' }));
+  outage.lift();
+  await present(configMap('default/undone-second')).finally(resume);
+  expect(await ready(config)).toMatchObject({ sources: 2, objects: 2 });
+  expect(audit.writes({ since, user: 'operator', resource: 'rolebindings' })).toEqual([]);
+  expect(operator.output).toContain('etcd may have been restored');
 });

@@ -52,6 +52,14 @@ export const ADMISSION_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(3000, prevent(LIMITS, false)),
     ],
   },
+  'prevention-goes-while-its-label-is-written': {
+    given: PLAIN,
+    steps: [
+      strike(0, troubleWatches('silent', /namespaces/)),
+      trap(0, calls(/patch namespaces$/), REQUEST_FAULTS['slow-answer'], prevent(LIMITS, false)),
+      act(0, prevent(LIMITS, true)),
+    ],
+  },
   'prevention-cannot-protect': {
     given: PLAIN,
     steps: [

@@ -1,10 +1,12 @@
-import { addSource, put, remove, TENANT_EDITS, together, toggleSuspend } from '../world/actions.ts';
-import { kill, troubleWatches } from './faults.ts';
-import { calls, config, failing, G1, NOTE, type Scenario, SHARED, SPACE, TEAMS } from './scenario.ts';
+import { addSource, put, remove, TENANT_EDITS, type TemplatePlan, together, toggleSuspend } from '../world/actions.ts';
+import { kill, loseCrd, REQUEST_FAULTS, spell, troubleWatches } from './faults.ts';
+import { calls, config, failing, G1, NOTE, REMARK, type Scenario, SHARED, SPACE, TEAMS, VISITORS } from './scenario.ts';
 import { act, strike, trap } from './steps.ts';
 
 const CHAINED = 'NamespaceConfig/chained';
 const G1_SPACE = 'Namespace/g1-space';
+const G1_GRANT = 'RoleBinding/platform/of-g1';
+const GUESTS: TemplatePlan = { ...REMARK, kind: 'RoleBinding', slot: 'subject' };
 
 /** Hazards of acting on what was true when it was last seen. */
 export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
@@ -19,6 +21,25 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
   'sharers-of-two-kinds-go': {
     given: [G1, addSource('User/u1', 'a'), config(TEAMS, [SHARED]), config('UserConfig/people', [SHARED])],
     steps: [failing(/patch configmaps/, 2000), act(0, together(remove('Group/g1'), remove('User/u1')))],
+  },
+  'neighbouring-patch-withdrawn-unanswered': {
+    given: [G1, put(G1_GRANT, 'blue'), config(TEAMS, [GUESTS]), config(VISITORS, [GUESTS])],
+    steps: [
+      strike(
+        0,
+        spell('a slow answer to each read of a binding', calls(/get rolebindings/), { answerDelayMs: 6000 }, 9000),
+      ),
+      trap(0, calls(/patch rolebindings/), REQUEST_FAULTS['answer-lost']),
+      act(0, remove('Group/g1')),
+    ],
+  },
+  'namespace-goes-while-a-source-may-return': {
+    given: [
+      G1,
+      config(TEAMS, [{ ...SPACE, deletionPolicy: 'Delete' }]),
+      config(VISITORS, [{ kind: 'RoleBinding', namespace: '*-space', name: 'grant', value: 'blue' }]),
+    ],
+    steps: [strike(0, loseCrd('Group', false)), act(25_000, remove(TEAMS))],
   },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],

@@ -11,8 +11,9 @@ import {
   toggleLabel,
 } from '../world/actions.ts';
 import { SICK } from '../world/objects.ts';
-import { type Fault, kill, troubleWatches } from './faults.ts';
+import { type Fault, kill, loseCrd, spell, troubleWatches } from './faults.ts';
 import {
+  calls,
   config,
   failing,
   G1,
@@ -85,6 +86,14 @@ export const ORDER_HAZARDS: Readonly<Record<string, Scenario>> = {
   'started-before-namespaces-are-listed': {
     given: [config(TEAMS, [SECOND, FIRST])],
     steps: [strike(0, kill(2000)), failing(/list namespaces/, 10_000), act(0, G1)],
+  },
+  'started-for-a-source-that-came-back': {
+    given: [G1, config(TEAMS, [SECOND, FIRST])],
+    steps: [
+      strike(0, troubleWatches('silent', /groups/)),
+      strike(0, loseCrd('Group')),
+      strike(0, spell('404 for each list of groups', calls(/list groups/), { refuse: 404 }, 40_000)),
+    ],
   },
   'started-in-a-new-namespace': {
     given: [G1, addSource('Namespace/n1'), config(TEAMS, [{ ...SECOND, namespace: 'n1' }, FIRST])],

@@ -7,8 +7,8 @@ import {
   beyond,
   isReplaced,
   isUnedited,
-  isUnownedExtra,
   joined,
+  mayBeServersOwn,
   mayDateFromCreation,
   needsDryRun,
 } from '../../../enforce/compare/baseline.ts';
@@ -102,7 +102,7 @@ export function serverBaseline(input: DryRunInput, found: readonly Difference[])
   if ('do' in answer) return answer;
   if (!(answer instanceof ApiError)) return baselineFromDryRun(input.target, input.live, answer);
   // What the server added may be immutable, as a Job's selector is. It can still be asked about the rest.
-  const rest = found.filter((difference) => !isUnownedExtra(difference));
+  const rest = found.filter((difference) => !mayBeServersOwn(difference));
   if (answer.code !== 422 || rest.length === found.length || !rest.some(isVisible)) return baselineWithoutDryRun(found);
   const ofRest = serverBaseline(input, rest);
   return typeof ofRest === 'string' ? joined(baselineWithoutDryRun(found), ofRest) : ofRest;

@@ -35,7 +35,9 @@ export function patchesOn({ entry, model }: View, live: Live): Maybe<PatchRecord
   return known(
     [...new Set([...tables.keys(), ...patchersOn(live)])].flatMap((key) => {
       const config = key === entry.kind.patchedBy ? undefined : model.configs.get(key);
-      const patch = config && readPatch(live, config, tables.get(key)?.entries.get(entry.key)?.ownership);
+      const theirs = tables.get(key)?.entries.get(entry.key);
+      // A write with no answer may have withdrawn the patch, and a field that was left to it would then stay for good.
+      const patch = config && readPatch(live, config, theirs?.activity.write ? undefined : theirs?.ownership);
       return patch ? patchRecordOf(patch) : [];
     }),
   );

@@ -13,6 +13,7 @@ import { hold, holdUntilKnown } from '../../prune/candidate.ts';
 import { disposalFor } from '../../prune/disposal.ts';
 import type { Move } from '../../step.ts';
 import { SETTLED, waitOn } from '../../step.ts';
+import { sourceMayReturn } from './sources-were-meant-to-go.ts';
 
 /** Deleting a Namespace deletes all that is in it, so the managed objects in it have a say. */
 export function namespaceIsUnused(candidate: Candidate): Move | undefined {
@@ -52,7 +53,8 @@ function holdsNothingPaused(model: ModelView, namespace: string, contents: reado
 }
 
 /** Objects that the Namespace's own source has in it, through any config of that kind of source. */
-function stillInUse({ model, config, record }: Candidate, object: Entry): Move | undefined {
+function stillInUse(candidate: Candidate, object: Entry): Move | undefined {
+  const { model, config, record } = candidate;
   const inUse = (): Move => hold('kept', `${record.source} still has objects in it`, waitOn(object));
   if (
     object.claims.some(({ pair }) => pair.config.sources.type === config.sources.type && pair.source === record.source)
@@ -65,5 +67,5 @@ function stillInUse({ model, config, record }: Candidate, object: Entry): Move |
     return undefined;
   if (disposalFor(object) === 'leave') return inUse();
   const claims = claimsOfSource(model, owner.key, theirs.source);
-  return claims.known ? undefined : holdUntilKnown(claims, undefined, 'kept');
+  return claims.known ? sourceMayReturn(candidate, owner) : holdUntilKnown(claims, undefined, 'kept');
 }

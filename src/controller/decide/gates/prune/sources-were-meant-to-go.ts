@@ -17,12 +17,18 @@ export function sourcesWereMeantToGo(candidate: Candidate): Move | undefined {
   const { model, record } = candidate;
   for (const key of new Set([record.config, ...(record.shared ?? [])])) {
     const config = model.configs.get(key);
-    if (config?.life !== 'active' || !mayHaveCrd(config.sources.collections[0].resource)) continue;
-    const isStillSelected = !record.shared?.includes(key) && config.pairs.has(record.source);
-    const move = isStillSelected ? undefined : crdTrouble(candidate, config);
+    const move = config && sourceMayReturn(candidate, config);
     if (move) return move;
   }
   return undefined;
+}
+
+/** Why this config may have the candidate's source again, if it may. */
+export function sourceMayReturn(candidate: Candidate, config: ConfigState): Move | undefined {
+  const { shared, source } = candidate.record;
+  if (config.life !== 'active' || !mayHaveCrd(config.sources.collections[0].resource)) return undefined;
+  const isStillSelected = !shared?.includes(config.key) && config.pairs.has(source);
+  return isStillSelected ? undefined : crdTrouble(candidate, config);
 }
 
 /** A source that went with its CRD leaves no trace in the record of an object that another source has held since. */
