@@ -169,6 +169,7 @@ export class Objects {
     const version = object.metadata.resourceVersion ?? '';
     if (!overrules && isOlder(version, entry.version)) return false;
     const before = entry.live;
+    const isNews = isOlder(entry.version, version);
     const isRepeat = version === before?.resourceVersion && object.apiVersion === before.apiVersion;
     Object.assign(edit(entry), { version, observedAt: ++this.#tick });
     // A repeat that was in flight says nothing about a write whose answer we lost.
@@ -185,7 +186,10 @@ export class Objects {
     edit(entry).live = live;
     this.#model.health.observed(entry, before, object);
     edit(entry).revision++;
-    if (version !== entry.activity.releasing) this.#model.activities.releaseEnded(entry);
+    const { releasing } = entry.activity;
+    if (version !== releasing) this.#model.activities.releaseEnded(entry);
+    // The release had no answer, and the watch may still bring versions from before it.
+    if (releasing !== undefined && isNews && !entry.ownership) this.#model.activities.released(entry);
     this.#model.claims.refile(entry);
     return true;
   }

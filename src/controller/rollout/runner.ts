@@ -80,7 +80,7 @@ class Runner {
     this.#workAfter(GATHER_MS + sources / SOURCES_PER_MS, 'due');
   }
 
-  /** If the document has been deleted, this process has the only copy. */
+  /** If the document has been deleted or overwritten, this process has the only copy. */
   doubtStore(): void {
     this.#isInDoubt = true;
   }
@@ -125,7 +125,7 @@ class Runner {
     const step = decideRollout({ model, config, row, survey, now: clock.now() });
     if (step.do === 'store') return this.#store(config, row.progress, step.progress);
     if (step.standing) this.#stand(config, row.standing, step.standing);
-    if (this.#mayDiffer || (this.#isInDoubt && !(await store.has(this.#key))))
+    if (this.#mayDiffer || (this.#isInDoubt && !(await store.isUnchanged(this.#key))))
       return this.#store(config, row.progress, row.progress);
     this.#isInDoubt = false;
     model.rollouts.setFailure(config, undefined);

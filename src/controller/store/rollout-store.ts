@@ -29,9 +29,9 @@ export class RolloutStore {
     await this.#documents.put(configId(key), { v: 2, config: key, uid, generation, complete, specs, rollout });
   }
 
-  /** False if someone has deleted it. */
-  has(key: string): Promise<boolean> {
-    return this.#documents.has(configId(key));
+  /** False if someone has deleted it, or a write of an earlier process has arrived late. */
+  isUnchanged(key: string): Promise<boolean> {
+    return this.#documents.isUnchanged(configId(key));
   }
 
   async remove(key: string): Promise<void> {

@@ -61,8 +61,11 @@ export class Documents<T> {
     return documents;
   }
 
-  async has(id: string): Promise<boolean> {
-    return (await this.#client.get(this.#ref(this.#prefix + id))) !== undefined;
+  /** Whether the document is as it was last read or written here. */
+  async isUnchanged(id: string): Promise<boolean> {
+    const name = this.#prefix + id;
+    const stored = await this.#client.get(this.#ref(name));
+    return stored !== undefined && stored.metadata.resourceVersion === this.#versions.get(name);
   }
 
   /** For a small document that must never be overwritten. Fails with a conflict if there is one. */

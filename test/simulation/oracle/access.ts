@@ -58,8 +58,9 @@ function isKeptByAdmin(oracle: Oracle, claim: Claim): boolean {
   if (config?.uid !== claim.configUid && !oracle.pruned.has(claim.configUid)) return true;
   if (claim.template.deletionPolicy === 'Orphan') return true;
   const last = oracle.history.moments.findLast(({ configs }) => configs.has(claim.config))?.configs.get(claim.config);
-  // A deleted config leaves everything if it is suspended, and else what its template had come to audit.
-  if (!config && last?.suspended) return true;
+  // A deleted config leaves everything if it was suspended, and else what its template had come to audit.
+  const isOwn = ({ configs }: Moment): boolean => configs.get(claim.config)?.uid === claim.configUid;
+  if (oracle.history.moments.findLast(isOwn)?.configs.get(claim.config)?.suspended) return true;
   if (!config)
     return (
       last?.templates.some(

@@ -1,11 +1,35 @@
-import { addSource, put, remove, TENANT_EDITS, type TemplatePlan, together, toggleSuspend } from '../world/actions.ts';
+import {
+  addSource,
+  dropTemplate,
+  editTemplate,
+  put,
+  remove,
+  TENANT_EDITS,
+  type TemplatePlan,
+  together,
+  toggleSuspend,
+} from '../world/actions.ts';
 import { kill, loseCrd, REQUEST_FAULTS, spell, troubleWatches } from './faults.ts';
-import { calls, config, failing, G1, NOTE, REMARK, type Scenario, SHARED, SPACE, TEAMS, VISITORS } from './scenario.ts';
+import {
+  calls,
+  config,
+  failing,
+  G1,
+  G1_NOTE,
+  NOTE,
+  REMARK,
+  type Scenario,
+  SHARED,
+  SPACE,
+  TEAMS,
+  VISITORS,
+} from './scenario.ts';
 import { act, strike, trap } from './steps.ts';
 
 const CHAINED = 'NamespaceConfig/chained';
 const G1_SPACE = 'Namespace/g1-space';
 const G1_GRANT = 'RoleBinding/platform/of-g1';
+const SHARED_GRANT: TemplatePlan = { ...SHARED, kind: 'RoleBinding', seeded: false };
 const GUESTS: TemplatePlan = { ...REMARK, kind: 'RoleBinding', slot: 'subject' };
 
 /** Hazards of acting on what was true when it was last seen. */
@@ -40,6 +64,19 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       config(VISITORS, [{ kind: 'RoleBinding', namespace: '*-space', name: 'grant', value: 'blue' }]),
     ],
     steps: [strike(0, loseCrd('Group', false)), act(25_000, remove(TEAMS))],
+  },
+  'release-unanswered-and-heard-late': {
+    given: [G1, put(G1_NOTE, 'blue'), config(TEAMS, [NOTE], 'a', { delaySeconds: 4 })],
+    steps: [
+      strike(0, troubleWatches('late', /configmaps/)),
+      strike(0, spell('no answer to a patch', calls(/patch configmaps/), { lose: 'reset' }, 7000)),
+      act(0, remove('Group/g1')),
+      act(6000, editTemplate(TEAMS, 0, { deletionPolicy: 'Delete' })),
+    ],
+  },
+  'sharer-fails-for-another-template': {
+    given: [G1, addSource('Group/g2', 'a', 'broken'), config(TEAMS, [{ ...NOTE, fails: 'when broken' }, SHARED_GRANT])],
+    steps: [act(0, dropTemplate(TEAMS, 1))],
   },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],

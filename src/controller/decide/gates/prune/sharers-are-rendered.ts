@@ -2,7 +2,14 @@ import { digest } from '../../../../enforce/records/digest.ts';
 import { sourcesOfAccess } from '../../../../enforce/records/record.ts';
 import type { CompiledTemplate } from '../../../model/plan.ts';
 import type { Pair } from '../../../model/rows.ts';
-import { claimsOfSharer, failingTemplates, firstUnknown, placeOf, sourcesReaching } from '../../claimants.ts';
+import {
+  claimsOfSharer,
+  failingTemplates,
+  firstUnknown,
+  mayStillRender,
+  placeOf,
+  sourcesReaching,
+} from '../../claimants.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { holdUntilKnown, isAccess, msUntilExpiry, orUntilExpiry } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';
@@ -22,7 +29,8 @@ export function sharersAreRendered(candidate: Candidate): Move | undefined {
 
 /**
  * A record does not name its sharers' templates. If some evidently render the object, only their failures hold access, and
- * not that of one which could be rendering anything. The recorded template's holds it only until it expires.
+ * not that of one which could be rendering anything. The recorded template's holds it only until it expires. A template
+ * that cannot render the object never holds it.
  */
 function sharingTemplateFails(candidate: Candidate, pair: Pair): boolean {
   const { entry, record } = candidate;
@@ -37,5 +45,5 @@ function sharingTemplateFails(candidate: Candidate, pair: Pair): boolean {
   });
   const holds = (template: CompiledTemplate): boolean =>
     evident.includes(template) && !(hasExpired && isRecorded(template));
-  return evident.length === 0 || failingTemplates(pair).some(holds);
+  return evident.length === 0 ? mayStillRender(pair, entry) : failingTemplates(pair).some(holds);
 }
