@@ -12,10 +12,13 @@ const FLAKY_CUTS = 3;
 export class Cuts {
   /** How often watches of different kinds were cut together, which says that something has happened to the server. */
   outages = 0;
+  /** Each is called as an outage begins. A watch that is still open then may be dead, and should not wait to find out. */
+  readonly onOutage = new Set<() => void>();
   readonly #clock: Clock;
   readonly #onFlaky: ((kind: string) => void) | undefined;
   readonly #inARow = new Map<string, number>();
   #last: { readonly kind: string; readonly at: number } | undefined;
+  #outageAt = Number.NEGATIVE_INFINITY;
 
   constructor(clock: Clock, onFlaky?: (kind: string) => void) {
     this.#clock = clock;
@@ -24,7 +27,7 @@ export class Cuts {
 
   cut(kind: string): void {
     const at = this.#clock.elapsed();
-    if (this.#last && this.#last.kind !== kind && at - this.#last.at < DEAD_WATCH_MS) this.outages++;
+    if (this.#last && this.#last.kind !== kind && at - this.#last.at < DEAD_WATCH_MS) this.#noteOutage(at);
     this.#last = { kind, at };
     const count = (this.#inARow.get(kind) ?? 0) + 1;
     this.#inARow.set(kind, count);
@@ -33,5 +36,13 @@ export class Cuts {
 
   ranFullTime(kind: string): void {
     this.#inARow.delete(kind);
+  }
+
+  /** Two kinds that are cut again and again are one long outage, or no other watch would ever run its time. */
+  #noteOutage(at: number): void {
+    const begins = at - this.#outageAt >= DEAD_WATCH_MS;
+    this.outages++;
+    this.#outageAt = at;
+    if (begins) for (const listener of [...this.onOutage]) listener();
   }
 }

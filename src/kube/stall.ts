@@ -7,11 +7,13 @@ const LATE_MS = 3000;
 /** Notices that this process stood still for a while, as when its container or its machine is paused. */
 export class StallDetector {
   readonly #clock: Clock;
+  readonly #onStall: () => void;
   #timer: Timer | undefined;
   #tickedAt: number;
   #hasStalled = false;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, onStall: () => void) {
+    this.#onStall = onStall;
     this.#clock = clock;
     this.#tickedAt = clock.elapsed();
     this.#tick();
@@ -29,6 +31,7 @@ export class StallDetector {
   #tick(): void {
     this.#hasStalled = this.hasStalled;
     this.#tickedAt = this.#clock.elapsed();
-    this.#timer = this.#clock.after(TICK_MS, () => this.#tick());
+    if (this.#hasStalled) this.#onStall();
+    else this.#timer = this.#clock.after(TICK_MS, () => this.#tick());
   }
 }

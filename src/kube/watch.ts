@@ -49,7 +49,8 @@ const BUSY_EVENTS = 100;
  *
  * Only a watch that ran its full time is resumed. After any other end the server may have been restored from a backup,
  * so that the versions we know name another history, and nothing but a new list can tell. A restore can also come just as
- * a watch's time is up, so none is resumed if watches of several kinds have been cut since its list.
+ * a watch's time is up, so none is resumed if watches of several kinds have been cut since its list. An open one is then
+ * broken off too, since it may be dead.
  */
 export class Watch {
   /** The sink has seen a whole list of a kind that is still served. */
@@ -97,9 +98,12 @@ export class Watch {
     const { clock, cuts, continuity } = this.#client;
     for (let failures = 1; !signal.aborted; failures++) {
       const began = clock.elapsed();
-      const stalls = new StallDetector(clock);
+      const following = new AbortController();
+      const breakOff = (): void => following.abort();
       let restMs = 0;
       let wasFollowing = false;
+      const stalls = new StallDetector(clock, () => wasFollowing && breakOff());
+      signal.addEventListener('abort', breakOff);
       try {
         const { outages } = cuts;
         const resource = await this.#list(signal);
@@ -109,16 +113,21 @@ export class Watch {
           continue;
         }
         wasFollowing = true;
-        while (await this.#follow(resource, signal)) {
+        cuts.onOutage.add(breakOff);
+        while (await this.#follow(resource, following.signal)) {
           failures = 1;
           // After a stall there is no telling when the watch ended, or what the server has been through since.
           if (cuts.outages > outages || stalls.hasStalled) break;
         }
         if (!signal.aborted) this.#setState(this.synced, this.error, true);
       } catch (error) {
-        if (!signal.aborted) this.#fail(error as Error);
+        if (signal.aborted) return;
+        if (following.signal.aborted) this.#setState(this.synced, this.error, true);
+        else this.#fail(error as Error);
       } finally {
         stalls.stop();
+        cuts.onOutage.delete(breakOff);
+        signal.removeEventListener('abort', breakOff);
         if (wasFollowing && !signal.aborted) continuity.doubt();
       }
       const stillToRest = restMs - (clock.elapsed() - began);
@@ -218,7 +227,7 @@ export class Watch {
         signal,
       });
     } catch (error) {
-      if (!isOutdatedVersion(error) && !hasCode(error, 404)) this.#refusal = error as Error;
+      if (!signal.aborted && !isOutdatedVersion(error) && !hasCode(error, 404)) this.#refusal = error as Error;
       throw error;
     }
   }

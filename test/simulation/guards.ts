@@ -65,6 +65,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'other-watches-agree': bypass(gate('server-agrees'), 'isSelectedByAnotherWatch', 'false'),
   'release-remembered': bypass('controller/model/activity.ts', 'releaseSent'),
   'restore-noticed': bypass('kube/continuity.ts', 'doubt'),
+  'dead-watch-broken-off': rewrite('kube/watch.ts', 'cuts.onOutage.add(breakOff);', ''),
   'status-keeps-kinds': rewrite('controller/execute/config-client.ts', 'sameKinds(config.object),', ''),
   'config-read-again': rewrite('controller/execute/config-client.ts', 'await this.#readAgain(config)', 'void 0'),
   'restore-undoes-adoption': rewrite(

@@ -56,6 +56,17 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(0, remove(TEAMS)),
     ],
   },
+  'restore-of-objects-alone-heard-late': {
+    given: [G1, config(TEAMS, [GRANT])],
+    steps: [
+      backUp(0),
+      failing(/patch groupconfigs/, 3000),
+      act(0, G1_GOES),
+      strike(2000, troubleWatches('silent', /rolebindings/)),
+      strike(0, restore(true)),
+      act(0, remove(TEAMS)),
+    ],
+  },
   'restored-to-before-the-upgrade': {
     given: [G1, config(TEAMS, [GRANT])],
     steps: [
