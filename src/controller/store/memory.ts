@@ -52,7 +52,10 @@ export class Memory {
     ]);
     this.#model.rollouts.load(rollouts);
     this.#model.seals.useKey(key ?? (await this.#key.create(() => this.#setUp())));
-    return (await Promise.all([this.carried.read(onDamaged), this.#trust.load(onDamaged)]))[0];
+    const [carried] = await Promise.all([this.carried.read(onDamaged), this.#trust.load(onDamaged)]);
+    // No watch is open yet that would show a restore of etcd.
+    if (!key && (await this.#key.stored()) !== 'own') throw new Error("the operator's new key is no longer stored");
+    return carried;
   }
 
   /** Loads the store for a command, without writing. Gives false if there is no key. */

@@ -11,11 +11,15 @@ export function isBarred(evidence: Evidence, claim: Claim): boolean {
 /** Nothing that a source renders, through any config, goes into a Namespace that is or may be someone else's. */
 export function isShutOut(evidence: Evidence, claim: Claim): boolean {
   const home = `Namespace/${isPatch(claim) && claim.kind === 'Namespace' ? claim.name : claim.namespace}`;
-  const makesHome = ({ key, source, sourceKind, template }: Claim): boolean =>
-    key === home && source === claim.source && sourceKind === claim.sourceKind && template.adopt === false;
+  const refusesToAdopt = ({ source, sourceKind, template }: Claim): boolean =>
+    source === claim.source && sourceKind === claim.sourceKind && template.adopt === false;
+  const makesHome = (other: Claim): boolean => other.key === home && refusesToAdopt(other);
+  // Nobody can tell which Namespace a failing template means, if it builds the whole object as JSON.
+  const mayMakeHome = (other: Claim): boolean =>
+    makesHome(other) || (other.kind === 'Namespace' && other.shape.json === true && refusesToAdopt(other));
   return [...evidence.history.present.configs.values()].some(
     ({ claims, failures }) =>
-      failures.some(makesHome) || claims.some((other) => makesHome(other) && meetsAnothers(evidence, other)),
+      failures.some(mayMakeHome) || claims.some((other) => makesHome(other) && meetsAnothers(evidence, other)),
   );
 }
 

@@ -78,6 +78,16 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
     given: [G1, addSource('Group/g2', 'a', 'broken'), config(TEAMS, [{ ...NOTE, fails: 'when broken' }, SHARED_GRANT])],
     steps: [act(0, dropTemplate(TEAMS, 1))],
   },
+  'taken-namespace-cannot-be-listed': {
+    given: [
+      put(G1_SPACE, 'blue'),
+      config(TEAMS, [
+        { ...SPACE, adopt: false },
+        { ...NOTE, namespace: '*-space' },
+      ]),
+    ],
+    steps: [strike(0, kill(2000)), failing(/list namespaces/, 10_000), act(0, G1)],
+  },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],
     steps: [trap(0, calls(/get namespaces/), undefined, remove(G1_SPACE)), act(0, TENANT_EDITS.unlabel(G1_SPACE))],

@@ -140,6 +140,31 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(10_000, addSource('Group/g2', 'a')),
     ],
   },
+  'restored-while-a-new-config-is-listed': {
+    given: [G1],
+    steps: [
+      backUp(0),
+      strike(0, kill(1000)),
+      act(0, config(TEAMS, [GRANT])),
+      slow(/list \w+configs/, 8000, 3000),
+      strike(4000, restore(false)),
+    ],
+  },
+  'restored-just-after-the-key': {
+    given: [G1, config(TEAMS, [GRANT])],
+    steps: [
+      ...upgrade(0),
+      trap(
+        0,
+        ({ verb, request }) => verb === 'list' && request.path.includes('carried'),
+        (simulation) => {
+          restore(false)(simulation);
+          simulation.act(G1_GOES);
+          return undefined;
+        },
+      ),
+    ],
+  },
   'restored-just-before-the-key': {
     given: [G1, config(TEAMS, [GRANT])],
     steps: [

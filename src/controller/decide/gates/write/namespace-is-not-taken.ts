@@ -3,6 +3,7 @@ import { failed, QUEUED } from '../../../model/outcome.ts';
 import { isPatchEntry } from '../../../model/patches.ts';
 import type { Claim, Pair } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
+import { isSynced } from '../../../model/sources.ts';
 import { isTaken, takesSubjectOut } from '../../apply/adoption.ts';
 import { failingTemplates, reaches } from '../../claimants.ts';
 import type { Move } from '../../step.ts';
@@ -42,7 +43,9 @@ function objectionFrom({ entry, model }: View, pair: Pair, name: string): Move |
     return { outcome: failed('Conflict', message), step };
   }
   // An object that is already ours passed this gate when it was made, and its repair must not wait.
-  if (entry.ownership || !model.sources.namespaceOf(name) || (claim && namespace?.ownership)) return undefined;
+  if (entry.ownership || (claim && namespace?.ownership)) return undefined;
+  // The next gate waits for a Namespace that is known to be missing, and says so.
+  if (isSynced(model.sources.namespaces) && !model.sources.namespaceOf(name) && !entry.live) return undefined;
   const waiting = {
     state: 'waiting',
     reason: 'Pending',
