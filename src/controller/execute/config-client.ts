@@ -84,8 +84,6 @@ export class ConfigClient {
       const outcome = outcomeOfError(error);
       if (!hasCode(error, 404, 409, 422) || failures > QUIET_RACES)
         configs.setFailure(config, of, { ...outcome, message: `cannot write to the config: ${outcome.message}` });
-      // A list from before a restore leaves a watch that stays silent, and nothing else would show that.
-      if (hasCode(error, 404, 422) && failures === QUIET_RACES + 1) this.#client.continuity.doubt();
       if (hasCode(error, 422) && failures > QUIET_RACES) await this.#readAgain(config);
       return retryDelay(this.#client.clock, failures, MAX_RETRY_MS);
     }

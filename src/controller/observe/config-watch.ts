@@ -59,6 +59,8 @@ function sinkFor(kind: ConfigKind, { model, client }: ObserverContext, tell: Tel
       const { names } = list;
       tell(() => {
         for (const config of configs.all) if (config.kind === kind && !names.has(config.name)) configs.remove(config);
+        // A slow list can be from before a restore that no watch was open to show.
+        if (names.size > 0) client.continuity.doubt();
       });
     },
   };

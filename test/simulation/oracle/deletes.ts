@@ -1,6 +1,15 @@
 import { DENIED, isMadeByCluster, keyOfObject, marksOf, type Stored, valueIn } from '../world/objects.ts';
 import { ORIGINAL } from '../world/shapes.ts';
-import { claimThatKeeps, type Evidence, isMade, isOrphan, isOwnSource, mayBeOurs, policiesOf } from './evidence.ts';
+import {
+  claimThatKeeps,
+  type Evidence,
+  isMade,
+  isOfCasualty,
+  isOrphan,
+  isOwnSource,
+  mayBeOurs,
+  policiesOf,
+} from './evidence.ts';
 import { isEarly, isJustUnblocked, isOverLimit } from './limits.ts';
 import { holdsPaused, pauses } from './pauses.ts';
 import { type Claim, type ConfigFacts, failsFor, hasTemplateOf, type Moment, neverUpdates } from './wants.ts';
@@ -179,9 +188,14 @@ function lacksSuccessor({ object, origins, history, key, config, claim, moment }
   );
 }
 
-function isInUse({ claim, config, moment }: Prune): boolean {
+function isInUse(prune: Prune): boolean {
+  const { claim, config, moment, origins } = prune;
   if (claim.kind !== 'Namespace' || isOwnSource(claim)) return false;
-  const isInside = ({ namespace, source, sourceKind }: Claim): boolean =>
-    namespace === claim.name && source === claim.source && sourceKind === config.sourceKind;
+  // A source that went with its CRD keeps what it had, and nobody can tell what it would have had.
+  const isInside = (other: Claim): boolean =>
+    other.namespace === claim.name &&
+    other.source === claim.source &&
+    other.sourceKind === config.sourceKind &&
+    (origins.written.has(other.key) || !isOfCasualty(prune, other));
   return [...moment.claims.values()].some((claims) => claims.some(isInside));
 }

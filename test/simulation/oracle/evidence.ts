@@ -32,14 +32,18 @@ export function isOrphan({ history }: Evidence, key: string, moment: Moment): bo
 }
 
 /** A source that went with its CRD keeps what its config still holds, but not what a rival has taken over since. */
-export function claimThatKeeps({ history }: Evidence, object: Stored, { claims }: Moment): Claim | undefined {
-  const isOusted = ({ config, sourceKind, source }: Claim): boolean => {
+export function claimThatKeeps(evidence: Evidence, object: Stored, { claims }: Moment): Claim | undefined {
+  const isOusted = (claim: Claim): boolean => {
+    const { config } = claim;
     const { config: holder, shared = [] } = marksOf(object) ?? { config };
-    const kinds = sourceKind === 'User' ? ['User', 'Identity'] : [sourceKind];
-    const isCasualty = kinds.some((kind) => history.isCasualty(`${kind}/${source}`));
-    return holder !== config && !shared.includes(config) && isCasualty;
+    return holder !== config && !shared.includes(config) && isOfCasualty(evidence, claim);
   };
   return claims.get(keyOfObject(object))?.find((claim) => !isOusted(claim));
+}
+
+export function isOfCasualty({ history }: Evidence, { sourceKind, source }: Claim): boolean {
+  const kinds = sourceKind === 'User' ? ['User', 'Identity'] : [sourceKind];
+  return kinds.some((kind) => history.isCasualty(`${kind}/${source}`));
 }
 
 export function isOwnSource({ key, sourceKind, source }: Claim): boolean {

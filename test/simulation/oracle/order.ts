@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { keyOfObject, marksOf, SICK, type Stored } from '../world/objects.ts';
 import { partsOf } from '../world/patches.ts';
 import { isStarted } from '../world/store.ts';
@@ -104,13 +103,8 @@ export class Order {
       (moment[patcher ? 'patches' : 'claims'].get(key) ?? []).map((claim) => ({ claim, moment })),
     );
     const dropsSubject = !patcher && (before?.subjects?.length ?? 0) > 1;
-    // Watches run apart, so an edit that drops `dependsOn` can meet a source that has already gone.
-    const { history } = this.#evidence;
-    const past = patcher ? history.pastPatches(key) : history.pastClaims(key);
-    const isFreeNow = ({ config, template }: Claim): boolean =>
-      !template.dependsOn?.length &&
-      !!history.present.configs.get(config)?.templates.some((each) => isDeepStrictEqual(each, template));
-    if (past.some(isFreeNow)) return undefined;
+    // Watches run apart, so a source that has already gone can meet a later edit or expiry, as it did at no moment.
+    if (!this.#evidence.history.present[patcher ? 'patches' : 'claims'].has(key)) return undefined;
     if (wishes.length === 0 || dropsSubject || wishes.some(({ claim, moment }) => this.#wasMet(claim, moment)))
       return undefined;
     return `it depends on ${wishes[0]?.claim.template.dependsOn}, which has never been healthy`;

@@ -4,6 +4,7 @@ import {
   editTemplate,
   put,
   remove,
+  removeByForce,
   TENANT_EDITS,
   type TemplatePlan,
   together,
@@ -87,6 +88,15 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       ]),
     ],
     steps: [strike(0, kill(2000)), failing(/list namespaces/, 10_000), act(0, G1)],
+  },
+  'sharer-outlasts-a-holder-with-delete': {
+    given: [
+      G1,
+      put(G1_NOTE, 'blue'),
+      config(TEAMS, [{ ...NOTE, deletionPolicy: 'Delete' }], 'a', { keepOnDelete: true }),
+      config(VISITORS, [{ ...NOTE, json: true }]),
+    ],
+    steps: [strike(0, kill(2000)), act(0, together(removeByForce(TEAMS), remove('Group/g1')))],
   },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],

@@ -34,7 +34,7 @@ export function disposalInputFor(
   const ownership = entry.lastOwnership;
   if (!unwanted || !ownership || isPatchEntry(entry)) return undefined;
   const { config } = unwanted;
-  const record = withLastClaim(recordOf(ownership), unwanted);
+  const record = withLastClaim(withoutAnothersDelete(recordOf(ownership), config), unwanted);
   const plan = config && planFor(config, record.source);
   const place = { kind: entry.kind.resource.kind, namespace: entry.namespace, name: entry.name };
   // A template that could render any binding at all must not keep a removed one alive.
@@ -51,6 +51,12 @@ export function disposalInputFor(
     mayRender: (policy): boolean =>
       plan?.templates.some((each) => each.policy.position === policy.position && mayRender(each)) ?? false,
   };
+}
+
+/** A sharer prunes only once the holder has gone, perhaps in a way that was to keep its objects. Its Delete went with it. */
+function withoutAnothersDelete(record: ObjectRecord, config: ConfigState | undefined): ObjectRecord {
+  const isAnothers = config !== undefined && config.key !== record.config && record.policy === 'Delete';
+  return isAnothers ? { ...record, policy: undefined } : record;
 }
 
 /** A record names only its holder's source. A sharer's own source is known by a template that could render it. */
