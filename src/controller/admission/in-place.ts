@@ -2,6 +2,7 @@ import { isCustomType } from '../../api/object.ts';
 import { matchesLive } from '../decide/apply/holder.ts';
 import { WAITING } from '../decide/dependencies.ts';
 import { isWritten, TARGET_MISSING } from '../model/outcome.ts';
+import { awaitsServer } from '../model/pairs.ts';
 import { type Claim, type Pair, writes } from '../model/rows.ts';
 import { listsPolicy } from './kept-policy.ts';
 import { policyName } from './policy.ts';
@@ -28,7 +29,7 @@ const REFUSALS = new Set(['Forbidden', 'WriteFailed', 'Invalid', 'Immutable']);
 export function placementOf(pair: Pair): Placement {
   const { rendering, failing } = pair.config;
   if (rendering.has(pair)) return 'undecided';
-  if (failing.has(pair)) return pair.trouble?.errors.length && pair.trouble.transient ? 'undecided' : 'lacking';
+  if (failing.has(pair)) return awaitsServer(pair) ? 'undecided' : 'lacking';
   const workloads = pair.claims.filter(mayNeedPod).flatMap(({ policy }) => policy.name ?? []);
   const followsWorkload = ({ policy, outcome }: Claim): boolean =>
     outcome.reason === WAITING && workloads.some((name) => policy.after.has(name));

@@ -4,7 +4,7 @@ import { NotServedError } from '../../kube/errors.ts';
 import type { ObjectFilter } from '../../template/reach.ts';
 import { configTopic, known, type Maybe, renderingsTopic, type Unknown, unknown } from '../model/known.ts';
 import type { ModelView } from '../model/model.ts';
-import { isOnlyRejected, withholdsBindings } from '../model/pairs.ts';
+import { awaitsServer, isOnlyRejected, withholdsBindings } from '../model/pairs.ts';
 import { isPatchTable } from '../model/patches.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
 import { lostRevision, type Revision, templatesInUse } from '../model/revisions.ts';
@@ -107,7 +107,8 @@ export function claimsOfSharer(
 /**
  * For a config that never had the object but could render it. Only its errors for that very source count. If any source
  * could render the object, only the errors of a template that spells it out do, or one tenant could hold up all pruning.
- * A rejection then holds nothing, since no config would report it as a fault.
+ * A rejection then holds nothing, since no config would report it as a fault. A lookup that the server fails to answer
+ * does, since that is no tenant's doing.
  */
 export function claimsOfContender(
   { config, sources }: Contender,
@@ -125,10 +126,10 @@ export function claimsOfContender(
   if (sources !== 'any') return ofPairs(config, sources, hidesClaim);
   const spellsItOut = (template: CompiledTemplate): boolean =>
     sourcesReaching([template], { ...place, isSpeltOut: true }) === 'any';
-  const suspects = templatesInUse(config).some(spellsItOut) ? [...config.failing] : [];
-  const failing = suspects.find(
-    (pair) => !isOnlyRejected(pair) && failingTemplates(pair).some(spellsItOut) && hidesClaim(pair),
-  );
+  const isSpeltOut = templatesInUse(config).some(spellsItOut);
+  const counts = (pair: Pair): boolean =>
+    awaitsServer(pair) || (isSpeltOut && !isOnlyRejected(pair) && failingTemplates(pair).some(spellsItOut));
+  const failing = [...config.failing].find((pair) => counts(pair) && hidesClaim(pair));
   return failing ? whileFailing(failing, `${config.key} has errors`) : ofRenderings(config, barrier);
 }
 

@@ -105,6 +105,8 @@ export interface Confirm {
   readonly since: number;
   /** The prune that follows could not be undone. */
   readonly deletesData: boolean;
+  /** The sources must still exist, as for a recreate. A prune only needs there to be none that the model lacks. */
+  readonly needsSources?: true;
 }
 
 /** One request that changes the cluster. Each but `create` fails with a conflict if the object is no longer `live`. */

@@ -39,6 +39,11 @@ export function faultsOf({ trouble }: Pair): RenderErrorStatus[] {
   return trouble?.errors.filter((error) => !trouble.rejections?.includes(error)) ?? [];
 }
 
+/** Its templates fail only for lookups that the server has failed to answer. */
+export function awaitsServer({ trouble }: Pair): boolean {
+  return trouble !== undefined && trouble.errors.length > 0 && trouble.transient;
+}
+
 /** A template rejects the source, and nothing else is wrong with its rendering. */
 export function isOnlyRejected({ trouble }: Pair): boolean {
   return !!trouble?.rejections?.length && trouble.rejections.length === trouble.errors.length + trouble.rejected.length;

@@ -13,7 +13,7 @@ import { LookupReading } from './lookup-reading.ts';
 import { type Answer, SharedReads } from './shared-reads.ts';
 
 type Check = Promise<Answer<boolean>>;
-type Terms = Pick<Confirm, 'since' | 'deletesData'> & { readonly restMs?: number };
+type Terms = Pick<Confirm, 'since' | 'deletesData' | 'needsSources'> & { readonly restMs?: number };
 
 /** How long the server's answer to a check stays good enough to prune on. */
 const VALID_MS = 4000;
@@ -127,9 +127,9 @@ export class Confirmer {
   }
 
   #check(collection: Collection, keys: Contender['sources'], terms: Terms): Check[] {
-    const { since } = terms;
-    const isWhole = keys === 'any' || this.#singles.size >= MAX_BY_NAME || this.#lists.covers(collection.id, since);
-    if (isWhole) return [this.#checkAll(collection, terms)];
+    const { since, needsSources } = terms;
+    const isListCheaper = this.#singles.size >= MAX_BY_NAME || this.#lists.covers(collection.id, since);
+    if (keys === 'any' || (isListCheaper && !needsSources)) return [this.#checkAll(collection, terms)];
     return keys.filter((key) => this.#couldHold(collection, key)).map((key) => this.#checkOne(collection, key, since));
   }
 

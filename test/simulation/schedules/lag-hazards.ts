@@ -98,6 +98,23 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
     ],
     steps: [strike(0, kill(2000)), act(0, together(removeByForce(TEAMS), remove('Group/g1')))],
   },
+  'recreate-for-a-source-gone-unheard': {
+    given: [G1, put(G1_NOTE, 'blue'), config(TEAMS, [NOTE])],
+    steps: [
+      act(0, TENANT_EDITS.freeze(G1_NOTE)),
+      strike(2000, troubleWatches('silent', /groups/)),
+      act(0, remove('Group/g1')),
+      act(0, editTemplate(TEAMS, 0, { value: 'pink' })),
+    ],
+  },
+  'next-source-cannot-look-up': {
+    given: [G1, config(TEAMS, [{ ...SHARED, seeded: false, lookup: 'copy', json: true }], 'a', { delaySeconds: 4 })],
+    steps: [
+      act(0, remove('Group/g1')),
+      strike(1000, spell('500 for each lookup', calls(/get configmaps/), { refuse: 500 }, 9000)),
+      act(0, addSource('Group/g2', 'a')),
+    ],
+  },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],
     steps: [trap(0, calls(/get namespaces/), undefined, remove(G1_SPACE)), act(0, TENANT_EDITS.unlabel(G1_SPACE))],

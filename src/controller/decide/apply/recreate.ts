@@ -75,9 +75,8 @@ export function recreate(view: View, holder: Claim, { job, target, live }: DryRu
 function serverAgrees({ findings }: View, { pair: { config, source } }: Claim): Move | undefined {
   if (findings.confirmedAt === false) return { outcome: CATCHING_UP, step: waitFor(1000) };
   if (findings.confirmedAt !== undefined) return undefined;
-  return {
-    step: { do: 'confirm', contenders: [{ config, sources: [source] }], since: config.selectedAt, deletesData: false },
-  };
+  const contenders = [{ config, sources: [source] }];
+  return { step: { do: 'confirm', contenders, since: config.selectedAt, deletesData: false, needsSources: true } };
 }
 
 /** A recreate takes several steps, and starts again after each edit. Meanwhile a binding must not grant its old role. */
