@@ -82,11 +82,7 @@ export class Operator {
     this.#controller = controller;
     this.#memory = memory;
     this.#log = log;
-    const onRestored = (): void => {
-      log.warn('etcd may have been restored, so the operator forgets what it knew and starts anew');
-      options.onOutdated();
-    };
-    client.continuity.witness = new RestoreWitness(controller.context, onRestored);
+    client.continuity.witness = new RestoreWitness(controller.context, log, options.onOutdated);
     void memory.maintain(controller.context, log, options.onOutdated);
     runRollouts({ model, store: memory.rollouts, events, log, clock, signal });
 

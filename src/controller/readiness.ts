@@ -88,6 +88,7 @@ async function checkConfigs(client: Client): Promise<void> {
     } as const;
     const path = objectPath({ resource, name: ABSENT });
     if (!(await checkWatch(client, resource).then(() => true, unlessNotFound))) return false;
+    await succeeds(client, { verb: 'get', path }, 404);
     for (const each of [path, `${path}/status`]) await succeeds(client, { ...patch, path: each, body: [] }, 404);
     return true;
   };

@@ -198,7 +198,8 @@ export class Sender {
 
   async #awaitContinuity(request: ApiRequest): Promise<void> {
     await this.continuity.checking;
-    this.#options.signal.throwIfAborted();
+    // A process that is stopping ends the check, and only what it must remember is still stored.
+    if (!this.caller.persists) this.#options.signal.throwIfAborted();
     if (this.postpones(request)) throw new PostponedError();
   }
 

@@ -66,6 +66,8 @@ export class Watch {
   #last: ObjectMeta | undefined;
   #stale: Resource | undefined;
   #interrupted = false;
+  /** A watch has been open since the latest list. */
+  #hasFollowed = false;
   /** Why the latest watch could not be opened. A successful list does not clear it; only an open watch does. */
   #refusal: Error | undefined;
 
@@ -101,8 +103,8 @@ export class Watch {
       const following = new AbortController();
       const breakOff = (): void => following.abort();
       let restMs = 0;
-      let wasFollowing = false;
-      const stalls = new StallDetector(clock, () => wasFollowing && breakOff());
+      let isListed = false;
+      const stalls = new StallDetector(clock, () => isListed && breakOff());
       signal.addEventListener('abort', breakOff);
       try {
         const { outages } = cuts;
@@ -112,7 +114,7 @@ export class Watch {
           await sleep(clock, POLL_MS, signal);
           continue;
         }
-        wasFollowing = true;
+        isListed = true;
         cuts.onOutage.add(breakOff);
         while (await this.#follow(resource, following.signal)) {
           failures = 1;
@@ -128,7 +130,7 @@ export class Watch {
         stalls.stop();
         cuts.onOutage.delete(breakOff);
         signal.removeEventListener('abort', breakOff);
-        if (wasFollowing && !signal.aborted) continuity.doubt();
+        if (isListed && this.#hasFollowed && !signal.aborted) continuity.doubt();
       }
       const stillToRest = restMs - (clock.elapsed() - began);
       await sleep(clock, Math.max(stillToRest, retryDelay(clock, failures, MAX_RECONNECT_MS)), signal);
@@ -156,10 +158,9 @@ export class Watch {
     this.#sink.listStarted?.();
     const options = { namespace, labelSelector, signal, metadataOnly: changesOnly, firstOnly: changesOnly };
     // The doubt comes with the answer and not with the request, so a list that keeps failing holds back no write.
-    let isDoubtDue = this.synced && serves(resource, 'watch');
     const answered = (): void => {
-      if (isDoubtDue) this.#client.continuity.doubt();
-      isDoubtDue = false;
+      if (this.#hasFollowed) this.#client.continuity.doubt();
+      this.#hasFollowed = false;
     };
     if (serves(resource, 'list')) {
       const put = (item: KubeObject): void => {
@@ -185,6 +186,7 @@ export class Watch {
     const { clock, cuts } = this.#client;
     const seconds = 20 + Math.floor(clock.random() * 5);
     const { body, sentAt } = await this.#open(resource, seconds, signal);
+    this.#hasFollowed = true;
     this.#setState(true, undefined);
     let ranFullTime = false;
     let isThrottled = false;

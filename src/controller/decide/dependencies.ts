@@ -48,7 +48,9 @@ function notHealthy(model: ModelView, claim: Claim, { name, index }: Dependency)
   if (!cause) return awaited.length > 0 ? { outcome: QUEUED, step: waitOn(...awaited) } : undefined;
   // The cause at the end of a chain is on the object that it concerns.
   const why = cause.outcome.reason === WAITING ? 'it is waiting too' : model.health.of(cause).message;
-  return { outcome: waitingFor(name, `${shownIdentity(cause.entry)}: ${why}`), step: waitOn(...awaited) };
+  const outcome = waitingFor(name, `${shownIdentity(cause.entry)}: ${why}`);
+  const followsRejection = cause.outcome.reason === WAITING && cause.outcome.state === 'skipped';
+  return { outcome: followsRejection ? { ...outcome, state: 'skipped' } : outcome, step: waitOn(...awaited) };
 }
 
 /** It is about to be decided. The claim has passed the gates on its namespace, which its neighbour may still wait at. */

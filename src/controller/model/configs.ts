@@ -23,6 +23,7 @@ import type { Outcome } from './outcome.ts';
 import { compilePlan, type Plan } from './plan.ts';
 import { queryInUse } from './revisions.ts';
 import { type ConfigState, type Life, nameOfConfig } from './rows.ts';
+import { siblingsAfter } from './siblings.ts';
 import { takenOverAt } from './upstream.ts';
 
 /** `kubectl delete --cascade=orphan` adds this, and the garbage collector takes it off again at once. */
@@ -219,6 +220,7 @@ export class Configs {
     Object.assign(edit(config), { object, heardAt: this.#model.clock.elapsed() });
     const before = specChanged ? config.plan : undefined;
     if (specChanged) edit(config).plan = compilePlan(object, this.#model.settings);
+    if (before) edit(config).formerSiblings = siblingsAfter(config, before);
     if (!existing || specChanged) this.#stage(config, before);
     this.#model.interventions.read(config);
 

@@ -73,6 +73,8 @@ export interface ConfigState {
   readonly heardAt: number;
   /** Of the newest spec. */
   readonly plan: Plan;
+  /** For the latest templates that an edit took away, by their digests: those of the templates that stood beside them. */
+  readonly formerSiblings?: ReadonlyMap<string, ReadonlySet<string>>;
   /** Set while a rollout has yet to bring `plan` to every source. */
   readonly revisions?: Revisions | undefined;
   /** When all sources were last selected: for a new plan, or a new list of sources. */

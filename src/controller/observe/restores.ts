@@ -1,13 +1,20 @@
 import { once } from 'node:events';
+import type { Logger } from 'pino';
 import { FIELD_MANAGER } from '../../api/markers.ts';
 import type { Config } from '../../api/spec.ts';
 import { MAX_RECONNECT_MS, retryDelay } from '../../kube/backoff.ts';
 import { sleep } from '../../kube/clock.ts';
 import type { Witness } from '../../kube/continuity.ts';
-import { unlessNotFound } from '../../kube/errors.ts';
-import { configResource, isOlder } from '../../kube/resource.ts';
-import { isTransient } from '../decide/errors.ts';
+import { ApiError, unlessNotFound } from '../../kube/errors.ts';
+import { configResource, isOlder, objectPath } from '../../kube/resource.ts';
+import { outcomeOfError } from '../decide/errors.ts';
+import { nameOfConfig } from '../model/rows.ts';
 import type { ObserverContext } from './context.ts';
+
+/** After this many failures, the log says that writes are held back. */
+const QUIET_FAILURES = 3;
+/** A server that answers, but refuses the read this often, is not waited for. Starting anew is safe whatever it has. */
+const MAX_REFUSALS = 8;
 
 /**
  * Tells a restore of etcd by the configs. Nearly all that the operator does changes a status, so a restore that undid any
@@ -15,12 +22,14 @@ import type { ObserverContext } from './context.ts';
  */
 export class RestoreWitness implements Witness {
   readonly #context: ObserverContext;
+  readonly #log: Logger;
   readonly #onRestored: () => void;
   #noted = new Map<string | undefined, Config>();
   #lastRemoved: Config | undefined;
 
   /** `onRestored` must lead to the context's signal being aborted. No write is let through before that. */
-  constructor(context: ObserverContext, onRestored: () => void) {
+  constructor(context: ObserverContext, log: Logger, onRestored: () => void) {
+    this.#log = log;
     this.#context = context;
     this.#onRestored = onRestored;
     context.model.events.on('configRemoved', ({ object }) => {
@@ -44,6 +53,7 @@ export class RestoreWitness implements Witness {
     this.#noted = new Map();
     if (!(await Promise.all(noted.map((config) => this.#isUndone(config)))).includes(true) || signal.aborted) return;
     const ended = once(signal, 'abort');
+    this.#log.warn('etcd may have been restored, so the operator forgets what it knew and starts anew');
     this.#onRestored();
     await ended;
   }
@@ -51,18 +61,25 @@ export class RestoreWitness implements Witness {
   /** A config that was removed by force just now counts too, since nothing tells that from a restore. */
   async #isUndone(known: Config): Promise<boolean> {
     const { client, signal } = this.#context;
-    const ref = { resource: configResource(known.kind), name: known.metadata.name };
-    for (let failures = 1; !signal.aborted; failures++) {
+    const path = objectPath({ resource: configResource(known.kind), name: known.metadata.name });
+    for (let failures = 1, refusals = 0; !signal.aborted && refusals < MAX_REFUSALS; failures++) {
       try {
-        const stored = (await client.get(ref).catch(unlessNotFound)) as Config | undefined;
+        const stored = await client.json<Config>({ verb: 'get', path, signal }).catch(unlessNotFound);
         if (!stored || stored.metadata.uid !== known.metadata.uid) return !isLeaving(known);
         return isBehind(stored, known) || (isLeaving(known) && !isLeaving(stored));
       } catch (error) {
-        if (!isTransient(error)) break;
+        if (error instanceof ApiError) refusals++;
+        if (failures === QUIET_FAILURES) {
+          const fields = { config: nameOfConfig(known), problem: outcomeOfError(error).message };
+          this.#log.warn(
+            fields,
+            'nothing is written until this config has been read, since etcd may have been restored',
+          );
+        }
         await sleep(client.clock, retryDelay(client.clock, failures, MAX_RECONNECT_MS), signal);
       }
     }
-    return false;
+    return true;
   }
 }
 

@@ -1,4 +1,5 @@
 import { sleep } from '../../kube/clock.ts';
+import { isTransient } from '../decide/errors.ts';
 import type { Plan } from '../model/plan.ts';
 import type { ConfigState } from '../model/rows.ts';
 import { isSynced } from '../model/sources.ts';
@@ -22,8 +23,8 @@ export function catchUpWithSources({ model, client, signal }: ObserverContext, c
     const since = clock.elapsed();
     const isStillDue = (): boolean =>
       !signal.aborted && config.plan === plan && model.configs.has(config) && clock.elapsed() - since < PATIENCE_MS;
-    // A failure to read the sources is reported by their watch.
-    while (isStillDue() && !(await confirmer.knowsSources(config, since).catch(() => true)))
+    // A lasting failure to read the sources is reported by their watch.
+    while (isStillDue() && !(await confirmer.knowsSources(config, since).catch((error) => !isTransient(error))))
       await sleep(clock, RECHECK_MS, signal);
     if (config.plan === plan) model.configs.setCatchingUp(config, false);
   };

@@ -117,6 +117,6 @@ export class Memory {
     await forEachConfig(this.#client, (config) => configs.push(config));
     loadFormat1(this.#model.once, configs);
     await this.once.save();
-    await this.#trust.begin(configs);
+    await this.#trust.begin(configs, { client: this.#client, namespaces: this.#model.settings.scope.namespaces });
   }
 }

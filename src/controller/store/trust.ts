@@ -10,11 +10,11 @@ import { Snapshots } from '../../enforce/snapshot.ts';
 import { standsForAnother } from '../../enforce/stored-form.ts';
 import type { Client } from '../../kube/client.ts';
 import type { Discovery } from '../../kube/discovery.ts';
-import { NotServedError } from '../../kube/errors.ts';
-import { serves } from '../../kube/resource.ts';
+import { hasCode, NotServedError } from '../../kube/errors.ts';
+import { NAMESPACES, type Resource, serves } from '../../kube/resource.ts';
 import { nameOfConfig } from '../model/rows.ts';
 import { kindsSpeltOut } from '../observe/lost-kinds.ts';
-import type { Documents, Store } from './store.ts';
+import { type Documents, SECRETS, type Store } from './store.ts';
 
 /** A stored format: see docs/reference/markers.md. */
 interface StoredTrust {
@@ -34,6 +34,15 @@ export interface Lister {
   readonly namespaces: readonly string[];
 }
 
+const RBAC = 'rbac.authorization.k8s.io/v1';
+/** A config may be applied only after the key is made, and the access that it no longer renders must still end. */
+const ACCESS_KINDS: readonly Resource[] = [
+  { apiVersion: RBAC, kind: 'RoleBinding', plural: 'rolebindings', namespaced: true },
+  { apiVersion: RBAC, kind: 'ClusterRoleBinding', plural: 'clusterrolebindings', namespaced: false },
+  { apiVersion: RBAC, kind: 'Role', plural: 'roles', namespaced: true },
+  { apiVersion: RBAC, kind: 'ClusterRole', plural: 'clusterroles', namespaced: false },
+  SECRETS,
+];
 const TOKENS = new RegExp(`.{${TOKEN_LENGTH}}`, 'g');
 
 /**
@@ -52,8 +61,10 @@ export class TrustStore {
   }
 
   /** Notes the kinds whose records are to be trusted. It comes before the key is finished. */
-  async begin(configs: readonly Config[]): Promise<void> {
-    for (const [id, stored] of kindsOf(configs)) await this.#documents.put(id, stored);
+  async begin(configs: readonly Config[], lister: Omit<Lister, 'discovery'>): Promise<void> {
+    const isMarked = await Promise.all(ACCESS_KINDS.map((resource) => hasMarkedObjects(lister, resource)));
+    const marked = ACCESS_KINDS.filter((_, index) => isMarked[index]);
+    for (const [id, stored] of kindsOf(configs, marked)) await this.#documents.put(id, stored);
   }
 
   async load(onDamaged: (name: string) => void): Promise<void> {
@@ -116,8 +127,10 @@ function trust(seals: Seals, { type, config, patchKey, tokens }: StoredTrust): v
  * The kinds to list for unsealed records, by id. Namespaces are always among them: one can outlast the config that made
  * it, and its record may be all that keeps its contents from being pruned.
  */
-function kindsOf(configs: readonly Config[]): Map<string, StoredTrust> {
-  const all: StoredTrust[] = [{ v: 2, type: { apiVersion: 'v1', kind: 'Namespace' }, config: '' }];
+function kindsOf(configs: readonly Config[], marked: readonly Resource[]): Map<string, StoredTrust> {
+  const all = [NAMESPACES, ...marked].map(
+    ({ apiVersion, kind }): StoredTrust => ({ v: 2, type: { apiVersion, kind }, config: '' }),
+  );
   for (const config of configs) {
     const { managedKinds = [], patchKey } = config.status ?? {};
     // The status of a config that comes from a backup, or was made again, may lack kinds. It comes last, for its versions.
@@ -128,6 +141,25 @@ function kindsOf(configs: readonly Config[]): Map<string, StoredTrust> {
     }
   }
   return new Map(all.map((each) => [hash('sha256', `${groupKind(each.type)} ${each.config}`).slice(0, 16), each]));
+}
+
+/** A kind that the operator may not list has no objects of its own. */
+async function hasMarkedObjects(
+  { client, namespaces }: Omit<Lister, 'discovery'>,
+  resource: Resource,
+): Promise<boolean> {
+  let isFound = false;
+  for (const namespace of resource.namespaced && namespaces.length > 0 ? namespaces : ['']) {
+    const options = { namespace, labelSelector: `${MANAGED_LABEL}=true`, metadataOnly: true, firstOnly: true };
+    await client
+      .list(resource, options, () => {
+        isFound = true;
+      })
+      .catch((error) => {
+        if (!hasCode(error, 403, 404)) throw error;
+      });
+  }
+  return isFound;
 }
 
 async function list(lister: Lister, { type, config }: StoredTrust, each: (object: KubeObject) => void): Promise<void> {

@@ -86,12 +86,7 @@ export function baselineFromDryRun(target: Target, live: Live, answer: Live): st
 
 /** When the server refuses that dry run, what nobody owns is taken to be its own, such as a Job's selector. */
 export function baselineWithoutDryRun(found: readonly Difference[]): string {
-  return baselineOf(found.filter(mayBeServersOwn));
-}
-
-/** The server adds nothing to these fields of a Secret or a ConfigMap, and anyone can wipe out who owns them. */
-export function mayBeServersOwn(difference: Difference): boolean {
-  return isUnownedExtra(difference) && !['data', 'binaryData', 'immutable'].includes(String(difference.path[0]));
+  return baselineOf(found.filter(isUnownedExtra));
 }
 
 /** Undefined if the answer leaves a doubt. `earlier` is the baseline that the write was decided by. */

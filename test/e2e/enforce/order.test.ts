@@ -47,6 +47,17 @@ async function setStatus(object, counts: object, reason = 'NewReplicaSetAvailabl
   await admin.patch(object, { status }, { subresource: 'status' });
 }
 
+test.concurrent('a rejection leaves the config Ready, however long the chain that waits for it', async () => {
+  const { enforce } = await scenario('rejected-chain');
+  const last = configMap('rejected-chain/third');
+  await enforce([
+    named('first', '{{ reject "no cost centre" }}'),
+    named('second', configMap('rejected-chain/second'), { dependsOn: ['first'] }),
+    after(['second'], last),
+  ]);
+  await staysAbsent(last);
+});
+
 test.concurrent('a dependant waits for health once, and is then repaired and kept whatever that does', async () => {
   const { config, configure, staysAtRest } = await scenario('chain');
   const [web, access, note] = [deployment('chain/web'), binding('chain/team', 'view', 'ann'), configMap('chain/note')];

@@ -5,6 +5,7 @@ import { useCluster } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
 import { deletesOf, FaultProxy, writesOf } from '../../support/fault-proxy.ts';
 import { configMap, manifest, namespace, quota, secret, template, volumeClaim } from '../../support/manifests.ts';
+import { startMutatingWebhook } from '../../support/mutating-webhook.ts';
 import { scenariosOn } from '../../support/scenario.ts';
 
 const cluster = await useCluster({ controllers: ['resourcequota'] });
@@ -33,6 +34,20 @@ describe.concurrent('an object with an immutable field', () => {
     await admin.patch(theirs, { metadata: { managedFields: [{}] } });
     await enforce([template(configMap('unowned/settings', { a: '1' }), { mode: 'Exact' })]);
     expect((await admin.get(theirs)).data).toEqual({ a: '1' });
+  });
+
+  test('keeps a key that a webhook adds to each new object, also under Exact', async ({ onTestFinished }) => {
+    const { enforce } = await scenario('injected');
+    const mutate = ({ metadata }) => (metadata.resourceVersion ? [] : [{ op: 'add', path: '/data/added', value: 'x' }]);
+    onTestFinished(await startMutatingWebhook(cluster, { namespace: 'injected', resources: ['configmaps'], mutate }));
+    const object = configMap('injected/settings', { a: '1' }, { immutable: true });
+    const theirs = await eventually(async () => {
+      const created = await admin.create(object);
+      if (!created.data.added) await admin.delete(created);
+      return created.data.added ? created : false;
+    });
+    await enforce([recreating(object, { mode: 'Exact' })]);
+    expect((await admin.get(object)).metadata.uid).toBe(theirs.metadata.uid);
   });
 
   test('is replaced although it fills the quota itself', async () => {

@@ -75,9 +75,11 @@ test('after an etcd restore, nothing is made from a config that it has undone, t
   await restore();
   const since = audit.mark();
   await admin.apply(group('second', { undone: 'yes' }));
+  // An API server that has only just started can refuse what it will allow in a moment.
+  proxy.inject(/^GET [^?]*\/groupconfigs\/undone/, { code: 403 }, { times: 2 });
   outage.lift();
   await present(configMap('default/undone-second')).finally(resume);
   expect(await ready(config)).toMatchObject({ sources: 2, objects: 2 });
   expect(audit.writes({ since, user: 'operator', resource: 'rolebindings' })).toEqual([]);
-  expect(operator.output).toContain('etcd may have been restored');
+  expect(operator.output).toContain('starts anew');
 });

@@ -161,3 +161,21 @@ ${template(open).objectTemplate}{{ end }}`,
   await admin.delete(owner);
   await gone(open);
 });
+
+test.concurrent.for([1, 2])(
+  'access whose template is removed ends while one that stood beside it fails for %i sources',
+  async (count) => {
+    const name = `removed-${count}`;
+    const access = binding(`tools/${name}`, 'view', 'ann');
+    const configure = (...templates) => admin.apply(namespaceConfig(name, { scenario: name }, templates));
+    const sources = ['a', 'b'].slice(0, count).map((each) => `${name}-${each}`);
+    await admin.applyAll(...sources.map((source) => namespace(source, { scenario: name })));
+    const config = await configure(GRANT, access);
+    await ready(config);
+    for (const source of sources) await annotate(source, { break: 'yes' });
+    await reports(config, 'RenderFailed');
+    await survive(await admin.get(access));
+    await configure(GRANT);
+    await gone(access);
+  },
+);

@@ -104,7 +104,9 @@ export function isRecreation(deletion: Deletion): boolean {
     (object.immutable === true && !shape.immutable && history.pastClaims(key).some((past) => past.shape.immutable)) ||
     (template.mode === 'Exact' && object.kind !== 'RoleBinding') ||
     // Exact has made a tenant's flag the operator's own, and no template declares it.
-    (!shape.immutable && ownsImmutable(object));
+    (!shape.immutable &&
+      ownsImmutable(object) &&
+      history.pastClaims(key).some((past) => past.template.mode === 'Exact'));
   return window.some(({ claims, configs }) =>
     [...(claims.get(key) ?? []), ...claimsOnLastValue(deletion)].some(
       (claim) =>

@@ -12,6 +12,7 @@ import {
   withoutMarkers,
 } from '../world/objects.ts';
 import { type Part, partsOf } from '../world/patches.ts';
+import { shapeOf } from '../world/shapes.ts';
 import { replacedIn } from '../world/store.ts';
 import { isAdmissionChange, objectionToAdmission } from './admission.ts';
 import { DataInTransit, dataLost } from './data.ts';
@@ -211,12 +212,19 @@ export class Oracle implements Evidence {
     this.#voidPatches((part) => part.config === config);
   }
 
-  /** Records of format 1 are trusted once, as the key is made, in the kinds that the configs of that moment use. */
+  /** Records of format 1 are trusted once, as the key is made: on Namespaces, on access, and in the kinds then in use. */
   #voidOwnerless(): void {
+    const configs = [...this.history.present.configs.values()];
+    const inUse = configs.flatMap(({ key, templates }) => [
+      ...templates.flatMap(({ mode, objectTemplate }) =>
+        mode === 'Patch' || mode === 'Audit' ? [] : shapeOf(objectTemplate).kind,
+      ),
+      ...(this.cluster.get(key)?.status?.managedKinds ?? []).flatMap(({ kind, patched }) => (patched ? [] : kind)),
+    ]);
+    const trusted = new Set(['Namespace', 'RoleBinding', 'Secret', ...inUse]);
     for (const object of this.cluster.everything()) {
-      const [origin, marks] = [this.origins.of(object), marksOf(object)];
-      if (origin.wasInFormat1 && marks && object.kind !== 'Namespace' && !this.cluster.get(marks.config))
-        origin.doubtful = true;
+      const origin = this.origins.of(object);
+      if (origin.wasInFormat1 && marksOf(object) && !trusted.has(object.kind)) origin.doubtful = true;
     }
   }
 

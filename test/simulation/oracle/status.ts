@@ -2,7 +2,7 @@ import { keyOfObject } from '../world/objects.ts';
 import { shapeOf } from '../world/shapes.ts';
 import { isFrozen, isInPlace, mayYield, waitingFor } from './convergence.ts';
 import type { Evidence } from './evidence.ts';
-import { isUnhealthy } from './order.ts';
+import { isUnhealthy, mayWait } from './order.ts';
 import { isPatched, patchMayYield } from './patches-at-rest.ts';
 import type { Claim, ConfigFacts } from './wants.ts';
 
@@ -59,7 +59,14 @@ function untruthOf(evidence: Evidence, config: ConfigFacts): string | undefined 
   const inSync = objects.size - absent.size - missing;
   if (isDoubtful ? (status.inSync ?? 0) > inSync : status.inSync !== inSync)
     return `counts ${status.inSync} objects in sync, not ${inSync}`;
-  if (ready.status === 'True') return absent.size > 0 ? `is Ready without ${[...absent].join(', ')}` : undefined;
+  if (ready.status === 'True') {
+    // A rejection does not affect Ready, and nor does what waits for the template that rejects.
+    const awaitsRejected = (claim: Claim): boolean =>
+      mayWait(evidence, claim) && config.failures.some((each) => isRejection(each) && each.source === claim.source);
+    const excused = named(config.claims.filter(awaitsRejected), config.patches.filter(awaitsRejected));
+    const lacking = [...absent].filter((name) => !excused.has(name));
+    return lacking.length > 0 ? `is Ready without ${lacking.join(', ')}` : undefined;
+  }
   // What a rejection holds is no reason not to be Ready.
   const spared = new Set(config.failures.filter(isRejection).map(({ key }) => key));
   const left = waitingFor(evidence, config).filter((object) => !spared.has(keyOfObject(object)));

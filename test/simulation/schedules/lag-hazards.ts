@@ -10,6 +10,7 @@ import {
   together,
   toggleSuspend,
 } from '../world/actions.ts';
+import { pause } from '../world/interventions.ts';
 import { kill, loseCrd, REQUEST_FAULTS, spell, troubleWatches } from './faults.ts';
 import {
   calls,
@@ -31,6 +32,7 @@ const CHAINED = 'NamespaceConfig/chained';
 const G1_SPACE = 'Namespace/g1-space';
 const G1_GRANT = 'RoleBinding/platform/of-g1';
 const SHARED_GRANT: TemplatePlan = { ...SHARED, kind: 'RoleBinding', seeded: false };
+const G1_COPY = 'Secret/g1-space/copy';
 const GUESTS: TemplatePlan = { ...REMARK, kind: 'RoleBinding', slot: 'subject' };
 
 /** Hazards of acting on what was true when it was last seen. */
@@ -113,6 +115,17 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(0, remove('Group/g1')),
       strike(1000, spell('500 for each lookup', calls(/get configmaps/), { refuse: 500 }, 9000)),
       act(0, addSource('Group/g2', 'a')),
+    ],
+  },
+  'unlabelled-copy-held-as-its-namespace-goes': {
+    given: [
+      G1,
+      config(TEAMS, [SPACE, { kind: 'Secret', namespace: '*-space', name: 'copy', value: 'blue', copied: true }]),
+    ],
+    steps: [
+      act(0, pause(TEAMS, 'Group/g1', 5)),
+      act(1000, together(TENANT_EDITS.hold(G1_COPY), TENANT_EDITS.unlabel(G1_COPY))),
+      act(1000, together(remove('Group/g1'), remove(G1_SPACE))),
     ],
   },
   'unlabelled-namespace-goes': {

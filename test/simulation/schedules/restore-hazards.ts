@@ -5,6 +5,7 @@ import {
   dropTemplate,
   put,
   remove,
+  removeByForce,
   type TemplatePlan,
   together,
   toggleLabel,
@@ -75,6 +76,10 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       strike(7000, restore(false)),
       act(0, G1_GOES),
     ],
+  },
+  'config-applied-after-the-upgrade': {
+    given: [G1, config(TEAMS, [GRANT])],
+    steps: [...upgrade(0), act(0, together(removeByForce(TEAMS), G1_GOES)), act(10_000, config(TEAMS, [GRANT]))],
   },
   'end-of-trust-unanswered': {
     given: [G1, config(TEAMS, [GRANT])],

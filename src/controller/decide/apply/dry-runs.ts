@@ -7,17 +7,18 @@ import {
   beyond,
   isReplaced,
   isUnedited,
+  isUnownedExtra,
   joined,
-  mayBeServersOwn,
   mayDateFromCreation,
   needsDryRun,
 } from '../../../enforce/compare/baseline.ts';
 import { leftovers, possibleClashes } from '../../../enforce/compare/clashes.ts';
 import { type Difference, differences, fingerprint, isVisible } from '../../../enforce/compare/compare.ts';
+import { valueAt } from '../../../enforce/compare/places.ts';
 import { varied } from '../../../enforce/compare/respelling.ts';
 import { digest } from '../../../enforce/records/digest.ts';
 import { withoutAllocations } from '../../../enforce/requests/side-by-side.ts';
-import type { Content, Live } from '../../../enforce/snapshot.ts';
+import { type Content, contentOf, type Live } from '../../../enforce/snapshot.ts';
 import type { Target } from '../../../enforce/target.ts';
 import { ApiError } from '../../../kube/errors.ts';
 import type { Job, Step } from '../step.ts';
@@ -37,7 +38,8 @@ const MAX_GROUPS = 16;
 
 /** The baseline of an object for which none is known, as after a restart. */
 export function findBaseline(input: DryRunInput, all: readonly Difference[]): string | Step {
-  const ofUpdate = needsDryRun(undefined, all) ? serverBaseline(input, all) : '';
+  const assumed = needsDryRun(undefined, all) ? serverBaseline(input, all) : '';
+  const ofUpdate = typeof assumed === 'string' ? withoutWipedKeys(input, all, assumed) : assumed;
   if (typeof ofUpdate !== 'string') return ofUpdate;
   const drift = new Set(beyond(ofUpdate, all));
   const unexplained = fromCreation(input, all, [...drift]);
@@ -53,6 +55,22 @@ export function findBaseline(input: DryRunInput, all: readonly Difference[]): st
   const edited = new Set(beyond(ofCreate, unexplained));
   const admitted = unexplained.filter((difference) => !edited.has(difference));
   return joined(ofUpdate, baselineOf(admitted), baselineOfStuck(stuck));
+}
+
+/**
+ * An immutable object refuses the dry run, so its unowned keys pass for the server's. But anyone can wipe out who owns a
+ * key. So those that a new object would lack are drift after all.
+ */
+function withoutWipedKeys(input: DryRunInput, all: readonly Difference[], baseline: string): string | Step {
+  const drift = new Set(beyond(baseline, all));
+  const isKey = ({ path: [field] }: Difference): boolean => field === 'data' || field === 'binaryData';
+  const suspects = all.filter((each) => !drift.has(each) && isUnownedExtra(each) && isKey(each));
+  if (suspects.length === 0 || contentOf(input.live).immutable !== true) return baseline;
+  const twin = dryRunTwin(input, input.target.content, 'template');
+  if ('do' in twin) return twin;
+  if (twin instanceof ApiError) return baseline;
+  const wiped = suspects.filter(({ place }) => valueAt(contentOf(twin), place) === undefined);
+  return baselineOf(all.filter((each) => !drift.has(each) && !wiped.includes(each)));
 }
 
 /** The drift that a new object may have too. If the server refuses the update, that is the only way to tell its defaults. */
@@ -102,7 +120,7 @@ export function serverBaseline(input: DryRunInput, found: readonly Difference[])
   if ('do' in answer) return answer;
   if (!(answer instanceof ApiError)) return baselineFromDryRun(input.target, input.live, answer);
   // What the server added may be immutable, as a Job's selector is. It can still be asked about the rest.
-  const rest = found.filter((difference) => !mayBeServersOwn(difference));
+  const rest = found.filter((difference) => !isUnownedExtra(difference));
   if (answer.code !== 422 || rest.length === found.length || !rest.some(isVisible)) return baselineWithoutDryRun(found);
   const ofRest = serverBaseline(input, rest);
   return typeof ofRest === 'string' ? joined(baselineWithoutDryRun(found), ofRest) : ofRest;

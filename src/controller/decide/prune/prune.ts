@@ -1,13 +1,14 @@
-import { grantsAccess, revocationOfCopies } from '../../../enforce/prune/access.ts';
+import { MANAGED_LABEL } from '../../../api/markers.ts';
+import { isAccessObject, revocationOfCopies } from '../../../enforce/prune/access.ts';
 import { staysOnlyAsAdopted } from '../../../enforce/prune/disposal.ts';
 import type { Ownership } from '../../../enforce/records/record.ts';
 import { encodeRecord, fitsRecord, managerFor, recordOf } from '../../../enforce/records/record.ts';
 import { isMarked } from '../../../enforce/requests/requests.ts';
-import { contentOf } from '../../../enforce/snapshot.ts';
+import { contentOf, type Live } from '../../../enforce/snapshot.ts';
 import { watchOf } from '../../model/kinds.ts';
 import { namespaceTopic, unwatched } from '../../model/known.ts';
 import { NAMESPACE_TERMINATING } from '../../model/outcome.ts';
-import type { ConfigState, Unwanted } from '../../model/rows.ts';
+import type { ConfigState, Entry, Unwanted } from '../../model/rows.ts';
 import { currentSources } from '../../model/sources.ts';
 import { isBeingReplaced } from '../apply/recreate.ts';
 import { configMayPrune } from '../gates/prune/config-may-prune.ts';
@@ -34,12 +35,12 @@ export function prune(view: View, unwanted: Unwanted, config: ConfigState): Move
   const ownership = entry.lastOwnership;
   const job: Job = { entry, config, resource: entry.kind.resource, manager: managerFor(ownership?.adopted ?? true) };
   if (knowledge !== 'known' || (activity.write && !entry.ownership))
-    return { step: goesWithNamespace(view) && !live ? { do: 'disown' } : { do: 'read', job } };
+    return { step: goesWithNamespace(view) && !live && !isAccessEntry(entry) ? { do: 'disown' } : { do: 'read', job } };
   if (!live) return finishRecreate(view, job);
   if (activity.recreate && !isBeingReplaced(entry)) return { step: { do: 'forgetOld', job } };
   if (!entry.ownership)
     return isBeingReplaced(entry) ? whileHeld(job, live, 'deleting') : { step: { do: 'forgetOld', job } };
-  if (!live.terminating && isLeftToNamespace(view, config))
+  if (!live.terminating && isLeftToNamespace(view, config, live))
     return { outcome: NAMESPACE_TERMINATING, step: waitOn(namespaceTopic(entry.namespace)) };
 
   const candidate = candidateFor({ ...view, unwanted, config, job, live }, entry.ownership);
@@ -53,12 +54,20 @@ function goesWithNamespace({ entry, model }: View): boolean {
   return model.sources.namespaceOf(entry.namespace)?.metadata.deletionTimestamp !== undefined;
 }
 
+function isAccessEntry({ kind, record }: Entry): boolean {
+  return isAccessObject(kind.type, record?.data);
+}
+
 /**
- * An object in a terminating Namespace is left to go with it. A deleted config's access is not: once the config has
- * gone, nobody would empty a binding that a finalizer then holds.
+ * An object in a terminating Namespace is left to go with it. Access is left only if we will hear that a finalizer holds
+ * it, and can empty it then. That needs its config to stay, and our label on it.
  */
-function isLeftToNamespace(view: View, config: ConfigState): boolean {
-  return goesWithNamespace(view) && (config.life === 'active' || !grantsAccess(view.entry.kind.name));
+function isLeftToNamespace(view: View, config: ConfigState, live: Live): boolean {
+  if (!goesWithNamespace(view)) return false;
+  return (
+    !isAccessEntry(view.entry) ||
+    (config.life === 'active' && contentOf(live).metadata.labels[MANAGED_LABEL] === 'true')
+  );
 }
 
 function candidateFor(

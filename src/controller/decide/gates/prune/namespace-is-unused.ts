@@ -1,7 +1,7 @@
 import { recordOf } from '../../../../enforce/records/record.ts';
 import { isWatched } from '../../../../select/scope.ts';
 import { entriesNamed, INTERVENTIONS_TOPIC } from '../../../model/interventions.ts';
-import { unknown } from '../../../model/known.ts';
+import { configTopic, unknown } from '../../../model/known.ts';
 import type { ModelView } from '../../../model/model.ts';
 import { isPatchEntry } from '../../../model/patches.ts';
 import type { Entry } from '../../../model/rows.ts';
@@ -39,6 +39,18 @@ export function namespaceIsUnused(candidate: Candidate): Move | undefined {
 
 function holdsNothingPaused(model: ModelView, namespace: string, contents: readonly Entry[]): Move | undefined {
   if (!model.interventions.hasPauses) return undefined;
+  const searching = model.configs.all.find(
+    (config) => config.mayLackKinds && config.life === 'active' && model.interventions.pausesOf(config).size > 0,
+  );
+  if (searching)
+    return holdUntilKnown(
+      unknown(
+        'pending',
+        `the paused objects of ${searching.key} are looked for`,
+        configTopic(searching.key),
+        INTERVENTIONS_TOPIC,
+      ),
+    );
   const patched = model.configs.all
     .flatMap((config) => [...model.interventions.pausesOf(config).keys()])
     .flatMap((target) => entriesNamed(model, target))

@@ -2,6 +2,7 @@ import { digest } from '../../../../enforce/records/digest.ts';
 import { sourcesOfAccess } from '../../../../enforce/records/record.ts';
 import type { CompiledTemplate } from '../../../model/plan.ts';
 import type { Pair } from '../../../model/rows.ts';
+import { stoodBeside } from '../../../model/siblings.ts';
 import {
   claimsOfSharer,
   failingTemplates,
@@ -33,7 +34,7 @@ export function sharersAreRendered(candidate: Candidate): Move | undefined {
  * that cannot render the object never holds it.
  */
 function sharingTemplateFails(candidate: Candidate, pair: Pair): boolean {
-  const { entry, record } = candidate;
+  const { entry, record, unwanted } = candidate;
   const sources = sourcesOfAccess(record);
   if (sources !== 'any' && !sources.includes(digest(pair.source))) return false;
   const hasExpired = msUntilExpiry(candidate) <= 0;
@@ -45,5 +46,9 @@ function sharingTemplateFails(candidate: Candidate, pair: Pair): boolean {
   });
   const holds = (template: CompiledTemplate): boolean =>
     evident.includes(template) && !(hasExpired && isRecorded(template));
-  return evident.length === 0 ? mayStillRender(pair, entry) : failingTemplates(pair).some(holds);
+  const removed = [record.text, unwanted.lastClaim?.policy.textDigest];
+  const suspects = failingTemplates(pair).filter(
+    (each) => !removed.some((text) => stoodBeside(pair.config, each, text)),
+  );
+  return evident.length === 0 ? suspects.length > 0 && mayStillRender(pair, entry) : suspects.some(holds);
 }

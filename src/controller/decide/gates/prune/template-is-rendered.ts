@@ -2,6 +2,7 @@ import { isPatchEntry } from '../../../model/patches.ts';
 import type { CompiledTemplate } from '../../../model/plan.ts';
 import { lostRevision } from '../../../model/revisions.ts';
 import type { Pair, RejectedObject } from '../../../model/rows.ts';
+import { stoodBeside } from '../../../model/siblings.ts';
 import { claimsOfSource, failingTemplates, failsToReach, isWithheld, placeOf } from '../../claimants.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { holdUntilKnown, isAccess, msUntilExpiry, orUntilExpiry } from '../../prune/candidate.ts';
@@ -27,14 +28,18 @@ function ownTemplateFails(candidate: Candidate, pair: Pair): boolean {
   if (own.length > 0) return own.some((template) => failing.includes(template));
 
   // Its template has been edited or removed, so one that fails may be what became of it.
-  const isMisspelt = ({ type, outcome }: RejectedObject): boolean =>
-    outcome.reason === 'KindNotServed' || type.kind === entry.kind.resource.kind;
+  const suspects = failing.filter(
+    (template) => !isAccess(candidate) || !stoodBeside(pair.config, template, record.text),
+  );
+  const isMisspelt = ({ type, outcome, template }: RejectedObject): boolean =>
+    suspects.some(({ policy }) => policy.index === template) &&
+    (outcome.reason === 'KindNotServed' || type.kind === entry.kind.resource.kind);
   const mayBeEdited = (template: CompiledTemplate): boolean =>
     template.policy.position === record.template ||
     template.template.syntaxFailure !== undefined ||
     mayRender(candidate, pair, template);
   return (
-    failing.some(mayBeEdited) || (pair.trouble?.rejected.some(isMisspelt) === true && isAdminsDoing(candidate, pair))
+    suspects.some(mayBeEdited) || (pair.trouble?.rejected.some(isMisspelt) === true && isAdminsDoing(candidate, pair))
   );
 }
 
