@@ -21,6 +21,8 @@ const CLAIMS: Resource = {
   namespaced: true,
 };
 const LISTS_AT_ONCE = 4;
+/** When a look into a Namespace takes this long, its first lists are old by its end. It is then made once more. */
+const SLOW_LOOK_MS = 3000;
 /**
  * A PersistentVolumeClaim is seldom owned through more than a StatefulSet and one or two custom resources. A longer
  * chain of owners counts as data.
@@ -49,10 +51,19 @@ export class Inspector {
   async look(entry: Entry, look: Look): Promise<Contents> {
     const found: Found = { objects: [], unlisted: [] };
     const since = entry.unwanted?.since ?? this.#context.client.clock.elapsed();
-    if (look.scope === 'namespace') await this.#inNamespace(entry.name, since, look, found);
+    if (look.scope === 'namespace') await this.#freshlyInNamespace(entry.name, since, look, found);
     else if (look.scope === 'instances') await this.#instancesOf(look.live, found);
     else await this.#dependentsOf(entry.namespace, since, look.live.uid, found);
     return { ...found, at: this.#context.client.clock.elapsed() };
+  }
+
+  async #freshlyInNamespace(namespace: string, since: number, look: Look, found: Found): Promise<void> {
+    const { clock } = this.#context.client;
+    const began = clock.elapsed();
+    await this.#inNamespace(namespace, since, look, found);
+    if (clock.elapsed() - began < SLOW_LOOK_MS || found.objects.some(look.isEnough)) return;
+    Object.assign(found, { objects: [], unlisted: [] });
+    await this.#inNamespace(namespace, since, look, found);
   }
 
   /**

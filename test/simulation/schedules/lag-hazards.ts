@@ -11,6 +11,7 @@ import {
   toggleSuspend,
 } from '../world/actions.ts';
 import { pause } from '../world/interventions.ts';
+import { moveIn } from '../world/tenants.ts';
 import { kill, loseCrd, REQUEST_FAULTS, spell, troubleWatches } from './faults.ts';
 import {
   calls,
@@ -23,6 +24,7 @@ import {
   type Scenario,
   SHARED,
   SPACE,
+  slow,
   TEAMS,
   VISITORS,
 } from './scenario.ts';
@@ -126,6 +128,15 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(0, pause(TEAMS, 'Group/g1', 5)),
       act(1000, together(TENANT_EDITS.hold(G1_COPY), TENANT_EDITS.unlabel(G1_COPY))),
       act(1000, together(remove('Group/g1'), remove(G1_SPACE))),
+    ],
+  },
+  'tenant-moves-in-during-a-slow-look': {
+    given: [G1, config(TEAMS, [SPACE])],
+    steps: [
+      trap(0, calls(/list rolebindings/), REQUEST_FAULTS['slow-answer']),
+      act(0, remove('Group/g1')),
+      act(1500, moveIn('ConfigMap', 'g1-space')),
+      slow(/list persistentvolumeclaims/, 6000, 8000),
     ],
   },
   'unlabelled-namespace-goes': {
