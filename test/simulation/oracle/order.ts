@@ -1,6 +1,6 @@
 import { keyOfObject, marksOf, SICK, type Stored } from '../world/objects.ts';
 import { partsOf } from '../world/patches.ts';
-import { isStarted } from '../world/store.ts';
+import { isRemembered, isStarted } from '../world/store.ts';
 import { isFrozen, isInPlace, isSpent, mayYield } from './convergence.ts';
 import type { Evidence } from './evidence.ts';
 import { isPatched, patchMayYield } from './patches-at-rest.ts';
@@ -31,6 +31,8 @@ export function isUnhealthy({ cluster }: Evidence, { key, template }: Claim): bo
 function isSurelyHealthy(evidence: Evidence, claim: Claim): boolean {
   if (isUnhealthy(evidence, claim) || claim.template.mode === 'Audit') return false;
   if (isPatch(claim)) return isPatched(evidence, claim) && !patchMayYield(evidence, claim);
+  // An operator that starts anew after a restore has only the store's word for what Once has made.
+  if (!evidence.cluster.get(claim.key) && !isRemembered(evidence.cluster, claim)) return false;
   return isInPlace(evidence, claim) && !mayYield(evidence, claim) && !isFrozen(evidence, claim);
 }
 
