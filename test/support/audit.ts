@@ -69,6 +69,8 @@ export class AuditLog {
         WRITE_VERBS.includes(verb) &&
         !dryRun &&
         resource !== 'leases' &&
+        // A question, which stores nothing.
+        resource !== 'selfsubjectaccessreviews' &&
         (resource !== 'events' || filter.resource === 'events' || filter.namespace === undefined),
     );
   }

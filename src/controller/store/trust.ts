@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { MANAGED_LABEL, RECORD_ANNOTATION } from '../../api/markers.ts';
-import { groupKind, identityOf, type KubeObject } from '../../api/object.ts';
+import { groupKind, groupOf, identityOf, type KubeObject } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
 import type { KindInUse } from '../../api/status.ts';
 import { patchMarker, storedPatch } from '../../enforce/patch/record.ts';
@@ -10,7 +10,7 @@ import { Snapshots } from '../../enforce/snapshot.ts';
 import { standsForAnother } from '../../enforce/stored-form.ts';
 import type { Client } from '../../kube/client.ts';
 import type { Discovery } from '../../kube/discovery.ts';
-import { hasCode, NotServedError } from '../../kube/errors.ts';
+import { NotServedError } from '../../kube/errors.ts';
 import { NAMESPACES, type Resource, serves } from '../../kube/resource.ts';
 import { nameOfConfig } from '../model/rows.ts';
 import { kindsSpeltOut } from '../observe/lost-kinds.ts';
@@ -148,18 +148,20 @@ async function hasMarkedObjects(
   { client, namespaces }: Omit<Lister, 'discovery'>,
   resource: Resource,
 ): Promise<boolean> {
-  let isFound = false;
+  let found = 0;
   for (const namespace of resource.namespaced && namespaces.length > 0 ? namespaces : ['']) {
     const options = { namespace, labelSelector: `${MANAGED_LABEL}=true`, metadataOnly: true, firstOnly: true };
-    await client
-      .list(resource, options, () => {
-        isFound = true;
-      })
-      .catch((error) => {
-        if (!hasCode(error, 403, 404)) throw error;
-      });
+    if (await mayList(client, resource, namespace)) await client.list(resource, options, () => found++);
   }
-  return isFound;
+  return found > 0;
+}
+
+/** Asked first, so that a narrow role causes no refused request in an audit log. */
+async function mayList(client: Client, { apiVersion, plural }: Resource, namespace: string): Promise<boolean> {
+  const resourceAttributes = { verb: 'list', group: groupOf(apiVersion), resource: plural, namespace };
+  const body = { apiVersion: 'authorization.k8s.io/v1', kind: 'SelfSubjectAccessReview', spec: { resourceAttributes } };
+  const path = `/apis/${body.apiVersion}/selfsubjectaccessreviews`;
+  return (await client.json<{ status: { allowed: boolean } }>({ verb: 'create', path, body })).status.allowed;
 }
 
 async function list(lister: Lister, { type, config }: StoredTrust, each: (object: KubeObject) => void): Promise<void> {

@@ -85,6 +85,12 @@ export function deletePolicies(kind: keyof typeof PLURALS): Action {
 
 /** Undefined for a call that is neither a probe of a policy in force, nor the operator's question who it is. */
 export function admissionAnswer(server: ModelServer, { resource, request }: Call): Answer | undefined {
+  // The model serves no Role, and the operator may list all that it does serve.
+  if (resource === 'selfsubjectaccessreviews')
+    return {
+      code: 201,
+      body: JSON.stringify({ status: { allowed: /"(rolebindings|secrets)"/.test(request.body ?? '') } }),
+    };
   if (resource === 'selfsubjectreviews')
     return { code: 201, body: JSON.stringify({ status: { userInfo: { username: 'operator' } } }) };
   const [, name] = /"nco\.redhatcop\.redhat\.io\/probe":"([^"]+)"/.exec(request.body ?? '') ?? [];
