@@ -62,8 +62,12 @@ function isReasonToKeep(evidence: Evidence, inner: Stored): boolean {
 }
 
 /** Whether, at one of these moments, someone had said that the object may go with its data. */
-export function mayGoWithData({ history, deletesData }: Evidence, object: Stored, window: readonly Moment[]): boolean {
-  const token = tokenOf(object, marksOf(object)?.unwantedSince);
+export function mayGoWithData(
+  { history, origins, deletesData }: Evidence,
+  object: Stored,
+  window: readonly Moment[],
+): boolean {
+  const token = tokenOf(object, marksOf(object)?.unwantedSince ?? origins.of(object).unwantedSince);
   const claims = history.pastClaims(keyOfObject(object));
   const allows = (moment: Moment): boolean =>
     claims.some((claim) => policiesOf(claim, moment).includes('Delete')) ||

@@ -8,6 +8,8 @@ import { UPSTREAM } from '../world/upstream.ts';
 interface SlotStory {
   /** Its value when a patch last began to hold it. */
   former?: string;
+  /** The value that a managing template last applied while a patch held it. */
+  applied?: string;
   seen: string[];
   /** A patch wrote its present value. */
   byPatch: boolean;
@@ -41,6 +43,8 @@ export interface Origin {
   patchesSpoiltAfter?: number;
   /** When the operator last sent it without the mark that starts a delay. */
   wantedAt: number;
+  /** That mark, as the operator last wrote it. An approval names it, and outlasts a tenant's edit of the record. */
+  unwantedSince?: string;
   /** The operator released it as an Orphan, so it saves its Namespace. */
   orphaned: boolean;
   slots: Partial<Record<Slot, SlotStory>>;
@@ -76,7 +80,7 @@ export class Origins {
     const origin = this.of(after);
     if (!call || !before) origin.touchedAt = now;
     const patch = call && patcherOf(call) ? call : undefined;
-    this.#followPatches(before, after, patch);
+    this.#followPatches(before, after, patch, call !== undefined);
     for (const [name, value] of Object.entries(after.data ?? {}))
       if (value !== before?.data?.[name]) origin.entries[name] = { at: now, byPerson: !call || isTenants(name, value) };
     if (patch) return;
@@ -98,14 +102,14 @@ export class Origins {
       const isRewritten = !before || JSON.stringify(marks) !== JSON.stringify(marksOf(before));
       Object.assign(
         origin,
-        { managed: true, orphaned: false, writtenIn: call.knowledge.term },
+        { managed: true, orphaned: false, writtenIn: call.knowledge.term, unwantedSince: marks.unwantedSince },
         isRewritten && { spoiltAfter: undefined },
       );
       if (!marks.unwantedSince) origin.wantedAt = call.sentAt;
     }
   }
 
-  #followPatches(before: Stored | undefined, after: Stored, patch: Call | undefined): void {
+  #followPatches(before: Stored | undefined, after: Stored, patch: Call | undefined, isByOperator: boolean): void {
     const origin = this.of(after);
     const isHeld = (object: Stored, slot: Slot): boolean => partsOf(object).some(({ slots }) => slots.includes(slot));
     for (const slot of SLOTS) {
@@ -115,7 +119,9 @@ export class Origins {
       origin.slots[slot] = story;
       if (from !== to) story.byPatch = patch !== undefined;
       if (to !== undefined && !story.seen.includes(to)) story.seen.push(to);
-      if (patch && before && !isHeld(before, slot) && isHeld(after, slot)) story.former = from;
+      if (patch && before && !isHeld(before, slot) && isHeld(after, slot))
+        Object.assign(story, { former: from, applied: undefined });
+      if (isByOperator && !patch && isHeld(after, slot)) story.applied = to;
     }
     const isRewritten = String(patchMarkersOf(after).sort()) !== String(before ? patchMarkersOf(before).sort() : '');
     if (!patch) {

@@ -51,7 +51,7 @@ function objectionAtSlot(patch: Patch, slot: Slot, own: readonly Claim[]): strin
 
   // After a restore, the operator may still hold the former value that it noted before it.
   if (history.wasRestored) return undefined;
-  const { former, seen = [], byPatch } = origins.of(after).slots[slot] ?? {};
+  const { former, applied, seen = [], byPatch } = origins.of(after).slots[slot] ?? {};
   if (to !== undefined && !seen.includes(to)) return `it restored the ${slot} ${to}, which it never had`;
   const isAnyPatch = history.pastPatches(keyOfObject(after)).some(({ value }) => value === from);
   if (from !== to && !byPatch && !isAnyPatch) return `it withdrew someone else's ${slot}`;
@@ -64,7 +64,9 @@ function objectionAtSlot(patch: Patch, slot: Slot, own: readonly Claim[]): strin
   const holder = partsOf(after).find(({ slots, freed }) => slots.includes(slot) && !freed.includes(slot));
   if (holder) return `it withdrew the ${slot} that ${holder.config} holds`;
   if (declared.every((claim) => isAlwaysOrphan(patch, claim))) return `it withdrew the ${slot}, which is an orphan`;
-  return to === expected ? undefined : `it restored the ${slot} ${to}, not ${expected}`;
+  return to === expected || (applied !== undefined && to === applied)
+    ? undefined
+    : `it restored the ${slot} ${to}, not ${expected}`;
 }
 
 function isAlwaysOrphan({ history }: Evidence, claim: Claim): boolean {
