@@ -139,6 +139,10 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       slow(/list persistentvolumeclaims/, 6000, 8000),
     ],
   },
+  'patch-dropped-beside-an-orphan': {
+    given: [G1, put(G1_GRANT, 'blue'), config(TEAMS, [GUESTS, { ...REMARK, deletionPolicy: 'Orphan' }])],
+    steps: [act(0, dropTemplate(TEAMS, 0)), act(3000, remove(TEAMS))],
+  },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],
     steps: [trap(0, calls(/get namespaces/), undefined, remove(G1_SPACE)), act(0, TENANT_EDITS.unlabel(G1_SPACE))],

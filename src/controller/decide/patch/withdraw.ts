@@ -1,10 +1,14 @@
 import { sameJson } from '../../../api/object.ts';
 import { firstExpiry, type PatchPart } from '../../../enforce/patch/record.ts';
 import { type DesiredFields, revise } from '../../../enforce/patch/revise.ts';
+import { patches } from '../../../enforce/policy.ts';
 import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import { type Content, contentOf } from '../../../enforce/snapshot.ts';
 import { patchParts, unclaimedParts } from '../../model/patches.ts';
+import type { CompiledTemplate } from '../../model/plan.ts';
 import type { Unwanted } from '../../model/rows.ts';
+import { stoodBeside } from '../../model/siblings.ts';
+import { placeOf } from '../claimants.ts';
 import { configMayPrune } from '../gates/prune/config-may-prune.ts';
 import { contendersOf } from '../gates/prune/contenders-are-rendered.ts';
 import { isNotPaused } from '../gates/prune/is-not-paused.ts';
@@ -128,11 +132,15 @@ function withStarts(parts: readonly PatchPart[], starts: ReadonlyMap<string, str
 }
 
 /** The record says which fields are orphans. These say so too, when the spec is newer than the record. */
-function leavesFields({ config: { plan }, unwanted }: Candidate): boolean {
-  const patches = plan.prunePolicies.filter(({ mode }) => mode === 'Patch');
-  const isAllOrphan = patches.length > 0 && patches.every(({ deletionPolicy }) => deletionPolicy === 'Orphan');
+function leavesFields({ entry, config, unwanted }: Candidate): boolean {
+  const { plan } = config;
   const text = unwanted.lastClaim?.policy.textDigest;
-  return (
-    plan.suspended || isAllOrphan || patches.some((now) => now.textDigest === text && now.deletionPolicy === 'Orphan')
-  );
+  const policies = plan.prunePolicies.filter(({ mode }) => mode === 'Patch');
+  const orphans = policies.filter(({ deletionPolicy }) => deletionPolicy === 'Orphan');
+  if (plan.suspended || orphans.some(({ textDigest }) => textDigest === text)) return true;
+  if (orphans.length === 0 || orphans.length < policies.length) return false;
+  // One that patches other objects, or that stood beside the template which has gone, says nothing about these fields.
+  const mayBeTheirs = (template: CompiledTemplate): boolean =>
+    patches(template) && template.reach(placeOf(entry)).length > 0 && !stoodBeside(config, template, text);
+  return plan.invalid !== undefined || plan.templates.some(mayBeTheirs);
 }
