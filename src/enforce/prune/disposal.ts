@@ -34,7 +34,8 @@ export function disposalOf(input: DisposalInput): Disposal {
   if (candidates.some(({ mode }) => mode === 'Audit')) return 'leave';
 
   const policies = same.map(({ deletionPolicy }) => deletionPolicy);
-  if (same.length === 0 || record.shared) policies.push(record.policy);
+  // A shared object's Orphan may be another sharer's wish. Its Delete was the holder's, who may have taken it back.
+  if (same.length === 0 || (record.shared && record.policy === 'Orphan')) policies.push(record.policy);
   if (policies.includes('Orphan') || edited.some(({ deletionPolicy }) => deletionPolicy === 'Orphan')) return 'orphan';
   // A template that now only patches the object expects it to stay.
   const becamePatch = candidates.some(({ mode }) => mode === 'Patch') || (same.length === 0 && isPatched);

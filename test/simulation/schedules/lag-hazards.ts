@@ -143,6 +143,13 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
     given: [G1, put(G1_GRANT, 'blue'), config(TEAMS, [GUESTS, { ...REMARK, deletionPolicy: 'Orphan' }])],
     steps: [act(0, dropTemplate(TEAMS, 0)), act(3000, remove(TEAMS))],
   },
+  'delete-taken-back-from-a-shared-object': {
+    given: [G1, put(G1_NOTE, 'blue'), config(TEAMS, [{ ...NOTE, deletionPolicy: 'Delete' }]), config(VISITORS, [NOTE])],
+    steps: [
+      strike(0, kill(2000)),
+      act(0, together(editTemplate(TEAMS, 0, { deletionPolicy: undefined }), remove('Group/g1'))),
+    ],
+  },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],
     steps: [trap(0, calls(/get namespaces/), undefined, remove(G1_SPACE)), act(0, TENANT_EDITS.unlabel(G1_SPACE))],
