@@ -37,14 +37,16 @@ export class Backlogs {
     }
   }
 
-  #noteBlock(config: ConfigState, { outcome: { state }, governors }: Unwanted): void {
-    const { plan, pruneBlock } = config;
-    if (state === 'pruneBlocked') edit(config).pruneBlock = { plan };
-    if (state !== 'prunePending' || !pruneBlock || pruneBlock.liftedAt) return;
-    if (governors.some((each) => backlogState(each) !== 'within')) return;
-    edit(config).pruneBlock = { ...pruneBlock, liftedAt: this.#model.clock.now() };
-    // Each must store its new start at once, since a restart learns of the block only while the status shows it.
-    for (const entry of config.unwanted) this.#model.entryChanged(entry, 'bulk');
+  /** A block is that of the config whose limit is exceeded. The answerer's other objects have no part in a sharer's. */
+  #noteBlock(answerer: ConfigState, { outcome: { state }, governors }: Unwanted): void {
+    for (const config of governors) {
+      const { plan, pruneBlock } = config;
+      if (state === 'pruneBlocked' && backlogState(config) === 'over') edit(config).pruneBlock = { plan };
+      if (state !== 'prunePending' || !pruneBlock || pruneBlock.liftedAt || backlogState(config) !== 'within') continue;
+      edit(config).pruneBlock = { ...pruneBlock, liftedAt: this.#model.clock.now() };
+      // Each must store its new start at once, since a restart learns of the block only while the status shows it.
+      for (const entry of new Set([...config.unwanted, ...answerer.unwanted])) this.#model.entryChanged(entry, 'bulk');
+    }
   }
 
   #changed({ governors }: Unwanted, before: readonly BacklogState[]): void {

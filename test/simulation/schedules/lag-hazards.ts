@@ -150,6 +150,15 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(0, together(editTemplate(TEAMS, 0, { deletionPolicy: undefined }), remove('Group/g1'))),
     ],
   },
+  'blocked-by-a-sharer-through-resyncs': {
+    given: [
+      G1,
+      config(TEAMS, [SPACE, { ...NOTE, namespace: '*-space', seeded: false }], 'a', { delaySeconds: 15 }),
+      config(VISITORS, [SPACE, NOTE], 'a', { delaySeconds: 4, maxPending: 1 }),
+    ],
+    steps: [act(0, remove('Group/g1'))],
+    syncPeriodMs: 25_000,
+  },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],
     steps: [trap(0, calls(/get namespaces/), undefined, remove(G1_SPACE)), act(0, TENANT_EDITS.unlabel(G1_SPACE))],

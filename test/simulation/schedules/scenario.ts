@@ -18,6 +18,7 @@ export interface Scenario {
   readonly given: readonly Action[];
   readonly steps: readonly Step[];
   readonly defaults?: Defaults;
+  readonly syncPeriodMs?: number;
   readonly judge?: Schedule['judge'];
 }
 

@@ -71,10 +71,10 @@ function onEachRequest(interceptorFor: (simulation: Simulation, number: number) 
 function scheduleOf(name: string, first: readonly Step[], elected = false): Schedule {
   const scenario = SCENARIOS[name];
   if (!scenario) throw new Error(`there is no scenario "${name}"; there are ${Object.keys(SCENARIOS).join(', ')}`);
-  const { given, steps, defaults = {}, judge } = scenario;
+  const { given, steps, defaults = {}, syncPeriodMs = 36_000_000, judge } = scenario;
   return {
     seed: 1,
-    deployment: { elected, defaults, concurrency: 8, syncPeriodMs: 36_000_000 },
+    deployment: { elected, defaults, concurrency: 8, syncPeriodMs },
     given,
     judge,
     steps: [backUp(OPENING_MS), ...first, ...steps],

@@ -11,14 +11,17 @@ import { waitFor, waitOn } from '../../step.ts';
 
 /** Applies the `delaySeconds` and `maxPending` of every config that has a say. Neither covers a config's deletion. */
 export function delayHasPassed(candidate: Candidate): Move | undefined {
-  const { config, record, now } = candidate;
+  const { record, now } = candidate;
   const delayMs = delayOf(candidate);
   if (delayMs === 0 || isApproved(candidate)) return undefined;
   // Lost sources come back one by one. When enough are back to lift a block, the delay starts again, so that the others
   // have time to follow.
-  const block = config.pruneBlock?.plan === config.plan ? config.pruneBlock : undefined;
-  const start = Math.max(record.unwantedSince ? Date.parse(record.unwantedSince) : now.wall, block?.liftedAt ?? 0);
-  const isUnlifted = block !== undefined && block.liftedAt === undefined;
+  const blocks = governorsOf(candidate).flatMap(({ pruneBlock, plan }) =>
+    pruneBlock?.plan === plan ? pruneBlock : [],
+  );
+  const since = record.unwantedSince ? Date.parse(record.unwantedSince) : now.wall;
+  const start = Math.max(since, ...blocks.map(({ liftedAt = 0 }) => liftedAt));
+  const isUnlifted = blocks.some(({ liftedAt }) => liftedAt === undefined);
   const due = (isUnlifted ? now.wall : start) + delayMs;
   const wait = overLimit(candidate) ?? notDue(candidate, due) ?? countIsUncertain(candidate, due);
   // Stored, so that a restart does not begin the wait again.
