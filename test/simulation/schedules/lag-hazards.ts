@@ -153,8 +153,9 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
   'blocked-by-a-sharer-through-resyncs': {
     given: [
       G1,
+      addSource('Group/g2', 'a'),
       config(TEAMS, [SPACE, { ...NOTE, namespace: '*-space', seeded: false }], 'a', { delaySeconds: 15 }),
-      config(VISITORS, [SPACE, NOTE], 'a', { delaySeconds: 4, maxPending: 1 }),
+      config(VISITORS, [SPACE, { ...NOTE, json: true }], 'a', { delaySeconds: 4, maxPending: 1 }),
     ],
     steps: [act(0, remove('Group/g1'))],
     syncPeriodMs: 25_000,
