@@ -33,6 +33,10 @@ export function breaksPause({ history }: Evidence, call: Call, config: string, c
     return !!facts?.paused.length && claims.every((claim) => claim.config === config && pauses(facts, claim));
   };
   const untilSent = history.moments.filter(({ at }) => at <= call.sentAt);
-  const first = untilSent[untilSent.findLastIndex((moment) => !isPausedAt(moment)) + 1];
+  // A renewal has to be heard of too, or the operator goes by when the pause was to end.
+  const { pausedUntil } = untilSent.at(-1)?.configs.get(config) ?? {};
+  const isAsNow = (moment: Moment): boolean =>
+    isPausedAt(moment) && moment.configs.get(config)?.pausedUntil === pausedUntil;
+  const first = untilSent[untilSent.findLastIndex((moment) => !isAsNow(moment)) + 1];
   return first !== undefined && call.knowledge.knewOf(first, call.sentAt);
 }
