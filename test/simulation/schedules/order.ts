@@ -118,6 +118,24 @@ export const ORDER_HAZARDS: Readonly<Record<string, Scenario>> = {
     given: [G1, put(G1_NOTE, 'blue'), config(TEAMS, [UNBOUND, { ...REMARK, order: SECOND.order }])],
     steps: [act(0, remove(G1_NOTE))],
   },
+  'patch-of-another-source-waits': {
+    given: [
+      G1,
+      put('ConfigMap/platform/shared', 'blue'),
+      config(TEAMS, [FIRST, { ...REMARK, name: 'shared', order: SECOND.order }]),
+    ],
+    steps: [
+      act(
+        0,
+        together(
+          put('ConfigMap/platform/of-g2', 'blue'),
+          toggleLabel('ConfigMap/platform/of-g2', SICK),
+          addSource('Group/g2', 'a'),
+        ),
+      ),
+      act(3000, remove('Group/g1')),
+    ],
+  },
   'successor-waits': {
     given: [G1, config(TEAMS, [ACCESS, FIRST])],
     steps: [act(0, FALLS_SICK), act(3000, editTemplate(TEAMS, 0, { name: 'renamed-*' }))],

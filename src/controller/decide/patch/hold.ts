@@ -217,5 +217,5 @@ export function topicsBeside(patching: Patching): Topic[] {
     const claims = record && claimsOfSource(patching.model, record.config, record.source);
     return claims?.known === false ? claims.until : [];
   });
-  return [...beside, ...beside.flatMap(({ claims }) => claims), ...holders];
+  return [...beside, ...[patching.entry, ...beside].flatMap(({ claims }) => claims), ...holders];
 }

@@ -18,6 +18,7 @@ import type { PatchEntry } from '../../model/patches.ts';
 import { type Claim, type ConfigState, type Entry, writes } from '../../model/rows.ts';
 import { enforces, type Wanting } from '../apply/sharing.ts';
 import { claimsOfSource } from '../claimants.ts';
+import { WAITING } from '../dependencies.ts';
 import { describeClaim, isActive } from '../standing.ts';
 import type { View } from '../view.ts';
 
@@ -137,11 +138,13 @@ export function enforcedBy<T extends Wanting>(
   };
 }
 
-/** A patch that cannot be written is not waited for. */
+/** A patch that cannot be written, or that waits for a dependency, is not waited for. */
 function awaitedFields(entries: readonly Entry[], live: Live): Set<string> {
   const [content, owners] = [contentOf(live), Owners.of(live.managers, '')];
   const isAble = (claim: Claim): boolean =>
-    isActive(claim) && (claim.outcome.state !== 'failed' || claim.outcome.reason === 'Conflict');
+    isActive(claim) &&
+    claim.outcome.reason !== WAITING &&
+    (claim.outcome.state !== 'failed' || claim.outcome.reason === 'Conflict');
   const claims = entries.flatMap((each) => each.claims.filter(isAble));
   return new Set(
     claims.flatMap(({ desired }) => declaredBy(contentOf(desired), content, owners).fields.map(({ id }) => id)),
