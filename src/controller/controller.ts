@@ -17,7 +17,7 @@ import { CrdGuard } from './observe/crd-guard.ts';
 import { Followers } from './observe/followers.ts';
 import { Inspector } from './observe/inspector.ts';
 import { watchManagedKinds } from './observe/kind-watches.ts';
-import { findLostKinds } from './observe/lost-kinds.ts';
+import { type FormerKinds, findLostKinds } from './observe/lost-kinds.ts';
 import { watchPatchedKinds } from './observe/patch-watches.ts';
 import { Readings } from './observe/readings.ts';
 import { catchUpWithSources } from './observe/source-catch-up.ts';
@@ -37,6 +37,7 @@ export interface ControllerOptions {
   readonly inspectWith?: (inspector: Tools['inspector']) => Tools['inspector'];
   /** The caller supplies the sources and the managed objects, so the controller does not watch them. */
   readonly isFed?: boolean;
+  readonly formerKinds?: FormerKinds | undefined;
   readonly observer: Observer;
   readonly concurrency: number;
   readonly memory: Tools['memory'];
@@ -91,7 +92,7 @@ export class Controller {
       this.#holdFirstWrites();
       watchManagedKinds(context);
       watchPatchedKinds(context);
-      findLostKinds(context);
+      findLostKinds(context, options.formerKinds);
       watchSources(context, guard);
     }
     if (!options.confirmer) catchUpWithSources(context, confirmer);

@@ -10,6 +10,7 @@ import { Model } from './model/model.ts';
 import type { PlanSettings } from './model/plan.ts';
 import type { ConfigState } from './model/rows.ts';
 import { watchConfigs } from './observe/config-watch.ts';
+import type { FormerKinds } from './observe/lost-kinds.ts';
 import { RestoreWitness } from './observe/restores.ts';
 import { Events } from './report/events.ts';
 import { Journal } from './report/journal.ts';
@@ -29,6 +30,7 @@ export interface OperatorOptions extends PlanSettings {
   readonly namespace: string;
   /** What the operator knows no longer holds, as after a restore of etcd, so a new one must take its place. */
   readonly onOutdated: () => void;
+  readonly formerKinds?: FormerKinds | undefined;
   readonly metrics: Metrics;
   readonly log: Logger;
   readonly signal: AbortSignal;
@@ -118,6 +120,10 @@ export class Operator {
 
   get loaded(): boolean {
     return this.#controller.context.model.configs.loaded;
+  }
+
+  get kindsInUse(): FormerKinds {
+    return new Map(this.#controller.context.model.configs.all.map(({ key, kinds }) => [key, [...kinds.values()]]));
   }
 
   /** After the signal has aborted: lets the writes under way end, so that a replacement is not left half done. */

@@ -8,6 +8,7 @@ import type { ClientOptions } from '../kube/sender.ts';
 import type { Transport } from '../kube/transport.ts';
 import type { Scope } from '../select/scope.ts';
 import type { Engines } from '../template/contract.ts';
+import type { FormerKinds } from './observe/lost-kinds.ts';
 import { Operator } from './operator.ts';
 import { checkCouldLead, checkKindsInUse } from './readiness.ts';
 import type { Metrics } from './report/metrics.ts';
@@ -48,6 +49,7 @@ export class Replica {
   readonly #startup: Startup;
   #operator: Operator | undefined;
   #isStandingBy = false;
+  #formerKinds: FormerKinds | undefined;
 
   constructor(options: ReplicaOptions) {
     this.#options = options;
@@ -129,7 +131,7 @@ export class Replica {
     if (stop.aborted) end();
     const options = { ...settings, client, engines, metrics, log, signal: term.signal, onOutdated: end };
     void this.#startup.insist(term.signal, async () => {
-      this.#operator = await Operator.start(options);
+      this.#operator = await Operator.start({ ...options, formerKinds: this.#formerKinds });
     });
     metrics.leader.set(1);
 
@@ -144,6 +146,7 @@ export class Replica {
     }
     transport.close();
     engines.close();
+    this.#formerKinds = this.#operator?.kindsInUse ?? this.#formerKinds;
     this.#operator = undefined;
     metrics.leader.set(0);
     metrics.queueDepths = () => ({});

@@ -16,29 +16,33 @@ import type { ObserverContext } from './context.ts';
  */
 const SETTLE_MS = 5000;
 
+/** The kinds that each config used in this process's previous term, by the config's key. */
+export type FormerKinds = ReadonlyMap<string, readonly KindInUse[]>;
+
 /**
  * A config's status lists the kinds that it has written. Restoring the config loses that list, and the objects of a
- * kind that no source renders any more would then never be pruned. So the other kinds of each spec are searched once.
+ * kind that no source renders any more would then never be pruned. So the other kinds of each spec are searched once,
+ * and those that it used before a restore of etcd ended the term.
  */
-export function findLostKinds(context: ObserverContext): void {
+export function findLostKinds(context: ObserverContext, former?: FormerKinds): void {
   const searched = new WeakMap<ConfigState, Plan>();
   context.model.events.on('config', (config) => {
     const before = searched.get(config);
     if (before === config.plan) return;
     searched.set(config, config.plan);
     if (!before) context.model.configs.setMayLackKinds(config, true);
-    void searchAll(context, config);
+    void searchAll(context, config, former?.get(config.key) ?? []);
   });
 }
 
-async function searchAll(context: ObserverContext, config: ConfigState): Promise<void> {
+async function searchAll(context: ObserverContext, config: ConfigState, former: readonly KindInUse[]): Promise<void> {
   const { model, client, signal } = context;
   const { plan } = config;
   const isCurrent = (): boolean => model.configs.has(config) && config.life === 'active' && config.plan === plan;
   await sleep(client.clock, SETTLE_MS, signal);
   for (let failures = 1; !signal.aborted && isCurrent(); failures++) {
     try {
-      for (const type of kindsSpeltOut(config.plan.spec)) await search(context, config, type);
+      for (const type of [...kindsSpeltOut(config.plan.spec), ...former]) await search(context, config, type);
       if (config.mayLackKinds) model.configs.setMayLackKinds(config, false);
       return;
     } catch {

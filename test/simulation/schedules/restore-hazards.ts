@@ -155,6 +155,15 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       strike(4000, restore(false)),
     ],
   },
+  'create-overtaken-by-restore': {
+    given: [G1, config(TEAMS, [SPACE])],
+    steps: [
+      backUp(0),
+      trap(0, calls(/create rolebindings/), REQUEST_FAULTS['slow-request']),
+      act(0, addTemplate(TEAMS, GRANT)),
+      strike(5000, restore(false)),
+    ],
+  },
   'restored-just-after-the-key': {
     given: [G1, config(TEAMS, [GRANT])],
     steps: [
