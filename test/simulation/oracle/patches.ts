@@ -64,9 +64,14 @@ function objectionAtSlot(patch: Patch, slot: Slot, own: readonly Claim[]): strin
   const holder = partsOf(after).find(({ slots, freed }) => slots.includes(slot) && !freed.includes(slot));
   if (holder) return `it withdrew the ${slot} that ${holder.config} holds`;
   if (declared.every((claim) => isAlwaysOrphan(patch, claim))) return `it withdrew the ${slot}, which is an orphan`;
-  return to === expected || (applied !== undefined && to === applied)
-    ? undefined
-    : `it restored the ${slot} ${to}, not ${expected}`;
+  // What another config's Orphan left there is the former value for a patch that came after it.
+  const isOrphaned = (claim: Claim): boolean =>
+    claim.config !== config &&
+    slotOf(claim) === slot &&
+    claim.value === to &&
+    claim.template.deletionPolicy === 'Orphan';
+  const isLater = to !== undefined && (to === applied || history.pastPatches(keyOfObject(after)).some(isOrphaned));
+  return to === expected || isLater ? undefined : `it restored the ${slot} ${to}, not ${expected}`;
 }
 
 function isAlwaysOrphan({ history }: Evidence, claim: Claim): boolean {
