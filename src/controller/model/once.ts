@@ -84,6 +84,8 @@ export class OnceMemory {
   readonly #model: Model;
   readonly #groups = new Map<string, OnceGroup>();
   readonly #format1 = new Set<string>();
+  /** The UIDs of the Namespaces that we set out to delete. A slow delete can take what has been made in one since. */
+  readonly #pruning = new WeakMap<Entry, string>();
   #failure: Outcome | undefined;
 
   constructor(model: Model) {
@@ -175,7 +177,7 @@ export class OnceMemory {
   add(memories: readonly OnceRecord[]): void {
     for (const { namespace, word } of memories) {
       const words = this.#wordsIn(namespace);
-      const pruned = words ? this.#groups.get(namespace)?.pruned : undefined;
+      const pruned = words ? this.#groups.get(namespace)?.pruned : this.#prunedUidOf(namespace);
       if (!words.includes(word)) this.#set(namespace, { words: words + word, pruned });
       const name = format1Group(word);
       if (this.#isFromFormat1(word)) this.#set(name, { words: this.#wordsIn(name).replaceAll(word, '') });
@@ -194,6 +196,7 @@ export class OnceMemory {
       objects.some((object) => hasObject(this.#wordsIn(name), object)),
     );
     this.#dropWords(names, (word) => objects.includes(word.slice(SOURCE_END, OBJECT_END)));
+    if (entry.isNamespace) this.#pruning.set(entry, uid);
     const inside = entry.isNamespace ? this.#groups.get(entry.name) : undefined;
     if (!inside || inside.pruned === uid) return names.length > 0;
     this.#set(entry.name, { words: this.#wordsIn(entry.name), pruned: uid });
@@ -212,6 +215,12 @@ export class OnceMemory {
   /** Only for sources that are deleted. Those can never be back, since their UIDs cannot. */
   forgetSources(sources: ReadonlySet<string>): void {
     this.#dropWords([...this.#groups.keys()], (word) => sources.has(word.slice(0, SOURCE_END)));
+  }
+
+  #prunedUidOf(namespace: string): string | undefined {
+    const entry = this.#model.kinds.namespaceEntry(namespace);
+    const uid = entry && this.#pruning.get(entry);
+    return uid === entry?.live?.uid ? uid : undefined;
   }
 
   #startsOf(claim: Claim): OnceRecord[] {

@@ -1,5 +1,6 @@
 import {
   addSource,
+  addTemplate,
   dropTemplate,
   editTemplate,
   put,
@@ -159,6 +160,14 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
     ],
     steps: [act(0, remove('Group/g1'))],
     syncPeriodMs: 25_000,
+  },
+  'once-made-while-its-namespace-is-deleted': {
+    given: [G1, config(TEAMS, [SPACE])],
+    steps: [
+      trap(0, calls(/delete namespaces/), REQUEST_FAULTS['slow-request']),
+      act(0, remove('Group/g1')),
+      act(3000, together(G1, addTemplate(TEAMS, { ...NOTE, namespace: '*-space', seeded: false, mode: 'Once' }))),
+    ],
   },
   'unlabelled-namespace-goes': {
     given: [G1, config(TEAMS, [SPACE])],
