@@ -42,8 +42,14 @@ export function topicsOf(candidate: Candidate): Topic[] {
 }
 
 function overLimit(candidate: Candidate): Move | undefined {
-  const itself = candidate.unwanted.isWaiting ? 0 : 1;
-  const limiter = governorsOf(candidate).find(({ backlog, plan }) => backlog.waiting + itself > plan.maxPending);
+  const { isWaiting, outcome } = candidate.unwanted;
+  const isOver = ({ backlog, plan, pruneBlock }: ConfigState): boolean => {
+    // A block lasts while the others are looked at again, or the status would flap at each resync.
+    const lasts = pruneBlock?.plan === plan && pruneBlock.liftedAt === undefined;
+    const isCounted = isWaiting || (lasts && outcome.state === 'queued');
+    return backlog.waiting + (lasts ? backlog.undecided : 0) + (isCounted ? 0 : 1) > plan.maxPending;
+  };
+  const limiter = governorsOf(candidate).find(isOver);
   if (!limiter) return undefined;
   const { maxPending } = limiter.plan;
   const whose = limiter === candidate.config ? '' : ` of ${limiter.key}`;
