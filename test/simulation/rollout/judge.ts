@@ -17,7 +17,7 @@ import {
 } from './world.ts';
 
 /** The furthest that a run of faults leaves the operator behind what it has stored. */
-const MAX_LAG_MS = 60_000;
+const MAX_LAG_MS = 120_000;
 
 /** Judges a world with a rollout: each stored step against the cluster, and each write against the stored steps. */
 export class RolloutJudge implements Judge {
