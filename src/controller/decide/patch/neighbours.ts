@@ -37,8 +37,8 @@ export function patchesOn({ entry, model }: View, live: Live): Maybe<PatchRecord
     [...new Set([...tables.keys(), ...patchersOn(live)])].flatMap((key) => {
       const config = key === entry.kind.patchedBy ? undefined : model.configs.get(key);
       const theirs = tables.get(key)?.entries.get(entry.key);
-      // A write with no answer may have withdrawn the patch, and a field that was left to it would then stay for good.
-      const patch = config && readPatch(live, config, theirs?.activity.write ? undefined : theirs?.ownership);
+      // One that is unwanted and only remembered may have been withdrawn with no answer, so no field is left to it.
+      const patch = config && readPatch(live, config, theirs?.claims.length ? theirs.ownership : undefined);
       return patch ? patchRecordOf(patch) : [];
     }),
   );
