@@ -143,16 +143,16 @@ function kindsOf(configs: readonly Config[], marked: readonly Resource[]): Map<s
   return new Map(all.map((each) => [hash('sha256', `${groupKind(each.type)} ${each.config}`).slice(0, 16), each]));
 }
 
-/** A kind that the operator may not list has no objects of its own. */
+/** A kind that the operator may not list wherever it works has no objects of its own. */
 async function hasMarkedObjects(
   { client, namespaces }: Omit<Lister, 'discovery'>,
   resource: Resource,
 ): Promise<boolean> {
+  const within = resource.namespaced && namespaces.length > 0 ? namespaces : [''];
+  for (const namespace of within) if (!(await mayList(client, resource, namespace))) return false;
+  const options = { labelSelector: `${MANAGED_LABEL}=true`, metadataOnly: true, firstOnly: true };
   let found = 0;
-  for (const namespace of resource.namespaced && namespaces.length > 0 ? namespaces : ['']) {
-    const options = { namespace, labelSelector: `${MANAGED_LABEL}=true`, metadataOnly: true, firstOnly: true };
-    if (await mayList(client, resource, namespace)) await client.list(resource, options, () => found++);
-  }
+  for (const namespace of within) await client.list(resource, { ...options, namespace }, () => found++);
   return found > 0;
 }
 

@@ -179,3 +179,56 @@ test.concurrent.for([1, 2])(
     await gone(access);
   },
 );
+
+test.concurrent("access stays for a source whose own template fails, when another source's template is removed", async () => {
+  const access = binding('tools/two-templates', 'view', 'ann');
+  const onlyFor = (
+    source: string,
+  ) => `{{ if eq .Name "${source}" }}{{ if index .Annotations "break" }}{{ fail "broken" }}{{ end }}
+${template(access).objectTemplate}{{ end }}`;
+  const configure = (...sources: string[]) =>
+    admin.apply(namespaceConfig('two-templates', { scenario: 'two-templates' }, sources.map(onlyFor)));
+  await admin.applyAll(...['two-a', 'two-b'].map((name) => namespace(name, { scenario: 'two-templates' })));
+  const config = await configure('two-a', 'two-b');
+  await ready(config);
+  await eventually(() => hasOtherSources(access));
+  await annotate('two-b', { break: 'yes' });
+  await reports(config, 'RenderFailed');
+  await objectReports(await configure('two-b'), access, 'PruneHeld');
+  await survive(await admin.get(access));
+});
+
+test.concurrent.for([true, false])(
+  'a binding that a finalizer holds in a deleted Namespace still loses a subject; labelled: %s',
+  async (isLabelled) => {
+    const name = `clinging-${isLabelled}`;
+    const team = (...users: string[]) => binding(`${name}/team`, 'view', ...users);
+    const configure = (...users: string[]) => admin.apply(namespaceConfig(name, { scenario: name }, [team(...users)]));
+    await admin.apply(namespace(name, { scenario: name }));
+    await ready(await configure('ann', 'bob'));
+    await admin.patch(team(), { metadata: { finalizers: ['example.com/hold'] } });
+    await admin.delete(namespace(name));
+    await eventually(async () => (await admin.get(team())).metadata.deletionTimestamp !== undefined);
+    if (!isLabelled) await admin.patch(team(), { metadata: { labels: null } });
+    await configure('ann');
+    await holds(team(), 'subjects.length', 1);
+  },
+);
+
+test.concurrent('a patched subject is withdrawn though an Orphan patches the same binding, whose label stays', async () => {
+  const theirs = await admin.create(binding('tools/mixed', 'view', 'owner'));
+  const labelled = {
+    apiVersion: theirs.apiVersion,
+    kind: theirs.kind,
+    metadata: { name: 'mixed', namespace: 'tools', labels: { seen: 'yes' } },
+  };
+  const templates = [
+    template(binding('tools/mixed', 'view', 'ann'), { mode: 'Patch' }),
+    template(labelled, { mode: 'Patch', deletionPolicy: 'Orphan' }),
+  ];
+  await admin.apply(namespace('mixed', { scenario: 'mixed' }));
+  await ready(await admin.apply(namespaceConfig('mixed', { scenario: 'mixed' }, templates)));
+  await holds(theirs, 'subjects.length', 2);
+  await admin.patch(namespace('mixed'), { metadata: { labels: { scenario: null } } });
+  expect((await holds(theirs, 'subjects', theirs.subjects)).metadata.labels).toMatchObject({ seen: 'yes' });
+});

@@ -68,7 +68,8 @@ function withoutWipedKeys(input: DryRunInput, all: readonly Difference[], baseli
   if (suspects.length === 0 || contentOf(input.live).immutable !== true) return baseline;
   const twin = dryRunTwin(input, input.target.content, 'template');
   if ('do' in twin) return twin;
-  if (twin instanceof ApiError) return baseline;
+  // Neither in sync nor to be replaced: a tenant can bring this refusal about, as by filling a quota.
+  if (twin instanceof ApiError) return { do: 'giveUp', error: twin };
   const wiped = suspects.filter(({ place }) => valueAt(contentOf(twin), place) === undefined);
   return baselineOf(all.filter((each) => !drift.has(each) && !wiped.includes(each)));
 }

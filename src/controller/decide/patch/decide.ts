@@ -57,8 +57,8 @@ function obstacleOf(view: View, config: ConfigState, job: Job): Move | undefined
   if (!config.kinds.has(entry.kind.name))
     return { step: { do: 'useKind', config, resource: { ...job.resource, patched: true } } };
   const home = entry.kind.type === 'Namespace' ? entry.name : entry.namespace;
-  // A finalizer can keep a terminating Namespace for good, so access is still withdrawn there.
-  const endsAccess = entry.unwanted !== undefined && grantsAccess(entry.kind.type);
+  // A finalizer can keep a terminating Namespace for good, so access is still changed and withdrawn there.
+  const endsAccess = (entry.unwanted ?? ownership) !== undefined && grantsAccess(entry.kind.type);
   if (model.sources.namespaceOf(home)?.metadata.deletionTimestamp && !endsAccess)
     return { outcome: NAMESPACE_TERMINATING, step: waitOn(namespaceTopic(home)) };
   const isInOtherVersion = live && live.apiVersion !== job.resource.apiVersion;

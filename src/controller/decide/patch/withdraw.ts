@@ -1,14 +1,10 @@
 import { sameJson } from '../../../api/object.ts';
 import { firstExpiry, type PatchPart } from '../../../enforce/patch/record.ts';
 import { type DesiredFields, revise } from '../../../enforce/patch/revise.ts';
-import { patches } from '../../../enforce/policy.ts';
 import type { ObjectRecord } from '../../../enforce/records/record.ts';
 import { type Content, contentOf } from '../../../enforce/snapshot.ts';
 import { patchParts, unclaimedParts } from '../../model/patches.ts';
-import type { CompiledTemplate } from '../../model/plan.ts';
 import type { Unwanted } from '../../model/rows.ts';
-import { stoodBeside } from '../../model/siblings.ts';
-import { placeOf } from '../claimants.ts';
 import { configMayPrune } from '../gates/prune/config-may-prune.ts';
 import { contendersOf } from '../gates/prune/contenders-are-rendered.ts';
 import { isNotPaused } from '../gates/prune/is-not-paused.ts';
@@ -21,6 +17,7 @@ import { acceptableRequest } from './clashes.ts';
 import { withdrawDefaults } from './defaults.ts';
 import { topicsBeside } from './hold.ts';
 import { neighboursOf } from './neighbours.ts';
+import { leavesFields } from './orphans.ts';
 import { claimsOnField, inTurn, type Patching, requestFor, situationOf, transitionTo } from './request.ts';
 
 /**
@@ -129,18 +126,4 @@ function recordOnly(patching: Patching, after: readonly PatchPart[]): Move {
 
 function withStarts(parts: readonly PatchPart[], starts: ReadonlyMap<string, string | undefined>): PatchPart[] {
   return parts.map((part) => (starts.has(part.source) ? { ...part, unwantedSince: starts.get(part.source) } : part));
-}
-
-/** The record says which fields are orphans. These say so too, when the spec is newer than the record. */
-function leavesFields({ entry, config, unwanted }: Candidate): boolean {
-  const { plan } = config;
-  const text = unwanted.lastClaim?.policy.textDigest;
-  const policies = plan.prunePolicies.filter(({ mode }) => mode === 'Patch');
-  const orphans = policies.filter(({ deletionPolicy }) => deletionPolicy === 'Orphan');
-  if (plan.suspended || orphans.some(({ textDigest }) => textDigest === text)) return true;
-  if (orphans.length === 0 || orphans.length < policies.length) return false;
-  // One that patches other objects, or that stood beside the template which has gone, says nothing about these fields.
-  const mayBeTheirs = (template: CompiledTemplate): boolean =>
-    patches(template) && template.reach(placeOf(entry)).length > 0 && !stoodBeside(config, template, text);
-  return plan.invalid !== undefined || plan.templates.some(mayBeTheirs);
 }

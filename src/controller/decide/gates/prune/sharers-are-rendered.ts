@@ -40,15 +40,17 @@ function sharingTemplateFails(candidate: Candidate, pair: Pair): boolean {
   const hasExpired = msUntilExpiry(candidate) <= 0;
   const isRecorded = ({ policy }: CompiledTemplate): boolean =>
     pair.config.key === record.config && policy.textDigest === record.text;
+  const spellsItOut = (template: CompiledTemplate): boolean =>
+    sourcesReaching([template], { ...placeOf(entry), isSpeltOut: true }) === 'any';
   const evident = pair.plan.templates.filter((template) => {
     const reaching = sourcesReaching([template], placeOf(entry));
-    return isRecorded(template) || (reaching !== 'any' && reaching.length > 0);
+    return isRecorded(template) || spellsItOut(template) || (reaching !== 'any' && reaching.length > 0);
   });
   const holds = (template: CompiledTemplate): boolean =>
     evident.includes(template) && !(hasExpired && isRecorded(template));
   const removed = [record.text, unwanted.lastClaim?.policy.textDigest];
   const suspects = failingTemplates(pair).filter(
-    (each) => !removed.some((text) => stoodBeside(pair.config, each, text)),
+    (each) => spellsItOut(each) || !removed.some((text) => stoodBeside(pair.config, each, text)),
   );
   return evident.length === 0 ? suspects.length > 0 && mayStillRender(pair, entry) : suspects.some(holds);
 }

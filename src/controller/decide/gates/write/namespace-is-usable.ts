@@ -1,3 +1,4 @@
+import { isAccessObject } from '../../../../enforce/prune/access.ts';
 import { namespaceTopic } from '../../../model/known.ts';
 import type { Outcome } from '../../../model/outcome.ts';
 import { failed, NAMESPACE_TERMINATING, QUEUED } from '../../../model/outcome.ts';
@@ -5,10 +6,10 @@ import type { Claim } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
 import { isOwnSource } from '../../depth.ts';
 import type { Move } from '../../step.ts';
-import { waitOn } from '../../step.ts';
+import { readFor, waitOn } from '../../step.ts';
 import type { View } from '../../view.ts';
 
-/** A write to a namespace that is missing or terminating would only fail, so it is not sent. */
+/** Nothing is made in a namespace that is missing or terminating, and only access is still updated there. */
 export function namespaceIsUsable({ entry, model }: View, claim: Claim): Move | undefined {
   const name = entry.isNamespace ? entry.name : entry.namespace;
   if (!name) return undefined;
@@ -17,6 +18,11 @@ export function namespaceIsUsable({ entry, model }: View, claim: Claim): Move | 
   if (!watch.synced) return watch.error ? undefined : { outcome: QUEUED, step: waitOn(namespaces) };
 
   const namespace = objects.get(name);
+  // A finalizer can keep access for good, and the server still takes updates. So what it grants is kept up to date.
+  if (namespace?.metadata.deletionTimestamp && entry.ownership && isAccessObject(entry.kind.type, entry.record?.data)) {
+    if (entry.knowledge !== 'known') return { step: readFor(claim) };
+    if (entry.live) return undefined;
+  }
   if (namespace?.metadata.deletionTimestamp || (entry.isNamespace && entry.live?.terminating))
     return { outcome: whileTerminating(claim), step: waitOn(namespaceTopic(name)) };
   if (namespace || entry.isNamespace || entry.live || !writes(claim)) return undefined;
