@@ -2,6 +2,7 @@ import { interventionsIn } from '../../api/interventions.ts';
 import { CONFIG_KIND_NAMES, type ConfigKind } from '../../api/kinds.ts';
 import { type ObjectMeta, sameJson } from '../../api/object.ts';
 import type { ListOptions } from '../../kube/client.ts';
+import { sleep } from '../../kube/clock.ts';
 import { unlessNotFound } from '../../kube/errors.ts';
 import { byName, configResource, isOlder, isPathSegment } from '../../kube/resource.ts';
 import { isWatched } from '../../select/scope.ts';
@@ -13,7 +14,7 @@ import { LookupReading } from './lookup-reading.ts';
 import { type Answer, SharedReads } from './shared-reads.ts';
 
 type Check = Promise<Answer<boolean>>;
-type Terms = Pick<Confirm, 'since' | 'deletesData' | 'needsSources'> & { readonly restMs?: number };
+type Terms = Pick<Confirm, 'since' | 'deletesData' | 'needsSources'>;
 
 /** How long the server's answer to a check stays good enough to prune on. */
 const VALID_MS = 4000;
@@ -30,6 +31,7 @@ const MAX_LISTED = 100;
  * list, whereas each replay takes a second.
  */
 const MASS_PRUNE = { checks: 100, ms: 5000 };
+const CATCH_UP = { ms: 1000, stepMs: 25 };
 const keeps = (agrees: boolean): boolean => agrees;
 
 /** Asks the server, before a prune, whether the model has missed anything that would speak against it. */
@@ -78,9 +80,23 @@ export class Confirmer {
 
   /** Whether the model has every source of the config's kind that the server had at `since`. */
   async knowsSources(config: ConfigState, since: number): Promise<boolean> {
-    const terms = { since, deletesData: false, restMs: 50 };
-    const answers = await Promise.all(this.#checkSources({ config, sources: 'any' }, terms));
-    return answers.every(({ value }) => value);
+    const check = (collection: Collection): Check =>
+      collection.objects.size > MAX_LISTED
+        ? this.#checkAll(collection, { since, deletesData: false })
+        : this.#lists.get(`${collection.id} caught up`, { since, restMs: 50, keeps }, (began) =>
+            this.#catchesUp(collection, began),
+          );
+    return (await Promise.all(config.sources.collections.map(check))).every(({ value }) => value);
+  }
+
+  /** A watch is seldom more than a moment behind a list, and waiting for it costs no request. */
+  async #catchesUp(collection: Collection, began: number): Promise<boolean> {
+    const { client, signal } = this.#context;
+    const unknown = await this.#listUnknown(collection, began);
+    const isBehind = (): boolean => unknown.some((stored) => !isKnown(collection, stored, began));
+    for (let waited = 0; isBehind() && waited < CATCH_UP.ms; waited += CATCH_UP.stepMs)
+      await sleep(client.clock, CATCH_UP.stepMs, signal);
+    return !isBehind();
   }
 
   #checkConfigs(kind: ConfigKind, terms: Terms): Check {
@@ -157,16 +173,12 @@ export class Confirmer {
 
   #checkAll(collection: Collection, terms: Terms): Check {
     const { id, objects } = collection;
-    return this.#listOrReplay(
-      { id, size: objects.size, restMs: terms.restMs ?? 750 },
-      terms,
-      async (began, replayed) => {
-        const doubts = replayed ?? (await this.#listUnknown(collection, began));
-        if (doubts.length > MAX_BY_NAME) return false;
-        const answers = await Promise.all(doubts.map((stored) => this.#checkOne(collection, sourceKey(stored), began)));
-        return answers.every(({ value }) => value);
-      },
-    );
+    return this.#listOrReplay({ id, size: objects.size, restMs: 750 }, terms, async (began, replayed) => {
+      const doubts = replayed ?? (await this.#listUnknown(collection, began));
+      if (doubts.length > MAX_BY_NAME) return false;
+      const answers = await Promise.all(doubts.map((stored) => this.#checkOne(collection, sourceKey(stored), began)));
+      return answers.every(({ value }) => value);
+    });
   }
 
   async #listUnknown(collection: Collection, began: number): Promise<ObjectMeta[]> {
