@@ -1,13 +1,10 @@
 import {
   addSource,
   addTemplate,
-  dropTemplate,
   editTemplate,
   put,
   remove,
-  removeByForce,
   TENANT_EDITS,
-  type TemplatePlan,
   together,
   toggleSuspend,
 } from '../world/actions.ts';
@@ -21,7 +18,6 @@ import {
   G1,
   G1_NOTE,
   NOTE,
-  REMARK,
   type Scenario,
   SHARED,
   SPACE,
@@ -33,10 +29,7 @@ import { act, strike, trap } from './steps.ts';
 
 const CHAINED = 'NamespaceConfig/chained';
 const G1_SPACE = 'Namespace/g1-space';
-const G1_GRANT = 'RoleBinding/platform/of-g1';
-const SHARED_GRANT: TemplatePlan = { ...SHARED, kind: 'RoleBinding', seeded: false };
 const G1_COPY = 'Secret/g1-space/copy';
-const GUESTS: TemplatePlan = { ...REMARK, kind: 'RoleBinding', slot: 'subject' };
 
 /** Hazards of acting on what was true when it was last seen. */
 export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
@@ -51,17 +44,6 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
   'sharers-of-two-kinds-go': {
     given: [G1, addSource('User/u1', 'a'), config(TEAMS, [SHARED]), config('UserConfig/people', [SHARED])],
     steps: [failing(/patch configmaps/, 2000), act(0, together(remove('Group/g1'), remove('User/u1')))],
-  },
-  'neighbouring-patch-withdrawn-unanswered': {
-    given: [G1, put(G1_GRANT, 'blue'), config(TEAMS, [GUESTS]), config(VISITORS, [GUESTS])],
-    steps: [
-      strike(
-        0,
-        spell('a slow answer to each read of a binding', calls(/get rolebindings/), { answerDelayMs: 6000 }, 9000),
-      ),
-      trap(0, calls(/patch rolebindings/), REQUEST_FAULTS['answer-lost']),
-      act(0, remove('Group/g1')),
-    ],
   },
   'namespace-goes-while-a-source-may-return': {
     given: [
@@ -80,10 +62,6 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(6000, editTemplate(TEAMS, 0, { deletionPolicy: 'Delete' })),
     ],
   },
-  'sharer-fails-for-another-template': {
-    given: [G1, addSource('Group/g2', 'a', 'broken'), config(TEAMS, [{ ...NOTE, fails: 'when broken' }, SHARED_GRANT])],
-    steps: [act(0, dropTemplate(TEAMS, 1))],
-  },
   'taken-namespace-cannot-be-listed': {
     given: [
       put(G1_SPACE, 'blue'),
@@ -94,15 +72,6 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
     ],
     steps: [strike(0, kill(2000)), failing(/list namespaces/, 10_000), act(0, G1)],
   },
-  'sharer-outlasts-a-holder-with-delete': {
-    given: [
-      G1,
-      put(G1_NOTE, 'blue'),
-      config(TEAMS, [{ ...NOTE, deletionPolicy: 'Delete' }], 'a', { keepOnDelete: true }),
-      config(VISITORS, [{ ...NOTE, json: true }]),
-    ],
-    steps: [strike(0, kill(2000)), act(0, together(removeByForce(TEAMS), remove('Group/g1')))],
-  },
   'recreate-for-a-source-gone-unheard': {
     given: [G1, put(G1_NOTE, 'blue'), config(TEAMS, [NOTE])],
     steps: [
@@ -110,14 +79,6 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       strike(2000, troubleWatches('silent', /groups/)),
       act(0, remove('Group/g1')),
       act(0, editTemplate(TEAMS, 0, { value: 'pink' })),
-    ],
-  },
-  'next-source-cannot-look-up': {
-    given: [G1, config(TEAMS, [{ ...SHARED, seeded: false, lookup: 'copy', json: true }], 'a', { delaySeconds: 4 })],
-    steps: [
-      act(0, remove('Group/g1')),
-      strike(1000, spell('500 for each lookup', calls(/get configmaps/), { refuse: 500 }, 9000)),
-      act(0, addSource('Group/g2', 'a')),
     ],
   },
   'unlabelled-copy-held-as-its-namespace-goes': {
@@ -139,27 +100,6 @@ export const LAG_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(1500, moveIn('ConfigMap', 'g1-space')),
       slow(/list persistentvolumeclaims/, 6000, 8000),
     ],
-  },
-  'patch-dropped-beside-an-orphan': {
-    given: [G1, put(G1_GRANT, 'blue'), config(TEAMS, [GUESTS, { ...REMARK, deletionPolicy: 'Orphan' }])],
-    steps: [act(0, dropTemplate(TEAMS, 0)), act(3000, remove(TEAMS))],
-  },
-  'delete-taken-back-from-a-shared-object': {
-    given: [G1, put(G1_NOTE, 'blue'), config(TEAMS, [{ ...NOTE, deletionPolicy: 'Delete' }]), config(VISITORS, [NOTE])],
-    steps: [
-      strike(0, kill(2000)),
-      act(0, together(editTemplate(TEAMS, 0, { deletionPolicy: undefined }), remove('Group/g1'))),
-    ],
-  },
-  'blocked-by-a-sharer-through-resyncs': {
-    given: [
-      G1,
-      addSource('Group/g2', 'a'),
-      config(TEAMS, [SPACE, { ...NOTE, namespace: '*-space', seeded: false }], 'a', { delaySeconds: 15 }),
-      config(VISITORS, [SPACE, { ...NOTE, json: true }], 'a', { delaySeconds: 4, maxPending: 1 }),
-    ],
-    steps: [act(0, remove('Group/g1'))],
-    syncPeriodMs: 25_000,
   },
   'once-made-while-its-namespace-is-deleted': {
     given: [G1, config(TEAMS, [SPACE])],

@@ -10,6 +10,7 @@ import { LAG_HAZARDS } from './lag-hazards.ts';
 import { ORDER_HAZARDS } from './order.ts';
 import { PROMISE_HAZARDS } from './promise-hazards.ts';
 import { RESTORE_HAZARDS } from './restore-hazards.ts';
+import { SHARING_HAZARDS } from './sharing-hazards.ts';
 import { backUp, strike } from './steps.ts';
 import { STORIES } from './stories.ts';
 
@@ -18,6 +19,7 @@ export const SCENARIOS: typeof STORIES = {
   ...HAZARDS,
   ...FEATURE_HAZARDS,
   ...LAG_HAZARDS,
+  ...SHARING_HAZARDS,
   ...HALFWAY_HAZARDS,
   ...ORDER_HAZARDS,
   ...PROMISE_HAZARDS,
