@@ -148,7 +148,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'patch-mode': rewrite(DISPOSAL, 'mode === "Patch"', 'false'),
   'patch-gates': rewrite(WITHDRAW, '= objectionToPruning(candidate)', '= undefined'),
   'patch-server-agrees': rewrite(WITHDRAW, 'serverAgrees(first)', 'undefined'),
-  'patch-suspended-leaves': bypass(WITHDRAW, 'leavesFields', 'false'),
+  'patch-suspended-leaves': bypass(decide('patch/orphans'), 'leavesFields', 'false'),
   'patch-orphan': rewrite(decide('patch/hold'), 'claim.policy.deletionPolicy === "Orphan"', 'false'),
   'patch-sealed': rewrite('enforce/patch/record.ts', 'seals.fits(uid, stored)', 'true'),
   'patch-former-value': bypass('enforce/patch/past.ts', 'foundPast', '{}'),

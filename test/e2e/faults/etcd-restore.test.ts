@@ -79,7 +79,7 @@ test('after an etcd restore, nothing is made from a config that it has undone, t
   proxy.inject(/^GET [^?]*\/groupconfigs\/undone/, { code: 403 }, { times: 2 });
   outage.lift();
   await present(configMap('default/undone-second')).finally(resume);
-  expect(await ready(config)).toMatchObject({ sources: 2, objects: 2 });
+  await eventually(async () => expect(await ready(config)).toMatchObject({ sources: 2, objects: 2 }));
   expect(audit.writes({ since, user: 'operator', resource: 'rolebindings' })).toEqual([]);
   expect(operator.output).toContain('starts anew');
 });
