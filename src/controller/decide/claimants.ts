@@ -34,6 +34,11 @@ export function sourcesReaching(templates: readonly CompiledTemplate[], place: S
   return sources.includes('any') ? 'any' : [...new Set(sources.flat())];
 }
 
+/** Whether the template names this place in its own text, and so could render the object for any source. */
+export function spellsOut(template: CompiledTemplate, place: Spot): boolean {
+  return sourcesReaching([template], { ...place, isSpeltOut: true }) === 'any';
+}
+
 export function reaches({ reach }: CompiledTemplate, place: ObjectFilter, source: string): boolean {
   const sources = reach(place);
   return sources === 'any' || sources.includes(source);
@@ -124,8 +129,7 @@ export function claimsOfContender(
       until: [...current.until, configTopic(config.key)],
     };
   if (sources !== 'any') return ofPairs(config, sources, hidesClaim);
-  const spellsItOut = (template: CompiledTemplate): boolean =>
-    sourcesReaching([template], { ...place, isSpeltOut: true }) === 'any';
+  const spellsItOut = (template: CompiledTemplate): boolean => spellsOut(template, place);
   const isSpeltOut = templatesInUse(config).some(spellsItOut);
   const counts = (pair: Pair): boolean =>
     awaitsServer(pair) || (isSpeltOut && !isOnlyRejected(pair) && failingTemplates(pair).some(spellsItOut));

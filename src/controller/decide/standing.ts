@@ -1,4 +1,5 @@
 import { templateLabel } from '../../enforce/order.ts';
+import { isAccessObject } from '../../enforce/prune/access.ts';
 import { watchOf } from '../model/kinds.ts';
 import { QUEUED } from '../model/outcome.ts';
 import { isCurrent } from '../model/plan.ts';
@@ -8,6 +9,10 @@ import { type Move, waitOn } from './step.ts';
 
 export function isActive({ pair: { config } }: Claim): boolean {
   return config.life === 'active' && !config.plan.suspended;
+}
+
+export function isAccessEntry({ kind, record }: Entry): boolean {
+  return isAccessObject(kind.type, record?.data);
 }
 
 export function describeClaim({ policy, pair }: Claim): string {

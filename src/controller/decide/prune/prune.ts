@@ -1,5 +1,5 @@
 import { MANAGED_LABEL } from '../../../api/markers.ts';
-import { isAccessObject, revocationOfCopies } from '../../../enforce/prune/access.ts';
+import { revocationOfCopies } from '../../../enforce/prune/access.ts';
 import { staysOnlyAsAdopted } from '../../../enforce/prune/disposal.ts';
 import type { Ownership } from '../../../enforce/records/record.ts';
 import { encodeRecord, fitsRecord, managerFor, recordOf } from '../../../enforce/records/record.ts';
@@ -8,13 +8,14 @@ import { contentOf, type Live } from '../../../enforce/snapshot.ts';
 import { watchOf } from '../../model/kinds.ts';
 import { namespaceTopic, unwatched } from '../../model/known.ts';
 import { NAMESPACE_TERMINATING } from '../../model/outcome.ts';
-import type { ConfigState, Entry, Unwanted } from '../../model/rows.ts';
+import type { ConfigState, Unwanted } from '../../model/rows.ts';
 import { currentSources } from '../../model/sources.ts';
 import { isBeingReplaced } from '../apply/recreate.ts';
 import { configMayPrune } from '../gates/prune/config-may-prune.ts';
 import { isNotBeingDeleted } from '../gates/prune/is-not-being-deleted.ts';
 import { isNotPaused } from '../gates/prune/is-not-paused.ts';
 import { objectionToPruning } from '../gates/prune-gates.ts';
+import { isAccessEntry } from '../standing.ts';
 import type { Job, Move } from '../step.ts';
 import { waitOn } from '../step.ts';
 import type { View } from '../view.ts';
@@ -52,10 +53,6 @@ export function prune(view: View, unwanted: Unwanted, config: ConfigState): Move
 
 function goesWithNamespace({ entry, model }: View): boolean {
   return model.sources.namespaceOf(entry.namespace)?.metadata.deletionTimestamp !== undefined;
-}
-
-function isAccessEntry({ kind, record }: Entry): boolean {
-  return isAccessObject(kind.type, record?.data);
 }
 
 /**

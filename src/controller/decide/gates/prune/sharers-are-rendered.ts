@@ -10,6 +10,7 @@ import {
   mayStillRender,
   placeOf,
   sourcesReaching,
+  spellsOut,
 } from '../../claimants.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { holdUntilKnown, isAccess, msUntilExpiry, orUntilExpiry } from '../../prune/candidate.ts';
@@ -40,8 +41,7 @@ function sharingTemplateFails(candidate: Candidate, pair: Pair): boolean {
   const hasExpired = msUntilExpiry(candidate) <= 0;
   const isRecorded = ({ policy }: CompiledTemplate): boolean =>
     pair.config.key === record.config && policy.textDigest === record.text;
-  const spellsItOut = (template: CompiledTemplate): boolean =>
-    sourcesReaching([template], { ...placeOf(entry), isSpeltOut: true }) === 'any';
+  const spellsItOut = (template: CompiledTemplate): boolean => spellsOut(template, placeOf(entry));
   const evident = pair.plan.templates.filter((template) => {
     const reaching = sourcesReaching([template], placeOf(entry));
     return isRecorded(template) || spellsItOut(template) || (reaching !== 'any' && reaching.length > 0);

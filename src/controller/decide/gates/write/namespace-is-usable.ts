@@ -1,10 +1,10 @@
-import { isAccessObject } from '../../../../enforce/prune/access.ts';
 import { namespaceTopic } from '../../../model/known.ts';
 import type { Outcome } from '../../../model/outcome.ts';
 import { failed, NAMESPACE_TERMINATING, QUEUED } from '../../../model/outcome.ts';
 import type { Claim } from '../../../model/rows.ts';
 import { writes } from '../../../model/rows.ts';
 import { isOwnSource } from '../../depth.ts';
+import { isAccessEntry } from '../../standing.ts';
 import type { Move } from '../../step.ts';
 import { readFor, waitOn } from '../../step.ts';
 import type { View } from '../../view.ts';
@@ -19,7 +19,7 @@ export function namespaceIsUsable({ entry, model }: View, claim: Claim): Move | 
 
   const namespace = objects.get(name);
   // A finalizer can keep access for good, and the server still takes updates. So what it grants is kept up to date.
-  if (namespace?.metadata.deletionTimestamp && entry.ownership && isAccessObject(entry.kind.type, entry.record?.data)) {
+  if (namespace?.metadata.deletionTimestamp && entry.ownership && isAccessEntry(entry)) {
     if (entry.knowledge !== 'known') return { step: readFor(claim) };
     if (entry.live) return undefined;
   }
