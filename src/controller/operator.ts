@@ -84,7 +84,9 @@ export class Operator {
     this.#controller = controller;
     this.#memory = memory;
     this.#log = log;
-    client.continuity.witness = new RestoreWitness(controller.context, log, options.onOutdated);
+    client.continuity.witness = new RestoreWitness(controller.context, log, options.onOutdated, () =>
+      memory.isKeyUndone(),
+    );
     void memory.maintain(controller.context, log, options.onOutdated);
     runRollouts({ model, store: memory.rollouts, events, log, clock, signal });
 

@@ -70,6 +70,7 @@ export class Watch {
   #hasFollowed = false;
   /** Why the latest watch could not be opened. A successful list does not clear it; only an open watch does. */
   #refusal: Error | undefined;
+  #breakOff: (() => void) | undefined;
 
   constructor(client: Client, target: WatchTarget, sink: WatchSink, signal: AbortSignal) {
     this.#client = client;
@@ -80,6 +81,11 @@ export class Watch {
 
   get healthy(): boolean {
     return this.synced && !this.error && !this.#interrupted;
+  }
+
+  /** For a watch that has been found to miss changes. Does nothing while a list is under way or due. */
+  listAgain(): void {
+    this.#breakOff?.();
   }
 
   /** The objects that the sink may be wrong about, as of now. Undefined if only a list can tell. */
@@ -115,6 +121,7 @@ export class Watch {
           continue;
         }
         isListed = true;
+        this.#breakOff = breakOff;
         cuts.onOutage.add(breakOff);
         while (await this.#follow(resource, following.signal)) {
           failures = 1;
@@ -128,6 +135,7 @@ export class Watch {
         else this.#fail(error as Error);
       } finally {
         stalls.stop();
+        this.#breakOff = undefined;
         cuts.onOutage.delete(breakOff);
         signal.removeEventListener('abort', breakOff);
         if (isListed && this.#hasFollowed && !signal.aborted) continuity.doubt();

@@ -55,15 +55,19 @@ export function isWithheld(pair: Pair, { kind }: ObjectFilter): boolean {
   return (kind === 'RoleBinding' || kind === 'ClusterRoleBinding') && withholdsBindings(pair);
 }
 
-/** Whether a template that fails for this source could have rendered, or patched, the object in this place. */
 export function failsToReach(pair: Pair, place: Spot): boolean {
-  if (isWithheld(pair, place)) return false;
+  return failingToReach(pair, place).length > 0;
+}
+
+/** The templates that fail for this source, and could have rendered or patched the object in this place. */
+export function failingToReach(pair: Pair, place: Spot): CompiledTemplate[] {
+  if (isWithheld(pair, place)) return [];
   const competes = (template: CompiledTemplate): boolean =>
     !writes(template) || patches(template) === (place.isPatch ?? false);
   const misspelt = new Set(
     pair.trouble?.rejected.flatMap(({ name, template }) => (name === place.name ? template : [])),
   );
-  return failingTemplates(pair).some(
+  return failingTemplates(pair).filter(
     (template) => competes(template) && (reaches(template, place, pair.source) || misspelt.has(template.policy.index)),
   );
 }

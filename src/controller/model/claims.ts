@@ -90,6 +90,7 @@ export class Claims {
         policy: claim.policy,
         sourceType: pair.config.sources.type,
         sourceCrds: crdsOf(pair.config.sources),
+        sourceCreated: pair.sourceCreated,
         rendering,
       };
       this.#setClaims(

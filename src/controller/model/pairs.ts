@@ -129,13 +129,13 @@ export class Pairs {
     const plan = planFor(config, name);
     const selects = source && plan.selects(withoutOwnPatch(source, config), identitiesOf, namespaceOf);
     const pair = config.pairs.get(name);
-    if (pair && selects) edit(pair).plan = plan;
+    if (pair && selects) Object.assign(edit(pair), { plan, sourceCreated: source.metadata.creationTimestamp });
     if (pair && !selects) this.#drop(pair, urgency);
     else if (pair) this.invalidate(pair, urgency);
-    else if (selects && config.life === 'active') this.invalidate(this.#add(config, name), urgency);
+    else if (selects && config.life === 'active') this.invalidate(this.#add(config, name, source), urgency);
   }
 
-  #add(config: ConfigState, source: string): Pair {
+  #add(config: ConfigState, source: string, { metadata }: KubeObject): Pair {
     const pair: Pair = {
       config,
       source,
@@ -143,6 +143,7 @@ export class Pairs {
       claims: NONE,
       trouble: undefined,
       inputs: NONE,
+      sourceCreated: metadata.creationTimestamp,
       sourceDepth: 0,
       revision: 0,
       lookupDepth: 0,

@@ -160,6 +160,8 @@ export interface Pair {
   readonly claims: readonly Claim[];
   readonly trouble: RenderTrouble | undefined;
   readonly inputs: readonly Input[];
+  /** The source's `creationTimestamp`. */
+  readonly sourceCreated: string | undefined;
   /** How many generations of our own output led to the source. */
   readonly sourceDepth: number;
   /** Rises with each reason to render again, so that a rendering can tell whether it is still current. */
@@ -215,6 +217,7 @@ export interface Unwanted {
         readonly config: string;
         readonly policy: Policy;
         readonly sourceCrds: string | undefined;
+        readonly sourceCreated: string | undefined;
         /** The kind of source that those CRDs are of. */
         readonly sourceType: string;
         /** The number of the rendering that dropped it. */

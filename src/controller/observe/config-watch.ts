@@ -60,7 +60,7 @@ function sinkFor(kind: ConfigKind, { model, client }: ObserverContext, tell: Tel
       tell(() => {
         for (const config of configs.all) if (config.kind === kind && !names.has(config.name)) configs.remove(config);
         // A slow list can be from before a restore that no watch was open to show.
-        if (names.size > 0) client.continuity.doubt();
+        client.continuity.doubt();
       });
     },
   };

@@ -12,6 +12,7 @@ import type { Collection, ConfigState } from '../model/rows.ts';
 import type { ObserverContext } from './context.ts';
 import { LookupReading } from './lookup-reading.ts';
 import { type Answer, SharedReads } from './shared-reads.ts';
+import { StuckWatches } from './stuck-watches.ts';
 
 type Check = Promise<Answer<boolean>>;
 type Terms = Pick<Confirm, 'since' | 'deletesData' | 'needsSources'>;
@@ -42,9 +43,11 @@ export class Confirmer {
   readonly #singles: SharedReads<boolean>;
   readonly #lookups = new WeakMap<LookupReading, SharedReads<boolean>>();
   readonly #recentChecks: number[] = [];
+  readonly #stuck: StuckWatches;
 
   constructor(context: ObserverContext) {
     this.#context = context;
+    this.#stuck = new StuckWatches(context);
     this.#lists = this.#newReads();
     this.#replays = this.#newReads();
     this.#singles = this.#newReads();
@@ -121,9 +124,16 @@ export class Confirmer {
           sameJson(interventionsIn(theirs.annotations), interventionsIn(metadata.annotations));
         return theirs.uid === metadata.uid && (isSame || (heardAt > began && isNewer(metadata, theirs)));
       };
+      const outdated = known.find((config) => !agrees(config))?.object.metadata;
       // The list may still show a config that is being deleted and that the model has dropped. It can claim nothing.
-      return known.every(agrees) && [...stored.values()].every(({ deletionTimestamp }) => deletionTimestamp);
+      return this.#agrees(kind, outdated ?? [...stored.values()].find(({ deletionTimestamp }) => !deletionTimestamp));
     });
+  }
+
+  /** `missed` is an object about which the watches with this id are wrong, if there is one. */
+  #agrees(id: string, missed: ObjectMeta | undefined): boolean {
+    if (missed) this.#stuck.missed(id, missed);
+    return missed === undefined;
   }
 
   #checkSources({ config, sources }: Contender, terms: Terms): Check[] {
@@ -167,7 +177,8 @@ export class Confirmer {
       await this.#list(collection, { namespace, fieldSelector: byName(name) }, (metadata) => {
         stored = metadata;
       });
-      return stored ? isKnown(collection, stored, began) : !collection.objects.has(key);
+      const missed = stored ? !isKnown(collection, stored, began) && stored : collection.objects.get(key)?.metadata;
+      return this.#agrees(collection.id, missed || undefined);
     });
   }
 
@@ -175,7 +186,7 @@ export class Confirmer {
     const { id, objects } = collection;
     return this.#listOrReplay({ id, size: objects.size, restMs: 750 }, terms, async (began, replayed) => {
       const doubts = replayed ?? (await this.#listUnknown(collection, began));
-      if (doubts.length > MAX_BY_NAME) return false;
+      if (doubts.length > MAX_BY_NAME) return this.#agrees(id, doubts[0]);
       const answers = await Promise.all(doubts.map((stored) => this.#checkOne(collection, sourceKey(stored), began)));
       return answers.every(({ value }) => value);
     });

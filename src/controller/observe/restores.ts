@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Logger } from 'pino';
 import { FIELD_MANAGER } from '../../api/markers.ts';
+import type { StringMap } from '../../api/object.ts';
 import type { Config } from '../../api/spec.ts';
 import { MAX_RECONNECT_MS, retryDelay } from '../../kube/backoff.ts';
 import { sleep } from '../../kube/clock.ts';
@@ -16,6 +17,8 @@ const QUIET_FAILURES = 3;
 /** A server that answers, but refuses the read this often, is not waited for. Starting anew is safe whatever it has. */
 const MAX_REFUSALS = 8;
 
+type Question = () => Promise<boolean>;
+
 /**
  * Tells a restore of etcd by the configs. Nearly all that the operator does changes a status, so a restore that undid any
  * of it has also undone the latest change to a config.
@@ -26,9 +29,14 @@ export class RestoreWitness implements Witness {
   readonly #onRestored: () => void;
   #noted = new Map<string | undefined, Config>();
   #lastRemoved: Config | undefined;
+  #isKeyUndone: Question | undefined;
 
-  /** `onRestored` must lead to the context's signal being aborted. No write is let through before that. */
-  constructor(context: ObserverContext, log: Logger, onRestored: () => void) {
+  /**
+   * `onRestored` must lead to the context's signal being aborted. No write is let through before that. `isKeyUndone` is
+   * asked once, after the first list, since the store was read while no watch was open.
+   */
+  constructor(context: ObserverContext, log: Logger, onRestored: () => void, isKeyUndone: Question) {
+    this.#isKeyUndone = isKeyUndone;
     this.#log = log;
     this.#context = context;
     this.#onRestored = onRestored;
@@ -49,9 +57,13 @@ export class RestoreWitness implements Witness {
 
   async check(): Promise<void> {
     const { signal } = this.#context;
-    const noted = [...this.#noted.values()];
+    const answers = [...this.#noted.values()].map((config) =>
+      this.#insist(() => this.#isUndone(config), { config: nameOfConfig(config) }),
+    );
+    if (this.#isKeyUndone) answers.push(this.#insist(this.#isKeyUndone, { secret: 'nco-key-seal' }));
     this.#noted = new Map();
-    if (!(await Promise.all(noted.map((config) => this.#isUndone(config)))).includes(true) || signal.aborted) return;
+    this.#isKeyUndone = undefined;
+    if (!(await Promise.all(answers)).includes(true) || signal.aborted) return;
     const ended = once(signal, 'abort');
     this.#log.warn('etcd may have been restored, so the operator forgets what it knew and starts anew');
     this.#onRestored();
@@ -62,19 +74,21 @@ export class RestoreWitness implements Witness {
   async #isUndone(known: Config): Promise<boolean> {
     const { client, signal } = this.#context;
     const path = objectPath({ resource: configResource(known.kind), name: known.metadata.name });
+    const stored = await client.json<Config>({ verb: 'get', path, signal }).catch(unlessNotFound);
+    if (!stored || stored.metadata.uid !== known.metadata.uid) return !isLeaving(known);
+    return isBehind(stored, known) || (isLeaving(known) && !isLeaving(stored));
+  }
+
+  async #insist(isUndone: Question, subject: StringMap): Promise<boolean> {
+    const { client, signal } = this.#context;
     for (let failures = 1, refusals = 0; !signal.aborted && refusals < MAX_REFUSALS; failures++) {
       try {
-        const stored = await client.json<Config>({ verb: 'get', path, signal }).catch(unlessNotFound);
-        if (!stored || stored.metadata.uid !== known.metadata.uid) return !isLeaving(known);
-        return isBehind(stored, known) || (isLeaving(known) && !isLeaving(stored));
+        return await isUndone();
       } catch (error) {
         if (error instanceof ApiError) refusals++;
         if (failures === QUIET_FAILURES) {
-          const fields = { config: nameOfConfig(known), problem: outcomeOfError(error).message };
-          this.#log.warn(
-            fields,
-            'nothing is written until this config has been read, since etcd may have been restored',
-          );
+          const fields = { ...subject, problem: outcomeOfError(error).message };
+          this.#log.warn(fields, 'nothing is written until this has been read, since etcd may have been restored');
         }
         await sleep(client.clock, retryDelay(client.clock, failures, MAX_RECONNECT_MS), signal);
       }

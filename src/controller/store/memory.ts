@@ -8,6 +8,7 @@ import type { Model } from '../model/model.ts';
 import { forEachConfig } from '../observe/config-list.ts';
 import type { ObserverContext } from '../observe/context.ts';
 import { CarriedStore, type StoredCarried } from './carried-store.ts';
+import { InstallError } from './install.ts';
 import { KeyStore } from './key.ts';
 import { loadFormat1, OnceStore } from './once-store.ts';
 import { OnceSweeper } from './once-sweeper.ts';
@@ -53,9 +54,17 @@ export class Memory {
     this.#model.rollouts.load(rollouts);
     this.#model.seals.useKey(key ?? (await this.#key.create(() => this.#setUp())));
     const [carried] = await Promise.all([this.carried.read(onDamaged), this.#trust.load(onDamaged)]);
-    // No watch is open yet that would show a restore of etcd.
-    if (!key && (await this.#key.stored()) !== 'own') throw new Error("the operator's new key is no longer stored");
     return carried;
+  }
+
+  /** Whether the key that `open` found or made is no longer the stored one. */
+  async isKeyUndone(): Promise<boolean> {
+    try {
+      return (await this.#key.stored()) !== 'own';
+    } catch (error) {
+      if (error instanceof InstallError) return true;
+      throw error;
+    }
   }
 
   /** Loads the store for a command, without writing. Gives false if there is no key. */

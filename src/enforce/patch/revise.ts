@@ -13,6 +13,8 @@ import { isStillOurs, type PatchTarget, undo, type Withdrawal } from './undo.ts'
 export interface Declaration extends Declared {
   readonly orphan: boolean;
   readonly expires?: string | undefined;
+  /** Set if the target is a binding: the digest of the template's text. */
+  readonly by?: readonly string[] | undefined;
   /** The template read the target, as its source or by a lookup, so a value may be computed from the one it replaces. */
   readonly readsTarget?: boolean | undefined;
 }
@@ -200,11 +202,12 @@ class Revision {
     const noted = states.flatMap((state): HeldField | [] => {
       const {
         field,
-        terms: { orphan, expires },
+        terms: { orphan, expires, by },
       } = state;
       const isOwners = field.value === undefined && applied.some((id) => id.startsWith(field.id));
       const held = isOwners ? undefined : toRecord(this.#situation, state);
-      return held ? { ...held, orphan: orphan || undefined, expires } : [];
+      const isSubject = field.place[0] === 'subjects';
+      return held ? { ...held, orphan: orphan || undefined, expires, by: isSubject ? by : undefined } : [];
     });
     for (const { field, difference, accepted } of states) {
       this.#held.push(field);
@@ -244,7 +247,7 @@ class Revision {
   }
 }
 
-type Terms = Pick<Declaration, 'orphan' | 'expires' | 'readsTarget'>;
+type Terms = Pick<Declaration, 'orphan' | 'expires' | 'by' | 'readsTarget'>;
 
 /** A declared field that nobody else holds with another value. */
 type WonField = Terms & { readonly field: Field };
@@ -253,10 +256,11 @@ type WonField = Terms & { readonly field: Field };
 type Won = Map<string, WonField>;
 
 /** A field that two templates declare lasts as long as either wants it. */
-function termsOf({ orphan, expires, readsTarget }: Terms, twin: Terms | undefined): Terms {
-  if (!twin) return { orphan, expires, readsTarget };
+function termsOf({ orphan, expires, by, readsTarget }: Terms, twin: Terms | undefined): Terms {
+  if (!twin) return { orphan, expires, by, readsTarget };
   const latest = expires && twin.expires && [expires, twin.expires].sort()[1];
-  return { orphan: orphan || twin.orphan, expires: latest, readsTarget: readsTarget || twin.readsTarget };
+  const authors = by && [...new Set([...(twin.by ?? []), ...by])];
+  return { orphan: orphan || twin.orphan, expires: latest, by: authors, readsTarget: readsTarget || twin.readsTarget };
 }
 
 function isUntouched(target: PatchTarget, field: HeldField): boolean {

@@ -12,7 +12,7 @@ import {
 } from './evidence.ts';
 import { isEarly, isJustUnblocked, isOverLimit } from './limits.ts';
 import { holdsPaused, pauses } from './pauses.ts';
-import { type Claim, type ConfigFacts, failsFor, hasTemplateOf, type Moment, neverUpdates } from './wants.ts';
+import { type Claim, type ConfigFacts, failsItself, hasTemplateOf, type Moment, neverUpdates } from './wants.ts';
 
 /** A delete that the server is taking. */
 export interface Deletion extends Evidence {
@@ -64,7 +64,7 @@ export function configObjection(
   if (config.suspended) return 'its config is suspended';
   if (config.invalid && !config.deleting) return 'its config is invalid';
   if (config.keeps || sawOrphaning) return 'its config is being deleted in a way that keeps its objects';
-  if (failsFor(config, claim, now) && hasTemplateOf(config, claim)) return 'its template fails for its source';
+  if (failsItself(config, claim, now)) return 'its template fails for its source';
   return pauses(config, claim) ? 'it is paused' : undefined;
 }
 
@@ -165,11 +165,7 @@ function sharerHasErrors({ object, origins, history, key, moment, now }: Prune):
   return shared.some((sharer) => {
     const config = moment.configs.get(sharer);
     const claims = history.pastClaims(key).filter((claim) => claim.config === sharer);
-    return (
-      config &&
-      !config.deleting &&
-      (config.invalid || claims.every((claim) => failsFor(config, claim, now) && hasTemplateOf(config, claim)))
-    );
+    return config && !config.deleting && (config.invalid || claims.every((claim) => failsItself(config, claim, now)));
   });
 }
 

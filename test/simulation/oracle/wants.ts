@@ -110,6 +110,12 @@ export function failsFor({ failures }: ConfigFacts, claim: Claim, now: number): 
   return !hasExpired(claim, now) && failures.some(isItsOwn);
 }
 
+/** As `failsFor`, but only for the very text that made the claim. */
+export function failsItself(config: ConfigFacts, claim: Claim, now: number): boolean {
+  const failures = config.failures.filter(({ template }) => template.objectTemplate === claim.template.objectTemplate);
+  return failsFor({ ...config, failures }, claim, now);
+}
+
 /** Whether the config still has the very text that made the claim. */
 export function hasTemplateOf({ templates }: ConfigFacts, { template }: Claim): boolean {
   return templates.some(({ objectTemplate }) => objectTemplate === template.objectTemplate);

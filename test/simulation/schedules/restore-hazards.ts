@@ -179,6 +179,27 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       ),
     ],
   },
+  'restored-while-the-store-is-read': {
+    given: [G1, config(TEAMS, [GRANT])],
+    steps: [
+      ...upgrade(0),
+      strike(5000, kill(1000)),
+      slow(/list secrets/, 6000, 3000),
+      strike(4000, restore(false)),
+      act(0, G1_GOES),
+    ],
+  },
+  'restored-while-namespaces-are-listed': {
+    given: [G1, config(TEAMS, [SPACE]), config('NamespaceConfig/spaces', [{ ...SETTINGS, namespace: '*' }], 'made')],
+    steps: [
+      backUp(0),
+      strike(0, kill(1000)),
+      act(0, together(...['a', 'b', 'c', 'd', 'e'].map((label) => toggleLabel('Namespace/g1-space', label)))),
+      slow(/list (namespaces|\w+configs)/, 6000, 3000),
+      strike(4000, restore(false)),
+      act(10_000, G1_GOES),
+    ],
+  },
   'restored-just-before-the-key': {
     given: [G1, config(TEAMS, [GRANT])],
     steps: [

@@ -63,6 +63,17 @@ export const SHARING_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(0, remove('Group/g1')),
     ],
   },
+  'sharer-has-an-orphan-of-its-own': {
+    given: [
+      G1,
+      config(TEAMS, [{ ...NOTE, seeded: false }]),
+      config(VISITORS, [
+        { ...NOTE, seeded: false, fails: 'when broken' },
+        { ...NOTE, name: 'kept', json: true, deletionPolicy: 'Orphan' },
+      ]),
+    ],
+    steps: [strike(0, kill(2000)), act(0, together(removeByForce(TEAMS), remove('Group/g1')))],
+  },
   'next-source-cannot-look-up': {
     given: [G1, config(TEAMS, [{ ...SHARED, seeded: false, lookup: 'copy', json: true }], 'a', { delaySeconds: 4 })],
     steps: [

@@ -56,7 +56,9 @@ function oldRecord(text: string): string {
 
 /** It did not store the former value of a Secret's key. */
 function oldPatchRecord(text: string, uid: string): string {
-  const bare = text.replace(/"seal":"[^"]*",|,"expires":"[^"]*"/g, '').replace(/"hidden":"[^"]*"/g, '"replaced":true');
+  const bare = text
+    .replace(/"seal":"[^"]*",|,"expires":"[^"]*"|,"by":\[[^\]]*\]/g, '')
+    .replace(/"hidden":"[^"]*"/g, '"replaced":true');
   const seal = createHmac('sha256', PATCH_KEY).update(`${uid} ${bare}`).digest('base64url').slice(0, 22);
   return `{"seal":"${seal}",${bare.slice(1)}`;
 }

@@ -18,6 +18,7 @@ import {
   revise,
   type Situation,
 } from '../../../enforce/patch/revise.ts';
+import { isBinding } from '../../../enforce/prune/access.ts';
 import { contentOf } from '../../../enforce/snapshot.ts';
 import { ApiError } from '../../../kube/errors.ts';
 import { isOlder } from '../../../kube/resource.ts';
@@ -58,7 +59,7 @@ class DesiredPatch {
   readonly inDoubt: HeldField[] = [];
 
   constructor(patching: Patching, { content, owners }: Situation, claims: readonly Claim[]) {
-    const { config } = patching;
+    const { entry, config } = patching;
     const bySource = new Map<string, Claim[]>();
     for (const claim of claims) {
       const orphan = claim.policy.deletionPolicy === 'Orphan';
@@ -66,6 +67,7 @@ class DesiredPatch {
         ...declaredBy(contentOf(claim.desired), content, owners),
         orphan,
         expires: claim.expires,
+        by: isBinding(entry.kind.type) ? [claim.policy.textDigest] : undefined,
         readsTarget: claim.selfLookup !== undefined || claim.pair === pairOfTarget(patching),
       });
       bySource.set(claim.pair.source, [...(bySource.get(claim.pair.source) ?? []), claim]);

@@ -4,7 +4,6 @@ import { lostRecordOn } from '../../../enforce/patch/lost-record.ts';
 import { appliersOf, handBack, type Transition } from '../../../enforce/patch/ownership.ts';
 import {
   type HeldField,
-  hasExpired,
   type PatchPart,
   type PatchRecord,
   patchManager,
@@ -16,9 +15,10 @@ import { type Content, contentOf, type Live } from '../../../enforce/snapshot.ts
 import type { Maybe } from '../../model/known.ts';
 import { patchParts } from '../../model/patches.ts';
 import type { ConfigState, Pair } from '../../model/rows.ts';
-import { claimsOfSource, failsToReach, placeOf } from '../claimants.ts';
+import { claimsOfSource } from '../claimants.ts';
 import { type Job, type Move, type PatchChange, waitOn } from '../step.ts';
 import type { View } from '../view.ts';
+import { hidesField } from './authors.ts';
 import { abandonedOn, type PatchView, patchesOn } from './neighbours.ts';
 
 /** One config's patch, on a target that exists. */
@@ -51,7 +51,7 @@ export function situationOf(
 
 /** Whether it is known if the source still wants this field. A failing template hides that, until the field expires. */
 export function claimsOnField({ entry, model, config, now }: Patching, source: string, field: HeldField): Maybe<void> {
-  const hidesClaim = (pair: Pair): boolean => !hasExpired(field, now.wall) && failsToReach(pair, placeOf(entry));
+  const hidesClaim = (pair: Pair): boolean => hidesField(entry, pair, field, now.wall);
   return claimsOfSource(model, config.key, source, hidesClaim);
 }
 

@@ -55,7 +55,8 @@ function withdraw(patching: Patching, due: readonly Candidate[], all: readonly C
   const situation = situationOf(patching, neighbours.value);
   const leaves = leavesFields(first);
   const starts = new Map(due.map(({ record }) => [record.source, record.unwantedSince]));
-  // A part whose templates fail has come this far because some of its fields have expired. The others stay.
+  // A part whose templates fail has come this far because some of its fields have expired, or are another
+  // template's subjects. The others stay.
   const desired = [...starts.keys()].map(
     (source): DesiredFields => ({
       source,

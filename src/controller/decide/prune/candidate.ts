@@ -22,7 +22,7 @@ export interface Candidate extends View {
   /** Renderings that are asked for after this time are not waited for. */
   readonly barrier: number;
   /** Gives the step that makes the stored record say this. Gives nothing if it does, or if that is seen to later. */
-  store(change: Pick<ObjectRecord, 'unwantedSince' | 'retained'>, action?: Action): Move | undefined;
+  store(change: Pick<ObjectRecord, 'unwantedSince' | 'left' | 'retained'>, action?: Action): Move | undefined;
 }
 
 /** When in doubt, access ends, and all else stays. */

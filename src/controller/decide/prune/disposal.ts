@@ -36,21 +36,36 @@ export function disposalInputFor(
   const { config } = unwanted;
   const record = withLastClaim(withoutAnothersDelete(recordOf(ownership), config), unwanted);
   const plan = config && planFor(config, record.source);
-  const place = { kind: entry.kind.resource.kind, namespace: entry.namespace, name: entry.name };
-  // A template that could render any binding at all must not keep a removed one alive.
-  const mayRender = (template: CompiledTemplate): boolean =>
-    reaches(template, place, record.source) && !(grantsAccess(entry.kind.name) && template.reach(place) === 'any');
+  const isSharer = config !== undefined && config.key !== record.config;
+  const suspects = (): CompiledTemplate[] =>
+    suspectsFor(entry, plan?.templates ?? [], isSharer ? undefined : record.source);
   return {
     groupKind: entry.kind.name,
-    record,
+    // The holder's position says nothing about a sharer's templates.
+    record: isSharer ? { ...record, template: '' } : record,
     adopted: ownership.adopted || isMadeByCluster(entry.kind.name, entry.name),
     isOwnSource: config !== undefined && mayBeOwnSource(entry, config, record),
     isPatched: config?.pairs.get(record.source)?.claims.some((claim) => isPatchOf(entry, claim)) ?? false,
     deletesNothing: config?.plan.suspended,
     templates: plan?.prunePolicies ?? [],
-    mayRender: (policy): boolean =>
-      plan?.templates.some((each) => each.policy.position === policy.position && mayRender(each)) ?? false,
+    mayRender: ({ position }): boolean => suspects().some(({ policy }) => policy.position === position),
   };
+}
+
+/** The templates that could have rendered the object. A sharer's source is not recorded, and so is undefined. */
+function suspectsFor(
+  entry: Entry,
+  templates: readonly CompiledTemplate[],
+  source: string | undefined,
+): CompiledTemplate[] {
+  const place = placeOf(entry);
+  const evident = templates.filter(({ reach }) => {
+    const sources = reach(place);
+    return sources !== 'any' && (source === undefined ? sources.length > 0 : sources.includes(source));
+  });
+  // A template that could render any binding at all must not keep a removed one alive.
+  if (grantsAccess(entry.kind.name) || (source === undefined && evident.length > 0)) return evident;
+  return [...evident, ...templates.filter(({ reach }) => reach(place) === 'any')];
 }
 
 /** A sharer prunes only once the holder has gone, perhaps in a way that was to keep its objects. Its Delete went with it. */

@@ -14,7 +14,8 @@ import {
 import { breakable, DELETE, ORPHAN, READ_PODS, tokenIn } from './kit.ts';
 
 /** Text that renders the object unless the source has the annotation `revoke`. */
-const revocable = (object) => `{{ if not (index .Annotations "revoke") }}\n${template(object).objectTemplate}{{ end }}`;
+export const revocable = (object) =>
+  `{{ if not (index .Annotations "revoke") }}\n${template(object).objectTemplate}{{ end }}`;
 
 export const expiring = (object) =>
   `{{ if index .Annotations "until" | before }}\n${template(object).objectTemplate}{{ end }}`;

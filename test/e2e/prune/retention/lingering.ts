@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { nco } from '../../../support/command.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { binding, configMap, namespace, namespaceConfig, template, volumeClaim } from '../../../support/manifests.ts';
-import { expiring, inSeconds } from './access.ts';
+import { expiring, inSeconds, revocable } from './access.ts';
 import { breakable, RETAINED } from './kit.ts';
 
 const PATCH = { mode: 'Patch' };
@@ -72,6 +72,40 @@ export function testLingeringAccess(kit) {
     await reports(config, 'RenderFailed');
     await grantsTo(theirs, 'bob', ...lasting.map(() => 'cy'));
     expect(Date.now()).toBeGreaterThanOrEqual(Date.parse(until));
+  });
+
+  test.for([
+    ['removed', []],
+    ['revoked', []],
+    ['removed', ['dee']],
+  ])(
+    'of a patched subject ends when it is %s, though another patch of that binding fails (%j work)',
+    async ([how, working]) => {
+      const name = `beside-${how}-${working.length}`;
+      const { source, config, enforce, configure } = await scenario(name);
+      const theirs = await admin.create(binding(`${name}/theirs`, 'view', 'bob'));
+      const grant = (subject, wrap = (manifest) => manifest) =>
+        template(wrap(subjectsOf(`${name}/theirs`, subject)), PATCH);
+      const others = [grant('cy', breakable), ...working.map((subject) => grant(subject))];
+      await enforce([grant('ann', revocable), ...others]);
+      await annotate(source, { break: 'yes' });
+      await reports(config, 'RenderFailed');
+
+      await (how === 'removed' ? configure(others) : annotate(source, { revoke: 'yes' }));
+      await grantsTo(theirs, 'bob', 'cy', ...working);
+    },
+  );
+
+  test('of a patched subject stays while an edit of its own template fails', async () => {
+    const { source, config, enforce, configure } = await scenario('misedited');
+    const theirs = await admin.create(binding('misedited/theirs', 'view', 'bob'));
+    const [ann, cy] = ['ann', 'cy'].map((name) => subjectsOf('misedited/theirs', name));
+    await annotate(source, { break: 'yes' });
+    await enforce([template(ann, PATCH), template(cy, PATCH)]);
+    await configure([template(breakable(ann), PATCH), template(cy, PATCH), configMap('misedited/witness')]);
+    await Promise.all([reports(config, 'RenderFailed'), present(configMap('misedited/witness'))]);
+    await survive(await admin.get(theirs));
+    await grantsTo(theirs, 'bob', 'ann', 'cy');
   });
 }
 

@@ -1,3 +1,4 @@
+import type { StringMap } from '../../../../api/object.ts';
 import type { Topic } from '../../../model/known.ts';
 import { backlogTopic, configTopic } from '../../../model/known.ts';
 import type { Outcome } from '../../../model/outcome.ts';
@@ -16,16 +17,29 @@ export function delayHasPassed(candidate: Candidate): Move | undefined {
   if (delayMs === 0 || isApproved(candidate)) return undefined;
   // Lost sources come back one by one. When enough are back to lift a block, the delay starts again, so that the others
   // have time to follow.
-  const blocks = governorsOf(candidate).flatMap(({ pruneBlock, plan }) =>
-    pruneBlock?.plan === plan ? pruneBlock : [],
-  );
+  const blocks = governorsOf(candidate).flatMap((config) => blockOf(config) ?? []);
   const since = record.unwantedSince ? Date.parse(record.unwantedSince) : now.wall;
   const start = Math.max(since, ...blocks.map(({ liftedAt = 0 }) => liftedAt));
   const isUnlifted = blocks.some(({ liftedAt }) => liftedAt === undefined);
   const due = (isUnlifted ? now.wall : start) + delayMs;
   const wait = overLimit(candidate) ?? notDue(candidate, due) ?? countIsUncertain(candidate, due);
   // Stored, so that a restart does not begin the wait again.
-  return wait && (candidate.store({ unwantedSince: new Date(start).toISOString(), retained: undefined }) ?? wait);
+  const change = { unwantedSince: new Date(start).toISOString(), left: postponed(record.left, start - since) };
+  return wait && (candidate.store({ ...change, retained: undefined }) ?? wait);
+}
+
+/** A former sharer has a say if it left less than its delay before the wait began, so the two times move together. */
+function postponed(left: StringMap | undefined, ms: number): StringMap | undefined {
+  const later = ([key, time]: [string, string]): [string, string] => [
+    key,
+    new Date(Date.parse(time) + ms).toISOString(),
+  ];
+  return left && Object.fromEntries(Object.entries(left).map(later));
+}
+
+/** A block under an earlier plan says nothing about this one. */
+function blockOf({ pruneBlock, plan }: ConfigState): ConfigState['pruneBlock'] {
+  return pruneBlock?.plan === plan ? pruneBlock : undefined;
 }
 
 export function delayOf(candidate: Candidate): number {
@@ -43,9 +57,11 @@ export function topicsOf(candidate: Candidate): Topic[] {
 
 function overLimit(candidate: Candidate): Move | undefined {
   const { isWaiting, outcome } = candidate.unwanted;
-  const isOver = ({ backlog, plan, pruneBlock }: ConfigState): boolean => {
+  const isOver = (config: ConfigState): boolean => {
+    const { backlog, plan } = config;
+    const block = blockOf(config);
     // A block lasts while the others are looked at again, or the status would flap at each resync.
-    const lasts = pruneBlock?.plan === plan && pruneBlock.liftedAt === undefined;
+    const lasts = block !== undefined && block.liftedAt === undefined;
     const isCounted = isWaiting || (lasts && outcome.state === 'queued');
     return backlog.waiting + (lasts ? backlog.undecided : 0) + (isCounted ? 0 : 1) > plan.maxPending;
   };

@@ -2,7 +2,7 @@ import { mayHaveCrd } from '../../../../api/object.ts';
 import { crdName } from '../../../../kube/resource.ts';
 import { failed } from '../../../model/outcome.ts';
 import { templatesInUse } from '../../../model/revisions.ts';
-import type { ConfigState } from '../../../model/rows.ts';
+import type { ConfigState, Unwanted } from '../../../model/rows.ts';
 import { placeOf, sourcesReaching } from '../../claimants.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { hold } from '../../prune/candidate.ts';
@@ -38,8 +38,8 @@ function mayHaveOtherSources({ entry, record }: Candidate, config: ConfigState):
 }
 
 /** The last claim may have gone under another kind of source, a sharer's or an edit's. That says nothing about these CRDs. */
-function crdsAtLastClaim({ unwanted: { lastClaim } }: Candidate, { sources }: ConfigState): string | undefined {
-  return lastClaim?.sourceType === sources.type ? lastClaim.sourceCrds : undefined;
+function lastClaimUnder({ unwanted: { lastClaim } }: Candidate, { sources }: ConfigState): Unwanted['lastClaim'] {
+  return lastClaim?.sourceType === sources.type ? lastClaim : undefined;
 }
 
 function crdTrouble(candidate: Candidate, config: ConfigState): Move | undefined {
@@ -57,9 +57,12 @@ function crdTrouble(candidate: Candidate, config: ConfigState): Move | undefined
   }
   const installed = crds.flatMap((crd) => (crd.present ? [crd] : []));
   const newest = Math.max(...installed.map(({ created }) => created));
-  const droppedUnder = crdsAtLastClaim(candidate, config);
+  const { sourceCrds, sourceCreated = '' } = lastClaimUnder(candidate, config) ?? {};
   const isOlder = (entry.live?.created ?? 0) * 1000 < newest;
-  const predatesCrds = droppedUnder === undefined ? isOlder : droppedUnder !== installed.map(({ uid }) => uid).join();
+  const predatesCrds =
+    sourceCrds === undefined
+      ? isOlder || Date.parse(sourceCreated) < newest
+      : sourceCrds !== installed.map(({ uid }) => uid).join();
   const afterMs = newest + RESTORE_GRACE_MS - now.wall;
   // A User is back only with its Identities, which may come later.
   const isBack = sources.kind !== 'User' && !record.shared && sources.collections[0].objects.has(record.source);

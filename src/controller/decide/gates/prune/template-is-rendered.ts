@@ -3,7 +3,8 @@ import type { CompiledTemplate } from '../../../model/plan.ts';
 import { lostRevision } from '../../../model/revisions.ts';
 import type { Pair, RejectedObject } from '../../../model/rows.ts';
 import { stoodBeside } from '../../../model/siblings.ts';
-import { claimsOfSource, failingTemplates, failsToReach, isWithheld, placeOf } from '../../claimants.ts';
+import { claimsOfSource, failingTemplates, isWithheld, placeOf } from '../../claimants.ts';
+import { hidesPart } from '../../patch/authors.ts';
 import type { Candidate } from '../../prune/candidate.ts';
 import { holdUntilKnown, isAccess, msUntilExpiry, orUntilExpiry } from '../../prune/candidate.ts';
 import type { Move } from '../../step.ts';
@@ -20,7 +21,7 @@ export function templateIsRendered(candidate: Candidate): Move | undefined {
 
 function ownTemplateFails(candidate: Candidate, pair: Pair): boolean {
   const { entry, record } = candidate;
-  if (isPatchEntry(entry)) return failsToReach(pair, placeOf(entry));
+  if (isPatchEntry(entry)) return hidesPart(entry, pair, candidate.now.wall);
   if (isWithheld(pair, placeOf(entry))) return false;
   const failing = failingTemplates(pair);
   const { templates } = pair.plan;
