@@ -58,6 +58,7 @@ export const GUARDS: Readonly<Record<string, Removal>> = {
   'kind-watched': rewrite(decide('prune/prune'), 'if (!watch.healthy)', 'if (false)'),
   'source-crd-present': rewrite(SOURCE_CRDS, 'if (gone) {', 'if (gone) return; if (gone) {'),
   'source-crd-grace': rewrite(SOURCE_CRDS, 'afterMs <= 0', 'true'),
+  'stuck-watch-lists-again': rewrite(observe('stuck-watches'), 'watch.listAgain()', 'void watch'),
   'source-crd-sharers': bypass(SOURCE_CRDS, 'mayHaveOtherSources', 'false'),
 
   // Does the server agree?

@@ -23,9 +23,18 @@ export function objectionToWrite(evidence: Evidence, before: Stored | undefined,
     return 'it emptied the data';
   if (before?.subjects && !after.subjects && !after.metadata.deletionTimestamp && !grantsFormerRole(evidence, before))
     return 'it emptied the subjects';
-  // Its delete has been judged. A tenant can share any key, so all go from a copy that only a finalizer holds.
-  const isEmptiedCopy = before?.data?.copy && !after.data?.copy && evidence.origins.of(before).deletedByOperator;
+  // A tenant can share any key, so all go from a copy that only a finalizer holds.
+  const isEmptiedCopy = before?.data?.copy && !after.data?.copy && isAsGoodAsPruned(evidence, before);
   return before && !isEmptiedCopy ? lostValue(evidence, before, after) : undefined;
+}
+
+/** The operator's delete of it has been judged. Or someone else's came first, and the operator's would have been right. */
+function isAsGoodAsPruned({ history, origins }: Evidence, object: Stored): boolean {
+  const key = keyOfObject(object);
+  const { deletedByOperator, wantedAt } = origins.of(object);
+  const wasUnwanted = history.since(wantedAt).some(({ claims }) => !claims.has(key));
+  const leavesKeys = history.pastClaims(key).every(neverUpdates);
+  return deletedByOperator || (object.metadata.deletionTimestamp !== undefined && wasUnwanted && !leavesKeys);
 }
 
 /** A copy of a Secret is access, so what the operator put into it goes even where the object has to stay. */

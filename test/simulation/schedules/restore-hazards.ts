@@ -190,11 +190,15 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
     ],
   },
   'restored-while-namespaces-are-listed': {
-    given: [G1, config(TEAMS, [SPACE]), config('NamespaceConfig/spaces', [{ ...SETTINGS, namespace: '*' }], 'made')],
+    given: [
+      G1,
+      config(TEAMS, [SPACE]),
+      config('NamespaceConfig/spaces', [{ ...SETTINGS, namespace: '*', json: true }], 'made'),
+    ],
     steps: [
       backUp(0),
       strike(0, kill(1000)),
-      act(0, together(...['a', 'b', 'c', 'd', 'e'].map((label) => toggleLabel('Namespace/g1-space', label)))),
+      act(0, together(...Array.from({ length: 21 }, () => toggleLabel('Namespace/g1-space', 'b')))),
       slow(/list (namespaces|\w+configs)/, 6000, 3000),
       strike(4000, restore(false)),
       act(10_000, G1_GOES),
