@@ -1,7 +1,16 @@
 import { expect, test } from 'vitest';
 import { isImmutable } from '../../../src/controller/decide/apply/recreate.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
-import { binding, group, groupConfig, namespace, secret, template, volumeClaim } from '../../support/manifests.ts';
+import {
+  binding,
+  configMap,
+  group,
+  groupConfig,
+  namespace,
+  secret,
+  template,
+  volumeClaim,
+} from '../../support/manifests.ts';
 import { ON, World } from './world.ts';
 
 const error = (code, message) => new ApiError(code, { message });
@@ -40,6 +49,18 @@ test.each([
   ],
 ])('when an immutable field of %s must change', async (_, before, after, fields, expected) => {
   expect((await refused(before, after, fields)).next()).toMatchObject(expected);
+});
+
+test('an unowned key of an immutable object is reported if the server refuses to show a new object', async () => {
+  const frozen = configMap('home/frozen', { a: '1' }, { immutable: true });
+  const world = await World.with(namespace('home'), group('team', ON), config(frozen, { mode: 'Exact' }));
+  await world
+    .edit(frozen, { data: { a: '1', extra: 'x' } })
+    .restart()
+    .render();
+  const overQuota = error(403, 'exceeded quota');
+  const dryRuns = { get: (key) => (key.startsWith('twin') ? overQuota : refusal) };
+  expect(world.next(frozen, { dryRuns })).toMatchObject({ do: 'giveUp', error: overQuota });
 });
 
 const carried = (phase, fields?) => (world, entry) =>
