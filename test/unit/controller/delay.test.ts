@@ -96,6 +96,26 @@ describe('the limit', () => {
     expect(world.next(first)).toMatchObject({ reason: 'PrunePending', afterMs: MINUTE });
   });
 
+  test('of a former sharer still holds, with its delay, after its block lifts and the operator restarts', async () => {
+    const sharer = (templates) => groupConfig('b', ON, templates, { prune: LIMIT });
+    const world = await (await start()).put(sharer([configMap('home/{{ .Name }}')])).settle();
+    (await world.put(sharer([])).settle()).remove(...groups);
+    standing(world);
+    await world.clock.advance(2 * MINUTE);
+    expect(standing(world)).toEqual(BLOCKED);
+    await world.put(groups[2]).render();
+    // This decision lifts the block, and the next ones store the new start.
+    world.next(first);
+    expect(standing(world, objects.slice(0, 2))).toEqual(['PrunePending', 'PrunePending']);
+
+    await world.restart().render();
+    expect(world.next(first)).toMatchObject({ reason: 'PrunePending', afterMs: MINUTE });
+    world.put(groupConfig('b', ON, [], { prune: { ...LIMIT, maxPending: 1 } }));
+    standing(world, objects.slice(0, 2));
+    await world.clock.advance(MINUTE);
+    expect(standing(world, objects.slice(0, 2))).toEqual(['PruneBlocked', 'PruneBlocked']);
+  });
+
   test('lets overdue objects go at once when it is raised', async () => {
     const world = (await overdue()).put(config({ ...LIMIT, maxPending: 3 }));
     expect(standing(world)).toEqual(['delete', 'delete', 'delete']);

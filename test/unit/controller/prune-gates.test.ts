@@ -86,6 +86,20 @@ describe('an object whose source has gone stays', () => {
     const world = (await start()).remove(group('team'));
     expect(world.next(object, findings(world))).toMatchObject({ do: 'wait', ...expected });
   });
+
+  test("for ten minutes if only its source is older than the new CRD, and the old CRD's UID was never read", async () => {
+    const createdAt = (ms) => ({ metadata: { creationTimestamp: new Date(START + ms).toISOString() } });
+    const sourceGone = async (sourceMs) => {
+      const world = (await start()).edit(group('team'), createdAt(sourceMs)).edit(object, createdAt(0));
+      return world.remove(group('team'));
+    };
+    const next = (world) => world.next(object, crds(world, { present: true, uid: 'new', created: START - 2000 }));
+    const world = await sourceGone(-3000);
+    expect(next(world)).toMatchObject({ do: 'wait', ...held('ten minutes', 'kept'), afterMs: 598_000 });
+    await world.clock.advance(598_000);
+    expect(next(world).do).toBe('delete');
+    expect(next(await sourceGone(-1000)).do).toBe('delete');
+  });
 });
 
 describe('an object that its template no longer renders stays', () => {
