@@ -28,7 +28,7 @@ describe.concurrent('an object with an immutable field', () => {
     await ready(config);
   });
 
-  test('loses a key that nobody owns under Exact, since the server cannot have added it', async () => {
+  test('loses a key that nobody owns under Exact, since a new object would not have it', async () => {
     const { enforce } = await scenario('unowned');
     const theirs = await admin.create(configMap('unowned/settings', { a: '1', extra: 'x' }, { immutable: true }));
     await admin.patch(theirs, { metadata: { managedFields: [{}] } });
