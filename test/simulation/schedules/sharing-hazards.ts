@@ -74,6 +74,20 @@ export const SHARING_HAZARDS: Readonly<Record<string, Scenario>> = {
     ],
     steps: [strike(0, kill(2000)), act(0, together(removeByForce(TEAMS), remove('Group/g1')))],
   },
+  'orphan-that-is-never-adopted': {
+    given: [G1, config(TEAMS, [SPACE])],
+    steps: [
+      act(
+        0,
+        config(
+          'NamespaceConfig/accounts',
+          [{ kind: 'ServiceAccount', namespace: '*', name: 'default', adopt: false, deletionPolicy: 'Orphan' }],
+          'made',
+        ),
+      ),
+      act(3000, remove('Group/g1')),
+    ],
+  },
   'next-source-cannot-look-up': {
     given: [G1, config(TEAMS, [{ ...SHARED, seeded: false, lookup: 'copy', json: true }], 'a', { delaySeconds: 4 })],
     steps: [

@@ -12,8 +12,10 @@ import type { CompiledTemplate } from '../../model/plan.ts';
 import { planFor, templatesInUse } from '../../model/revisions.ts';
 import type { Claim, ConfigState, Unwanted } from '../../model/rows.ts';
 import { type Entry, writes } from '../../model/rows.ts';
+import { isTaken } from '../apply/adoption.ts';
 import { placeOf, reaches } from '../claimants.ts';
 import { isOwnSource } from '../depth.ts';
+import { isActive } from '../standing.ts';
 
 /** What pruning would do to an unwanted object, by its record and by its config's templates as they are now. */
 export function disposalFor(entry: Entry): Disposal | undefined {
@@ -112,7 +114,7 @@ function isPatchOf({ kind, key }: Entry, claim: Claim): boolean {
 }
 
 /** Whether a policy says that the object must outlive its source, and so must its Namespace. */
-export function isOrphan(entry: Entry): boolean {
+export function isOrphan(model: ModelView, entry: Entry): boolean {
   const { claims, ownership, unwanted } = entry;
   if (isPatchEntry(entry)) return false;
   const record = ownership && recordOf(ownership);
@@ -121,8 +123,9 @@ export function isOrphan(entry: Entry): boolean {
     const disposal = disposalFor(entry);
     return disposal === 'orphan' || (disposal === 'leave' && wasOrphan);
   }
+  const willAdopt = (claim: Claim): boolean => writes(claim) && isActive(claim) && !isTaken(model, claim);
   const isClaimedAsOrphan = claims.some(
-    (claim) => (writes(claim) || record) && claim.policy.deletionPolicy === 'Orphan',
+    (claim) => claim.policy.deletionPolicy === 'Orphan' && (record !== undefined || willAdopt(claim)),
   );
   // Only a template that writes the object alone can take the recorded policy back.
   return isClaimedAsOrphan || (wasOrphan && (record.shared !== undefined || !claims.some(writes)));

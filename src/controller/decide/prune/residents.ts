@@ -19,7 +19,7 @@ export function fateOfResident(model: ModelView, object: KubeObject): Fate {
   const { namespace, name, uid, annotations, deletionTimestamp, ownerReferences } = object.metadata;
   if (deletionTimestamp) return 'goes';
   const entry = model.kinds.get(groupKind(object))?.entries.get(`${namespace ?? ''}/${name}`);
-  if (entry && isOrphan(entry)) return 'orphan';
+  if (entry && isOrphan(model, entry)) return 'orphan';
   const identity = identityOf(object, namespace, name);
   const ownership = entry?.ownership?.uid === uid ? entry?.ownership : ownershipOfListed(model, object, identity);
   const fate = ownership && fateOfManaged(model, object, ownership, entry);
