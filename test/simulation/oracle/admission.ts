@@ -1,8 +1,8 @@
 import type { Call } from '../runtime/call.ts';
 import { BINDING, idOf, openLabel, POLICY, PROTECTED_BY, policiesIn, policyInForce } from '../world/admission.ts';
 import type { Change } from '../world/cluster.ts';
-import { keyOfObject, type Stored } from '../world/objects.ts';
-import { isFrozen, isInPlace, mayYield } from './convergence.ts';
+import { keyOfObject, marksOf, type Stored } from '../world/objects.ts';
+import { isFrozen, isInPlace, isSpent, mayYield } from './convergence.ts';
 import type { Evidence } from './evidence.ts';
 import type { Oracle } from './oracle.ts';
 import { isPatched, patchMayYield } from './patches-at-rest.ts';
@@ -159,6 +159,8 @@ function hasWrongProtection(evidence: Evidence, key: string, claims: readonly Cl
   const isSettled = (claim: Claim): boolean =>
     isSurelyInPlace(evidence, claim) && !isIdle(history.present.configs.get(claim.config));
   if (!object || !claims.every(isSettled)) return false;
+  // What has been made once is not looked for again, so nothing hears that it has lost the managed label.
+  if (!marksOf(object) && claims.every((claim) => isSpent(evidence, claim))) return false;
   const label = object.metadata.labels?.[PROTECTED_BY];
   if (!label) return claims.every(({ template }) => template.protect);
   // A template that fails takes no protection off.
