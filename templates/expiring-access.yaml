@@ -1,5 +1,5 @@
 # Gives a group the edit role in a namespace until a set time, and takes it away at that moment.
-# A missing or malformed time grants nothing. Access that was granted still ends at the last valid time.
+# Access also ends at once when either annotation is removed, or the time is malformed.
 #
 # Opt in:  kubectl annotate namespace my-app access/group=on-call access/until=2030-01-31T18:00:00Z
 #          kubectl label namespace my-app expiring-access=true
@@ -16,14 +16,23 @@ spec:
   prune:
     delaySeconds: 0
     keepOnDelete: false
+  definitions: |
+    {{- /* Prints access/until only if it is valid. Any other text would make "before" fail, and the binding stay. */}}
+    {{- define "until" }}
+      {{- $until := index .Annotations "access/until" | trim }}
+      {{- $clock := `([01]\d|2[0-3]):[0-5]\d` }}
+      {{- $form := printf `^\d{4}-\d\d-\d\d([Tt]%s:[0-5]\d(\.\d+)?([Zz]|[-+]%s))?$` $clock $clock }}
+      {{- if and (le (len $until) 100) (regexMatch $form $until) }}
+        {{- $day := trunc 10 $until }}
+        {{- if eq (toDate "2006-01-02" $day | date "2006-01-02") $day }}{{ $until }}{{ end }}
+      {{- end }}
+    {{- end }}
   templates:
     - adopt: false # a binding that was there before would be overwritten, and deleted at that time
       objectTemplate: |
-        {{- $until := index .Annotations "access/until" | trim }}
-        {{- if not (regexMatch `^\d{4}-\d\d-\d\d([Tt].+)?$` $until) }}
-        {{- reject (printf "access/until must be a time such as 2030-01-31T18:00:00Z, or a date, not %q" $until) }}
-        {{- end }}
-        {{- if before $until }}
+        {{- $until := include "until" . }}
+        {{- $group := index .Annotations "access/group" }}
+        {{- if and $group $until (before $until) }}
         apiVersion: rbac.authorization.k8s.io/v1
         kind: RoleBinding
         metadata:
@@ -36,5 +45,14 @@ spec:
         subjects:
           - apiGroup: rbac.authorization.k8s.io
             kind: Group
-            name: {{ or (index .Annotations "access/group") (reject "the annotation access/group is missing") | quote }}
+            name: {{ quote $group }}
+        {{- end }}
+    # This one only reports. It has no objects, so its rejection keeps no binding alive.
+    - objectTemplate: |
+        {{- $until := include "until" . }}
+        {{- if not $until }}
+        {{- $text := index .Annotations "access/until" | trunc 100 }}
+        {{- reject (printf "access/until must be a time such as 2030-01-31T18:00:00Z, or a date, not %q" $text) }}
+        {{- else if and (before $until) (not (index .Annotations "access/group")) }}
+        {{- reject "the annotation access/group is missing" }}
         {{- end }}

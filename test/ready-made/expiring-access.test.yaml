@@ -34,3 +34,16 @@ tests:
     rejected: must be a time
     absent:
       - {kind: RoleBinding}
+
+  - name: a missing group is rejected, and grants nothing
+    now: "2030-01-31T17:59:59Z"
+    given:
+      - apiVersion: v1
+        kind: Namespace
+        metadata:
+          name: shop
+          labels: {expiring-access: "true"}
+          annotations: {access/until: "2030-01-31T18:00:00Z"}
+    rejected: access/group is missing
+    absent:
+      - {kind: RoleBinding}

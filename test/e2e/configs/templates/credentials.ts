@@ -3,7 +3,7 @@ import { binding, namespace, secret } from '../../../support/manifests.ts';
 import type { Stage } from './stage.ts';
 
 export function testCredentials(stage: Stage) {
-  const { admin, ready, present, gone, matches, released, applyTemplate, label, rejectsAndKeeps } = stage;
+  const { admin, ready, present, gone, matches, released, applyTemplate, label } = stage;
 
   test('database-password gives each namespace a password of its own, which outlasts the label', async () => {
     const [books] = await Promise.all(
@@ -24,7 +24,7 @@ export function testCredentials(stage: Stage) {
     expect((await present(ofFilms)).data).not.toEqual(ofFilms.data);
   });
 
-  test('expiring-access ends by itself, also when the time has become malformed since', async () => {
+  test('expiring-access ends by itself, at the time that it was last given', async () => {
     const visited = namespace('visited', { 'expiring-access': 'true' }, { 'access/group': 'on-call' });
     const until = (time) => admin.patch(visited, { metadata: { annotations: { 'access/until': time } } });
     await admin.create(visited);
@@ -34,18 +34,26 @@ export function testCredentials(stage: Stage) {
       roleRef: { name: 'edit' },
       subjects: [{ kind: 'Group', name: 'on-call' }],
     });
-    await until('next week');
-    await rejectsAndKeeps(config, 'or a date, not "next week"', [grant]);
 
     const end = Date.now() + 1500;
     await until(new Date(end).toISOString());
     await gone(grant);
     expect(Date.now()).toBeGreaterThanOrEqual(end);
     await ready(config);
+  });
 
-    await until(new Date(Date.now() + 5000).toISOString());
-    await present(grant);
-    await until('never');
+  test.for([
+    ['no-group', { 'access/group': null }],
+    ['no-time', { 'access/until': null }],
+    ['neither', { 'access/group': null, 'access/until': null }],
+    ['no-such-day', { 'access/until': '2999-02-30' }],
+  ])('expiring-access ends at once, and the config stays Ready: %s', async ([name, annotations]) => {
+    const terms = { 'access/group': 'on-call', 'access/until': '2999-01-01' };
+    const visited = await admin.create(namespace(name, { 'expiring-access': 'true' }, terms));
+    const config = await applyTemplate('expiring-access');
+    const grant = await present(binding(`${name}/expiring-access`));
+    await admin.patch(visited, { metadata: { annotations } });
     await gone(grant);
+    await ready(config);
   });
 }
