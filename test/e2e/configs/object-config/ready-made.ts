@@ -26,6 +26,24 @@ export function testReadyMade(stage: Stage) {
     await gone(budget);
   });
 
+  test("disruption-budgets leaves a team's own budget alone, and makes one when that goes", async () => {
+    const budget = manifest('policy/v1', 'PodDisruptionBudget', 'own-budget/web', { spec: { maxUnavailable: 3 } });
+    await admin.applyAll(namespace('own-budget'), deployment('own-budget/web'));
+    const theirs = await admin.create(budget);
+    const config = await applyTemplate('disruption-budgets');
+    await label(deployment('own-budget/web'), { 'disruption-budget': 'true' });
+    await stage.objectReports(config, budget, 'Original');
+    await stage.ready(config);
+    expect(await admin.get(theirs)).toEqual(theirs);
+
+    await admin.delete(theirs);
+    await stage.objectReports(config, budget, 'InSync');
+    const ours = await matches(budget, { spec: { maxUnavailable: 1 } });
+    await consistently(async () => expect(await admin.get(ours)).toEqual(ours));
+    await label(deployment('own-budget/web'), { 'disruption-budget': null });
+    await gone(ours);
+  });
+
   test.for(['Secret', 'ConfigMap'])('sharing a %s takes both sides, and overwrites nothing', async (kind) => {
     const prefix = kind.toLowerCase();
     const [owner, willing, silent, taken] = ['owner', 'willing', 'silent', 'taken'].map((name) => `${prefix}-${name}`);
