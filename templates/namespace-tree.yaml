@@ -98,6 +98,7 @@ spec:
   # A template for each kind, so that nothing about ConfigMaps can hold up the end of someone's access.
   templates:
     - mode: Exact
+      protect: true # or a tenant could empty a copy, bind it to themselves, and get its rules with the repair
       objectTemplate: |
         {{- $tree := dict "source" . "apiVersion" "rbac.authorization.k8s.io/v1" "kind" "Role" }}
         {{- $_ := include "originals" $tree }}
@@ -161,8 +162,7 @@ spec:
         data: {{ toRawJson $original.data }}
         binaryData: {{ toRawJson $original.binaryData }}
         {{- end }}
-    - adopt: false
-      objectTemplate: |
+    - objectTemplate: |
         {{- $rbac := "rbac.authorization.k8s.io/v1" }}
         {{- $notes := dict }}
         {{- range $kind, $apiVersion := dict "Role" $rbac "RoleBinding" $rbac "ConfigMap" "v1" }}
@@ -173,6 +173,8 @@ spec:
           {{- end }}
         {{- end }}
         {{- if $notes }}
+        {{- /* With this lookup, a namespace's own ConfigMap of that name is left alone, and is no conflict. */}}
+        {{- $_ := lookup "v1" "ConfigMap" .Name "namespace-tree-left-out" }}
         apiVersion: v1
         kind: ConfigMap
         metadata:

@@ -19,39 +19,55 @@ spec:
   crossNamespace: true
   # Each definition takes a map with the .source, and sets its results in that map.
   definitions: |
-    {{- /* Sets the namespaces that the source is offered .to, and passes over names that are not valid. */}}
+    {{- /* Sets the namespaces that the source is offered .to, and whether the list .isTooLong. */}}
     {{- define "recipients" }}
       {{- $to := list }}
-      {{- range index .source.Annotations "share/with" | replace " " "" | replace "\n" "" | splitList "," | compact | uniq }}
-        {{- if eq (len $to) 100 }}{{ break }}{{ end }}
-        {{- if and (le (len .) 63) (regexMatch "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$" .) (ne . $.source.Namespace) }}{{ $to = append $to . }}{{ end }}
+      {{- /* This runs again after each new lookup, so it reads at most 100 entries, 6,500 bytes and 1,000 blanks. */}}
+      {{- $text := index .source.Annotations "share/with" | trunc 6501 }}
+      {{- $entries := splitn "," 101 $text }}
+      {{- $isCut := gt (len $text) 6500 }}
+      {{- $blanks := 0 }}
+      {{- /* A name that is cut short would be another namespace's. */}}
+      {{- range until (int (min 100 (sub (len $entries) (ternary 1 0 $isCut)))) }}
+        {{- $entry := get $entries (printf "_%d" .) }}
+        {{- if or (gt (len $entry) 100) (gt $blanks 1000) }}{{ continue }}{{ end }}
+        {{- $name := trim $entry }}
+        {{- $blanks = add $blanks (sub (len $entry) (len $name)) }}
+        {{- if or (not $name) (gt (len $name) 63) (eq $name $.source.Namespace) }}{{ continue }}{{ end }}
+        {{- /* These would make the lookup fail. Any other name that is not valid just finds no consent. */}}
+        {{- if or (contains "/" $name) (contains "%" $name) (hasPrefix "." $name) }}{{ continue }}{{ end }}
+        {{- $to = append $to $name }}
+        {{- if not $.looksAhead }}{{ continue }}{{ end }}
+        {{- $consent := lookup "v1" "ConfigMap" $name "share-consent" }}
+        {{- if and (le (contentSize $consent) 16384) (hasKey ($consent.data | default dict) $.source.Namespace) }}
+          {{- $_ := lookup "v1" "ConfigMap" $name $.source.Name }}
+        {{- end }}
       {{- end }}
-      {{- $_ := set . "to" $to }}
+      {{- $_ := set . "isTooLong" (or $isCut (get $entries "_100") (gt $blanks 1000)) }}
+      {{- $_ := set . "to" (uniq $to) }}
     {{- end }}
 
     {{- /* Sets the source's data as JSON, and how many copies of it one template has .room for. */}}
     {{- define "content" }}
-      {{- $size := 2048 }}
-      {{- range $field, $map := dict "data" .source.data "binaryData" .source.binaryData }}
-        {{- $map = $map | default dict }}
-        {{- $json := toRawJson $map }}
-        {{- $_ := set $ $field $json }}
-        {{- $size = add $size (len $json) (mul 64 (len $map)) }}
+      {{- $_ := set . "room" 0 }}
+      {{- /* Printing a larger one could exceed the template's limits, and a failure would keep the copies. */}}
+      {{- if le (contentSize .source) 2200000 }}
+        {{- $size := 2048 }}
+        {{- range $field, $map := dict "data" .source.data "binaryData" .source.binaryData }}
+          {{- $map = $map | default dict }}
+          {{- $json := toRawJson $map }}
+          {{- $_ := set $ $field $json }}
+          {{- $size = add $size (len $json) (mul 64 (len $map)) }}
+        {{- end }}
+        {{- $_ := set . "room" (div 4000000 $size) }}
       {{- end }}
-      {{- $_ := set . "room" (div 4000000 $size) }}
     {{- end }}
   templates:
     - adopt: false
       objectTemplate: |
-        {{- $offer := dict "source" . }}
-        {{- $_ := include "recipients" $offer }}
         {{- /* A template starts again after each new lookup. So they all come first, while that is cheap. */}}
-        {{- range $offer.to }}
-          {{- $consent := lookup "v1" "ConfigMap" . "share-consent" }}
-          {{- if and (le (contentSize $consent) 16384) (hasKey ($consent.data | default dict) $.Namespace) }}
-            {{- $_ := lookup "v1" "ConfigMap" . $.Name }}
-          {{- end }}
-        {{- end }}
+        {{- $offer := dict "source" . "looksAhead" true }}
+        {{- $_ := include "recipients" $offer }}
         {{- $_ := include "content" $offer }}
         {{- $room := $offer.room }}
         {{- $from := printf "%s/%s" .Namespace .Name }}
@@ -85,4 +101,6 @@ spec:
         {{- $_ := include "content" $offer }}
         {{- if gt (len $offer.to) $offer.room }}
         {{- reject (printf "share/with names %d namespaces, but there is room for only %d copies of this size" (len $offer.to) $offer.room) }}
+        {{- else if $offer.isTooLong }}
+        {{- reject "share/with is too long: names past 100 entries, 6,500 bytes or 1,000 blanks get no copy" }}
         {{- end }}

@@ -36,6 +36,6 @@ tests:
                 # The SHA-256 of {"a":["1",{"k":"YQ=="}],"b":...}, with all four Secrets.
                 restart-on-secret-change/checksum: 51abb6215523e02905a38d8018223c46e70cb760c92cdd80375d3fd24fcc088b
 
-  - name: a missing Secret that the pods need is an error, which keeps them running
+  - name: a missing Secret that the pods need is rejected, which keeps them running
     given: [*web]
-    error: was not found
+    rejected: does not exist

@@ -31,3 +31,18 @@ tests:
       - {apiVersion: v1, kind: Secret, metadata: {name: db, namespace: willing}}
     absent:
       - {kind: Secret}
+
+  - name: the token of a ServiceAccount is rejected, and not copied
+    given:
+      - apiVersion: v1
+        kind: Secret
+        metadata:
+          name: db
+          namespace: owner
+          labels: {share: "true"}
+          annotations: {share/with: willing, kubernetes.io/service-account.name: default}
+        type: kubernetes.io/service-account-token
+      - *consent
+    rejected: cannot be shared
+    absent:
+      - {kind: Secret}

@@ -137,8 +137,7 @@ metadata:
             },
             "templates": [
               {
-                "adopt": false,
-                "objectTemplate": "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata:\n  name: {{ quote .Name }}\n  namespace: {{ quote .Namespace }}\nspec:\n  maxUnavailable: 1\n  unhealthyPodEvictionPolicy: AlwaysAllow\n  selector: {{ toJson .spec.selector }}\n"
+                "objectTemplate": "{{- $_ := lookup \"policy/v1\" \"PodDisruptionBudget\" .Namespace .Name }}\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata:\n  name: {{ quote .Name }}\n  namespace: {{ quote .Namespace }}\nspec:\n  maxUnavailable: 1\n  unhealthyPodEvictionPolicy: AlwaysAllow\n  selector: {{ toJson .spec.selector }}\n"
               }
             ]
           }

@@ -55,7 +55,10 @@ export function testPatches(stage: Stage) {
   test("restart-on-secret-change changes the pod template with a Secret's data, and for nothing else", async () => {
     const login = secret('rolling/login', { password: 'first' });
     await admin.applyAll(namespace('rolling'), login);
-    const web = await admin.create(deployment('rolling/web', {}, { envFrom: [{ secretRef: { name: 'login' } }] }));
+    const wanted = deployment('rolling/web', {}, { envFrom: [{ secretRef: { name: 'login' } }] });
+    // The server takes any text as the name of a volume's Secret.
+    wanted.spec.template.spec.volumes = [{ name: 'odd', secret: { secretName: '../%zz', optional: true } }];
+    const web = await admin.create(wanted);
     await label(web, { 'restart-on-secret-change': 'true' });
     const config = await applyTemplate('restart-on-secret-change');
     const annotated = { annotations: { 'restart-on-secret-change/checksum': expect.stringMatching(/^[0-9a-f]{64}$/) } };
@@ -66,7 +69,7 @@ export function testPatches(stage: Stage) {
     const second = await matches(web, { metadata: { generation: first.metadata.generation + 1 } });
     expect(second.spec.template).not.toEqual(first.spec.template);
     await admin.delete(login);
-    await failsAndKeeps(config, 'was not found', [second]);
+    await stage.rejectsAndKeeps(config, 'does not exist', [second]);
 
     await label(web, { 'restart-on-secret-change': null });
     await holds(web, 'spec', web.spec);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { consistently } from '../../../support/eventually.ts';
+import { consistently, eventually } from '../../../support/eventually.ts';
 import {
   binding,
   configMap,
@@ -53,6 +53,30 @@ export function testTreeTenants(stage: Stage) {
     await ready(await applyTemplate('namespace-tree'));
     await present(binding('low/to-fair'));
     await absent(...['own', 'overridden', 'above', 'below'].map((name) => binding(`low/to-${name}`)));
+  });
+
+  test('a tenant cannot empty or replace an inherited Role, so as to bind it', async () => {
+    const verbs = ['get', 'create', 'patch', 'delete'];
+    const rbac = role('heir/rbac', [{ apiGroups: ['rbac.authorization.k8s.io'], resources: ['roles'], verbs }]);
+    await admin.applyAll(namespace('estate'), namespace('heir', { [PARENT]: 'estate' }));
+    await admin.applyAll(marked(role('estate/strong', READ_SECRETS)), rbac, binding('heir/rbac', rbac, 'alice'));
+    await ready(await applyTemplate('namespace-tree'));
+    const copy = await present(role('heir/strong'));
+    const alice = stage.client({ user: 'alice' });
+    await eventually(() => alice.create(role('heir/own')));
+    await expect(alice.patch(copy, { rules: [] })).rejects.toThrow('ValidatingAdmissionPolicy');
+    await expect(alice.delete(copy)).rejects.toThrow('ValidatingAdmissionPolicy');
+    expect(await admin.get(copy)).toEqual(copy);
+  });
+
+  test("a namespace's own ConfigMap in the place of the count of what is left out is no conflict", async () => {
+    const large = marked(configMap('bulky/large', { text: '\u0001'.repeat(200_000) }));
+    await admin.applyAll(namespace('bulky'), namespace('counted'), large);
+    const own = await admin.create(configMap('counted/namespace-tree-left-out', { mine: 'yes' }));
+    await label(namespace('counted'), { [PARENT]: 'bulky' });
+    await stage.objectReports(await applyTemplate('namespace-tree'), own, 'Original');
+    expect(await admin.get(own)).toEqual(own);
+    await label(namespace('counted'), { [PARENT]: null });
   });
 
   test('objects that are too large or too many are left out, and the rest still follow', async () => {
@@ -135,6 +159,25 @@ export function testCopyTenants(stage: Stage) {
     await admin.patch(db(owner), { metadata: offer([rude, staying, ...absentees]) });
     await gone(db(leaving));
     expect(await admin.find(db(rude))).toBeUndefined();
+    await admin.delete(db(owner));
+  });
+
+  test.for(['Secret', 'ConfigMap'])('no list of names keeps the copy of a %s from being withdrawn', async (kind) => {
+    const prefix = kind.toLowerCase();
+    const [owner, taker] = ['owner', 'taker'].map((name) => `listing-${prefix}-${name}`);
+    const db = (home, fields = {}) => manifest('v1', kind, `${home}/db`, fields);
+    const consent = configMap(`${taker}/share-consent`, { [owner]: 'db' });
+    await admin.applyAll(namespace(owner), namespace(taker), consent, db(owner, { metadata: offer([taker]) }));
+    const config = await applyTemplate(`share-${prefix}s`);
+    await present(db(taker));
+
+    const odd = ['..', 'a/b', '%zz', 'a b?c=d#', 'É\u0000'];
+    const names = [taker, ...odd, ...times(50_000, (i) => `_${(i < 100 ? 0 : i).toString(36)}`)];
+    await admin.patch(db(owner), { metadata: { annotations: { 'share/with': names.join() } } });
+    await stage.rejectsAndKeeps(config, 'share/with is too long', []);
+    await admin.get(db(taker));
+    await admin.delete(consent);
+    await gone(db(taker));
     await admin.delete(db(owner));
   });
 
