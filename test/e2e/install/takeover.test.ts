@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { useCluster } from '../../support/cluster.ts';
+import { nco } from '../../support/command.ts';
 import { consistently, eventually } from '../../support/eventually.ts';
 import {
   binding,
@@ -8,22 +9,51 @@ import {
   group,
   groupConfig,
   type Manifest,
+  manifest,
   namespace,
   namespaceConfig,
   networkPolicy,
+  readManifests,
   secret,
   template,
   withMetadata,
 } from '../../support/manifests.ts';
+import { repoPath } from '../../support/repo.ts';
 import { MANAGED } from '../../support/scenario.ts';
 import { conditionOf, statusKey } from '../../support/waits.ts';
 
 // The state below is as namespace-configuration-operator 1.2.6 was seen to leave it on a real API server.
 const UPSTREAM = 'manager';
 const DEFAULT_PATHS = ['.status', '.spec.replicas', '.metadata'];
+const READS = ['get', 'list', 'watch'];
 
-const cluster = await useCluster({ controllers: ['namespace'] });
+const cluster = await useCluster({ crds: false, controllers: ['namespace'] });
 const { admin, audit, ready, present, gone } = cluster;
+
+const TEXT = { type: 'string' };
+const ANY_MAP = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+const objectOf = (properties: object) => ({ type: 'object', properties });
+const listOf = (items: object) => ({ type: 'array', items });
+
+/** A CRD with only the fields that upstream has. */
+function upstreamCrd(kind: string, ownFields: object = {}) {
+  const templates = listOf(objectOf({ objectTemplate: TEXT, excludedPaths: listOf(TEXT) }));
+  const openAPIV3Schema = objectOf({
+    spec: objectOf({ labelSelector: ANY_MAP, annotationSelector: ANY_MAP, templates, ...ownFields }),
+    status: objectOf({ conditions: listOf(ANY_MAP), lockedResourceStatuses: ANY_MAP }),
+  });
+  const [group, plural] = ['redhatcop.redhat.io', `${kind.toLowerCase()}s`];
+  const version = { name: 'v1alpha1', served: true, storage: true, subresources: { status: {} } };
+  return manifest('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.${group}`, {
+    spec: { group, scope: 'Cluster', names: { kind, plural }, versions: [{ ...version, schema: { openAPIV3Schema } }] },
+  });
+}
+
+await admin.applyAll(
+  upstreamCrd('NamespaceConfig'),
+  upstreamCrd('GroupConfig'),
+  upstreamCrd('UserConfig', { providerName: TEXT, identityExtraFieldSelector: ANY_MAP }),
+);
 
 const oldCondition = (type: string, reason: string, message = '') => ({
   type,
@@ -124,12 +154,36 @@ const fresh = await admin.create(
   namespaceConfig('strangers', { test: 'strangers' }, [configMap('strangers/settings', { a: '1' })]),
 );
 
+// The operator is started too early, under upstream's CRDs.
+const [early, preview] = await Promise.all([
+  cluster.startOperator({ wait: false }),
+  nco(['diff', `--kubeconfig=${cluster.kubeconfig()}`]),
+]);
+await eventually(() => expect(early.errors).not.toEqual([]));
+const earlyProbe = await early.probe('/readyz');
+await early.stop();
+const earlyWrites = audit.requests({ user: 'operator' }).filter(({ verb, dryRun }) => !READS.includes(verb) && !dryRun);
+await admin.applyAll(...readManifests(repoPath('crds')));
+
 // A restart first: what was taken over must be known from the cluster alone.
 const firstRun = await cluster.startOperator();
 for (const { config } of [kept, dropped, seeded, pruned, teams, stale, { config: fresh }]) await ready(config);
 await firstRun.stop();
 const restarted = audit.mark();
 const operator = await cluster.startOperator();
+
+describe("under upstream's CRDs", () => {
+  test('the operator changes nothing, and names the command to run', () => {
+    expect(early.errors.at(-1)?.problem).toContain('Run kubectl apply --server-side --force-conflicts -f crds/');
+    expect(earlyProbe).toBe(503);
+    expect(earlyWrites).toEqual([]);
+  });
+
+  test('nco diff previews the switch', () => {
+    expect(preview).toMatchObject({ code: 1, stderr: '' });
+    expect(preview.stdout).toMatch(/^~ update ConfigMap seeded\/settings/m);
+  });
+});
 
 describe.concurrent('taking over from upstream', () => {
   test('every object keeps its UID, and no workload is rolled', async () => {

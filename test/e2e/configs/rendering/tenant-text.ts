@@ -124,6 +124,29 @@ export function testTenantText(cluster: Cluster, operator) {
     await staysAtRest();
   });
 
+  test.for(ENGINES)('a policy whose sources or ports run empty stops allowing, in %s', async (engine) => {
+    const name = `closed-${engine.toLowerCase()}`;
+    const { source, enforce } = await scenario(name);
+    const each = (item) =>
+      engine === 'Go'
+        ? `{{- range $key, $_ := .Annotations }}\n    - ${item('{{ $key }}')}\n{{- end }}`
+        : `{%- for key, _ in annotations %}\n    - ${item('{{ key }}')}\n{%- endfor %}`;
+    const [peers, ports] = ['peers', 'ports'].map((policy) => networkPolicy(`${name}/${policy}`));
+    const head = (policy) => `${template({ ...policy, spec: undefined }).objectTemplate}spec:\n  podSelector: {}\n`;
+    await annotate(source, { db: 'yes' });
+    await enforce(
+      [
+        `${head(peers)}  ingress:\n  - ports: [{port: 80}]\n    from:\n${each((key) => `podSelector: {matchLabels: {app: ${key} }}`)}`,
+        `${head(ports)}  ingress:\n  - from: [{podSelector: {}}]\n    ports:\n${each((key) => `port: ${key}`)}`,
+      ],
+      { templateEngine: engine },
+    );
+    await holds(peers, 'spec.ingress.0.from', [{ podSelector: { matchLabels: { app: 'db' } } }]);
+    await holds(ports, 'spec.ingress.0.ports', [{ port: 'db', protocol: 'TCP' }]);
+    await annotate(source, { db: null });
+    for (const policy of [peers, ports]) await holds(policy, 'spec', { podSelector: {}, policyTypes: ['Ingress'] });
+  });
+
   test('a field that voids a policy or a quota is removed, and is drift under Audit', async () => {
     const { enforce, config, staysAtRest } = await scenario('voided');
     const [deny, audited, free] = ['deny', 'audited', 'free'].map((name) => networkPolicy(`voided/${name}`));

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { eventually } from '../../../support/eventually.ts';
 import {
   binding,
   configMap,
@@ -8,10 +9,13 @@ import {
   manifest,
   namespace,
   quota,
+  role,
   secret,
   template,
   volumeClaim,
+  withMetadata,
 } from '../../../support/manifests.ts';
+import { MANAGED, RECORD } from '../../../support/scenario.ts';
 import { DELETE, ORPHAN, password } from './kit.ts';
 
 export function testOrphans(kit) {
@@ -74,6 +78,29 @@ export function testOrphans(kit) {
       await objectReports(config, objects[0], 'InSync');
     }
     await survive(...objects);
+  });
+
+  test('that a tenant forges saves no Namespace under Delete', async () => {
+    const home = template(namespace('forged'), DELETE);
+    const objects = ['sealed', 'unsealed'].map((name) => configMap(`forged/${name}`));
+    const { configure, select } = await team('forged', [home, ...objects]);
+    // The forgeries start from real records of the same names, so that nothing but the seal gives them away.
+    const [sealed, { seal: _, ...unsealed }] = await Promise.all(
+      objects.map(async (each) => JSON.parse((await admin.get(each)).metadata.annotations[RECORD])),
+    );
+    await configure([home]);
+    await Promise.all(objects.map((each) => kit.gone(each)));
+
+    const writer = role('forged/writer', [{ apiGroups: [''], resources: ['configmaps'], verbs: ['create'] }]);
+    await admin.applyAll(writer, binding('forged/writer', writer, 'alice'));
+    const alice = kit.client({ user: 'alice' });
+    for (const [index, record] of [sealed, { ...unsealed, v: 1 }].entries()) {
+      const annotations = { [RECORD]: JSON.stringify({ ...record, policy: 'Orphan' }) };
+      const forgery = withMetadata(objects[index], { labels: { [MANAGED]: 'true' }, annotations });
+      await eventually(() => alice.create(forgery, 'nco'));
+    }
+    await select(false);
+    await kit.deleted(namespace('forged'));
   });
 
   test('saves its Namespace from an approval', async () => {
