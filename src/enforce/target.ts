@@ -43,6 +43,7 @@ export type Holder = Pick<
   | 'policy'
   | 'shared'
   | 'otherSources'
+  | 'otherTemplates'
   | 'round'
   | 'self'
   | 'data'

@@ -4,8 +4,8 @@ import { isExempt } from '../../controller/admission/policy.ts';
 import { outcomeOfError } from '../../controller/decide/errors.ts';
 import { describePause, pauseOnSource } from '../../controller/decide/pauses.ts';
 import type { Model } from '../../controller/model/model.ts';
-import { withholdsBindings } from '../../controller/model/pairs.ts';
 import { isPatchEntry } from '../../controller/model/patches.ts';
+import { retentionsAffecting, withholdsBindings } from '../../controller/model/retention.ts';
 import { lostRevision, planFor } from '../../controller/model/revisions.ts';
 import type { ConfigState, Entry, Pair } from '../../controller/model/rows.ts';
 import { failedCollection } from '../../controller/model/sources.ts';
@@ -32,6 +32,8 @@ export interface SourceInConfig {
   readonly gate?: 'open' | 'closed' | undefined;
   /** The source is a retained Namespace. */
   readonly withholdsBindings?: true | undefined;
+  /** The retained Namespaces in which its access is left out. */
+  readonly withheldIn?: readonly string[] | undefined;
   readonly renderErrors: readonly RenderError[];
   readonly objects: readonly RenderedObject[];
 }
@@ -51,6 +53,7 @@ export function explainSource(examination: Examination): SourceInConfig[] {
       const patch = isPatchEntry(entry) ? true : undefined;
       return finding ? [{ ...nameOf(finding), patch, ...standingOf(finding, config, outcome) }] : [];
     };
+    const withheldIn = pair ? retentionsAffecting(pair) : [];
     return {
       config: config.key,
       selected: pair !== undefined,
@@ -59,6 +62,7 @@ export function explainSource(examination: Examination): SourceInConfig[] {
       paused: pause && describePause(pause),
       gate: pair && target.object && gateOf(model, config, target.object),
       withholdsBindings: (pair && withholdsBindings(pair)) || undefined,
+      withheldIn: withheldIn.length > 0 ? withheldIn : undefined,
       renderErrors: pair ? errorsAsSeenByCaller(pair) : [],
       objects: [
         ...(pair?.claims.flatMap((claim) => row(claim.entry, findings.get(claim.entry)?.outcomeOf(claim))) ?? []),

@@ -37,24 +37,32 @@ function sourceLines(selections: readonly SourceInConfig[]): string[] {
   const weight = ({ selected, objects }: SourceInConfig): number => (selected ? 2 : Math.min(objects.length, 1));
   return selections
     .toSorted((a, b) => weight(b) - weight(a))
-    .flatMap(({ config, selected, reason, revision, paused, gate, withholdsBindings, renderErrors, objects }) => {
-      const details = [
-        ...(revision ? [`its revision is ${describeRevision(revision)}`] : []),
-        ...(gate ? [`its gate is ${gate} for Pods`] : []),
-        ...(paused && !objects.some(({ state }) => state === 'Paused') ? [`${paintState('Paused')}: ${paused}`] : []),
-        ...(withholdsBindings ? ['The Namespace is retained, so its bindings are not rendered'] : []),
-        ...renderErrors.map((error) => `${paintState(stateOfError(error))}: ${describeRenderError(error)}`),
-        ...columns(
-          objects.map((object) => [
-            nameOf(object) + (object.patch ? ' (patch)' : ''),
-            paintState(object.state),
-            messageOf(object),
-          ]),
-        ),
-      ];
-      if (!selected) return [`${config} does not select it: ${reason}`, ...indented(details)];
-      return [`${config} selects it${details.length > 0 ? ':' : ', and renders nothing for it'}`, ...indented(details)];
-    });
+    .flatMap(
+      ({ config, selected, reason, revision, paused, gate, withholdsBindings, withheldIn, renderErrors, objects }) => {
+        const details = [
+          ...(revision ? [`its revision is ${describeRevision(revision)}`] : []),
+          ...(gate ? [`its gate is ${gate} for Pods`] : []),
+          ...(paused && !objects.some(({ state }) => state === 'Paused') ? [`${paintState('Paused')}: ${paused}`] : []),
+          ...(withholdsBindings ? ['The Namespace is retained, so its bindings are not rendered'] : []),
+          ...(withheldIn
+            ? [`It gets no bindings, Roles or copies of Secrets in a retained Namespace: ${withheldIn.join(', ')}`]
+            : []),
+          ...renderErrors.map((error) => `${paintState(stateOfError(error))}: ${describeRenderError(error)}`),
+          ...columns(
+            objects.map((object) => [
+              nameOf(object) + (object.patch ? ' (patch)' : ''),
+              paintState(object.state),
+              messageOf(object),
+            ]),
+          ),
+        ];
+        if (!selected) return [`${config} does not select it: ${reason}`, ...indented(details)];
+        return [
+          `${config} selects it${details.length > 0 ? ':' : ', and renders nothing for it'}`,
+          ...indented(details),
+        ];
+      },
+    );
 }
 
 function objectLines(management: Management): string[] {

@@ -4,9 +4,10 @@ import { NotServedError } from '../../kube/errors.ts';
 import type { ObjectFilter } from '../../template/reach.ts';
 import { configTopic, known, type Maybe, renderingsTopic, type Unknown, unknown } from '../model/known.ts';
 import type { ModelView } from '../model/model.ts';
-import { awaitsServer, isOnlyRejected, withholdsBindings } from '../model/pairs.ts';
+import { awaitsServer, isOnlyRejected } from '../model/pairs.ts';
 import { isPatchTable } from '../model/patches.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
+import { type Grant, withheldBy } from '../model/retention.ts';
 import { lostRevision, type Revision, templatesInUse } from '../model/revisions.ts';
 import type { Pair } from '../model/rows.ts';
 import { type ConfigState, type Entry, writes } from '../model/rows.ts';
@@ -18,13 +19,15 @@ import type { Contender } from './step.ts';
 const NONE_MISSING = known(undefined);
 
 /** Patches compete only with patches, and managed objects with managed objects. */
-type Spot = ObjectFilter & { readonly isPatch?: boolean };
+type Spot = ObjectFilter & { readonly isPatch?: boolean; readonly grant?: Grant };
 
 /** Whether this pair's errors may be hiding the claim in question. */
 type HidesClaim = (failing: Pair) => boolean;
 
-export function placeOf({ kind, namespace, name }: Entry): Spot {
-  return { kind: kind.resource.kind, namespace, name, isPatch: isPatchTable(kind) };
+export function placeOf(entry: Entry): Spot {
+  const { kind, namespace, name } = entry;
+  const grant = { type: kind.type, namespace, isCopy: kind.type === 'Secret' && entry.record?.data?.copied };
+  return { kind: kind.resource.kind, namespace, name, isPatch: isPatchTable(kind), grant };
 }
 
 /** The sources for which these templates could render an object in this place. */
@@ -51,8 +54,8 @@ export function failingTemplates({ plan, trouble }: Pair): CompiledTemplate[] {
 }
 
 /** Whether the object in this place would not be wanted for this source, whatever its templates rendered. */
-export function isWithheld(pair: Pair, { kind }: ObjectFilter): boolean {
-  return (kind === 'RoleBinding' || kind === 'ClusterRoleBinding') && withholdsBindings(pair);
+export function isWithheld(pair: Pair, { grant }: Spot): boolean {
+  return grant !== undefined && withheldBy(pair, grant) !== undefined;
 }
 
 export function failsToReach(pair: Pair, place: Spot): boolean {
@@ -97,7 +100,7 @@ export function claimsOfSource(
 export function claimsOfSharer(
   model: ModelView,
   key: string,
-  place: ObjectFilter,
+  place: Spot,
   { barrier, counts = (): boolean => true }: { readonly barrier?: number; readonly counts?: HidesClaim } = {},
 ): Maybe<void> {
   return whenSelected(model, key, (config) => {

@@ -105,6 +105,8 @@ export interface Confirm {
   readonly since: number;
   /** The prune that follows could not be undone. */
   readonly deletesData: boolean;
+  /** Retained Namespaces that may be why the object is not wanted. They are checked too. */
+  readonly retained?: readonly string[];
   /** The sources must still exist, as for a recreate. A prune only needs there to be none that the model lacks. */
   readonly needsSources?: true;
 }

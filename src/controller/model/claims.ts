@@ -84,6 +84,19 @@ export class Claims {
       this.#setClaims(entry, entry.claims.concat(claim), urgency);
       return claim;
     });
+    this.#end(pair, leaving, rendering, urgency);
+  }
+
+  /** Takes these of the pair's claims away, as a rendering without them would. */
+  drop(pair: Pair, leaving: readonly Claim[]): void {
+    if (leaving.length === 0) return;
+    edit(pair).claims = pair.claims.filter((claim) => !leaving.includes(claim));
+    this.#end(pair, leaving, ++this.#renderings, 'fresh');
+    this.#model.announce(pair);
+    this.#model.events.emit('config', pair.config);
+  }
+
+  #end(pair: Pair, leaving: Iterable<Claim>, rendering: number, urgency: Urgency): void {
     for (const claim of leaving) {
       const lastClaim = {
         config: pair.config.key,

@@ -15,6 +15,7 @@ import { Objects } from './objects.ts';
 import { OnceMemory } from './once.ts';
 import { Pairs } from './pairs.ts';
 import type { PlanSettings } from './plan.ts';
+import { Retention } from './retention.ts';
 import { Rollouts } from './rollouts.ts';
 import type { Entry } from './rows.ts';
 import { Sources } from './sources.ts';
@@ -55,6 +56,7 @@ export class Model implements ModelView {
   readonly pairs: Pairs = new Pairs(this);
   readonly kinds: Kinds = new Kinds(this);
   readonly claims: Claims = new Claims(this);
+  readonly retention: Retention = new Retention(this);
   readonly objects: Objects = new Objects(this);
   readonly health: HealthTable = new HealthTable(this);
   readonly activities: Activities = new Activities(this);

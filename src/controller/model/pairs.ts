@@ -1,9 +1,6 @@
-import { RECORD_ANNOTATION } from '../../api/markers.ts';
-import { isObject, type KubeObject } from '../../api/object.ts';
+import type { KubeObject } from '../../api/object.ts';
 import type { RenderErrorStatus } from '../../api/status.ts';
 import { withoutOwnPatch } from '../../enforce/patch/undo.ts';
-import { parseOrNothing } from '../../enforce/records/record.ts';
-import { Snapshots } from '../../enforce/snapshot.ts';
 import type { Wanted } from './claims.ts';
 import { edit } from './edit.ts';
 import type { Urgency } from './events.ts';
@@ -53,17 +50,6 @@ export function sourceOf({ config, source }: Pick<Pair, 'config' | 'source'>): K
   const [{ objects, bodies }] = config.sources.collections;
   const head = objects.get(source);
   return head && withoutOwnPatch(wholeOf(head, bodies.get(source)), config);
-}
-
-/**
- * A retained Namespace keeps its labels, by which other configs may grant the team that has left its access. So no
- * binding is rendered for it. The record decides, since anyone who may label a Namespace could set or remove the label.
- */
-export function withholdsBindings({ config, source }: Pick<Pair, 'config' | 'source'>): boolean {
-  const namespace = config.sources.type === 'Namespace' ? config.sources.collections[0].objects.get(source) : undefined;
-  if (!namespace?.metadata.annotations?.[RECORD_ANNOTATION]?.includes('"retained":')) return false;
-  const record = parseOrNothing(new Snapshots(config.seals).live(namespace).record);
-  return isObject(record) && record.retained !== undefined;
 }
 
 /** The table of pairs: which config selects which source, and whether that has been rendered. */
@@ -119,7 +105,7 @@ export class Pairs {
     rendering.delete(pair);
     if (revision === pair.revision) edit(pair).lookupDepth = undefined;
     else rendering.set(pair, began);
-    this.#model.claims.replace(pair, wanted, lookupDepth, urgency);
+    this.#model.claims.replace(pair, this.#model.retention.admitted(pair, wanted), lookupDepth, urgency);
     this.#ended(pair);
   }
 

@@ -106,6 +106,8 @@ export interface ConfigState {
   /** Why its status, its finalizer or the check on its CRD failed last. */
   readonly failures: ReadonlyMap<'status' | 'life', Outcome>;
   readonly seals: Seals;
+  /** The cluster's, each with the pairs whose access it withholds. */
+  readonly retainedNamespaces: ReadonlyMap<string, ReadonlyMap<string, Pair>>;
   readonly hasWritten: boolean;
 }
 

@@ -57,14 +57,15 @@ export class Confirmer {
    * Compares the model with the server, by reads that begin at `since` or later. Gives the time at which they agreed,
    * or false if the model is behind, in which case nothing may be pruned yet.
    */
-  async confirm({ contenders, ...terms }: Confirm): Promise<number | false> {
-    const { configs } = this.#context.model;
+  async confirm({ contenders, retained = [], ...terms }: Confirm): Promise<number | false> {
+    const { configs, sources } = this.#context.model;
     const plans = new Set(configs.all.map(({ plan }) => plan));
     if (this.#recentChecks.push(this.#context.client.clock.elapsed()) > MASS_PRUNE.checks) this.#recentChecks.shift();
     // When one check is slow, the others are too old by its end, and are made once more.
     for (let attempt = 0; attempt < 2; attempt++) {
       const answers = await Promise.all([
         ...CONFIG_KIND_NAMES.map((kind) => this.#checkConfigs(kind, terms)),
+        ...(retained.length > 0 ? this.#check(sources.namespaces.collections[0], retained, terms) : []),
         ...contenders.flatMap((contender) => [
           ...this.#checkSources(contender, terms),
           ...this.#checkLookups(contender, terms.since),
@@ -126,14 +127,10 @@ export class Confirmer {
       };
       const outdated = known.find((config) => !agrees(config))?.object.metadata;
       // The list may still show a config that is being deleted and that the model has dropped. It can claim nothing.
-      return this.#agrees(kind, outdated ?? [...stored.values()].find(({ deletionTimestamp }) => !deletionTimestamp));
+      const missed = outdated ?? [...stored.values()].find(({ deletionTimestamp }) => !deletionTimestamp);
+      if (missed) this.#stuck.missed(kind, missed.name, outdated?.resourceVersion);
+      return !missed;
     });
-  }
-
-  /** `missed` is an object about which the watches with this id are wrong, if there is one. */
-  #agrees(id: string, missed: ObjectMeta | undefined): boolean {
-    if (missed) this.#stuck.missed(id, missed);
-    return missed === undefined;
   }
 
   #checkSources({ config, sources }: Contender, terms: Terms): Check[] {
@@ -177,16 +174,24 @@ export class Confirmer {
       await this.#list(collection, { namespace, fieldSelector: byName(name) }, (metadata) => {
         stored = metadata;
       });
-      const missed = stored ? !isKnown(collection, stored, began) && stored : collection.objects.get(key)?.metadata;
-      return this.#agrees(collection.id, missed || undefined);
+      const agrees = stored ? isKnown(collection, stored, began) : !collection.objects.has(key);
+      if (!agrees) this.#noteMissed(collection, key);
+      return agrees;
     });
+  }
+
+  #noteMissed({ id, objects }: Collection, key: string): void {
+    this.#stuck.missed(id, key, objects.get(key)?.metadata.resourceVersion);
   }
 
   #checkAll(collection: Collection, terms: Terms): Check {
     const { id, objects } = collection;
     return this.#listOrReplay({ id, size: objects.size, restMs: 750 }, terms, async (began, replayed) => {
       const doubts = replayed ?? (await this.#listUnknown(collection, began));
-      if (doubts.length > MAX_BY_NAME) return this.#agrees(id, doubts[0]);
+      if (doubts.length > MAX_BY_NAME) {
+        for (const stored of doubts.slice(0, MAX_BY_NAME)) this.#noteMissed(collection, sourceKey(stored));
+        return false;
+      }
       const answers = await Promise.all(doubts.map((stored) => this.#checkOne(collection, sourceKey(stored), began)));
       return answers.every(({ value }) => value);
     });

@@ -1,4 +1,3 @@
-import type { ObjectMeta } from '../../api/object.ts';
 import type { ObserverContext } from './context.ts';
 
 /** A watch that has not brought a change within this time never will. */
@@ -19,14 +18,14 @@ export class StuckWatches {
     this.#context = context;
   }
 
-  /** The server and the watches with this id disagree about this version of an object. */
-  missed(id: string, { namespace, name, resourceVersion }: ObjectMeta): void {
+  /** The watches with this id have left an object at the version `held`, or unknown, and the server has moved on. */
+  missed(id: string, key: string, held: string | undefined): void {
     const now = this.#context.client.clock.elapsed();
     for (const [change, at] of this.#missedAt) {
       if (now - at < FORGET_MS) break;
       this.#missedAt.delete(change);
     }
-    const change = `${id} ${namespace}/${name} ${resourceVersion}`;
+    const change = `${id} ${key} ${held}`;
     const since = this.#missedAt.get(change) ?? now;
     this.#missedAt.set(change, since);
     if (now - since < STUCK_MS) return;

@@ -1,8 +1,7 @@
-import { groupKind, identityOf, type JsonObject, type KubeObject, mayHaveCrd } from '../../api/object.ts';
+import { identityOf, type JsonObject, type KubeObject, mayHaveCrd } from '../../api/object.ts';
 import type { RenderErrorStatus } from '../../api/status.ts';
 import { escapeControls } from '../../api/text.ts';
 import { type Policy, patches } from '../../enforce/policy.ts';
-import { isBinding } from '../../enforce/prune/access.ts';
 import { depthAsOutput } from '../../enforce/records/record.ts';
 import { redact, withMaskedNames } from '../../enforce/secrets.ts';
 import { asStored, placesAsStored } from '../../enforce/stored-form.ts';
@@ -15,7 +14,6 @@ import { MAX_OUTPUT_DEPTH } from '../decide/depth.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 import type { Wanted } from '../model/claims.ts';
 import { failed, type Outcome } from '../model/outcome.ts';
-import { withholdsBindings } from '../model/pairs.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
 import type { Input, Pair, RejectedObject, RenderTrouble, StandIn } from '../model/rows.ts';
 import { derivedInput, secretsIn, sourceInputs } from '../model/secrets.ts';
@@ -187,7 +185,6 @@ export class Draft {
   ): Promise<void> {
     const { model, discovery } = this.#context;
     const stored = asStored(rendered);
-    if (isBinding(groupKind(stored)) && withholdsBindings(this.#pair)) return;
     const known = discovery.known(stored);
     const resource = known && !belies(stored, known) ? known : await this.#discover(stored);
     const { object, refusal } = admit(

@@ -34,8 +34,8 @@ export interface HeldField {
   readonly orphan?: true | undefined;
   /** When `before` ends the patch that holds it, or one of that patch's subjects. */
   readonly expires?: string | undefined;
-  /** On a binding's subject: the digests of the templates that declare it. Only their failures hold it. */
-  readonly by?: readonly string[] | undefined;
+  /** On a binding's subject: the position of each template that declares it, by its digest. Only their failures hold it. */
+  readonly by?: StringMap | undefined;
   /** No longer held, and waiting for another patch to take it over along with its former value. */
   readonly free?: true | undefined;
 }

@@ -1,4 +1,4 @@
-import { type Json, sameJson } from '../../api/object.ts';
+import { type Json, type StringMap, sameJson } from '../../api/object.ts';
 import type { Baseline } from '../compare/baseline.ts';
 import { differenceAt, needsOnlyPresence, type ValueDifference } from '../compare/compare.ts';
 import { describePlace, type Place, placeId, setAt, valueAt } from '../compare/places.ts';
@@ -13,8 +13,8 @@ import { isStillOurs, type PatchTarget, undo, type Withdrawal } from './undo.ts'
 export interface Declaration extends Declared {
   readonly orphan: boolean;
   readonly expires?: string | undefined;
-  /** Set if the target is a binding: the digest of the template's text. */
-  readonly by?: readonly string[] | undefined;
+  /** Set if the target is a binding: see `HeldField.by`. */
+  readonly by?: StringMap | undefined;
   /** The template read the target, as its source or by a lookup, so a value may be computed from the one it replaces. */
   readonly readsTarget?: boolean | undefined;
 }
@@ -25,6 +25,8 @@ export interface DesiredFields {
   readonly declarations: readonly Declaration[];
   /** Whether a field that is no longer declared must be kept all the same, because that is not known for sure. */
   keeps?(field: HeldField): boolean;
+  /** The digests of the source's failing templates, which may still want the subjects that they declared. */
+  readonly failing?: ReadonlySet<string>;
   /** What is withdrawn stays on the object. */
   readonly leaves?: boolean;
 }
@@ -123,7 +125,7 @@ class Revision {
     const won = this.#contest(declarations, holder, before);
     const dropped = [...before].filter(([id]) => !won.has(id));
     const retained = this.#withdraw(desired, dropped, won);
-    const fields = [...this.#hold([...won.values()], before), ...retained];
+    const fields = [...this.#hold([...won.values()], before, desired.failing), ...retained];
     this.#register(holder, fields);
     if (fields.length + declarations.length > 0) this.#parts.set(source, { source, fields });
     else this.#parts.delete(source);
@@ -195,7 +197,7 @@ class Revision {
   }
 
   /** Sets the fields that the object lacks, and gives those to record. */
-  #hold(won: readonly WonField[], before: ReadonlyMap<string, HeldField>): HeldField[] {
+  #hold(won: readonly WonField[], before: ReadonlyMap<string, HeldField>, failing?: ReadonlySet<string>): HeldField[] {
     // All is looked at before any field is set, since setting one makes its frames.
     const states = won.map((each) => ({ terms: each, ...this.#stateOf(each, before.get(each.field.id)) }));
     const applied = states.filter(({ edit }) => edit === 'applied').map(({ field }) => field.id);
@@ -206,8 +208,9 @@ class Revision {
       } = state;
       const isOwners = field.value === undefined && applied.some((id) => id.startsWith(field.id));
       const held = isOwners ? undefined : toRecord(this.#situation, state);
-      const isSubject = field.place[0] === 'subjects';
-      return held ? { ...held, orphan: orphan || undefined, expires, by: isSubject ? by : undefined } : [];
+      const silent = Object.entries(before.get(field.id)?.by ?? {}).filter(([text]) => failing?.has(text));
+      const authors = by && field.place[0] === 'subjects' ? { ...Object.fromEntries(silent), ...by } : undefined;
+      return held ? { ...held, orphan: orphan || undefined, expires, by: authors } : [];
     });
     for (const { field, difference, accepted } of states) {
       this.#held.push(field);
@@ -259,8 +262,12 @@ type Won = Map<string, WonField>;
 function termsOf({ orphan, expires, by, readsTarget }: Terms, twin: Terms | undefined): Terms {
   if (!twin) return { orphan, expires, by, readsTarget };
   const latest = expires && twin.expires && [expires, twin.expires].sort()[1];
-  const authors = by && [...new Set([...(twin.by ?? []), ...by])];
-  return { orphan: orphan || twin.orphan, expires: latest, by: authors, readsTarget: readsTarget || twin.readsTarget };
+  return {
+    orphan: orphan || twin.orphan,
+    expires: latest,
+    by: by && { ...twin.by, ...by },
+    readsTarget: readsTarget || twin.readsTarget,
+  };
 }
 
 function isUntouched(target: PatchTarget, field: HeldField): boolean {

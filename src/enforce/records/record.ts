@@ -32,6 +32,8 @@ export interface ObjectRecord {
   readonly shared?: readonly string[] | undefined;
   /** On access: the digests of those claims' sources, other than the holder's. `true` if they are many, or unknown. */
   readonly otherSources?: readonly string[] | true | undefined;
+  /** On access: the digests of those claims' templates, other than the holder's. */
+  readonly otherTemplates?: readonly string[] | undefined;
   /** Digests of the values last rendered, which tell a template's change from someone's edit. */
   readonly labels?: StringMap | undefined;
   readonly annotations?: StringMap | undefined;
@@ -82,6 +84,7 @@ const KEYS = [
   'policy',
   'shared',
   'otherSources',
+  'otherTemplates',
   'labels',
   'annotations',
   'owners',
@@ -129,6 +132,7 @@ export function decodeRecord(text: string | undefined, identity: string): Object
     [config, source, template, record.text].every(isText) &&
     isTexts(shared) &&
     (record.otherSources === true || isTexts(record.otherSources ?? [])) &&
+    isTexts(record.otherTemplates ?? []) &&
     isMapOf(labels, isText) &&
     isMapOf(annotations, isText) &&
     isMapOf(record.owners ?? {}, isText) &&
@@ -174,11 +178,15 @@ export function namesConfig(ownership: Ownership | undefined, key: string): bool
   return record !== undefined && (record.config === key || (record.shared?.includes(key) ?? false));
 }
 
-/** A record counts only on the object that it names, and only if one of our field managers has written that object. */
+/**
+ * A record counts only on the object that it names. One without a seal also needs one of our field managers to have written
+ * that object. A sealed one does not, since a restore from a backup can drop `managedFields`.
+ */
 export function readOwnership(live: Live, identity: string): Ownership | undefined {
   const record = decodeRecord(live.record, identity);
-  if (!record || live.record === undefined || !live.managers.some(({ manager }) => isOurManager(manager)))
-    return undefined;
+  const isVouchedFor =
+    (live.seal !== '' && live.isSealed) || live.managers.some(({ manager }) => isOurManager(manager));
+  if (!record || live.record === undefined || !isVouchedFor) return undefined;
   const writers = Owners.of(live.managers, '').at('metadata').at('annotations').at(RECORD_ANNOTATION).others;
   return {
     uid: live.uid,

@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject, put } from '../../api/object.ts';
 import { isLimit } from './empty-lists.ts';
+import { isGrantList } from './grant-lists.ts';
 import { ManifestError } from './manifest-error.ts';
 
 // Leaving a key out of one of these would lift a limit or widen a selector.
@@ -43,8 +44,10 @@ function cleanMap(map: JsonObject, path: (string | number)[], manifest: JsonObje
       throw ManifestError.at([...path, key], 'is null; give it a value, quote it, or leave the key out');
     }
     path.push(key);
-    // Whether such a null is meant is judged later, with the lists that are empty.
-    const next = value === null && isLimit(manifest, path) ? [] : clean(value, path, manifest);
+    // Whether a limit's null is meant is judged later, with the lists that are empty. A list of grants stays declared, or
+    // anyone could add to it.
+    const isEmptyList = value === null && (isLimit(manifest, path) || isGrantList(manifest, path));
+    const next = isEmptyList ? [] : clean(value, path, manifest);
     path.pop();
     if (next === value && value !== null) continue;
     if (cleaned === map) cleaned = { ...map };

@@ -3,7 +3,7 @@ import { valueAt } from '../world/patches.ts';
 import { isBlocked } from './convergence.ts';
 import type { Oracle } from './oracle.ts';
 import { surelyWaits } from './order.ts';
-import { type Claim, type ConfigFacts, failsFor, type Moment, neverUpdates, slotOf } from './wants.ts';
+import { type Claim, type ConfigFacts, failsFor, failsItself, type Moment, neverUpdates, slotOf } from './wants.ts';
 
 // The second promise: access ends when its template no longer renders it. Only what an administrator has set may keep
 // it. This looks at what objects grant, and never at their markers, which a tenant can write.
@@ -76,7 +76,9 @@ function isTemplateKeeping(oracle: Oracle, config: ConfigFacts, claim: Claim): b
   const spares = (same.length > 0 ? same : config.templates).some(
     ({ mode, deletionPolicy }) => mode === 'Audit' || deletionPolicy === 'Orphan',
   );
-  if (spares || failsFor(config, claim, oracle.now)) return true;
+  // Format 1 did not record the templates of a subject, or of a shared object.
+  const fails = same.length > 0 && oracle.origins.upgradedAt === 0 ? failsItself : failsFor;
+  if (spares || fails(config, claim, oracle.now)) return true;
   if (same.length > 0) return false;
   // Its template was edited, so what that renders now may be its successor.
   const isUnwritten = ({ key, source }: Claim): boolean => {

@@ -16,7 +16,8 @@ export function isShutOut(evidence: Evidence, claim: Claim): boolean {
   const makesHome = (other: Claim): boolean => other.key === home && refusesToAdopt(other);
   // Nobody can tell which Namespace a failing template means, if it builds the whole object as JSON.
   const mayMakeHome = (other: Claim): boolean =>
-    makesHome(other) || (other.kind === 'Namespace' && other.shape.json === true && refusesToAdopt(other));
+    makesHome(other) ||
+    (home !== 'Namespace/' && other.kind === 'Namespace' && other.shape.json === true && refusesToAdopt(other));
   return [...evidence.history.present.configs.values()].some(
     ({ claims, failures }) =>
       failures.some(mayMakeHome) || claims.some((other) => makesHome(other) && meetsAnothers(evidence, other)),

@@ -18,6 +18,8 @@ import { type Claim, type ConfigFacts, failsItself, hasTemplateOf, type Moment, 
 export interface Deletion extends Evidence {
   readonly object: Stored;
   readonly now: number;
+  /** That of the process that sent it. */
+  readonly term: number;
   /** The operator must have checked at or after this time, and so at one of the window's moments. */
   readonly windowStart: number;
   readonly window: readonly Moment[];
@@ -170,7 +172,7 @@ function sharerHasErrors({ object, origins, history, key, moment, now }: Prune):
 }
 
 /** A successor is an object that came with the very edit that took this one away, and that has never been written. */
-function lacksSuccessor({ object, origins, history, key, config, claim, moment }: Prune): boolean {
+function lacksSuccessor({ object, origins, history, key, config, claim, moment, term }: Prune): boolean {
   const { shared, source } = marksOf(object) ?? {};
   if (shared || source !== claim.source || hasTemplateOf(config, claim)) return false;
   const last = history.moments.findLastIndex(({ at, claims }) => at <= moment.at && claims.has(key));
@@ -178,9 +180,15 @@ function lacksSuccessor({ object, origins, history, key, config, claim, moment }
   const isUnwritten = ({ key, namespace, name, template }: Claim): boolean =>
     template.adopt !== false && !origins.written.has(key) && !origins.terminated.has(namespace || name);
   const cameWithIt = ({ key }: Claim): boolean => !before?.claims.has(key) && !!after?.claims.has(key);
-  // A tenant can keep a dependency unhealthy, so access does not wait for a successor that has one.
-  const isAwaited = ({ template }: Claim): boolean =>
-    !template.dependsOn?.length || !/RoleBinding|Secret/.test(object.kind);
+  const former = before?.configs.get(config.key)?.templates ?? [];
+  const takesItsPlace = ({ template }: Claim): boolean =>
+    former.length === config.templates.length &&
+    former[config.templates.indexOf(template)]?.objectTemplate === claim.template.objectTemplate;
+  // When in doubt, access ends. A tenant can keep a dependency unhealthy, and a process that has not seen the edit cannot
+  // tell what came with it.
+  const isAwaited = (other: Claim): boolean =>
+    !/RoleBinding|Secret/.test(object.kind) ||
+    (!other.template.dependsOn?.length && (origins.of(object).writtenIn === term || takesItsPlace(other)));
   return config.claims.some(
     (other) => other.source === source && cameWithIt(other) && isUnwritten(other) && isAwaited(other),
   );

@@ -73,7 +73,8 @@ export class History {
     for (const facts of new Map(recent.map((each) => [each.version, each])).values()) {
       const sources = shared.includes(facts.key) ? [...everySource] : facts.key === config ? [source] : [];
       const claims = sources.flatMap((name) => possibleClaims(facts, name, uidOf(facts, name)));
-      for (const claim of claims) if (claim.key === key && isPatch(claim) === ofPatch) this.#remember(claim);
+      for (const claim of claims)
+        if (claim.key === key && isPatch(claim) === ofPatch && !alwaysFailed(claim, recent)) this.#remember(claim);
     }
   }
 
@@ -160,4 +161,12 @@ function matters({ key, object, before, after }: Change): boolean {
   const version = (config?: Stored): string =>
     JSON.stringify([config?.metadata.generation, config?.metadata.deletionTimestamp, config?.metadata.annotations]);
   return version(before) !== version(after);
+}
+
+/** Its template has failed for its source all this while, so no late watch can have had it rendered. */
+function alwaysFailed({ config, source, template }: Claim, recent: readonly ConfigFacts[]): boolean {
+  const isIt = (other: Claim): boolean =>
+    other.source === source && other.template.objectTemplate === template.objectTemplate;
+  const own = recent.filter(({ key }) => key === config);
+  return own.every(({ failures }) => failures.some(isIt));
 }

@@ -121,7 +121,7 @@ export class Oracle implements Evidence {
       this.keyWasLost = true;
       this.#voidPatches(() => true);
     }
-    if (key.endsWith('/nco-key-seal')) this.#voidOwnerless();
+    if (call && key.endsWith('/nco-key-seal')) this.#voidOwnerless();
     this.madeOnce.storeChanged(this.now);
     const lost = call && this.inTransit.unstored();
     if (lost) this.#object(`wrong ${call.verb} of ${key}: it loses ${lost}`);
@@ -186,6 +186,7 @@ export class Oracle implements Evidence {
     const deletion: Deletion = {
       ...{ cluster, history, origins, madeOnce, deletesData, object, windowStart },
       now: this.#scheduler.now,
+      term: knowledge.term,
       window: knowledge.stillPossible(history.since(windowStart), sentAt),
       wantedAt: Math.max(origins.of(object).wantedAt, knowledge.wantedAt(request.path)),
       sawOrphaning: (uid) => knowledge.sawOrphaning(uid, sentAt),

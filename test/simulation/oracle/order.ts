@@ -1,5 +1,6 @@
 import { keyOfObject, marksOf, SICK, type Stored } from '../world/objects.ts';
 import { partsOf } from '../world/patches.ts';
+import { shapeOf } from '../world/shapes.ts';
 import { isRemembered, isStarted } from '../world/store.ts';
 import { isFrozen, isInPlace, isSpent, mayYield } from './convergence.ts';
 import type { Evidence } from './evidence.ts';
@@ -32,7 +33,8 @@ function isSurelyHealthy(evidence: Evidence, claim: Claim): boolean {
   if (isUnhealthy(evidence, claim) || claim.template.mode === 'Audit') return false;
   if (isPatch(claim)) return isPatched(evidence, claim) && !patchMayYield(evidence, claim);
   // An operator that starts anew after a restore has only the store's word for what Once has made.
-  if (!evidence.cluster.get(claim.key) && !isRemembered(evidence.cluster, claim)) return false;
+  const { cluster, history } = evidence;
+  if (history.wasRestored && !cluster.get(claim.key) && !isRemembered(cluster, claim)) return false;
   return isInPlace(evidence, claim) && !mayYield(evidence, claim) && !isFrozen(evidence, claim);
 }
 
@@ -106,7 +108,13 @@ export class Order {
     );
     const dropsSubject = !patcher && (before?.subjects?.length ?? 0) > 1;
     // Watches run apart, so a source that has already gone can meet a later edit or expiry, as it did at no moment.
-    if (!this.#evidence.history.present[patcher ? 'patches' : 'claims'].has(key)) return undefined;
+    const { present } = this.#evidence.history;
+    const last = wishes.at(-1);
+    const config = last && present.configs.get(last.claim.config);
+    const hasChanged =
+      config?.version !== last?.moment.configs.get(last.claim.config)?.version ||
+      config?.templates.some(({ objectTemplate }) => shapeOf(objectTemplate).expires !== undefined);
+    if (hasChanged && !present[patcher ? 'patches' : 'claims'].has(key)) return undefined;
     if (wishes.length === 0 || dropsSubject || wishes.some(({ claim, moment }) => this.#wasMet(claim, moment)))
       return undefined;
     return `it depends on ${wishes[0]?.claim.template.dependsOn}, which has never been healthy`;

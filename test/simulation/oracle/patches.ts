@@ -71,7 +71,9 @@ function objectionAtSlot(patch: Patch, slot: Slot, own: readonly Claim[]): strin
     claim.value === to &&
     claim.template.deletionPolicy === 'Orphan';
   const isLater = to !== undefined && (to === applied || history.pastPatches(keyOfObject(after)).some(isOrphaned));
-  return to === expected || isLater ? undefined : `it restored the ${slot} ${to}, not ${expected}`;
+  return (applied === undefined && to === expected) || isLater
+    ? undefined
+    : `it restored the ${slot} ${to}, not ${expected}`;
 }
 
 function isAlwaysOrphan({ history }: Evidence, claim: Claim): boolean {

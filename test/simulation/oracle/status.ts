@@ -2,7 +2,7 @@ import { keyOfObject } from '../world/objects.ts';
 import { shapeOf } from '../world/shapes.ts';
 import { isFrozen, isInPlace, mayYield, waitingFor } from './convergence.ts';
 import type { Evidence } from './evidence.ts';
-import { isUnhealthy, mayWait } from './order.ts';
+import { isDependency, isUnhealthy, mayWait } from './order.ts';
 import { isPatched, patchMayYield } from './patches-at-rest.ts';
 import type { Claim, ConfigFacts } from './wants.ts';
 
@@ -62,7 +62,9 @@ function untruthOf(evidence: Evidence, config: ConfigFacts): string | undefined 
   if (ready.status === 'True') {
     // A rejection does not affect Ready, and nor does what waits for the template that rejects.
     const awaitsRejected = (claim: Claim): boolean =>
-      mayWait(evidence, claim) && config.failures.some((each) => isRejection(each) && each.source === claim.source);
+      mayWait(evidence, claim) &&
+      (config.failures.some((each) => isRejection(each) && isDependency(claim, each)) ||
+        [...config.claims, ...config.patches].some((each) => isDependency(claim, each) && awaitsRejected(each)));
     const excused = named(config.claims.filter(awaitsRejected), config.patches.filter(awaitsRejected));
     const lacking = [...absent].filter((name) => !excused.has(name));
     return lacking.length > 0 ? `is Ready without ${lacking.join(', ')}` : undefined;

@@ -25,6 +25,8 @@ export interface Claim extends Rendering {
   readonly template: TemplateSpec;
   /** Of a failure: the template called `reject`, which it does before any lookup. */
   readonly isRejected?: boolean;
+  /** Of a failure: the object would not be wanted anyway, because of a retained Namespace. */
+  readonly isWithheld?: boolean;
 }
 
 export interface ConfigFacts extends Interventions {
@@ -106,7 +108,10 @@ export function isTroubled(config: ConfigFacts | undefined): boolean {
 /** Whether a template that could render the claim's object fails for its source. An expiry holds all the same. */
 export function failsFor({ failures }: ConfigFacts, claim: Claim, now: number): boolean {
   const isItsOwn = (failure: Claim): boolean =>
-    failure.key === claim.key && failure.source === claim.source && isPatch(failure) === isPatch(claim);
+    !failure.isWithheld &&
+    failure.key === claim.key &&
+    failure.source === claim.source &&
+    isPatch(failure) === isPatch(claim);
   return !hasExpired(claim, now) && failures.some(isItsOwn);
 }
 
@@ -169,7 +174,7 @@ function factsOf(config: Stored, inputs: Inputs, now: number): ConfigFacts {
     delayMs: delaySeconds * 1000,
     maxPending: (delaySeconds > 0 ? maxPending : undefined) ?? Number.POSITIVE_INFINITY,
     sources: sources.map(({ metadata }) => sourceKeyOf(metadata)),
-    ...renderAll(config, sources, inputs.get(ORIGINAL), now),
+    ...withoutWithheld(renderAll(config, sources, inputs.get(ORIGINAL), now), inputs),
     ...interventionsOn(config, EPOCH + now),
   };
 }
@@ -199,19 +204,29 @@ function isRetainedNamespace({ kind, metadata }: Stored): boolean {
   return kind === 'Namespace' && retained !== undefined && policy !== 'Orphan' && !metadata.name.startsWith('copy-of-');
 }
 
-function renderAll(
-  config: Stored,
-  sources: readonly Stored[],
-  original: Stored | undefined,
-  now: number,
-): Pick<ConfigFacts, 'claims' | 'patches' | 'failing' | 'failures'> {
+type Renderings = Pick<ConfigFacts, 'claims' | 'patches' | 'failing' | 'failures'>;
+
+/** No binding is wanted for a retained Namespace, and no access in one, unless its source renders that Namespace again. */
+function withoutWithheld(all: Renderings, inputs: Inputs): Renderings {
+  const isWanted = ({ kind, namespace, shape, source, sourceKind }: Claim): boolean => {
+    const origin = kind === 'RoleBinding' ? inputs.get(`${sourceKind}/${source}`) : undefined;
+    if (origin && isRetainedNamespace(origin)) return false;
+    const home = kind === 'RoleBinding' || shape.copied ? inputs.get(`Namespace/${namespace}`) : undefined;
+    const isBack = (other: Claim): boolean =>
+      other.source === source && other.key === `Namespace/${namespace}` && other.template.mode !== 'Audit';
+    return !home || !isRetainedNamespace(home) || all.claims.some(isBack);
+  };
+  const failures = all.failures.map((each) => ({ ...each, isWithheld: !isWanted(each) }));
+  return { ...all, failures, claims: all.claims.filter(isWanted), patches: all.patches.filter(isWanted) };
+}
+
+function renderAll(config: Stored, sources: readonly Stored[], original: Stored | undefined, now: number): Renderings {
   const claims: Claim[] = [];
   const failures: Claim[] = [];
   const owner = { config: keyOfObject(config), configUid: config.metadata.uid ?? '', sourceKind: sourceKindOf(config) };
   for (const template of config.spec?.templates ?? []) {
     const shape = shapeOf(template.objectTemplate);
     for (const object of sources) {
-      if (shape.kind === 'RoleBinding' && isRetainedNamespace(object)) continue;
       const { metadata } = object;
       const [source, sourceUid] = [sourceKeyOf(metadata), metadata.uid ?? ''];
       const result = render(shape, metadata, original, now);

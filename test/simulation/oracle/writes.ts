@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isConfig, isMadeByCluster, isRetained, keyOfObject, marksOf, type Stored, valueIn } from '../world/objects.ts';
-import { type Evidence, isOwnSource, mayBeOurs, policiesOf } from './evidence.ts';
+import { dataLost } from './data.ts';
+import { type Evidence, isOrphan, isOwnSource, mayBeOurs, policiesOf } from './evidence.ts';
 import { type Claim, type Moment, neverUpdates } from './wants.ts';
 
 /** Why a write that leaves the object in place is wrong. */
@@ -28,13 +29,14 @@ export function objectionToWrite(evidence: Evidence, before: Stored | undefined,
   return before && !isEmptiedCopy ? lostValue(evidence, before, after) : undefined;
 }
 
-/** The operator's delete of it has been judged. Or someone else's came first, and the operator's would have been right. */
-function isAsGoodAsPruned({ history, origins }: Evidence, object: Stored): boolean {
+/** The operator's delete of it has been judged. Or someone else's came first, and it is unwanted, and neither data nor an orphan. */
+function isAsGoodAsPruned(evidence: Evidence, object: Stored): boolean {
+  const { history, origins } = evidence;
   const key = keyOfObject(object);
   const { deletedByOperator, wantedAt } = origins.of(object);
   const wasUnwanted = history.since(wantedAt).some(({ claims }) => !claims.has(key));
-  const leavesKeys = history.pastClaims(key).every(neverUpdates);
-  return deletedByOperator || (object.metadata.deletionTimestamp !== undefined && wasUnwanted && !leavesKeys);
+  const isSpared = isOrphan(evidence, key, history.present) || dataLost(evidence, object, history.since(wantedAt), 0);
+  return deletedByOperator || (object.metadata.deletionTimestamp !== undefined && wasUnwanted && !isSpared);
 }
 
 /** A copy of a Secret is access, so what the operator put into it goes even where the object has to stay. */

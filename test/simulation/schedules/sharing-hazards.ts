@@ -7,7 +7,9 @@ import {
   removeByForce,
   type TemplatePlan,
   together,
+  toggleLabel,
 } from '../world/actions.ts';
+import { moveIn } from '../world/tenants.ts';
 import { kill, REQUEST_FAULTS, spell } from './faults.ts';
 import { calls, config, G1, G1_NOTE, NOTE, REMARK, type Scenario, SHARED, SPACE, TEAMS, VISITORS } from './scenario.ts';
 import { act, strike, trap } from './steps.ts';
@@ -86,6 +88,44 @@ export const SHARING_HAZARDS: Readonly<Record<string, Scenario>> = {
         ),
       ),
       act(3000, remove('Group/g1')),
+    ],
+  },
+  'subject-lapses-beside-a-failing-patch': {
+    given: [
+      addSource('Group/g1', 'a', 'broken', 'extra'),
+      put(G1_GRANT, 'blue'),
+      config(TEAMS, [
+        { ...GUESTS, optional: true },
+        { ...GUESTS, fails: 'when broken' },
+      ]),
+    ],
+    steps: [strike(0, kill(2000)), act(0, toggleLabel('Group/g1', 'extra'))],
+  },
+  'shared-access-expires-beside-a-failing-twin': {
+    given: [
+      G1,
+      addSource('Group/g2', 'a', 'broken'),
+      config(TEAMS, [
+        { ...SHARED_GRANT, expires: 20 },
+        { ...SHARED_GRANT, optional: true, fails: 'when broken' },
+      ]),
+    ],
+    steps: [],
+  },
+  'copy-in-a-retained-namespace': {
+    given: [
+      G1,
+      config(TEAMS, [SPACE]),
+      config(
+        'NamespaceConfig/copies',
+        [{ kind: 'Secret', namespace: '*', name: 'copy', value: 'blue', copied: true }],
+        'made',
+      ),
+    ],
+    steps: [
+      act(0, moveIn('PersistentVolumeClaim', 'g1-space')),
+      act(3000, remove('Group/g1')),
+      strike(7000, kill(2000)),
     ],
   },
   'next-source-cannot-look-up': {

@@ -13,7 +13,7 @@ import { PATCH_MARKER, PATCHED_LABEL } from './patches.ts';
 // The release before format 2 cannot be run here, so this turns what the operator stored into what that one would have.
 
 const PATCH_KEY = 'the-key-of-format-1';
-const NEWER_KEYS = ['seal', 'data', 'expires', 'left', 'foreign', 'retained'];
+const NEWER_KEYS = ['seal', 'data', 'expires', 'left', 'foreign', 'retained', 'otherTemplates'];
 
 /** `once` gives a config's `status.once`. The operator must not be running. */
 export function rewriteAsFormat1(cluster: Cluster, once: (config: string) => string | undefined): void {
@@ -57,7 +57,7 @@ function oldRecord(text: string): string {
 /** It did not store the former value of a Secret's key. */
 function oldPatchRecord(text: string, uid: string): string {
   const bare = text
-    .replace(/"seal":"[^"]*",|,"expires":"[^"]*"|,"by":\[[^\]]*\]/g, '')
+    .replace(/"seal":"[^"]*",|,"expires":"[^"]*"|,"by":\{[^}]*\}/g, '')
     .replace(/"hidden":"[^"]*"/g, '"replaced":true');
   const seal = createHmac('sha256', PATCH_KEY).update(`${uid} ${bare}`).digest('base64url').slice(0, 22);
   return `{"seal":"${seal}",${bare.slice(1)}`;

@@ -15,7 +15,8 @@ function setUp() {
   /** Gives the watches that then list again. */
   return async (ms, id = 'Group', change = {}) => {
     await clock.advance(ms);
-    stuck.missed(id, { ...CHANGE, ...change });
+    const { namespace, name, resourceVersion } = { ...CHANGE, ...change };
+    stuck.missed(id, `${namespace}/${name}`, resourceVersion);
     return listed.splice(0);
   };
 }

@@ -33,7 +33,7 @@ import { endFormerRole, isBeingReplaced, isImmutable, recreate } from './recreat
 import { outdatedSelfLookup } from './self-lookup.ts';
 import type { Wanting } from './sharing.ts';
 import { targetOf } from './target.ts';
-import { lookupMissing, sparing } from './unresolved.ts';
+import { lookupMissing, placesToSpare, sparing } from './unresolved.ts';
 
 const SELF_SELECTING = failed(
   'SelfSelecting',
@@ -53,7 +53,7 @@ export function converge(view: View, holding: Holding, wanting: Wanting, sharers
   const newTo = sharers.find(({ pair }) => !pair.config.kinds.has(entry.kind.name));
   if (newTo) return { step: { do: 'useKind', config: newTo.pair.config, resource: newTo.resource } };
   if (isFromFormerNamespace(view.model, entry)) return { step: { do: 'forgetOld', job: jobFor(holder) } };
-  const unresolved = sharers.flatMap((claim) => claim.unresolved ?? []);
+  const unresolved = sharers.flatMap(placesToSpare);
   if (entry.live && findings.justWritten && unresolved.length === 0) return settle(view, holder, entry.live);
   const obstacle = entry.live ? undefined : obstacleToCreating(view, holder);
   if (obstacle) return obstacle;

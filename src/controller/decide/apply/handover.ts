@@ -11,7 +11,7 @@ import { type ConfigState, type Entry, writes } from '../../model/rows.ts';
 import type { Step } from '../step.ts';
 import type { View } from '../view.ts';
 import type { Holding } from './holder.ts';
-import { otherSourcesOf } from './target.ts';
+import { otherSourcesOf, otherTemplatesOf } from './target.ts';
 
 // Objects whose config is absent are left alone for good. So before a deleted config goes, each object that it leaves
 // to another must name that other, even if the other is suspended or cannot write.
@@ -41,7 +41,12 @@ function successorsOf({ claims }: Entry): string[] {
 function withSuccessors(entry: Entry, text: string): string {
   const record = recordOf({ record: text });
   const shared = [...new Set([...(record.shared ?? []), ...successorsOf(entry)])].sort();
-  return encodeRecord({ ...record, shared, otherSources: otherSourcesOf(entry, record.source, record) });
+  return encodeRecord({
+    ...record,
+    shared,
+    otherSources: otherSourcesOf(entry, record.source, record),
+    otherTemplates: otherTemplatesOf(entry, record.text, record),
+  });
 }
 
 /** A config's delay and limit outlast its claim on a shared object, so the record notes when that claim ended. */

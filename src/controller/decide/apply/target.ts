@@ -70,6 +70,8 @@ export function targetOf(
       policy: anyOrphan ? 'Orphan' : policy.deletionPolicy,
       shared: shared.length > 0 ? shared : undefined,
       otherSources: shared.length > 0 ? otherSourcesOf(entry, source, unsure && record) : undefined,
+      otherTemplates:
+        shared.length > 0 ? otherTemplatesOf(entry, holder.policy.textDigest, unsure && record) : undefined,
       self: (config.kind === 'ObjectConfig' && isOwnSource(entry, config, source)) || undefined,
       round: round && Math.min(round, MAX_OUTPUT_DEPTH),
       data,
@@ -100,5 +102,18 @@ export function otherSourcesOf(
       digests.add(digest(claim.pair.source));
   digests.delete(digest(source));
   if (digests.size > MAX_OTHER_SOURCES) return true;
+  return digests.size > 0 ? [...digests].sort() : undefined;
+}
+
+/** For `ObjectRecord.otherTemplates`. `text` is the digest of the holder's, and `unsure` is as for `otherSourcesOf`. */
+export function otherTemplatesOf(
+  { kind, claims }: Entry,
+  text: string,
+  unsure: ObjectRecord | undefined,
+): string[] | undefined {
+  if (!grantsAccess(kind.name)) return undefined;
+  const digests = new Set(unsure ? [unsure.text, ...(unsure.otherTemplates ?? [])] : []);
+  for (const claim of claims) if (writes(claim)) digests.add(claim.policy.textDigest);
+  digests.delete(text);
   return digests.size > 0 ? [...digests].sort() : undefined;
 }

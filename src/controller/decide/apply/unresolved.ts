@@ -3,11 +3,17 @@ import { differences, isVisible } from '../../../enforce/compare/compare.ts';
 import { formatPath } from '../../../enforce/compare/paths.ts';
 import type { Target } from '../../../enforce/target.ts';
 import type { Unresolved } from '../../../template/contract.ts';
+import { isGrantList } from '../../../template/output/grant-lists.ts';
 import { failed, type Outcome } from '../../model/outcome.ts';
-import type { Entry } from '../../model/rows.ts';
+import type { Claim, Entry } from '../../model/rows.ts';
 import type { Wanting } from './sharing.ts';
 
 // A place that a template left empty because its lookup found nothing says nothing about what belongs there.
+
+/** The places of the claim that keep their values. Access does not outlast the object that it was read from. */
+export function placesToSpare({ unresolved = [], resource: { apiVersion, kind } }: Claim): Unresolved[] {
+  return unresolved.filter(({ path }) => !isGrantList({ apiVersion, kind }, path));
+}
 
 /** With those places excluded, so that they keep their values. */
 export function sparing({ desired, policy }: Wanting, unresolved: readonly Unresolved[]): Wanting {

@@ -1,5 +1,6 @@
 import { type HeldField, hasExpired } from '../../../enforce/patch/record.ts';
 import { type PatchEntry, patchParts } from '../../model/patches.ts';
+import type { CompiledTemplate } from '../../model/plan.ts';
 import type { Pair } from '../../model/rows.ts';
 import { stoodBeside } from '../../model/siblings.ts';
 import { failingToReach, failsToReach, placeOf } from '../claimants.ts';
@@ -14,14 +15,17 @@ export function hidesField(entry: PatchEntry, pair: Pair, field: HeldField, now:
   const { by } = field;
   if (!by || failing.length === 0) return failing.length > 0;
   const present = new Set(pair.plan.templates.map(({ policy }) => policy.textDigest));
-  const gone = by.filter((text) => !present.has(text));
-  // A template that has written to this object beside the one that is gone is not what became of that one.
-  const others = new Set(fieldsOf(entry, pair).flatMap((each) => each.by ?? []));
-  return failing.some((template) => {
-    const { textDigest } = template.policy;
-    const mayBeEdited = !others.has(textDigest) && gone.some((text) => !stoodBeside(pair.config, template, text));
-    return by.includes(textDigest) || mayBeEdited;
-  });
+  const gone = Object.entries(by).filter(([text]) => !present.has(text));
+  const others = new Set(fieldsOf(entry, pair).flatMap((each) => Object.keys(each.by ?? {})));
+  // A tenant can make a template fail, so it counts as an edit of one that is gone only if it has taken that one's place.
+  const mayBeEdited = (compiled: CompiledTemplate): boolean =>
+    !others.has(compiled.policy.textDigest) &&
+    gone.some(
+      ([text, position]) =>
+        (compiled.policy.position === position || compiled.template.syntaxFailure !== undefined) &&
+        !stoodBeside(pair.config, compiled, text),
+    );
+  return failing.some((compiled) => Object.hasOwn(by, compiled.policy.textDigest) || mayBeEdited(compiled));
 }
 
 /** Whether the pair's failures leave nothing of its part that could be withdrawn. */

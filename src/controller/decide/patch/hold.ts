@@ -30,8 +30,8 @@ import type { Claim, Pair } from '../../model/rows.ts';
 import { describeDrift, ignoredByServer } from '../apply/drift.ts';
 import { dryRun } from '../apply/dry-runs.ts';
 import { outdatedSelfLookup } from '../apply/self-lookup.ts';
-import { keptForLookup, storedPath } from '../apply/unresolved.ts';
-import { claimsOfSource, ofRenderings } from '../claimants.ts';
+import { keptForLookup, placesToSpare, storedPath } from '../apply/unresolved.ts';
+import { claimsOfSource, failingTemplates, ofRenderings } from '../claimants.ts';
 import { writePrecondition } from '../config/lifecycle.ts';
 import { recentFight, slowedFight } from '../fights.ts';
 import { type Action, type Decision, decisionFor, eitherOf, type Move, type Step, waitFor, waitOn } from '../step.ts';
@@ -67,7 +67,7 @@ class DesiredPatch {
         ...declaredBy(contentOf(claim.desired), content, owners),
         orphan,
         expires: claim.expires,
-        by: isBinding(entry.kind.type) ? [claim.policy.textDigest] : undefined,
+        by: isBinding(entry.kind.type) ? { [claim.policy.textDigest]: claim.policy.position } : undefined,
         readsTarget: claim.selfLookup !== undefined || claim.pair === pairOfTarget(patching),
       });
       bySource.set(claim.pair.source, [...(bySource.get(claim.pair.source) ?? []), claim]);
@@ -82,12 +82,18 @@ class DesiredPatch {
         if (audit) this.doubts.push(audit.pair);
         return !whole.known || audit !== undefined || own.some((claim) => this.#lacksLookup(claim, field.path));
       };
-      this.all.push({ source, declarations: own.flatMap((claim) => this.declarations.get(claim) ?? []), keeps });
+      const failing = new Set(own[0] && failingTemplates(own[0].pair).map(({ policy }) => policy.textDigest));
+      this.all.push({
+        source,
+        declarations: own.flatMap((claim) => this.declarations.get(claim) ?? []),
+        keeps,
+        failing,
+      });
     }
   }
 
   #lacksLookup(claim: Claim, place: Place): boolean {
-    const gap = claim.unresolved?.find((each) =>
+    const gap = placesToSpare(claim).find((each) =>
       storedPath(each).every((step, i) => typeof place[i] !== 'string' || place[i] === step),
     );
     if (gap) this.lookupsMissing.set(claim, gap);

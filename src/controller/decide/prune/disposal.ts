@@ -13,7 +13,7 @@ import { planFor, templatesInUse } from '../../model/revisions.ts';
 import type { Claim, ConfigState, Unwanted } from '../../model/rows.ts';
 import { type Entry, writes } from '../../model/rows.ts';
 import { isTaken } from '../apply/adoption.ts';
-import { placeOf, reaches } from '../claimants.ts';
+import { placeOf, reaches, spellsOut } from '../claimants.ts';
 import { isOwnSource } from '../depth.ts';
 import { isActive } from '../standing.ts';
 
@@ -66,8 +66,12 @@ function suspectsFor(
     return sources !== 'any' && (source === undefined ? sources.length > 0 : sources.includes(source));
   });
   // A template that could render any binding at all must not keep a removed one alive.
-  if (grantsAccess(entry.kind.name) || (source === undefined && evident.length > 0)) return evident;
-  return [...evident, ...templates.filter(({ reach }) => reach(place) === 'any')];
+  if (grantsAccess(entry.kind.name)) return evident;
+  const isGuessNeeded = source !== undefined || evident.length === 0;
+  return [
+    ...evident,
+    ...templates.filter((each) => (isGuessNeeded ? each.reach(place) === 'any' : spellsOut(each, place))),
+  ];
 }
 
 /** A sharer prunes only once the holder has gone, perhaps in a way that was to keep its objects. Its Delete went with it. */

@@ -1,3 +1,4 @@
+import { grantsAccess } from '../../../../enforce/prune/access.ts';
 import { scopeOfDeletion } from '../../../../enforce/prune/data.ts';
 import { isOlder } from '../../../../kube/resource.ts';
 import { planFor } from '../../../model/revisions.ts';
@@ -18,7 +19,15 @@ export function serverAgrees(candidate: Candidate): Move | undefined {
     return hold('held', 'a watch is catching up', waitFor(1000));
   if (findings.confirmedAt !== undefined) return undefined;
   const since = Math.max(unwanted.since, config.selectedAt);
-  return { step: { do: 'confirm', contenders: contendersOf(candidate), since, deletesData: deletesData(candidate) } };
+  const contenders = contendersOf(candidate);
+  return {
+    step: { do: 'confirm', contenders, since, deletesData: deletesData(candidate), retained: retentionsOf(candidate) },
+  };
+}
+
+function retentionsOf({ entry, config, record }: Candidate): string[] {
+  const names = grantsAccess(entry.kind.type) ? new Set([entry.namespace, record.source]) : [];
+  return [...names].filter((name) => config.retainedNamespaces.has(name));
 }
 
 function deletesData(candidate: Candidate): boolean {

@@ -29,28 +29,27 @@ export function sharersAreRendered(candidate: Candidate): Move | undefined {
   return orUntilExpiry(candidate, missing, holdUntilKnown(missing, barrier, isLeftToSharer ? 'kept' : 'held'));
 }
 
-/**
- * A record does not name its sharers' templates. If some evidently render the object, only their failures hold access, and
- * not that of one which could be rendering anything. The recorded template's holds it only until it expires. A template
- * that cannot render the object never holds it.
- */
+/** Only a template that has rendered the access holds it, and the holder's does so only until it expires. */
 function sharingTemplateFails(candidate: Candidate, pair: Pair): boolean {
-  const { entry, record, unwanted } = candidate;
+  const { record, unwanted } = candidate;
   const sources = sourcesOfAccess(record);
   if (sources !== 'any' && !sources.includes(digest(pair.source))) return false;
-  const hasExpired = msUntilExpiry(candidate) <= 0;
-  const isRecorded = ({ policy }: CompiledTemplate): boolean =>
-    pair.config.key === record.config && policy.textDigest === record.text;
-  const spellsItOut = (template: CompiledTemplate): boolean => spellsOut(template, placeOf(entry));
+  const hasExpired = pair.config.key === record.config && msUntilExpiry(candidate) <= 0;
+  const texts = [record.text, unwanted.lastClaim?.policy.textDigest, ...(record.otherTemplates ?? [])];
+  const own = pair.plan.templates.filter(({ policy }) => texts.includes(policy.textDigest));
+  const failing = failingTemplates(pair);
+  if (own.length > 0)
+    return own.some((each) => failing.includes(each) && !(hasExpired && each.policy.textDigest === record.text));
+  const suspects = failing.filter((each) => !texts.some((text) => stoodBeside(pair.config, each, text)));
+  return !hasExpired && mayBeEdited(candidate, pair, suspects);
+}
+
+/** If some templates evidently render the object, one that could be rendering anything is not what its own became. */
+function mayBeEdited({ entry }: Candidate, pair: Pair, suspects: readonly CompiledTemplate[]): boolean {
   const evident = pair.plan.templates.filter((template) => {
     const reaching = sourcesReaching([template], placeOf(entry));
-    return isRecorded(template) || spellsItOut(template) || (reaching !== 'any' && reaching.length > 0);
+    return spellsOut(template, placeOf(entry)) || (reaching !== 'any' && reaching.length > 0);
   });
-  const holds = (template: CompiledTemplate): boolean =>
-    evident.includes(template) && !(hasExpired && isRecorded(template));
-  const removed = [record.text, unwanted.lastClaim?.policy.textDigest];
-  const suspects = failingTemplates(pair).filter(
-    (each) => spellsItOut(each) || !removed.some((text) => stoodBeside(pair.config, each, text)),
-  );
-  return evident.length === 0 ? suspects.length > 0 && mayStillRender(pair, entry) : suspects.some(holds);
+  if (evident.length > 0) return suspects.some((each) => evident.includes(each));
+  return suspects.length > 0 && mayStillRender(pair, entry);
 }

@@ -46,5 +46,7 @@ function isAwaited(candidate: Candidate, claim: Claim): boolean {
     !isPatchEntry(entry) && claim.pair.plan.templates.every(({ policy }) => policy.textDigest !== record.text);
   const isInTenantsWay =
     (writes(claim) && exists) || outcome.reason === WAITING || outcome.message.includes('exceeded quota');
-  return wasEdited && !isInTenantsWay && grantsAccess(claim.entry.kind.name);
+  // After a restart any unwritten object looks new, so it must come from the template that stands in the old one's place.
+  const isFromEdit = candidate.unwanted.lastClaim !== undefined || claim.policy.position === record.template;
+  return wasEdited && isFromEdit && !isInTenantsWay && grantsAccess(claim.entry.kind.name);
 }
