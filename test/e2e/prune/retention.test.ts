@@ -18,6 +18,7 @@ import { RECORD } from '../../support/scenario.ts';
 import { expiring, inSeconds, testAccess } from './retention/access.ts';
 import { testCommands } from './retention/commands.ts';
 import { testNamespaces, testOtherKinds } from './retention/data.ts';
+import { checkChangesWhileDown, testGrants } from './retention/grants.ts';
 import { ORPHAN, password, retentionOn } from './retention/kit.ts';
 import { checkAccessUnderEdits, testLingeringAccess } from './retention/lingering.ts';
 import { testOrphans, testOthersObjects } from './retention/policies.ts';
@@ -35,6 +36,7 @@ describe.concurrent('with default settings', () => {
   describe("among others' objects,", () => testOthersObjects(kit));
   describe('access', () => testAccess(kit));
   describe('access', () => testLingeringAccess(kit));
+  describe('access', () => testGrants(kit));
   describe('what is retained', () => testCommands(kit, first));
 });
 
@@ -91,6 +93,16 @@ test('a restart forgets no policy, wait or expiry, and a narrower scope prunes n
   await Promise.all([orphaned(notes), gone(editors), objectReports(waiting.config, approved, 'PrunePending')]);
   expect((await objectReports(scoped.config, system, 'PruneHeld')).message).toContain('ALLOW_SYSTEM_NAMESPACES');
   await survive(...before);
+});
+
+test('access ends after a restore without managedFields, or an edit beside older faults, and an Orphan stays', async () => {
+  await first.kill();
+  const running = await cluster.startOperator();
+  await checkChangesWhileDown(kit, async (change) => {
+    await running.kill();
+    await change();
+    await cluster.startOperator();
+  });
 });
 
 test('access ends though a tenant wins every race to edit it', async ({ onTestFinished }) => {

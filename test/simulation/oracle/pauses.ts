@@ -1,4 +1,5 @@
 import type { Call } from '../runtime/call.ts';
+import { EPOCH } from '../runtime/scheduler.ts';
 import { identityOf, keyOfObject, marksOf, type Stored } from '../world/objects.ts';
 import type { Evidence } from './evidence.ts';
 import type { Claim, ConfigFacts, Moment } from './wants.ts';
@@ -34,9 +35,11 @@ export function breaksPause({ history }: Evidence, call: Call, config: string, c
   };
   const untilSent = history.moments.filter(({ at }) => at <= call.sentAt);
   // A renewal has to be heard of too, or the operator goes by when the pause was to end.
-  const { pausedUntil } = untilSent.at(-1)?.configs.get(config) ?? {};
-  const isAsNow = (moment: Moment): boolean =>
-    isPausedAt(moment) && moment.configs.get(config)?.pausedUntil === pausedUntil;
-  const first = untilSent[untilSent.findLastIndex((moment) => !isAsNow(moment)) + 1];
+  const lastsUntilSent = ({ configs }: Moment): boolean => {
+    const facts = configs.get(config);
+    const paused = facts?.allPauses.flatMap(({ target, until }) => (until > EPOCH + call.sentAt ? target : [])) ?? [];
+    return facts !== undefined && claims.every((claim) => pauses({ ...facts, paused }, claim));
+  };
+  const first = untilSent[untilSent.findLastIndex((moment) => !isPausedAt(moment) || !lastsUntilSent(moment)) + 1];
   return first !== undefined && call.knowledge.knewOf(first, call.sentAt);
 }

@@ -10,8 +10,8 @@ export const APPROVAL = 'nco.redhatcop.redhat.io/approve';
 export interface Interventions {
   /** The identities that are paused. */
   readonly paused: readonly string[];
-  /** Changes whenever a pause is set or renewed. */
-  readonly pausedUntil: string;
+  /** Those that have ended too. */
+  readonly allPauses: readonly { target: string; until: number }[];
   readonly approved: readonly string[];
 }
 
@@ -26,7 +26,7 @@ export function interventionsOn(config: Stored, wallTime: number): Interventions
   const { v, objects = '' } = JSON.parse(config.metadata.annotations?.[APPROVAL] ?? '{}');
   return {
     paused: pausesOn(config).flatMap(({ target, until }) => (until > wallTime ? target : [])),
-    pausedUntil: String(pausesOn(config).map(({ until }) => until)),
+    allPauses: pausesOn(config),
     approved: (v === 1 && objects.match(/.{8}/g)) || [],
   };
 }

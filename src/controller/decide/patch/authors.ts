@@ -17,14 +17,16 @@ export function hidesField(entry: PatchEntry, pair: Pair, field: HeldField, now:
   const present = new Set(pair.plan.templates.map(({ policy }) => policy.textDigest));
   const gone = Object.entries(by).filter(([text]) => !present.has(text));
   const others = new Set(fieldsOf(entry, pair).flatMap((each) => Object.keys(each.by ?? {})));
-  // A tenant can make a template fail, so it counts as an edit of one that is gone only if it has taken that one's place.
-  const mayBeEdited = (compiled: CompiledTemplate): boolean =>
-    !others.has(compiled.policy.textDigest) &&
-    gone.some(
-      ([text, position]) =>
-        (compiled.policy.position === position || compiled.template.syntaxFailure !== undefined) &&
-        !stoodBeside(pair.config, compiled, text),
-    );
+  const { config } = pair;
+  const failsForAll = config.pairs.size > 1 && config.failing.size === config.pairs.size;
+  // A tenant can make a template fail. So unless an admin evidently has, it must stand where one that is gone did.
+  const mayBeEdited = (compiled: CompiledTemplate): boolean => {
+    const { policy, template } = compiled;
+    const isAdminsDoing = failsForAll || template.syntaxFailure !== undefined;
+    const mayBeIt = ([text, position]: [string, string]): boolean =>
+      (isAdminsDoing || policy.position === position) && !stoodBeside(config, compiled, text);
+    return !others.has(policy.textDigest) && gone.some(mayBeIt);
+  };
   return failing.some((compiled) => Object.hasOwn(by, compiled.policy.textDigest) || mayBeEdited(compiled));
 }
 

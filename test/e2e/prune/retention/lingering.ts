@@ -96,16 +96,26 @@ export function testLingeringAccess(kit) {
     },
   );
 
+  test('of a patched subject ends when one edit removes its template and changes a failing one', async () => {
+    const { source, config, enforce, configure } = await scenario('combined');
+    const theirs = await admin.create(binding('combined/theirs', 'view', 'bob'));
+    const failing = (...names) => template(breakable(subjectsOf('combined/theirs', ...names)), PATCH);
+    await enforce([template(subjectsOf('combined/theirs', 'ann'), PATCH), failing('cy')]);
+    await annotate(source, { break: 'yes' });
+    await reports(config, 'RenderFailed');
+    await configure([failing('cy', 'dee')]);
+    await grantsTo(theirs, 'bob');
+  });
+
   test('of a patched subject stays while an edit of its own template fails', async () => {
     const { source, config, enforce, configure } = await scenario('misedited');
     const theirs = await admin.create(binding('misedited/theirs', 'view', 'bob'));
     const [ann, cy] = ['ann', 'cy'].map((name) => subjectsOf('misedited/theirs', name));
     await annotate(source, { break: 'yes' });
     await enforce([template(ann, PATCH), template(cy, PATCH)]);
-    await configure([template(breakable(ann), PATCH), template(cy, PATCH), configMap('misedited/witness')]);
-    await Promise.all([reports(config, 'RenderFailed'), present(configMap('misedited/witness'))]);
-    await survive(await admin.get(theirs));
-    await grantsTo(theirs, 'bob', 'ann', 'cy');
+    await configure([template(breakable(ann), PATCH), template(subjectsOf('misedited/theirs', 'dee'), PATCH)]);
+    await reports(config, 'RenderFailed');
+    await grantsTo(theirs, 'bob', 'ann', 'dee');
   });
 }
 

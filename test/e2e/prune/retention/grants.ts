@@ -1,0 +1,124 @@
+import { expect, test } from 'vitest';
+import { eventually } from '../../../support/eventually.ts';
+import {
+  binding,
+  configMap,
+  group,
+  groupConfig,
+  namespace,
+  namespaceConfig,
+  role,
+  secret,
+  template,
+  volumeClaim,
+} from '../../../support/manifests.ts';
+import { revocable } from './access.ts';
+import { breakable, ORPHAN, READ_PODS, tokenIn } from './kit.ts';
+
+const bindingOfEach = (name, users) => `apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: members, namespace: ${name}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: edit}
+subjects:
+{{- range ${users} }}
+- {kind: User, name: {{ quote . }}}
+{{- end }}`;
+
+/** Access whose reason lies in another object: a Namespace, a looked-up Group, or a second template. */
+export function testGrants(kit) {
+  const { admin, team, scenario, ready, reports, present, gone, holds, survive, annotate, retained, run } = kit;
+
+  test('of any config ends in a retained Namespace, so no rotated value reaches it, and comes back with its team', async () => {
+    const { select } = await team('vacated', [namespace('vacated', { tier: 'vacated' })]);
+    const [copy, reader] = [secret('vacated/copy', { token: tokenIn('home') }), role('vacated/reader', READ_PODS)];
+    const [own, guests] = [secret('vacated/own', { a: '1' }), binding('vacated/guests', 'view', 'ann')];
+    await ready(await admin.apply(namespaceConfig('vacated', { tier: 'vacated' }, [breakable(copy), reader, own])));
+    await team('vacated-guests', [guests]);
+    await admin.create(volumeClaim('vacated/data'));
+    await annotate(namespace('vacated'), { break: 'yes' });
+    const staying = await present(own);
+
+    await select(false);
+    await Promise.all([retained(namespace('vacated')), gone(copy), gone(reader), gone(guests)]);
+    await survive(staying);
+    expect((await run('explain group/vacated-guests')).stdout).toContain('in a retained Namespace: vacated');
+    await annotate(namespace('vacated'), { break: null });
+    await select(true);
+    await Promise.all([present(copy), present(reader), present(guests)]);
+  });
+
+  test('of the members of a looked-up Group ends with that Group, and nobody can be added in their place', async () => {
+    const members = binding('disbanded/members', 'edit', 'mallory');
+    const lookedUp = await admin.create(group('disbanded', {}, ['ann']));
+    const { enforce } = await scenario('disbanded');
+    await enforce([bindingOfEach('disbanded', '(lookup "user.openshift.io/v1" "Group" "" "disbanded").users')]);
+    await holds(members, 'subjects.0.name', 'ann');
+    await admin.delete(lookedUp);
+    await holds(members, 'subjects', undefined);
+    await admin.patch(members, { subjects: members.subjects });
+    await holds(members, 'subjects', undefined);
+  });
+
+  test.for([
+    ['has never rendered it', 'never', false],
+    ['has rendered it too', 'team', true],
+  ])('that sources share is held by a failing template only if that %s', async ([, label, isHeld]) => {
+    const name = `twin-${label}`;
+    const access = binding(`home/${name}`, 'view', 'ann');
+    const twin = breakable(`{{ if index .Labels "${label}" }}\n${template(access).objectTemplate}{{ end }}`);
+    const sources = await Promise.all(['a', 'b'].map((each) => admin.apply(group(`${name}-${each}`, { team: name }))));
+    const configure = (templates) => admin.apply(groupConfig(name, { team: name }, templates));
+    const config = await configure([access, twin]);
+    await eventually(async () => expect(await ready(config)).toMatchObject({ sources: 2 }));
+    await eventually(async () => expect(JSON.stringify(await admin.get(access))).toContain('otherSources'));
+    for (const source of sources) await annotate(source, { break: 'yes' });
+    await eventually(async () => expect((await admin.get(config)).status.renderErrors).toHaveLength(2));
+    const before = await admin.get(access);
+    await configure([twin]);
+    if (!isHeld) return gone(access);
+    await kit.objectReports(config, access, 'PruneHeld');
+    await survive(before);
+  });
+
+  test('of a subject that two patches declare stays while one fails and the other stops', async () => {
+    const { source, config, enforce } = await scenario('doubled');
+    const theirs = await admin.create(binding('doubled/theirs', 'view', 'bob'));
+    const { roleRef: _, ...ann } = binding('doubled/theirs', 'view', 'ann');
+    await enforce([revocable(ann), breakable(ann)].map((each) => template(each, { mode: 'Patch' })));
+    await annotate(source, { break: 'yes' });
+    await reports(config, 'RenderFailed');
+    await annotate(source, { revoke: 'yes' });
+    await kit.objectReports(config, theirs, 'PruneHeld');
+    await holds(theirs, 'subjects.1.name', 'ann');
+  });
+}
+
+/** Makes these changes while no operator runs. `restart` is given what to do in between. */
+export async function checkChangesWhileDown(kit, restart) {
+  const { admin, team, scenario, present, gone, orphaned, reports } = kit;
+  const [removed, restored] = [binding('older/admins', 'admin', 'ann'), binding('restored/admins', 'admin', 'ann')];
+  const unwritten = [binding('older-absent/other'), template(binding('older/audited'), { mode: 'Audit' })];
+  const shared = configMap('home/spelt-out');
+  const [ours, sibling] = [`# ours\n${template(shared).objectTemplate}`, configMap('home/{{ .Name }}')];
+  const [older, backedUp, holder] = await Promise.all([
+    scenario('older'),
+    team('restored', [template(namespace('restored'), { adopt: false }), restored]),
+    team('spelt-holder', [shared], { prune: { keepOnDelete: true } }),
+  ]);
+  const sharer = await team('spelt-sharer', [ours, sibling]);
+  await older.configure([removed, ...unwritten]);
+  await present(removed);
+  await eventually(async () => expect(JSON.stringify(await admin.get(shared))).toContain('spelt-sharer'));
+
+  await restart(async () => {
+    await older.configure(unwritten);
+    for (const object of [namespace('restored'), restored])
+      await admin.patch(object, { metadata: { managedFields: [{}] } });
+    await admin.delete(holder.config);
+    await sharer.configure([template(ours, ORPHAN), sibling]);
+    await sharer.select(false);
+  });
+  await Promise.all([gone(removed), orphaned(shared), reports(backedUp.config, 'Reconciled')]);
+  await backedUp.select(false);
+  await gone(restored);
+}
