@@ -7,11 +7,11 @@ import type { ModelView } from '../model/model.ts';
 import { awaitsServer, isOnlyRejected } from '../model/pairs.ts';
 import { isPatchTable } from '../model/patches.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
-import { type Grant, withheldBy } from '../model/retention.ts';
 import { lostRevision, type Revision, templatesInUse } from '../model/revisions.ts';
 import type { Pair } from '../model/rows.ts';
 import { type ConfigState, type Entry, writes } from '../model/rows.ts';
 import { currentSources, failedCollection } from '../model/sources.ts';
+import { type Grant, withheldBy } from '../model/withholding.ts';
 import type { Contender } from './step.ts';
 
 // A missing claim means "not wanted" only when it is known that none is on its way. These say when that is.

@@ -287,7 +287,7 @@ export class Configs {
         failures: new Map(),
         hasWritten: false,
         seals: this.#model.seals,
-        retainedNamespaces: this.#model.retention.namespaces,
+        retainedNamespaces: this.#model.withholding.namespaces,
       },
     };
     this.#byKey.set(config.key, config);

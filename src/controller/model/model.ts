@@ -15,10 +15,10 @@ import { Objects } from './objects.ts';
 import { OnceMemory } from './once.ts';
 import { Pairs } from './pairs.ts';
 import type { PlanSettings } from './plan.ts';
-import { Retention } from './retention.ts';
 import { Rollouts } from './rollouts.ts';
 import type { Entry } from './rows.ts';
 import { Sources } from './sources.ts';
+import { Withholding } from './withholding.ts';
 
 /** The model as decisions and reports see it: with no way to change it. */
 export interface ModelView {
@@ -56,7 +56,7 @@ export class Model implements ModelView {
   readonly pairs: Pairs = new Pairs(this);
   readonly kinds: Kinds = new Kinds(this);
   readonly claims: Claims = new Claims(this);
-  readonly retention: Retention = new Retention(this);
+  readonly withholding: Withholding = new Withholding(this);
   readonly objects: Objects = new Objects(this);
   readonly health: HealthTable = new HealthTable(this);
   readonly activities: Activities = new Activities(this);

@@ -105,7 +105,7 @@ export class Pairs {
     rendering.delete(pair);
     if (revision === pair.revision) edit(pair).lookupDepth = undefined;
     else rendering.set(pair, began);
-    this.#model.claims.replace(pair, this.#model.retention.admitted(pair, wanted), lookupDepth, urgency);
+    this.#model.claims.replace(pair, this.#model.withholding.admitted(pair, wanted), lookupDepth, urgency);
     this.#ended(pair);
   }
 

@@ -95,7 +95,7 @@ export class Sources {
     const affected = isSource ? [key] : this.#indexIdentity(now, before);
     if (isSource && set.kind === 'User') this.#indexUser(key, now, before);
     this.#indexResident(set, key, now !== undefined);
-    if (set.kind === 'Namespace') this.#model.retention.namespaceChanged(key, now);
+    if (set.kind === 'Namespace') this.#model.withholding.namespaceChanged(key, now);
     if (!isSynced(set) || isSame) return;
     for (const source of affected) this.#model.pairs.sourceChanged(set, source);
     if (isSource && now && before && now.metadata.uid !== before.metadata.uid) this.#model.once.renewSource(set, key);

@@ -55,7 +55,7 @@ function idOf({ config, source }: Selection): string {
 }
 
 /** Knows which Namespaces are retained, and takes claims away and gives them back as that changes. */
-export class Retention {
+export class Withholding {
   readonly #model: Model;
   /** For each retained Namespace, the pairs that it has cost a claim, by their config and source. */
   readonly namespaces = new Map<string, Map<string, Pair>>();
