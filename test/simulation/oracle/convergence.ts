@@ -140,7 +140,9 @@ function mayStay(oracle: Oracle, object: Stored): boolean {
 function mayBeFailingRivals({ history }: Evidence, object: Stored): boolean {
   const wouldKeep = ({ key, namespace, template }: Claim): boolean =>
     key === keyOfObject(object) ||
-    (template.deletionPolicy === 'Orphan' && keyOfObject(object) === `Namespace/${namespace}`);
+    (template.deletionPolicy === 'Orphan' &&
+      template.mode !== 'Patch' &&
+      keyOfObject(object) === `Namespace/${namespace}`);
   const failures = [...history.present.configs.values()].flatMap(({ failures }) => failures);
   return object.kind !== 'RoleBinding' && failures.some(wouldKeep);
 }

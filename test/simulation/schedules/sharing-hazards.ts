@@ -128,6 +128,18 @@ export const SHARING_HAZARDS: Readonly<Record<string, Scenario>> = {
       strike(7000, kill(2000)),
     ],
   },
+  'orphaning-patch-fails-in-an-unwanted-namespace': {
+    given: [
+      G1,
+      config(TEAMS, [SPACE]),
+      config(
+        'NamespaceConfig/remarks',
+        [{ ...REMARK, namespace: '*', lookup: 'must', deletionPolicy: 'Orphan' }],
+        'made',
+      ),
+    ],
+    steps: [act(0, remove('Group/g1'))],
+  },
   'next-source-cannot-look-up': {
     given: [G1, config(TEAMS, [{ ...SHARED, seeded: false, lookup: 'copy', json: true }], 'a', { delaySeconds: 4 })],
     steps: [

@@ -1,3 +1,5 @@
+import { patches } from '../../../../enforce/policy.ts';
+import type { CompiledTemplate } from '../../../model/plan.ts';
 import { templatesInUse } from '../../../model/revisions.ts';
 import { type ConfigState, type Pair, writes } from '../../../model/rows.ts';
 import { failedCollection } from '../../../model/sources.ts';
@@ -30,7 +32,7 @@ export function contendersAreRendered(candidate: Candidate): Move | undefined {
 function failsForIt({ entry, config }: Candidate, pair: Pair): boolean {
   // Another config's Audit keeps nothing alive, whether or not it renders.
   if (pair.config !== config && !failingTemplates(pair).some(writes)) return false;
-  const orphaning = failingTemplates(pair).filter(({ policy }) => policy.deletionPolicy === 'Orphan');
+  const orphaning = failingTemplates(pair).filter(makesOrphans);
   const mayHideOrphan =
     entry.isNamespace && orphaning.some((each) => reaches(each, { namespace: entry.name }, pair.source));
   return mayHideOrphan || failsToReach(pair, placeOf(entry));
@@ -43,7 +45,7 @@ export function contendersOf(candidate: Candidate): Contender[] {
     canClaim(config) && !(failedCollection(config.sources) && isAccess(candidate));
   return model.configs.all.filter(counts).flatMap((config) => {
     const templates = templatesInUse(config);
-    const orphaning = entry.isNamespace ? templates.filter(({ policy }) => policy.deletionPolicy === 'Orphan') : [];
+    const orphaning = entry.isNamespace ? templates.filter(makesOrphans) : [];
     const reached = [
       sourcesReaching(templates, placeOf(entry)),
       sourcesReaching(orphaning, { namespace: entry.name }),
@@ -52,4 +54,9 @@ export function contendersOf(candidate: Candidate): Contender[] {
     const sources: Contender['sources'] = reached.includes('any') ? 'any' : [...new Set(reached.flat())];
     return sources.length > 0 ? [{ config, sources }] : [];
   });
+}
+
+/** The fields that a patch leaves behind do not save their Namespace. */
+function makesOrphans(template: CompiledTemplate): boolean {
+  return template.policy.deletionPolicy === 'Orphan' && !patches(template);
 }
