@@ -71,9 +71,7 @@ function objectionAtSlot(patch: Patch, slot: Slot, own: readonly Claim[]): strin
     claim.value === to &&
     claim.template.deletionPolicy === 'Orphan';
   const isLater = to !== undefined && (to === applied || history.pastPatches(keyOfObject(after)).some(isOrphaned));
-  return (applied === undefined && to === expected) || isLater
-    ? undefined
-    : `it restored the ${slot} ${to}, not ${expected}`;
+  return to === expected || isLater ? undefined : `it restored the ${slot} ${to}, not ${expected}`;
 }
 
 function isAlwaysOrphan({ history }: Evidence, claim: Claim): boolean {

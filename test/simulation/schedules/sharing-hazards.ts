@@ -134,7 +134,10 @@ export const SHARING_HAZARDS: Readonly<Record<string, Scenario>> = {
       config(TEAMS, [SPACE]),
       config(
         'NamespaceConfig/remarks',
-        [{ ...REMARK, namespace: '*', lookup: 'must', deletionPolicy: 'Orphan' }],
+        [
+          { ...REMARK, namespace: '*', lookup: 'must', deletionPolicy: 'Orphan' },
+          { ...NOTE, namespace: '*', optional: true, deletionPolicy: 'Orphan' },
+        ],
         'made',
       ),
     ],
