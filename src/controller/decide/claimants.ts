@@ -2,7 +2,16 @@ import { ConfigError } from '../../api/errors.ts';
 import { patches } from '../../enforce/policy.ts';
 import { NotServedError } from '../../kube/errors.ts';
 import type { ObjectFilter } from '../../template/reach.ts';
-import { configTopic, known, type Maybe, renderingsTopic, type Unknown, unknown } from '../model/known.ts';
+import {
+  configTopic,
+  known,
+  type Maybe,
+  renderingsTopic,
+  sourceTopic,
+  type Topic,
+  type Unknown,
+  unknown,
+} from '../model/known.ts';
 import type { ModelView } from '../model/model.ts';
 import { awaitsServer, isOnlyRejected } from '../model/pairs.ts';
 import { isPatchTable } from '../model/patches.ts';
@@ -89,7 +98,7 @@ export function claimsOfSource(
 ): Maybe<void> {
   return whenSelected(model, key, (config) => {
     const lost = lostRevision(config, source);
-    return lost ? unknownAsLost(key, lost) : ofPairs(config, [source], hidesClaim);
+    return lost ? unknownAsLost(key, lost, sourceTopic(key, source)) : ofPairs(config, [source], hidesClaim);
   });
 }
 
@@ -177,8 +186,8 @@ function whenSelected(model: ModelView, key: string, ofActive: (config: ConfigSt
   return sources.known ? ofActive(config) : { ...sources, until: [...sources.until, configTopic(key)] };
 }
 
-function unknownAsLost(key: string, { id }: Revision): Unknown {
-  return unknown('failing', `revision ${id} of ${key} is lost`, configTopic(key));
+function unknownAsLost(key: string, { id }: Revision, ...until: Topic[]): Unknown {
+  return unknown('failing', `revision ${id} of ${key} is lost`, configTopic(key), ...until);
 }
 
 function ofPairs(

@@ -7,6 +7,8 @@ export const CONFIGS_TOPIC = 'configs';
 export const namespaceTopic = (name: string): string => `namespace ${name}`;
 /** The config came, went, or changed its spec or its life. */
 export const configTopic = (key: string): string => `config ${key}`;
+/** The source has come, gone or changed, during a rollout of this config. */
+export const sourceTopic = (key: string, source: string): string => `source ${key} ${source}`;
 export const renderingsTopic = (key: string): string => `renderings ${key}`;
 export const backlogTopic = (key: string): string => `backlog ${key}`;
 export const recordedTopic = (key: string): string => `recorded ${key}`;

@@ -4,7 +4,7 @@ import { withoutOwnPatch } from '../../enforce/patch/undo.ts';
 import type { Wanted } from './claims.ts';
 import { edit } from './edit.ts';
 import type { Urgency } from './events.ts';
-import { renderingsTopic } from './known.ts';
+import { renderingsTopic, sourceTopic } from './known.ts';
 import type { Model } from './model.ts';
 import { planFor } from './revisions.ts';
 import type { ConfigState, Input, Pair, RenderTrouble, SourceSet } from './rows.ts';
@@ -73,8 +73,10 @@ export class Pairs {
     for (const config of this.#model.configs.all) {
       if (config.sources !== set) continue;
       this.#select(config, name, 'fresh');
-      // A revision that the source has yet to get may select it.
-      if (config.revisions) this.#model.events.emit('config', config);
+      if (!config.revisions) continue;
+      // A revision that the source has yet to get may select it, and a lost one may no longer be its own.
+      this.#model.events.emit('config', config);
+      this.#model.announce(sourceTopic(config.key, name));
     }
   }
 

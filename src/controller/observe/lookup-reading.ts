@@ -9,7 +9,7 @@ import {
 import { depthAsOutput } from '../../enforce/records/record.ts';
 import { secretValues } from '../../enforce/secrets.ts';
 import { MAX_RETRY_MS } from '../../kube/backoff.ts';
-import { byName, crdName, type Resource } from '../../kube/resource.ts';
+import { byName, crdName, isPathSegment, type Resource } from '../../kube/resource.ts';
 import type { Matcher } from '../../select/selector.ts';
 import { compileSelectorText } from '../../select/selector-text.ts';
 import type { LookupQuery } from '../../template/contract.ts';
@@ -172,7 +172,7 @@ export class LookupReading extends Reading<Found> {
       const known = previous?.objects.get(key);
       objects.set(key, known && isSameVersion(known, object) ? known : object);
     };
-    if (name) keep(await client.get({ resource, namespace, name }));
+    if (name) keep(couldExist(namespace, name) ? await client.get({ resource, namespace, name }) : undefined);
     else if (changed === 'all') await client.list(resource, { namespace, labelSelector }, keep);
     else {
       for (const key of changed.keys()) objects.delete(key);
@@ -214,4 +214,9 @@ function keyOf({ namespace = '', name }: ObjectMeta): string {
 /** After a restore from a backup, one version number can name two contents. */
 function isSameVersion(a: KubeObject, b: KubeObject): boolean {
   return a.metadata.resourceVersion === b.metadata.resourceVersion && sameJson(a, b);
+}
+
+/** The name may be a tenant's text. The server would refuse the request, and so fail the template. */
+function couldExist(namespace: string, name: string): boolean {
+  return [namespace || name, name].every((text) => isPathSegment(text) && !text.includes('%'));
 }

@@ -51,6 +51,7 @@ const PLAN: RolloutPlan = {
   ],
   maxFailures: 0,
 };
+const PLAN_OF_OBJECTS: RolloutPlan = { ...PLAN, key: 'ObjectConfig/waves' };
 const FIRST: Edit = { number: 1, selects: 'a', access: true, shared: true, patch: true };
 const SECOND: Edit = { number: 2, selects: 'a', shared: true };
 const scripted = (...steps: Step[]): Scenario =>
@@ -83,6 +84,16 @@ export const ROLLOUT_SCENARIOS: Readonly<Record<string, Scenario>> = {
     strike(12_000, faults.kill(3000)),
     act(1000, LOSE_REVISIONS),
     act(15_000, remove(SHARED)),
+  ),
+  'waves-lost-and-source-made-anew': scenario(
+    PLAN_OF_OBJECTS,
+    FIRST,
+    [['a', 'prod']],
+    [
+      DOWN,
+      ...[LOSE_REVISIONS, applyEdit(PLAN_OF_OBJECTS, SECOND), remove('Group/g1')].map((action) => act(0, action)),
+      act(20_000, addSource('Group/g1', 'a', 'prod')),
+    ],
   ),
   'waves-lost-and-reverted': scripted(
     DOWN,

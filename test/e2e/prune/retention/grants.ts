@@ -60,6 +60,21 @@ export function testGrants(kit) {
   });
 
   test.for([
+    ['slash', '../x'],
+    ['percent', '100%'],
+  ])('ends when the name to look up cannot exist, for a %s', async ([name, target]) => {
+    const { source, config, enforce } = await scenario(name);
+    const editors = binding(`${name}/editors`, 'edit', 'ann');
+    await annotate(source, { target: 'original' });
+    await enforce([
+      `{{ if lookup "v1" "Secret" "home" .Annotations.target }}\n${template(editors).objectTemplate}{{ end }}`,
+    ]);
+    await present(editors);
+    await annotate(source, { target });
+    await Promise.all([gone(editors), ready(config)]);
+  });
+
+  test.for([
     ['has never rendered it', 'never', false],
     ['has rendered it too', 'team', true],
   ])('that sources share is held by a failing template only if that %s', async ([, label, isHeld]) => {
