@@ -19,6 +19,8 @@ export class Cuts {
   readonly #inARow = new Map<string, number>();
   #last: { readonly kind: string; readonly at: number } | undefined;
   #outageAt = Number.NEGATIVE_INFINITY;
+  readonly #open = new Set<object>();
+  #watchedSince = 0;
 
   constructor(clock: Clock, onFlaky?: (kind: string) => void) {
     this.#clock = clock;
@@ -32,6 +34,17 @@ export class Cuts {
     const count = (this.#inARow.get(kind) ?? 0) + 1;
     this.#inARow.set(kind, count);
     if (count === FLAKY_CUTS) this.#onFlaky?.(kind);
+  }
+
+  /** Gives the time since which some watch has always been open, and so would have shown an outage. */
+  opened(watch: object): number {
+    if (this.#open.size === 0) this.#watchedSince = this.#clock.elapsed();
+    this.#open.add(watch);
+    return this.#watchedSince;
+  }
+
+  closed(watch: object): void {
+    this.#open.delete(watch);
   }
 
   ranFullTime(kind: string): void {

@@ -50,7 +50,7 @@ const BUSY_EVENTS = 100;
  * Only a watch that ran its full time is resumed. After any other end the server may have been restored from a backup,
  * so that the versions we know name another history, and nothing but a new list can tell. A restore can also come just as
  * a watch's time is up, so none is resumed if watches of several kinds have been cut since its list. An open one is then
- * broken off too, since it may be dead.
+ * broken off too, since it may be dead. Nor is one resumed whose list was slow while no watch was open to be cut.
  */
 export class Watch {
   /** The sink has seen a whole list of a kind that is still served. */
@@ -68,6 +68,8 @@ export class Watch {
   #interrupted = false;
   /** A watch has been open since the latest list. */
   #hasFollowed = false;
+  /** Since when some watch of any kind had been open, as this one last opened. */
+  #watchedSince = 0;
   /** Why the latest watch could not be opened. A successful list does not clear it; only an open watch does. */
   #refusal: Error | undefined;
   #breakOff: (() => void) | undefined;
@@ -126,7 +128,7 @@ export class Watch {
         while (await this.#follow(resource, following.signal)) {
           failures = 1;
           // After a stall there is no telling when the watch ended, or what the server has been through since.
-          if (cuts.outages > outages || stalls.hasStalled) break;
+          if (cuts.outages > outages || stalls.hasStalled || this.#watchedSince - began > LATE_MS) break;
         }
         if (!signal.aborted) this.#setState(this.synced, this.error, true);
       } catch (error) {
@@ -136,6 +138,7 @@ export class Watch {
       } finally {
         stalls.stop();
         this.#breakOff = undefined;
+        cuts.closed(this);
         cuts.onOutage.delete(breakOff);
         signal.removeEventListener('abort', breakOff);
         if (isListed && this.#hasFollowed && !signal.aborted) continuity.doubt();
@@ -195,6 +198,7 @@ export class Watch {
     const seconds = 20 + Math.floor(clock.random() * 5);
     const { body, sentAt } = await this.#open(resource, seconds, signal);
     this.#hasFollowed = true;
+    this.#watchedSince = cuts.opened(this);
     this.#setState(true, undefined);
     let ranFullTime = false;
     let isThrottled = false;

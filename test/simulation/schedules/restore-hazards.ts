@@ -204,6 +204,16 @@ export const RESTORE_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(10_000, G1_GOES),
     ],
   },
+  'restored-again-while-all-is-listed': {
+    given: [G1, config(TEAMS, [GRANT])],
+    steps: [
+      backUp(0),
+      slow(/list/, 6000, 2000),
+      strike(0, restore(true)),
+      strike(1000, restore(false)),
+      act(0, G1_GOES),
+    ],
+  },
   'restored-just-before-the-key': {
     given: [G1, config(TEAMS, [GRANT])],
     steps: [
