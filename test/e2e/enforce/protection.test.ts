@@ -511,10 +511,10 @@ describe('across restarts', () => {
     for (const config of configs) await ready(config);
     for (const name of ['crew', 'crew-build']) await addTenants(cluster, name);
     await operator.kill();
-    const unmark = (name: string) =>
-      eventually(() => verdictOn(bob.patch(namespace(name), { metadata: { managedFields: [{}] } })));
+    const unmark = (name: string, annotations?: object) =>
+      eventually(() => verdictOn(bob.patch(namespace(name), { metadata: { managedFields: [{}], annotations } })));
     expect(await unmark('crew-build')).toContain('GroupConfig team-onboarding protects this object');
-    expect(await unmark('crew')).toBe('allowed');
+    expect(await unmark('crew', { [RECORD]: null })).toBe('allowed');
 
     await restart();
     await cluster.objectReports(groupConfig('crew'), namespace('crew'), 'Conflict');
