@@ -1,5 +1,12 @@
 import { tokenOf } from '../world/interventions.ts';
-import { isMadeByCluster, keyOfObject, marksOf, type Stored, type TemplateSpec } from '../world/objects.ts';
+import {
+  isMadeByCluster,
+  keyOfObject,
+  marksOf,
+  ORPHANED_ANNOTATION,
+  type Stored,
+  type TemplateSpec,
+} from '../world/objects.ts';
 import { holdsReplaced } from '../world/store.ts';
 import { type Evidence, isMade, policiesOf } from './evidence.ts';
 import { type Claim, type Moment, neverUpdates, slotOf } from './wants.ts';
@@ -51,7 +58,9 @@ export function mayHoldData(evidence: Evidence, object: Stored): boolean {
 function isReasonToKeep(evidence: Evidence, inner: Stored): boolean {
   const { history, origins } = evidence;
   const { made, managed, doubtful } = origins.of(inner);
-  if (isMadeByCluster(inner) && !managed && !origins.of(inner).orphaned) return false;
+  // Whether it was right to release it as an orphan has been judged.
+  const isOrphaned = ORPHANED_ANNOTATION in (inner.metadata.annotations ?? {});
+  if (isMadeByCluster(inner) && !managed && !isOrphaned) return false;
   const isSpared = ({ config, template }: Claim): boolean => {
     const { suspended, templates } = history.present.configs.get(config) ?? {};
     const spares = ({ mode, deletionPolicy }: TemplateSpec): boolean =>
