@@ -19,12 +19,21 @@ export interface Relevance {
 export const EVERYTHING: Relevance = { config: () => true, part: () => true, change: () => true };
 
 /** `named` are the keys of the configs that the files set or delete. */
-export function followersOf(named: readonly string[], files: Files, { changes }: RecordingWriter): Relevance {
+export function followersOf(
+  named: readonly string[],
+  files: Files,
+  { changes, retentions }: RecordingWriter,
+): Relevance {
   const followers = new Followers(named);
   for (const { ref } of files.changes) followers.touch(groupKind(ref.resource), sourceKey(ref));
   const open = new Set(changes.values());
-  for (let size = -1; size !== open.size; ) {
-    size = open.size;
+  const retained = new Set([...retentions.values()].flatMap(({ job }) => (job.entry.isNamespace ? job : [])));
+  for (let size = -1; size !== open.size + retained.size; ) {
+    size = open.size + retained.size;
+    // Other configs' access goes from a Namespace that is retained.
+    for (const job of retained)
+      if (followers.part(job.config, job.entry.record?.source, job.entry) && retained.delete(job))
+        followers.touch('Namespace', job.entry.name);
     for (const change of open) {
       const { entry } = change.job;
       if (!followers.change(change)) continue;

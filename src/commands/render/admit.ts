@@ -1,6 +1,6 @@
 import { groupKind, type KubeObject } from '../../api/object.ts';
 import { admit } from '../../controller/render/placement.ts';
-import { isBinding } from '../../enforce/prune/access.ts';
+import { isBinding, isNamespacedRole } from '../../enforce/prune/access.ts';
 import { asStored } from '../../enforce/stored-form.ts';
 import type { Report } from '../../manifests/report.ts';
 import { suggestion } from '../../manifests/schema/suggest.ts';
@@ -18,14 +18,17 @@ interface Checks {
 export function admitOffline(
   rendered: KubeObject,
   isSteered: boolean,
-  { subject, mask, confinement, withholdsBindings }: TemplateResult,
+  { subject, mask, confinement, retained, isCopy }: TemplateResult,
   { catalog, scope, report }: Checks,
 ): KubeObject | undefined {
   const stored = asStored(rendered);
   const served = catalog.find(stored);
   const { object, refusal } = admit(stored, served, isSteered, scope, confinement);
   const about = `${subject()}: ${mask(describeObject(object))}`;
-  if (withholdsBindings && isBinding(groupKind(object))) {
+  const type = groupKind(object);
+  const isAccessInside =
+    object.metadata.namespace === retained && (isNamespacedRole(type) || (type === 'Secret' && isCopy(object)));
+  if (retained !== undefined && (isBinding(type) || isAccessInside)) {
     report.warn(`${about}: left out, as its source is a retained Namespace`);
     return undefined;
   }

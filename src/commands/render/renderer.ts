@@ -1,6 +1,6 @@
 import { RETAINED_LABEL } from '../../api/markers.ts';
 import { groupKind, type KubeObject } from '../../api/object.ts';
-import { nameOfConfig } from '../../controller/model/rows.ts';
+import { nameOfConfig, writes } from '../../controller/model/rows.ts';
 import { readyWhenOf } from '../../enforce/health/ready-when.ts';
 import { compilePolicies, type Policy } from '../../enforce/policy.ts';
 import { redact, secretValues, spellingsOf } from '../../enforce/secrets.ts';
@@ -100,7 +100,7 @@ async function renderFor(
   claims: OfflineClaims,
 ): Promise<RenderFailure | undefined> {
   const { file, policy, check } = compiled;
-  const { rendered, printed, mask } = await renderTraced(compiled, source, offline);
+  const { rendered, printed, mask, isCopy } = await renderTraced(compiled, source, offline);
   if (!rendered.ok) return { ...rendered.failure, message: mask(rendered.failure.message) };
 
   const subject = (line?: number): string => subjectOf(compiled, source, line);
@@ -110,7 +110,8 @@ async function renderFor(
     objects: rendered.objects.map((object) => placeholders.substitute(object, (text) => placeholders.shown(text))),
     printed,
     confinement: confinementOf(file.config, source.object.metadata),
-    withholdsBindings: isRetainedNamespace(source.object),
+    retained: isRetainedNamespace(source.object) && writes(compiled) ? source.object.metadata.name : undefined,
+    isCopy,
     isSteered: (index) => steered[index] === true,
     subject,
     mask,
@@ -134,7 +135,7 @@ function isRetainedNamespace(source: KubeObject): boolean {
   return groupKind(source) === 'Namespace' && source.metadata.labels?.[RETAINED_LABEL] === 'true';
 }
 
-type Traced = Pick<TemplateResult, 'printed' | 'mask'> & { readonly rendered: Rendered };
+type Traced = Pick<TemplateResult, 'printed' | 'mask' | 'isCopy'> & { readonly rendered: Rendered };
 
 /** Errors end up in CI logs, so they must not show what a Secret holds, be it the source or looked up. */
 async function renderTraced(
@@ -160,7 +161,9 @@ async function renderTraced(
   });
   report.hide(spellingsOf(rendered.secrets ?? []));
   const mask = (message: string): string => redact(message, secrets.flat().flatMap(secretValues));
-  return { rendered, printed, mask };
+  const isCopy = ({ metadata }: KubeObject): boolean =>
+    secrets.flat().some((each) => each.kind === 'Secret' && sourceKey(each.metadata) !== sourceKey(metadata));
+  return { rendered, printed, mask, isCopy };
 }
 
 /** Nunjucks is parsed only in its own process, and so only by a render. */

@@ -14,8 +14,10 @@ export interface TemplateResult {
   readonly printed: Printed;
   /** The only namespace that the objects may be in. */
   readonly confinement: string | undefined;
-  /** The source is a retained Namespace. */
-  readonly withholdsBindings: boolean;
+  /** The source's name, if it is a retained Namespace. */
+  readonly retained: string | undefined;
+  /** Whether the template has read a Secret other than this object. */
+  readonly isCopy: (object: KubeObject) => boolean;
   /** Whether text from the source or a lookup has put the object with this index into a guarded namespace. */
   isSteered(index: number): boolean;
   /** Names the config, the template, perhaps a line of it, and the source. */

@@ -80,7 +80,9 @@ export class Withholding {
   /** What a rendering may claim. */
   admitted(pair: Pair, wanted: readonly Wanted[]): readonly Wanted[] {
     if (this.namespaces.size === 0) return wanted;
-    return wanted.filter((each) => !this.#withholds(pair, { ...each, type: groupKind(each.resource) }, wanted));
+    return wanted.filter(
+      (each) => !writes(each) || !this.#withholds(pair, { ...each, type: groupKind(each.resource) }, wanted),
+    );
   }
 
   /** The record decides, since anyone who may label a Namespace could set or remove the label. */
@@ -97,7 +99,7 @@ export class Withholding {
     const isWithheld = ({ pair, entry: { kind, namespace }, isCopy }: Claim): boolean =>
       this.#withholds(pair, { type: kind.type, namespace, isCopy });
     for (const pair of new Set([...inside.flatMap((entry) => entry.claims.map(({ pair }) => pair)), ...ofSource]))
-      claims.drop(pair, pair.claims.filter(isWithheld));
+      claims.drop(pair, pair.claims.filter(writes).filter(isWithheld));
     // A failing template may have been holding some of it.
     for (const entry of inside) if (entry.unwanted) this.#model.entryChanged(entry, 'fresh');
   }

@@ -172,7 +172,8 @@ export class LookupReading extends Reading<Found> {
       const known = previous?.objects.get(key);
       objects.set(key, known && isSameVersion(known, object) ? known : object);
     };
-    if (name) keep(couldExist(namespace, name) ? await client.get({ resource, namespace, name }) : undefined);
+    if (![namespace, name].every((text) => !text || couldBeName(text))) return objects;
+    if (name) keep(await client.get({ resource, namespace, name }));
     else if (changed === 'all') await client.list(resource, { namespace, labelSelector }, keep);
     else {
       for (const key of changed.keys()) objects.delete(key);
@@ -216,7 +217,7 @@ function isSameVersion(a: KubeObject, b: KubeObject): boolean {
   return a.metadata.resourceVersion === b.metadata.resourceVersion && sameJson(a, b);
 }
 
-/** The name may be a tenant's text. The server would refuse the request, and so fail the template. */
-function couldExist(namespace: string, name: string): boolean {
-  return [namespace || name, name].every((text) => isPathSegment(text) && !text.includes('%'));
+/** It may be a tenant's text. The server would refuse a request for any other, and so fail the template. */
+function couldBeName(text: string): boolean {
+  return isPathSegment(text) && !text.includes('%');
 }

@@ -42,8 +42,8 @@ export class Draft {
   readonly #found = new Set<Found>();
   readonly #lookedUp = new Map<Policy, LookedUp>();
   #transientErrors = 0;
-  /** The templates that have read a Secret. */
-  readonly #copying = new Set<Policy>();
+  /** The Secrets that each template has read, as `<namespace>/<name>`. A list has no name. */
+  readonly #secretsRead = new Map<Policy, Set<string>>();
 
   constructor(context: ObserverContext, readings: Readings, pair: Pair) {
     this.#context = context;
@@ -89,9 +89,9 @@ export class Draft {
     now?: number,
   ): Promise<Rendered> {
     const { clock } = this.#context.client;
-    if (this.#pair.config.sources.type === 'Secret') this.#copying.add(policy);
+    const secrets = this.#secretsRead.get(policy) ?? new Set<string>();
     const lookup = (query: LookupQuery): JsonObject | Promise<JsonObject> => {
-      if (query.kind === 'Secret') this.#copying.add(policy);
+      if (query.kind === 'Secret') this.#secretsRead.set(policy, secrets.add(`${query.namespace}/${query.name}`));
       this.#notices.lookedUp(policy, query);
       return this.#lookup(policy, query, standsIn);
     };
@@ -218,10 +218,16 @@ export class Draft {
           patches({ policy }) ? object : withMaskedNames(object, names?.get(rendered)?.secret),
         ),
         unresolved: placesAsStored(rendered, unresolved?.get(rendered)),
-        isCopy: object.kind === 'Secret' && this.#copying.has(policy),
+        isCopy: object.kind === 'Secret' && this.#readsAnotherSecret(policy, `${namespace}/${name}`),
         expires,
         selfLookup: this.#lookedUp.get(policy)?.find(object),
       });
+  }
+
+  /** A Secret that only reads its own values back is no copy. */
+  #readsAnotherSecret(policy: Policy, own: string): boolean {
+    const read = this.#secretsRead.get(policy) ?? new Set();
+    return this.#pair.config.sources.type === 'Secret' || read.size > (read.has(own) ? 1 : 0);
   }
 
   async #discover(object: KubeObject): Promise<Resource | Error> {

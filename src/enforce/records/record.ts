@@ -178,20 +178,30 @@ export function namesConfig(ownership: Ownership | undefined, key: string): bool
   return record !== undefined && (record.config === key || (record.shared?.includes(key) ?? false));
 }
 
-/**
- * A record counts only on the object that it names. One without a seal also needs one of our field managers to have written
- * that object. A sealed one does not, since a restore from a backup can drop `managedFields`.
- */
+/** A record counts only on the object that it names. Without a seal, one of our field managers must have written that object. */
 export function readOwnership(live: Live, identity: string): Ownership | undefined {
   const record = decodeRecord(live.record, identity);
-  const isVouchedFor =
-    (live.seal !== '' && live.isSealed) || live.managers.some(({ manager }) => isOurManager(manager));
-  if (!record || live.record === undefined || !isVouchedFor) return undefined;
+  if (!record || live.record === undefined) return undefined;
+  if (!live.managers.some(({ manager }) => isOurManager(manager)))
+    return live.seal && live.isSealed ? asRestoredFromBackup(record, live) : undefined;
   const writers = Owners.of(live.managers, '').at('metadata').at('annotations').at(RECORD_ANNOTATION).others;
   return {
     uid: live.uid,
     adopted: !wasWrittenAsCreator(live),
     record: writers.some(isOurManager) ? live.record : encodeRecord(asWrittenByOthers(record, live)),
+  };
+}
+
+/**
+ * A restore can drop `managedFields`. Access must still end, and what was retained stays so. But someone may have brought
+ * the object back on purpose, so it is tied to no template's `Delete`, and any other counts as adopted.
+ */
+function asRestoredFromBackup(record: ObjectRecord, live: Live): Ownership {
+  const isOurCopy = record.data?.copied === true && record.fields !== undefined;
+  return {
+    uid: live.uid,
+    adopted: record.retained === undefined && !isOurCopy,
+    record: encodeRecord({ ...asWrittenByOthers(record, live), text: '' }),
   };
 }
 

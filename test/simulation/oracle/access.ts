@@ -3,7 +3,16 @@ import { valueAt } from '../world/patches.ts';
 import { isBlocked } from './convergence.ts';
 import type { Oracle } from './oracle.ts';
 import { surelyWaits } from './order.ts';
-import { type Claim, type ConfigFacts, failsFor, failsItself, type Moment, neverUpdates, slotOf } from './wants.ts';
+import {
+  type Claim,
+  type ConfigFacts,
+  failsFor,
+  failsItself,
+  isPatch,
+  type Moment,
+  neverUpdates,
+  slotOf,
+} from './wants.ts';
 
 // The second promise: access ends when its template no longer renders it. Only what an administrator has set may keep
 // it. This looks at what objects grant, and never at their markers, which a tenant can write.
@@ -78,7 +87,7 @@ function isTemplateKeeping(oracle: Oracle, config: ConfigFacts, claim: Claim): b
   );
   // Format 1 did not record the templates of a subject, or of a shared object.
   const fails = same.length > 0 && oracle.origins.upgradedAt === 0 ? failsItself : failsFor;
-  if (spares || fails(config, claim, oracle.now)) return true;
+  if (spares || fails(config, claim, isUnwrittenSinceUpgrade(oracle, claim) ? 0 : oracle.now)) return true;
   if (same.length > 0) return false;
   // Its template was edited, so what that renders now may be its successor.
   const isUnwritten = ({ key, source }: Claim): boolean => {
@@ -100,4 +109,12 @@ function mayBeItsEdit({ history }: Oracle, { key, templates }: ConfigFacts, clai
   };
   const { json, fails } = failure.shape;
   return failure.source === claim.source && (json === true || fails === 'always' || history.moments.some(stoodThere));
+}
+
+/** Format 1 kept no expiry with its object. */
+function isUnwrittenSinceUpgrade({ cluster, origins }: Oracle, claim: Claim): boolean {
+  const object = cluster.get(claim.key);
+  if (!object || !origins.of(object).wasInFormat1) return false;
+  const { wantedAt, partsWantedAt } = origins.of(object);
+  return (isPatch(claim) ? (partsWantedAt[`${claim.config} ${claim.source}`] ?? 0) : wantedAt) < origins.upgradedAt;
 }

@@ -208,7 +208,8 @@ type Renderings = Pick<ConfigFacts, 'claims' | 'patches' | 'failing' | 'failures
 
 /** No binding is wanted for a retained Namespace, and no access in one, unless its source renders that Namespace again. */
 function withoutWithheld(all: Renderings, inputs: Inputs): Renderings {
-  const isWanted = ({ kind, namespace, shape, source, sourceKind }: Claim): boolean => {
+  const isWanted = ({ kind, namespace, shape, source, sourceKind, template }: Claim): boolean => {
+    if (template.mode === 'Audit') return true;
     const origin = kind === 'RoleBinding' ? inputs.get(`${sourceKind}/${source}`) : undefined;
     if (origin && isRetainedNamespace(origin)) return false;
     const home = kind === 'RoleBinding' || shape.copied ? inputs.get(`Namespace/${namespace}`) : undefined;

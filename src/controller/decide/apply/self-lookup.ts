@@ -11,8 +11,9 @@ const RECHECK_MS = 200;
 export function outdatedSelfLookup({ entry, findings }: View, claim: Claim): Move | undefined {
   const { selfLookup, pair } = claim;
   const isHalfWritten = entry.activity.recreate ?? findings.tookOverFor ?? findings.refusal;
-  // A tenant who keeps editing a binding or a Role must not be able to hold up its update.
-  if (!selfLookup || isHalfWritten || grantsAccess(entry.kind.name)) return undefined;
+  // A tenant who keeps editing access must not be able to hold up its update.
+  const isAccess = entry.kind.name === 'Secret' ? claim.isCopy : grantsAccess(entry.kind.name);
+  if (!selfLookup || isHalfWritten || isAccess) return undefined;
   if (pair.config.rendering.has(pair)) return { step: waitOn(pair) };
   const seen = selfLookup.input.versionOf(entry.key);
   const actual = entry.live?.resourceVersion;

@@ -1,4 +1,5 @@
 import { type HeldField, hasExpired } from '../../../enforce/patch/record.ts';
+import type { Policy } from '../../../enforce/policy.ts';
 import { type PatchEntry, patchParts } from '../../model/patches.ts';
 import type { CompiledTemplate } from '../../model/plan.ts';
 import type { Pair } from '../../model/rows.ts';
@@ -24,7 +25,7 @@ export function hidesField(entry: PatchEntry, pair: Pair, field: HeldField, now:
     const { policy, template } = compiled;
     const isAdminsDoing = failsForAll || template.syntaxFailure !== undefined;
     const mayBeIt = ([text, position]: [string, string]): boolean =>
-      (isAdminsDoing || policy.position === position) && !stoodBeside(config, compiled, text);
+      (isAdminsDoing || standsAt(policy, position)) && !stoodBeside(config, compiled, text);
     return !others.has(policy.textDigest) && gone.some(mayBeIt);
   };
   return failing.some((compiled) => Object.hasOwn(by, compiled.policy.textDigest) || mayBeEdited(compiled));
@@ -39,4 +40,14 @@ export function hidesPart(entry: PatchEntry, pair: Pair, now: number): boolean {
 
 function fieldsOf(entry: PatchEntry, pair: Pair): readonly HeldField[] {
   return patchParts(entry).find(({ source }) => source === pair.source)?.fields ?? [];
+}
+
+/** Templates may have been added after it. If any was removed, the rest may have moved up. */
+function standsAt({ position }: Policy, former: string): boolean {
+  const [[index, count = 0], [formerIndex, formerCount = 0]] = [numbersIn(position), numbersIn(former)];
+  return index === formerIndex && count >= formerCount;
+}
+
+function numbersIn(position: string): number[] {
+  return position.split('/').map(Number);
 }

@@ -6,6 +6,7 @@ import { maskNames } from '../../../enforce/secrets.ts';
 import { contentOf } from '../../../enforce/snapshot.ts';
 import type { ModelView } from '../../model/model.ts';
 import { templatesInUse } from '../../model/revisions.ts';
+import { isWithheld, placeOf } from '../claimants.ts';
 import type { Move } from '../step.ts';
 import { waitFor } from '../step.ts';
 import type { Contents } from '../view.ts';
@@ -64,7 +65,10 @@ export function ownDataIn({ entry, live, record, config }: Candidate): string | 
 
 /** Whether a policy, the operator's flag or a person has allowed that. */
 export function mayDeleteData(candidate: Candidate): boolean {
-  const { model, entry } = candidate;
+  const { model, entry, config, record } = candidate;
+  const pair = config.pairs.get(record.source);
+  // Its source still wants it, and only its access has to end.
+  if (pair && isWithheld(pair, placeOf(entry))) return isApproved(candidate);
   const input = disposalInputFor(entry);
   const isAllowed = model.settings.pruneDefaults.deleteData === true || (input !== undefined && deletesData(input));
   return isAllowed || isApproved(candidate);

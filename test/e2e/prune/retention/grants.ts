@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { nco } from '../../../support/command.ts';
 import { eventually } from '../../../support/eventually.ts';
 import {
   binding,
@@ -13,7 +14,7 @@ import {
   volumeClaim,
 } from '../../../support/manifests.ts';
 import { revocable } from './access.ts';
-import { breakable, ORPHAN, READ_PODS, tokenIn } from './kit.ts';
+import { breakable, DELETE, ORPHAN, password, READ_PODS, RETAINED, tokenIn } from './kit.ts';
 
 const bindingOfEach = (name, users) => `apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -32,19 +33,46 @@ export function testGrants(kit) {
     const { select } = await team('vacated', [namespace('vacated', { tier: 'vacated' })]);
     const [copy, reader] = [secret('vacated/copy', { token: tokenIn('home') }), role('vacated/reader', READ_PODS)];
     const [own, guests] = [secret('vacated/own', { a: '1' }), binding('vacated/guests', 'view', 'ann')];
-    await ready(await admin.apply(namespaceConfig('vacated', { tier: 'vacated' }, [breakable(copy), reader, own])));
+    const login = password(
+      'vacated/login',
+      { excludedPaths: ['.data.password'], ...DELETE },
+      { token: tokenIn('home') },
+    );
+    const readBack = secret('vacated/read-back', { a: '{{ $_ := lookup "v1" "Secret" "vacated" "read-back" }}one' });
+    const audited = await admin.create(role('vacated/audited', READ_PODS));
+    const templates = [breakable(copy), reader, own, login, readBack];
+    const config = await admin.apply(namespaceConfig('vacated', { tier: 'vacated' }, templates));
+    await ready(config);
+    const auditor = await admin.apply(
+      namespaceConfig('vacated-audit', { tier: 'vacated' }, [
+        template(role('vacated/audited', [{ ...READ_PODS[0], verbs: ['list'] }]), { mode: 'Audit' }),
+      ]),
+    );
     await team('vacated-guests', [guests]);
+    const { data } = await admin.get(secret('vacated/login'));
     await admin.create(volumeClaim('vacated/data'));
     await annotate(namespace('vacated'), { break: 'yes' });
-    const staying = await present(own);
+    const staying = await Promise.all([own, readBack].map((each) => present(each)));
+    const preview = await run('diff', group('vacated', { team: 'another' }));
+    expect(preview.stdout).toContain('vacated/guests');
+    const offline = await nco(
+      ['render'],
+      config,
+      namespace('vacated', { tier: 'vacated', [RETAINED]: 'true' }),
+      secret('home/original', { token: 'some-token' }),
+    );
+    for (const name of ['Role vacated/reader', 'Secret vacated/copy'])
+      expect(offline.stderr).toContain(`${name}: left out`);
 
     await select(false);
     await Promise.all([retained(namespace('vacated')), gone(copy), gone(reader), gone(guests)]);
-    await survive(staying);
+    await holds(secret('vacated/login'), 'data', { password: data.password });
+    await survive(...staying);
+    await kit.objectReports(auditor, audited, 'Drifted');
     expect((await run('explain group/vacated-guests')).stdout).toContain('in a retained Namespace: vacated');
     await annotate(namespace('vacated'), { break: null });
     await select(true);
-    await Promise.all([present(copy), present(reader), present(guests)]);
+    await Promise.all([present(copy), present(reader), present(guests), holds(secret('vacated/login'), 'data', data)]);
   });
 
   test('of the members of a looked-up Group ends with that Group, and nobody can be added in their place', async () => {
@@ -59,6 +87,33 @@ export function testGrants(kit) {
     await holds(members, 'subjects', undefined);
   });
 
+  test("of someone else's binding stays when the lookup that was to fill it is misspelt", async () => {
+    const { config, configure } = await scenario('misspelt');
+    const theirs = await admin.create(binding('misspelt/members', 'edit', 'bob'));
+    await configure([bindingOfEach('misspelt', '(lookup "user.openshift.io/v1" "Group" "" "absent").users')]);
+    await kit.objectReports(config, theirs, 'LookupMissing');
+    await holds(theirs, 'subjects', theirs.subjects);
+  });
+
+  test('a Secret with Delete stays when someone brings it back from a file', async () => {
+    const { enforce, select } = await scenario('brought-back');
+    await enforce([password('brought-back/db', { excludedPaths: ['.data'], ...DELETE })]);
+    const { metadata, ...saved } = await admin.get(secret('brought-back/db'));
+    await select(false);
+    await gone(secret('brought-back/db'));
+    const { name, namespace, labels, annotations } = metadata;
+    await kit.released(await admin.create({ ...saved, metadata: { name, namespace, labels, annotations } }));
+  });
+
+  test('a Secret that reads its own value back keeps an edit', async () => {
+    const { enforce } = await scenario('reading');
+    const value = '{{ dig "data" "a" "MQ==" (lookup "v1" "Secret" "reading" "kept") | b64dec }}';
+    await enforce([secret('reading/kept', { a: value, b: 'fixed' })]);
+    const { data } = await admin.get(secret('reading/kept'));
+    await admin.patch(secret('reading/kept'), { data: { a: btoa('mine'), b: btoa('edited') } });
+    await holds(secret('reading/kept'), 'data', { a: btoa('mine'), b: data.b });
+  });
+
   test.for([
     ['slash', '../x'],
     ['percent', '100%'],
@@ -67,7 +122,7 @@ export function testGrants(kit) {
     const editors = binding(`${name}/editors`, 'edit', 'ann');
     await annotate(source, { target: 'original' });
     await enforce([
-      `{{ if lookup "v1" "Secret" "home" .Annotations.target }}\n${template(editors).objectTemplate}{{ end }}`,
+      `{{ $_ := lookup "v1" "Secret" .Annotations.target "" }}{{ if lookup "v1" "Secret" "home" .Annotations.target }}\n${template(editors).objectTemplate}{{ end }}`,
     ]);
     await present(editors);
     await annotate(source, { target });
@@ -120,6 +175,14 @@ export async function checkChangesWhileDown(kit, restart) {
     team('restored', [template(namespace('restored'), { adopt: false }), restored]),
     team('spelt-holder', [shared], { prune: { keepOnDelete: true } }),
   ]);
+  const copy = secret('restored/copy', { token: tokenIn('home') });
+  const [copier, left] = await Promise.all([
+    team('restored-copier', [copy]),
+    team('restored-left', [namespace('restored-left')]),
+  ]);
+  await admin.create(volumeClaim('restored-left/data'));
+  await left.select(false);
+  const home = await kit.retained(namespace('restored-left'));
   const sharer = await team('spelt-sharer', [ours, sibling]);
   await older.configure([removed, ...unwritten]);
   await present(removed);
@@ -127,13 +190,15 @@ export async function checkChangesWhileDown(kit, restart) {
 
   await restart(async () => {
     await older.configure(unwritten);
-    for (const object of [namespace('restored'), restored])
+    for (const object of [namespace('restored'), restored, copy, home])
       await admin.patch(object, { metadata: { managedFields: [{}] } });
     await admin.delete(holder.config);
     await sharer.configure([template(ours, ORPHAN), sibling]);
     await sharer.select(false);
   });
   await Promise.all([gone(removed), orphaned(shared), reports(backedUp.config, 'Reconciled')]);
+  await copier.select(false);
+  await Promise.all([gone(copy), kit.objectReports(left.config, home, 'Retained')]);
   await backedUp.select(false);
   await gone(restored);
 }

@@ -113,7 +113,11 @@ export function testLingeringAccess(kit) {
     const [ann, cy] = ['ann', 'cy'].map((name) => subjectsOf('misedited/theirs', name));
     await annotate(source, { break: 'yes' });
     await enforce([template(ann, PATCH), template(cy, PATCH)]);
-    await configure([template(breakable(ann), PATCH), template(subjectsOf('misedited/theirs', 'dee'), PATCH)]);
+    await configure([
+      template(breakable(ann), PATCH),
+      template(subjectsOf('misedited/theirs', 'dee'), PATCH),
+      configMap('misedited/added'),
+    ]);
     await reports(config, 'RenderFailed');
     await grantsTo(theirs, 'bob', 'ann', 'dee');
   });
