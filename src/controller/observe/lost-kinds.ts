@@ -15,6 +15,8 @@ import type { ObserverContext } from './context.ts';
  * The search waits this long. By then a config has claimed the kinds that it still renders, and those need no search.
  */
 const SETTLE_MS = 5000;
+/** An API that is down must not keep a deleted config for good, when nothing says that it has objects there. */
+const MAX_FAILURES_WHILE_PRUNING = 6;
 
 /** The kinds that each config used in this process's previous term, by the config's key. */
 export type FormerKinds = ReadonlyMap<string, readonly KindInUse[]>;
@@ -26,9 +28,13 @@ export type FormerKinds = ReadonlyMap<string, readonly KindInUse[]>;
  */
 export function findLostKinds(context: ObserverContext, former?: FormerKinds): void {
   const searched = new WeakMap<ConfigState, Plan>();
+  const hurried = new WeakSet<ConfigState>();
   context.model.events.on('config', (config) => {
     const before = searched.get(config);
-    if (before === config.plan) return;
+    // A deleted config waits for the search, so that begins at once.
+    const isUrgent = config.life === 'pruning' && config.mayLackKinds && !hurried.has(config);
+    if (before === config.plan && !isUrgent) return;
+    if (isUrgent) hurried.add(config);
     searched.set(config, config.plan);
     if (!before) context.model.configs.setMayLackKinds(config, true);
     void searchAll(context, config, former?.get(config.key) ?? []);
@@ -37,17 +43,21 @@ export function findLostKinds(context: ObserverContext, former?: FormerKinds): v
 
 async function searchAll(context: ObserverContext, config: ConfigState, former: readonly KindInUse[]): Promise<void> {
   const { model, client, signal } = context;
-  const { plan } = config;
-  const isCurrent = (): boolean => model.configs.has(config) && config.life === 'active' && config.plan === plan;
-  await sleep(client.clock, SETTLE_MS, signal);
+  const { plan, life } = config;
+  const isCurrent = (): boolean => model.configs.has(config) && config.life === life && config.plan === plan;
+  if (life !== 'active' && life !== 'pruning') return;
+  await sleep(client.clock, life === 'active' ? SETTLE_MS : 0, signal);
   for (let failures = 1; !signal.aborted && isCurrent(); failures++) {
     try {
       for (const type of [...kindsSpeltOut(config.plan.spec), ...former]) await search(context, config, type);
-      if (config.mayLackKinds) model.configs.setMayLackKinds(config, false);
-      return;
     } catch {
-      await sleep(client.clock, retryDelay(client.clock, failures), signal);
+      if (life === 'active' || failures < MAX_FAILURES_WHILE_PRUNING) {
+        await sleep(client.clock, retryDelay(client.clock, failures), signal);
+        continue;
+      }
     }
+    if (config.mayLackKinds) model.configs.setMayLackKinds(config, false);
+    return;
   }
 }
 

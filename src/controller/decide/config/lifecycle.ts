@@ -1,5 +1,5 @@
 import { CONFIG_KINDS, LEGACY_FINALIZER } from '../../../api/kinds.ts';
-import { namespaceTopic, recordedTopic } from '../../model/known.ts';
+import { configTopic, namespaceTopic, recordedTopic } from '../../model/known.ts';
 import type { ModelView } from '../../model/model.ts';
 import { STATES } from '../../model/outcome.ts';
 import { templatesInUse } from '../../model/revisions.ts';
@@ -92,6 +92,7 @@ function unusedKinds(config: ConfigState, { kinds }: ModelView): string[] {
 
 function whilePruning(config: ConfigState, model: ModelView, now: Now): ConfigStep {
   const { kinds } = model;
+  if (config.mayLackKinds) return waitOn(configTopic(config.key));
   const listed = kinds.listed(config.kinds.keys());
   if (!listed.known) return waitOn(...listed.until);
   for (const entry of config.unwanted) {

@@ -6,6 +6,7 @@ import {
   configMap,
   group,
   groupConfig,
+  manifest,
   namespace,
   namespaceConfig,
   role,
@@ -183,6 +184,7 @@ export async function checkChangesWhileDown(kit, restart) {
   await admin.create(volumeClaim('restored-left/data'));
   await left.select(false);
   const home = await kit.retained(namespace('restored-left'));
+  const forgetful = await team('forgetful', [manifest('v1', 'ServiceAccount', 'home/forgotten')]);
   const sharer = await team('spelt-sharer', [ours, sibling]);
   await older.configure([removed, ...unwritten]);
   await present(removed);
@@ -192,11 +194,15 @@ export async function checkChangesWhileDown(kit, restart) {
     await older.configure(unwritten);
     for (const object of [namespace('restored'), restored, copy, home])
       await admin.patch(object, { metadata: { managedFields: [{}] } });
+    await admin.patch(forgetful.config, { status: null }, { subresource: 'status' });
+    await admin.delete(forgetful.config);
     await admin.delete(holder.config);
     await sharer.configure([template(ours, ORPHAN), sibling]);
     await sharer.select(false);
   });
   await Promise.all([gone(removed), orphaned(shared), reports(backedUp.config, 'Reconciled')]);
+  await gone(forgetful.config);
+  expect(await admin.find(manifest('v1', 'ServiceAccount', 'home/forgotten'))).toBeUndefined();
   await copier.select(false);
   await Promise.all([gone(copy), kit.objectReports(left.config, home, 'Retained')]);
   await backedUp.select(false);
