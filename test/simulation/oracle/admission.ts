@@ -2,6 +2,7 @@ import type { Call } from '../runtime/call.ts';
 import { BINDING, idOf, openLabel, POLICY, PROTECTED_BY, policiesIn, policyInForce } from '../world/admission.ts';
 import type { Change } from '../world/cluster.ts';
 import { keyOfObject, marksOf, type Stored } from '../world/objects.ts';
+import { shapeOf } from '../world/shapes.ts';
 import { isFrozen, isInPlace, isSpent, mayYield } from './convergence.ts';
 import type { Evidence } from './evidence.ts';
 import type { Oracle } from './oracle.ts';
@@ -25,7 +26,7 @@ export function objectionToAdmission(evidence: Evidence, { object, before, after
   for (const key of everyConfig(evidence)) {
     const objection = isGateWrite(call)
       ? objectionToLabel(evidence, key, before ?? after, after)
-      : !before && object.metadata.name === gateOf(key) && objectionToGate(evidence, key);
+      : !before && object.metadata.name === gateOf(key) && objectionToGate(evidence, key, call);
     if (objection) return objection;
   }
   return undefined;
@@ -66,9 +67,12 @@ function objectionToLabel(evidence: Evidence, key: string, before: Stored, after
 }
 
 /** A new gate may close a namespace only if that has lacked an object, or the config, at some time since the start. */
-function objectionToGate(evidence: Evidence, key: string): string | undefined {
+function objectionToGate(evidence: Evidence, key: string, { knowledge }: Call): string | undefined {
   const { cluster, history, origins } = evidence;
   if (!policyInForce(cluster.server, gateOf(key)) || history.wasRestored) return undefined;
+  const { user, templates = [] } = history.present.configs.get(key) ?? {};
+  const looksUp = templates.some(({ objectTemplate }) => shapeOf(objectTemplate).lookup);
+  if (user && looksUp && knowledge.wasDeniedARead) return undefined;
   const since = history.moments.slice(history.moments.findIndex(({ configs }) => configs.has(key)));
   const askedAt = since.find(({ configs }) => configs.get(key)?.gates)?.at ?? 0;
   const isOld = (claim: Claim): boolean => {

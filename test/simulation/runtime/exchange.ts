@@ -94,6 +94,7 @@ export class Exchange {
     const servedAt = scheduler.now;
     this.#deliver(() => {
       if (!isWrite(this.call) && (code === 200 || code === 404)) this.call.knowledge.read(servedAt, scheduler.now);
+      if (code === 403 && !isWrite(this.call)) this.call.knowledge.wasDeniedARead = true;
       if (code === 201) this.call.knowledge.created(body, scheduler.now);
       this.#note('<', () => describeAnswer(code, body));
       this.#resolve({ code, headers: code === 429 ? { 'retry-after': '3' } : {}, body: this.#body });
