@@ -17,7 +17,7 @@ import { neverUpdates, type Policy } from './policy.ts';
 import { Pool } from './pool.ts';
 import { restoration } from './prune/access.ts';
 import { Recent } from './recent.ts';
-import { digest } from './records/digest.ts';
+import { configId, digest } from './records/digest.ts';
 import { encodeRecord, fitsRecord, managerFor, type ObjectRecord } from './records/record.ts';
 import { joinSeal, type Seals } from './records/seals.ts';
 import { digestOfFields } from './requests/creation.ts';
@@ -149,27 +149,27 @@ export function targetFor(input: TargetInput): Target {
 }
 
 /** Adds the labels for protection, and spares those that open a Namespace's gates. */
-function followAdmission(
-  content: Content,
-  { identity, live, protection, keepsKeys }: TargetInput,
-  isRecorded: boolean,
-  extra: Rule[],
-): void {
+function followAdmission(content: Content, input: TargetInput, isRecorded: boolean, extra: Rule[]): void {
+  const { identity, live, protection } = input;
   if (protection) {
     const marks = live && !isRecorded ? { [PROTECTED_UID_LABEL]: live.uid, ...protection } : protection;
     Object.assign(content.metadata.labels, marks);
     extra.push(...labelRules(Object.keys(marks), 'enforced'));
   }
-  if (!live || !(keepsKeys || identity.startsWith('Namespace/'))) return;
-  const { labels } = contentOf(live).metadata;
-  if (keepsKeys && !protection && PROTECTED_BY_LABEL in labels)
-    extra.push(...labelRules(PROTECTION_LABELS, 'excluded'));
-  for (const key of Object.keys(labels))
+  if (keepsProtection(input)) extra.push(...labelRules(PROTECTION_LABELS, 'excluded'));
+  if (!live || !identity.startsWith('Namespace/')) return;
+  for (const key of Object.keys(contentOf(live).metadata.labels))
     if (key.startsWith(OPEN_LABEL_PREFIX)) extra.push({ pattern: ['metadata', 'labels', key], verdict: 'excluded' });
 }
 
-function protectedIdentity({ identity, protection, keepsKeys, previous }: TargetInput): string | undefined {
-  return protection || (keepsKeys && previous?.protects) ? identity : undefined;
+/** A sharer whose rendering is not known may still want its protection. One that has left does not. */
+function keepsProtection({ live, protection, keepsKeys, holder: { shared = [] } }: TargetInput): boolean {
+  const protector = keepsKeys && !protection && live && contentOf(live).metadata.labels[PROTECTED_BY_LABEL];
+  return !!protector && shared.some((key) => configId(key) === protector);
+}
+
+function protectedIdentity(input: TargetInput): string | undefined {
+  return input.protection || (input.previous?.protects && keepsProtection(input)) ? input.identity : undefined;
 }
 
 /**

@@ -1,4 +1,4 @@
-import { addSource, remove, select, type TemplatePlan, toggleLabel } from '../world/actions.ts';
+import { addSource, editTemplate, remove, select, type TemplatePlan, toggleLabel } from '../world/actions.ts';
 import { BINDING, deletePolicies, POLICY, prevent, SERVE_POLICIES } from '../world/admission.ts';
 import { REQUEST_FAULTS, spell, troubleWatches } from './faults.ts';
 import { calls, config, failing, type Scenario } from './scenario.ts';
@@ -66,6 +66,17 @@ export const ADMISSION_HAZARDS: Readonly<Record<string, Scenario>> = {
       strike(4000, spell('403 for each update', calls(/patch configmaps/), { refuse: 403 }, 20_000)),
       act(0, prevent(LIMITS, true)),
     ],
+  },
+  'prevention-leaves-beside-a-failing-sharer': {
+    given: [
+      ...GUARDED,
+      config('NamespaceConfig/second', [{ ...QUOTA, fails: undefined }]),
+      config('NamespaceConfig/third', [
+        { ...QUOTA, fails: undefined },
+        { ...QUOTA, json: true },
+      ]),
+    ],
+    steps: [act(0, editTemplate('NamespaceConfig/third', 1, { fails: 'always' })), act(3000, remove(LIMITS))],
   },
   'prevention-cannot-label': {
     given: PLAIN,
