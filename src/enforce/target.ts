@@ -65,6 +65,8 @@ export interface TargetInput {
   readonly tracksTemplate: boolean;
   /** A sharer's rendering is not known, so a label or annotation that nobody renders may still be wanted. */
   readonly keepsKeys?: boolean;
+  /** The configs whose protection stays on the object, since they may still want it. */
+  readonly protectors?: readonly string[] | undefined;
   /** `live` has been deleted, and what is created in its place may hold more than the template declares. */
   readonly isReplacement?: boolean;
   /** The labels that put the object under an admission policy. */
@@ -162,10 +164,9 @@ function followAdmission(content: Content, input: TargetInput, isRecorded: boole
     if (key.startsWith(OPEN_LABEL_PREFIX)) extra.push({ pattern: ['metadata', 'labels', key], verdict: 'excluded' });
 }
 
-/** A sharer whose rendering is not known may still want its protection. One that has left does not. */
-function keepsProtection({ live, protection, keepsKeys, holder: { shared = [] } }: TargetInput): boolean {
-  const protector = keepsKeys && !protection && live && contentOf(live).metadata.labels[PROTECTED_BY_LABEL];
-  return !!protector && shared.some((key) => configId(key) === protector);
+function keepsProtection({ live, protection, protectors = [] }: TargetInput): boolean {
+  if (protection || !live) return false;
+  return protectors.some((key) => configId(key) === contentOf(live).metadata.labels[PROTECTED_BY_LABEL]);
 }
 
 function protectedIdentity(input: TargetInput): string | undefined {

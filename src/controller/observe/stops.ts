@@ -1,3 +1,5 @@
+import { setMaxListeners } from 'node:events';
+
 /** A signal for each thing that is watched. It aborts when that thing is dropped, or with the parent. */
 export class Stops<K> {
   readonly #stops = new Map<K, AbortController>();
@@ -12,6 +14,8 @@ export class Stops<K> {
 
   begin(key: K): AbortSignal {
     const stop = new AbortController();
+    // Each namespace of WATCH_NAMESPACE has a watch that listens to it.
+    setMaxListeners(0, stop.signal);
     this.#stops.set(key, stop);
     if (this.#parent.aborted) stop.abort();
     return stop.signal;

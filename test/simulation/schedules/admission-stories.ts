@@ -67,16 +67,15 @@ export const ADMISSION_HAZARDS: Readonly<Record<string, Scenario>> = {
       act(0, prevent(LIMITS, true)),
     ],
   },
-  'prevention-leaves-beside-a-failing-sharer': {
+  'prevention-goes-beside-a-failing-twin': {
     given: [
-      ...GUARDED,
-      config('NamespaceConfig/second', [{ ...QUOTA, fails: undefined }]),
-      config('NamespaceConfig/third', [
+      ...PLAIN,
+      config(LIMITS, [
         { ...QUOTA, fails: undefined },
-        { ...QUOTA, json: true },
+        { ...QUOTA, protect: true },
       ]),
     ],
-    steps: [act(0, editTemplate('NamespaceConfig/third', 1, { fails: 'always' })), act(3000, remove(LIMITS))],
+    steps: [act(0, editTemplate(LIMITS, 0, { fails: 'always' })), act(3000, prevent(LIMITS, false))],
   },
   'prevention-cannot-label': {
     given: PLAIN,

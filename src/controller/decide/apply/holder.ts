@@ -5,7 +5,8 @@ import { type ObjectRecord, recordOf } from '../../../enforce/records/record.ts'
 import { configTopic, type Unknown, unknown } from '../../model/known.ts';
 import { makesOnce } from '../../model/once.ts';
 import { failed, QUEUED } from '../../model/outcome.ts';
-import { type Claim, type Entry, type Pair, writes } from '../../model/rows.ts';
+import { lostRevision, templatesInUse } from '../../model/revisions.ts';
+import { type Claim, type ConfigState, type Entry, type Pair, writes } from '../../model/rows.ts';
 import { claimsOfSharer, claimsOfSource, mayStillRender, placeOf } from '../claimants.ts';
 import { isAheadOfSharers } from '../gates/write/sharers-are-reached.ts';
 import { pauseOnClaim } from '../pauses.ts';
@@ -24,6 +25,8 @@ export interface Holding {
   readonly shared: readonly string[];
   /** Set while another config's claim is not known, or may not be written. Nothing of that config's is then dropped. */
   readonly unsure: Unknown | undefined;
+  /** While `unsure`: those of `shared` that may want the object protected. */
+  readonly protectors?: readonly string[] | undefined;
 }
 
 /** Picks the claim to write: the recorded holder's, else that of the lowest name. Or says why there is none. */
@@ -79,7 +82,13 @@ function withSharers(
     shared.add(key);
     unsure ??= claims;
   }
-  return { holder, record, shared: [...shared].sort(), unsure };
+  const protectors = unsure && [...shared].filter((key) => mayProtect(model.configs.get(key)));
+  return { holder, record, shared: [...shared].sort(), unsure, protectors };
+}
+
+function mayProtect(config: ConfigState | undefined): boolean {
+  if (!config || config.plan.invalid || lostRevision(config)) return true;
+  return templatesInUse(config).some(({ policy }) => policy.lock);
 }
 
 /** The paused claim that would else get the object. A rival that stepped in would still hold it after the pause. */

@@ -28,7 +28,7 @@ export function existing({
 /** What the object is to be held to, markers included. */
 export function targetOf(
   entry: Entry,
-  { holder, record, shared, unsure }: Holding,
+  { holder, record, shared, unsure, protectors }: Holding,
   { desired, policy }: Wanting,
 ): Target {
   const { config, source } = holder.pair;
@@ -64,6 +64,7 @@ export function targetOf(
     isReplacement,
     protection: protectionOf(entry, holder),
     keepsKeys: unsure !== undefined,
+    protectors,
     holder: {
       config: config.key,
       source,
