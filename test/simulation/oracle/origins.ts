@@ -65,6 +65,8 @@ export class Origins {
   readonly takenOverAt = new Map<string, number>();
   upgradedAt = 0;
   #byUid = new Map<string, Origin>();
+  /** Each record that the operator has written, after its object's key. */
+  readonly #records = new Set<string>();
 
   of({ metadata: { uid = '' } }: Stored): Origin {
     const origin = this.#byUid.get(uid) ?? blankOrigin();
@@ -86,6 +88,10 @@ export class Origins {
     if (patch) return;
     if (after.kind === 'Namespace' && after.metadata.deletionTimestamp) this.terminated.add(after.metadata.name);
     if (!before) Object.assign(origin, { made: call !== undefined, bornAt: now, byUpstream: isByUpstream(after) });
+    const record = `${key} ${after.metadata.annotations?.[RECORD_ANNOTATION]}`;
+    if (call && marksOf(after)) this.#records.add(record);
+    // Its seal vouches for an object that comes back from a backup.
+    if (!call && !before && this.#records.has(record)) origin.managed = true;
     if (call) this.#followOperator(before, after, call, now);
     else if (JSON.stringify(marksOf(after)) !== JSON.stringify(before && marksOf(before)))
       Object.assign(origin, { doubtful: true, spoiltAfter: origin.writtenIn });
