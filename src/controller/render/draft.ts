@@ -1,4 +1,4 @@
-import { identityOf, type JsonObject, type KubeObject, mayHaveCrd } from '../../api/object.ts';
+import { groupKind, identityOf, type JsonObject, type KubeObject, mayHaveCrd } from '../../api/object.ts';
 import type { RenderErrorStatus } from '../../api/status.ts';
 import { escapeControls } from '../../api/text.ts';
 import { type Policy, patches } from '../../enforce/policy.ts';
@@ -126,19 +126,38 @@ export class Draft {
     return redact(message, secretsIn(this.inputs));
   }
 
-  /** Adds a template's objects. Of two renderings, the second adds only the objects that the first lacks. */
+  /**
+   * Adds a template's objects. `without` is set if it was rendered with a stand-in, and is the rendering without that. A
+   * stand-in delays only removals, so it counts only for the objects that the pair has already.
+   */
   async add(
     policy: Policy,
     rendered: Rendered & { ok: true },
-    further?: Rendered,
+    without?: Rendered,
     expiries?: ReadonlyMap<KubeObject, string>,
   ): Promise<void> {
-    for (const object of rendered.objects) await this.#place(policy, object, rendered, expiries?.get(object));
-    if (!further?.ok) return;
+    const kept = without ? rendered.objects.filter((object) => this.#isClaimed(policy, object)) : rendered.objects;
+    for (const object of kept) await this.#place(policy, object, rendered, expiries?.get(object));
+    if (without?.ok === false && kept.length === 0) this.fail(policy, without.failure);
+    if (!without?.ok) return;
     const identity = (object: KubeObject): string =>
       identityOf(object, object.metadata.namespace, object.metadata.name);
-    const known = new Set(rendered.objects.map(identity));
-    for (const object of further.objects) if (!known.has(identity(object))) await this.#place(policy, object, further);
+    const known = new Set(kept.map(identity));
+    const expiry = new Map([...(expiries ?? [])].map(([object, time]) => [identity(object), time]));
+    for (const object of without.objects)
+      if (!known.has(identity(object))) await this.#place(policy, object, without, expiry.get(identity(object)));
+  }
+
+  #isClaimed(policy: Policy, rendered: KubeObject): boolean {
+    const object = asStored(rendered);
+    const { namespace = '', name } = object.metadata;
+    return this.#pair.claims.some(
+      (claim) =>
+        patches(claim) === patches({ policy }) &&
+        claim.entry.name === name &&
+        claim.entry.kind.type === groupKind(object) &&
+        (claim.entry.namespace === namespace || !claim.resource.namespaced),
+    );
   }
 
   #lookup(policy: Policy, query: LookupQuery, standsIn: boolean): JsonObject | Promise<JsonObject> {

@@ -113,8 +113,6 @@ export class Renderer {
       draft.fail(policy, rendered.failure);
       return ranAway ? this.#clock.elapsed() - began : 0;
     }
-    // A stand-in for a vanished object delays only removals. So the template is rendered without it too, and what is
-    // new in that result is added at once.
     const without = draft.standInsUsed > standInsUsed ? await draft.render(compiled, source, false) : undefined;
     const expiries =
       rendered.expiresAt === undefined

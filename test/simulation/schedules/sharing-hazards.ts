@@ -9,6 +9,7 @@ import {
   together,
   toggleLabel,
 } from '../world/actions.ts';
+import { ORIGINAL } from '../world/shapes.ts';
 import { moveIn } from '../world/tenants.ts';
 import { kill, REQUEST_FAULTS, spell } from './faults.ts';
 import { calls, config, G1, G1_NOTE, NOTE, REMARK, type Scenario, SHARED, SPACE, TEAMS, VISITORS } from './scenario.ts';
@@ -142,6 +143,13 @@ export const SHARING_HAZARDS: Readonly<Record<string, Scenario>> = {
       ),
     ],
     steps: [act(0, remove('Group/g1'))],
+  },
+  'new-config-meets-a-vanished-lookup': {
+    given: [G1, put(ORIGINAL, 'blue'), config(TEAMS, [{ ...NOTE, lookup: 'must' }], 'a', { delaySeconds: 15 })],
+    steps: [
+      act(0, remove(ORIGINAL)),
+      act(3000, config(VISITORS, [{ ...SHARED_GRANT, lookup: 'must' }], 'a', { delaySeconds: 15 })),
+    ],
   },
   'next-source-cannot-look-up': {
     given: [G1, config(TEAMS, [{ ...SHARED, seeded: false, lookup: 'copy', json: true }], 'a', { delaySeconds: 4 })],
