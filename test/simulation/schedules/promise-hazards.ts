@@ -73,6 +73,14 @@ const DATA: Readonly<Record<string, Scenario>> = {
       act(7000, G1_GOES),
     ],
   },
+  'once-while-recreating': {
+    given: [G1, config(TEAMS, [{ ...NOTE, seeded: false, mode: 'Once' }])],
+    steps: [
+      act(0, together(personalise(G1_NOTE), freeze(G1_NOTE), hold(G1_NOTE))),
+      act(1000, editTemplate(TEAMS, 0, { mode: undefined, value: 'pink' })),
+      act(7000, editTemplate(TEAMS, 0, { mode: 'Once' })),
+    ],
+  },
   'orphan-flaps': {
     given: [G1, config(TEAMS, [{ ...SPACE, deletionPolicy: 'Delete' }, ARCHIVE])],
     steps: [act(0, dropTemplate(TEAMS, 1)), act(7000, FLAP), act(7000, FLAP), act(7000, FLAP)],

@@ -26,6 +26,8 @@ function remember({ entry, model, findings }: View, claim: Claim): Move | undefi
 
 function obstacleToMaking({ entry, model }: View, claim: Claim): Move | undefined {
   const { pair } = claim;
+  // A recreate that began in another mode has deleted it, and must be finished.
+  if (entry.activity.recreate) return undefined;
   // Before it counts as gone it is read: it may only have lost our label, or have been made by a request whose answer
   // was lost. One that is gone also counts as healthy, which one that has only lost its markers may not be.
   const mayExist = entry.ownership || entry.activity.write || (tracksHealth(claim) && model.once.hasMade(claim));
