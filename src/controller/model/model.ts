@@ -43,7 +43,7 @@ export interface ModelView {
   readonly rollouts: Pick<Rollouts, 'of'>;
   readonly fights: Pick<Fights, 'at'>;
   readonly loops: Pick<Loops, 'at'>;
-  readonly once: Pick<OnceMemory, 'hasMade' | 'hasStarted' | 'isFromFormat1' | 'failure'>;
+  readonly once: Pick<OnceMemory, 'hasMade' | 'remembers' | 'hasStarted' | 'isFromFormat1' | 'failure'>;
   readonly interventions: Pick<InterventionTable, 'hasPauses' | 'pausesOf' | 'approvedBy' | 'malformedOn'>;
 }
 

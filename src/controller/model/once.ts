@@ -108,6 +108,11 @@ export class OnceMemory {
     return isKnown || this.presumesMade(claim);
   }
 
+  /** Whether the object has been made for any source. */
+  remembers(entry: Entry): boolean {
+    return hasObject(this.#wordsIn(entry.namespace), objectOf(entry));
+  }
+
   /** Whether the object has had its first write, for this source and in the Namespace as it is now. */
   hasStarted(claim: Claim): boolean {
     return this.#startsOf(claim).every(({ namespace, word }) => this.#wordsIn(namespace).includes(word));

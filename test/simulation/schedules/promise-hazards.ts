@@ -81,6 +81,10 @@ const DATA: Readonly<Record<string, Scenario>> = {
       act(7000, editTemplate(TEAMS, 0, { mode: 'Once' })),
     ],
   },
+  'once-deleted-by-a-dead-process': {
+    given: [G1, config(TEAMS, [{ ...NOTE, mode: 'Once' }])],
+    steps: [trap(0, calls(/delete configmaps/), kill(2000, { requestDelayMs: 8000 }), FLAP), act(0, FLAP)],
+  },
   'orphan-flaps': {
     given: [G1, config(TEAMS, [{ ...SPACE, deletionPolicy: 'Delete' }, ARCHIVE])],
     steps: [act(0, dropTemplate(TEAMS, 1)), act(7000, FLAP), act(7000, FLAP), act(7000, FLAP)],

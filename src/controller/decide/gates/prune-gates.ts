@@ -12,6 +12,7 @@ import { isNotAudited } from './prune/is-not-audited.ts';
 import { isNotBeingDeleted } from './prune/is-not-being-deleted.ts';
 import { isNotPaused } from './prune/is-not-paused.ts';
 import { namespaceIsUnused } from './prune/namespace-is-unused.ts';
+import { onceIsMarked } from './prune/once-is-marked.ts';
 import { patchDidNotDeselectItself } from './prune/patch-did-not-deselect-itself.ts';
 import { serverAgrees } from './prune/server-agrees.ts';
 import { sharersAreRendered } from './prune/sharers-are-rendered.ts';
@@ -46,6 +47,7 @@ const PRUNE_GATES: readonly PruneGate[] = [
   // Is it time?
   delayHasPassed,
   dependantsAreGone,
+  onceIsMarked,
   holdsNoData,
   serverAgrees,
 ];

@@ -20,6 +20,8 @@ export function wasNotMadeOnce(view: View, claim: Claim): Move | undefined {
 /** An object that exists counts as made, whoever made it. So a crash just after the create loses nothing. */
 function remember({ entry, model, findings }: View, claim: Claim): Move | undefined {
   if (model.once.hasMade(claim) || isTaken(model, claim) || entry.live?.terminating) return undefined;
+  // An earlier process's delete may be under way. The write that takes its mark off remembers it.
+  if (entry.live?.record?.includes('"unwantedSince"')) return undefined;
   // The object is read first. A late watch could still show one that went with an earlier source of the same name.
   return findings.justRead ? { step: { do: 'remember', claims: [claim] } } : { step: readFor(claim) };
 }
