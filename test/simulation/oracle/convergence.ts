@@ -17,7 +17,7 @@ import type { Oracle } from './oracle.ts';
 import { isDependency, mayWait } from './order.ts';
 import { isRecordSound } from './patches.ts';
 import { leftoverParts, unpatched } from './patches-at-rest.ts';
-import { type Claim, type ConfigFacts, isTroubled, neverUpdates } from './wants.ts';
+import { type Claim, type ConfigFacts, isPatch, isTroubled, neverUpdates } from './wants.ts';
 
 /** What is still not as it should be in a cluster that has come to rest. */
 export function divergences(oracle: Oracle): string[] {
@@ -183,6 +183,9 @@ function partMayStay(oracle: Oracle, object: Stored, part: Part): boolean {
   const config = history.present.configs.get(part.config);
   // A restore can take away the key that a record was sealed with.
   if (object.immutable || origins.of(object).patchesTouched || history.wasRestored) return true;
+  // As for a managed object, a patch that fails for another source holds what is not access.
+  const failsForIt = (failure: Claim): boolean => isPatch(failure) && failure.key === keyOfObject(object);
+  if (object.kind !== 'RoleBinding' && config?.failures.some(failsForIt)) return true;
   if (!config || isUnknownTo(oracle, config, claims)) return !claims.every(({ configUid }) => pruned.has(configUid));
   return !isRecordSound(oracle, object) || isHeld(oracle, config, part) || isBlocked(oracle, config);
 }
