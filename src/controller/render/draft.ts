@@ -1,8 +1,8 @@
-import { groupKind, identityOf, type JsonObject, type KubeObject, mayHaveCrd } from '../../api/object.ts';
-import type { RenderErrorStatus } from '../../api/status.ts';
+import { identityOf, type JsonObject, type KubeObject, mayHaveCrd } from '../../api/object.ts';
+import type { KindInUse, RenderErrorStatus } from '../../api/status.ts';
 import { escapeControls } from '../../api/text.ts';
 import { type Policy, patches } from '../../enforce/policy.ts';
-import { depthAsOutput } from '../../enforce/records/record.ts';
+import { depthAsOutput, recordOn } from '../../enforce/records/record.ts';
 import { redact, withMaskedNames } from '../../enforce/secrets.ts';
 import { asStored, placesAsStored } from '../../enforce/stored-form.ts';
 import { isWrittenOnce } from '../../enforce/written-once.ts';
@@ -13,8 +13,10 @@ import type { LookupQuery, Rendered, RenderFailure, Source } from '../../templat
 import { MAX_OUTPUT_DEPTH } from '../decide/depth.ts';
 import { outcomeOfError } from '../decide/errors.ts';
 import type { Wanted } from '../model/claims.ts';
+import { tableName } from '../model/kinds.ts';
 import { failed, type Outcome } from '../model/outcome.ts';
 import type { CompiledTemplate } from '../model/plan.ts';
+import { recordedConfigs, recordedParts } from '../model/recorded.ts';
 import type { Input, Pair, RejectedObject, RenderTrouble, StandIn } from '../model/rows.ts';
 import { derivedInput, secretsIn, sourceInputs } from '../model/secrets.ts';
 import type { ObserverContext } from '../observe/context.ts';
@@ -136,9 +138,10 @@ export class Draft {
     without?: Rendered,
     expiries?: ReadonlyMap<KubeObject, string>,
   ): Promise<void> {
-    const kept = without ? rendered.objects.filter((object) => this.#isClaimed(policy, object)) : rendered.objects;
+    const kept = without ? rendered.objects.filter((object) => this.#hasAlready(policy, object)) : rendered.objects;
     for (const object of kept) await this.#place(policy, object, rendered, expiries?.get(object));
-    if (without?.ok === false && kept.length === 0) this.fail(policy, without.failure);
+    if (without?.ok === false && (kept.length === 0 || kept.length < rendered.objects.length))
+      this.fail(policy, without.failure);
     if (!without?.ok) return;
     const identity = (object: KubeObject): string =>
       identityOf(object, object.metadata.namespace, object.metadata.name);
@@ -148,16 +151,17 @@ export class Draft {
       if (!known.has(identity(object))) await this.#place(policy, object, without, expiry.get(identity(object)));
   }
 
-  #isClaimed(policy: Policy, rendered: KubeObject): boolean {
-    const object = asStored(rendered);
-    const { namespace = '', name } = object.metadata;
-    return this.#pair.claims.some(
-      (claim) =>
-        patches(claim) === patches({ policy }) &&
-        claim.entry.name === name &&
-        claim.entry.kind.type === groupKind(object) &&
-        (claim.entry.namespace === namespace || !claim.resource.namespaced),
-    );
+  /** The record counts too, since a rendering that failed has left no claim. */
+  #hasAlready(policy: Policy, rendered: KubeObject): boolean {
+    const { config, source } = this.#pair;
+    const { apiVersion, kind, metadata } = asStored(rendered);
+    const type: KindInUse = { apiVersion, kind, ...(patches({ policy }) && { patched: true }) };
+    const table = this.#context.model.kinds.get(tableName(type, config.key));
+    const entry = table?.entries.get(`${(table.resource.namespaced && metadata.namespace) || ''}/${metadata.name}`);
+    if (!entry) return false;
+    const isRecorded =
+      recordedConfigs(entry).includes(config.key) && recordedParts(entry).some((part) => part.source === source);
+    return isRecorded || entry.claims.some(({ pair }) => pair === this.#pair);
   }
 
   #lookup(policy: Policy, query: LookupQuery, standsIn: boolean): JsonObject | Promise<JsonObject> {
@@ -237,16 +241,21 @@ export class Draft {
           patches({ policy }) ? object : withMaskedNames(object, names?.get(rendered)?.secret),
         ),
         unresolved: placesAsStored(rendered, unresolved?.get(rendered)),
-        isCopy: object.kind === 'Secret' && this.#readsAnotherSecret(policy, `${namespace}/${name}`),
+        isCopy: object.kind === 'Secret' && this.#isCopy(policy, `${namespace}/${name}`),
         expires,
         selfLookup: this.#lookedUp.get(policy)?.find(object),
       });
   }
 
-  /** A Secret that only reads its own values back is no copy. */
-  #readsAnotherSecret(policy: Policy, own: string): boolean {
+  /** A Secret that only reads its own values back is no copy, unless it began as one. */
+  #isCopy(policy: Policy, key: string): boolean {
     const read = this.#secretsRead.get(policy) ?? new Set();
-    return this.#pair.config.sources.type === 'Secret' || read.size > (read.has(own) ? 1 : 0);
+    if (this.#pair.config.sources.type === 'Secret' || read.size > (read.has(key) ? 1 : 0)) return true;
+    if (read.size === 0) return false;
+    // The model may not have listed it yet, and a tenant may have taken the record off it.
+    const stored = [...this.#found].flatMap(({ objects }) => objects.get(key) ?? []).map(recordOn);
+    const known = this.#context.model.kinds.get('Secret')?.entries.get(key)?.record;
+    return [known, ...stored].some((record) => record?.data?.copied);
   }
 
   async #discover(object: KubeObject): Promise<Resource | Error> {

@@ -153,7 +153,8 @@ export function depthAsOutput(object: KubeObject): number {
   return record ? (record.round ?? 1) : 0;
 }
 
-function recordOn(object: KubeObject): ObjectRecord | undefined {
+/** Its seal is not checked. */
+export function recordOn(object: KubeObject): ObjectRecord | undefined {
   const { annotations, namespace, name } = object.metadata;
   const text = annotations?.[RECORD_ANNOTATION];
   return text === undefined ? undefined : decodeRecord(text, identityOf(object, namespace, name));

@@ -184,7 +184,10 @@ function partMayStay(oracle: Oracle, object: Stored, part: Part): boolean {
   // A restore can take away the key that a record was sealed with.
   if (object.immutable || origins.of(object).patchesTouched || history.wasRestored) return true;
   // As for a managed object, a patch that fails for another source holds what is not access.
-  const failsForIt = (failure: Claim): boolean => isPatch(failure) && failure.key === keyOfObject(object);
+  const failsForIt = (failure: Claim): boolean =>
+    isPatch(failure) &&
+    failure.key === keyOfObject(object) &&
+    !!config?.failures.some(({ source, isRejected }) => source === failure.source && !isRejected);
   if (object.kind !== 'RoleBinding' && config?.failures.some(failsForIt)) return true;
   if (!config || isUnknownTo(oracle, config, claims)) return !claims.every(({ configUid }) => pruned.has(configUid));
   return !isRecordSound(oracle, object) || isHeld(oracle, config, part) || isBlocked(oracle, config);

@@ -79,8 +79,10 @@ export function mayGoWithData(
   const token = tokenOf(object, marksOf(object)?.unwantedSince ?? origins.of(object).unwantedSince);
   const claims = history.pastClaims(keyOfObject(object));
   const allows = (moment: Moment): boolean =>
-    claims.some((claim) => policiesOf(claim, moment).includes('Delete')) ||
-    [...moment.configs.values()].some(({ approved }) => approved.includes(token));
+    claims.some(
+      (claim) =>
+        policiesOf(claim, moment).includes('Delete') && !moment.configs.get(claim.config)?.withheld.includes(claim.key),
+    ) || [...moment.configs.values()].some(({ approved }) => approved.includes(token));
   return deletesData || window.some(allows);
 }
 

@@ -184,11 +184,12 @@ function lacksSuccessor({ object, origins, history, key, config, claim, moment, 
   const takesItsPlace = ({ template }: Claim): boolean =>
     former.length === config.templates.length &&
     former[config.templates.indexOf(template)]?.objectTemplate === claim.template.objectTemplate;
+  const isAccess = object.kind === 'RoleBinding' || claim.shape.copied || origins.of(object).wasInFormat1;
   // When in doubt, access ends. A tenant can keep a dependency unhealthy, and a process that has not seen the edit cannot
   // tell what came with it.
   const isAwaited = (other: Claim): boolean =>
     !/RoleBinding|Secret/.test(object.kind) ||
-    (!other.template.dependsOn?.length && (origins.of(object).writtenIn === term || takesItsPlace(other)));
+    (!other.template.dependsOn?.length && (!isAccess || origins.of(object).writtenIn === term || takesItsPlace(other)));
   return config.claims.some(
     (other) => other.source === source && cameWithIt(other) && isUnwritten(other) && isAwaited(other),
   );

@@ -6,8 +6,8 @@ const CHECK_LIFETIME_MS = 5000;
 
 /** What the server has told one replica in one term. The oracle asks no more of it than this allows. */
 export class Knowledge {
-  /** Its templates may then fail for a lookup that would have found something. */
-  wasDeniedARead = false;
+  /** The users who were refused a lookup. Their templates may fail where it would have found something. */
+  readonly deniedLookups = new Set<string>();
   readonly #since: number;
   readonly #reads: { servedAt: number; endedAt: number }[] = [];
   /** When a watch brought each resourceVersion. */

@@ -52,6 +52,8 @@ export interface ConfigFacts extends Interventions {
   /** What each of those templates would render for them, if it worked. */
   readonly failures: readonly Claim[];
   readonly claims: readonly Claim[];
+  /** The objects that it renders, but that are not wanted because of a retained Namespace. */
+  readonly withheld: readonly string[];
   /** Claims in mode Patch are kept apart, since they never make, keep or delete their objects. */
   readonly patches: readonly Claim[];
 }
@@ -207,7 +209,7 @@ function isRetainedNamespace({ kind, metadata }: Stored): boolean {
 type Renderings = Pick<ConfigFacts, 'claims' | 'patches' | 'failing' | 'failures'>;
 
 /** No binding is wanted for a retained Namespace, and no access in one, unless its source renders that Namespace again. */
-function withoutWithheld(all: Renderings, inputs: Inputs): Renderings {
+function withoutWithheld(all: Renderings, inputs: Inputs): Renderings & Pick<ConfigFacts, 'withheld'> {
   const isWanted = ({ kind, namespace, shape, source, sourceKind, template }: Claim): boolean => {
     if (template.mode === 'Audit') return true;
     const origin = kind === 'RoleBinding' ? inputs.get(`${sourceKind}/${source}`) : undefined;
@@ -218,7 +220,8 @@ function withoutWithheld(all: Renderings, inputs: Inputs): Renderings {
     return !home || !isRetainedNamespace(home) || all.claims.some(isBack);
   };
   const failures = all.failures.map((each) => ({ ...each, isWithheld: !isWanted(each) }));
-  return { ...all, failures, claims: all.claims.filter(isWanted), patches: all.patches.filter(isWanted) };
+  const withheld = all.claims.flatMap((each) => (isWanted(each) ? [] : each.key));
+  return { ...all, withheld, failures, claims: all.claims.filter(isWanted), patches: all.patches.filter(isWanted) };
 }
 
 function renderAll(config: Stored, sources: readonly Stored[], original: Stored | undefined, now: number): Renderings {

@@ -1,6 +1,6 @@
 import type { Transport } from '../../../src/kube/transport.ts';
 import { Body } from './body.ts';
-import { type Call, isWrite, type Treatment } from './call.ts';
+import { type Call, isWrite, type Treatment, userOf } from './call.ts';
 import { describeAnswer, describeCall, describeEvent } from './describe.ts';
 import type { Network } from './network.ts';
 import type { Timer } from './scheduler.ts';
@@ -94,7 +94,8 @@ export class Exchange {
     const servedAt = scheduler.now;
     this.#deliver(() => {
       if (!isWrite(this.call) && (code === 200 || code === 404)) this.call.knowledge.read(servedAt, scheduler.now);
-      if (code === 403 && !isWrite(this.call)) this.call.knowledge.wasDeniedARead = true;
+      if (code === 403 && !isWrite(this.call) && this.call.resource === 'configmaps')
+        this.call.knowledge.deniedLookups.add(userOf(this.call.request));
       if (code === 201) this.call.knowledge.created(body, scheduler.now);
       this.#note('<', () => describeAnswer(code, body));
       this.#resolve({ code, headers: code === 429 ? { 'retry-after': '3' } : {}, body: this.#body });

@@ -11,6 +11,7 @@ import { depthOf, isOwnSource, MAX_OUTPUT_DEPTH } from '../depth.ts';
 import type { Holding } from './holder.ts';
 import { protectionOf } from './protection.ts';
 import type { Wanting } from './sharing.ts';
+import { sparesOwnersGrants } from './unresolved.ts';
 
 /** Each one that comes or goes costs a write, and an object can have thousands. */
 const MAX_OTHER_SOURCES = 8;
@@ -45,7 +46,8 @@ export function targetOf(
   const data = hasDataKeys(entry.kind.name)
     ? dataKeysFor({ policy: holder.policy, desired, isCopy: holder.isCopy === true, previous: record?.data, inherited })
     : undefined;
-  const isForeign = adopted && grantsOwnersWay(entry.kind.name, policy, desired, before.live);
+  const isForeign =
+    adopted && (sparesOwnersGrants(holder) || grantsOwnersWay(entry.kind.name, policy, desired, before.live));
   const input: TargetInput = {
     identity,
     seals: config.seals,

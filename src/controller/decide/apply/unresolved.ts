@@ -1,9 +1,7 @@
 import { beyond } from '../../../enforce/compare/baseline.ts';
 import { differences, isVisible } from '../../../enforce/compare/compare.ts';
-import { Owners } from '../../../enforce/compare/owners.ts';
 import { formatPath } from '../../../enforce/compare/paths.ts';
 import { patches } from '../../../enforce/policy.ts';
-import { isOurManager } from '../../../enforce/records/record.ts';
 import type { Target } from '../../../enforce/target.ts';
 import type { Unresolved } from '../../../template/contract.ts';
 import { isGrantList } from '../../../template/output/grant-lists.ts';
@@ -14,16 +12,20 @@ import type { Wanting } from './sharing.ts';
 // A place that a template left empty because its lookup found nothing says nothing about what belongs there.
 
 /** The places of the claim that keep their values. Access that we gave does not outlast the object that it was read from. */
-export function placesToSpare(claim: Claim): Unresolved[] {
-  const { unresolved = [], entry, resource } = claim;
-  const isOurs = ([field]: Unresolved['path']): boolean =>
-    patches(claim) ||
-    entry.ownership?.adopted === false ||
-    Owners.of(entry.live?.managers ?? [], '')
-      .at(String(field))
-      .others.some(isOurManager);
-  const type = { apiVersion: resource.apiVersion, kind: resource.kind };
-  return unresolved.filter(({ path }) => !(isGrantList(type, path) && isOurs(path)));
+export function placesToSpare(claim: Claim): readonly Unresolved[] {
+  const { unresolved = [] } = claim;
+  return sparesOwnersGrants(claim) ? unresolved : unresolved.filter((place) => !isGrants(claim, place));
+}
+
+/** The subjects or rules are still those that the object had before it was adopted, and the lookup gives no others. */
+export function sparesOwnersGrants(claim: Claim): boolean {
+  const { unresolved, entry } = claim;
+  if (!unresolved?.some((place) => isGrants(claim, place)) || patches(claim)) return false;
+  return entry.live !== undefined && (!entry.record || entry.record.foreign === true);
+}
+
+function isGrants({ resource: { apiVersion, kind } }: Claim, { path }: Unresolved): boolean {
+  return isGrantList({ apiVersion, kind }, path);
 }
 
 /** With those places excluded, so that they keep their values. */

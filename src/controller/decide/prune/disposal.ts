@@ -1,3 +1,4 @@
+import type { DeletionPolicy } from '../../../api/spec.ts';
 import { type Policy, patches } from '../../../enforce/policy.ts';
 import { grantsAccess, isBinding } from '../../../enforce/prune/access.ts';
 import { dataIn, isMadeByCluster } from '../../../enforce/prune/data.ts';
@@ -13,7 +14,7 @@ import { planFor, templatesInUse } from '../../model/revisions.ts';
 import type { Claim, ConfigState, Unwanted } from '../../model/rows.ts';
 import { type Entry, writes } from '../../model/rows.ts';
 import { isTaken } from '../apply/adoption.ts';
-import { placeOf, reaches, spellsOut } from '../claimants.ts';
+import { isWithheld, placeOf, reaches, spellsOut } from '../claimants.ts';
 import { isOwnSource } from '../depth.ts';
 import { isActive } from '../standing.ts';
 
@@ -41,7 +42,7 @@ export function disposalInputFor(
   const isSharer = config !== undefined && config.key !== record.config;
   const suspects = (): CompiledTemplate[] =>
     suspectsFor(entry, plan?.templates ?? [], isSharer ? undefined : record.source);
-  return {
+  const input: DisposalInput = {
     groupKind: entry.kind.name,
     // The holder's position says nothing about a sharer's templates.
     record: isSharer ? { ...record, template: '' } : record,
@@ -51,6 +52,23 @@ export function disposalInputFor(
     deletesNothing: config?.plan.suspended,
     templates: plan?.prunePolicies ?? [],
     mayRender: ({ position }): boolean => suspects().some(({ policy }) => policy.position === position),
+  };
+  return config && isOnlyWithheld(entry, config, record) ? withoutDelete(input) : input;
+}
+
+/** Its source may still want it, and only its access has to end. So nobody has said that its data may go. */
+export function isOnlyWithheld(entry: Entry, { pairs }: ConfigState, { source }: ObjectRecord): boolean {
+  const pair = pairs.get(source);
+  return pair !== undefined && isWithheld(pair, placeOf(entry));
+}
+
+function withoutDelete({ record, templates, ...rest }: DisposalInput): DisposalInput {
+  const spared = (policy: DeletionPolicy | undefined): DeletionPolicy | undefined =>
+    policy === 'Delete' ? undefined : policy;
+  return {
+    ...rest,
+    record: { ...record, policy: spared(record.policy) },
+    templates: templates.map((each) => ({ ...each, deletionPolicy: spared(each.deletionPolicy) })),
   };
 }
 

@@ -6,14 +6,13 @@ import { maskNames } from '../../../enforce/secrets.ts';
 import { contentOf } from '../../../enforce/snapshot.ts';
 import type { ModelView } from '../../model/model.ts';
 import { templatesInUse } from '../../model/revisions.ts';
-import { isWithheld, placeOf } from '../claimants.ts';
 import type { Move } from '../step.ts';
 import { waitFor } from '../step.ts';
 import type { Contents } from '../view.ts';
 import { isApproved } from './approval.ts';
 import type { Candidate } from './candidate.ts';
 import { hold } from './candidate.ts';
-import { disposalInputFor } from './disposal.ts';
+import { disposalInputFor, isOnlyWithheld } from './disposal.ts';
 import { orphanMarkOn } from './orphan-mark.ts';
 import type { Fate } from './residents.ts';
 import { fateOfInstance, fateOfResident, notGoingWith } from './residents.ts';
@@ -66,11 +65,9 @@ export function ownDataIn({ entry, live, record, config }: Candidate): string | 
 /** Whether a policy, the operator's flag or a person has allowed that. */
 export function mayDeleteData(candidate: Candidate): boolean {
   const { model, entry, config, record } = candidate;
-  const pair = config.pairs.get(record.source);
-  // Its source still wants it, and only its access has to end.
-  if (pair && isWithheld(pair, placeOf(entry))) return isApproved(candidate);
   const input = disposalInputFor(entry);
-  const isAllowed = model.settings.pruneDefaults.deleteData === true || (input !== undefined && deletesData(input));
+  const isFlagged = model.settings.pruneDefaults.deleteData === true && !isOnlyWithheld(entry, config, record);
+  const isAllowed = isFlagged || (input !== undefined && deletesData(input));
   return isAllowed || isApproved(candidate);
 }
 

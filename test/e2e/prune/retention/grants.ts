@@ -41,7 +41,12 @@ export function testGrants(kit) {
     );
     const readBack = secret('vacated/read-back', { a: '{{ $_ := lookup "v1" "Secret" "vacated" "read-back" }}one' });
     const audited = await admin.create(role('vacated/audited', READ_PODS));
-    const templates = [breakable(copy), reader, own, login, readBack];
+    const theirs = await admin.create(secret('vacated/theirs', { mine: 'precious' }));
+    const filled = template(secret('vacated/theirs', { token: tokenIn('home') }), DELETE);
+    const ownToken = '{{ (lookup "v1" "Secret" "vacated" "seeded").data.token | b64dec }}';
+    const token = `{{ if lookup "v1" "Secret" "vacated" "seeded" }}${ownToken}{{ else }}${tokenIn('home')}{{ end }}`;
+    const seeded = secret('vacated/seeded', { token });
+    const templates = [breakable(copy), reader, own, login, readBack, filled, seeded];
     const config = await admin.apply(namespaceConfig('vacated', { tier: 'vacated' }, templates));
     await ready(config);
     const auditor = await admin.apply(
@@ -68,7 +73,8 @@ export function testGrants(kit) {
     await select(false);
     await Promise.all([retained(namespace('vacated')), gone(copy), gone(reader), gone(guests)]);
     await holds(secret('vacated/login'), 'data', { password: data.password });
-    await survive(...staying);
+    await Promise.all([gone(seeded), holds(theirs, 'data', theirs.data)]);
+    await survive(...staying, theirs);
     await kit.objectReports(auditor, audited, 'Drifted');
     expect((await run('explain group/vacated-guests')).stdout).toContain('in a retained Namespace: vacated');
     await annotate(namespace('vacated'), { break: null });
@@ -76,16 +82,41 @@ export function testGrants(kit) {
     await Promise.all([present(copy), present(reader), present(guests), holds(secret('vacated/login'), 'data', data)]);
   });
 
-  test('of the members of a looked-up Group ends with that Group, and nobody can be added in their place', async () => {
-    const members = binding('disbanded/members', 'edit', 'mallory');
-    const lookedUp = await admin.create(group('disbanded', {}, ['ann']));
-    const { enforce } = await scenario('disbanded');
-    await enforce([bindingOfEach('disbanded', '(lookup "user.openshift.io/v1" "Group" "" "disbanded").users')]);
-    await holds(members, 'subjects.0.name', 'ann');
+  test.for(['made', 'adopted'])(
+    "of a looked-up Group's members ends with it, and nobody can be added in their place: %s",
+    async (how) => {
+      const name = `disbanded-${how}`;
+      const members = binding(`${name}/members`, 'edit', 'mallory');
+      const lookedUp = await admin.create(group(name, {}, ['ann']));
+      const { enforce } = await scenario(name);
+      if (how === 'adopted') await admin.create(members);
+      await enforce([bindingOfEach(name, `(lookup "user.openshift.io/v1" "Group" "" "${name}").users`)]);
+      await holds(members, 'subjects.0.name', 'ann');
+      await admin.delete(lookedUp);
+      await holds(members, 'subjects', undefined);
+      await admin.patch(members, { subjects: members.subjects });
+      await holds(members, 'subjects', undefined);
+    },
+  );
+
+  test("lasts for the delay on a vanished Group's last value, which outlasts a failure and makes no new object", async () => {
+    const lookedUp = await admin.create(group('fading', {}, ['ann']));
+    const { source, config, enforce, configure } = await scenario('fading');
+    const members = `{{ $group := mustLookup "user.openshift.io/v1" "Group" "" "fading" }}${breakable(bindingOfEach('fading', '$group.users'))}`;
+    const delay = { prune: { delaySeconds: 3600 } };
+    await enforce([members], delay);
     await admin.delete(lookedUp);
-    await holds(members, 'subjects', undefined);
-    await admin.patch(members, { subjects: members.subjects });
-    await holds(members, 'subjects', undefined);
+    await eventually(async () => expect(JSON.stringify((await admin.get(config)).status)).toContain('last value'));
+    await annotate(source, { break: 'yes' });
+    await reports(config, 'RenderFailed');
+    await annotate(source, { break: null });
+    await ready(config);
+    await reports(
+      await configure([`${members}\n---\n${template(configMap('fading/new')).objectTemplate}`], delay),
+      'RenderFailed',
+    );
+    expect(await admin.find(configMap('fading/new'))).toBeUndefined();
+    await holds(binding('fading/members'), 'subjects.0.name', 'ann');
   });
 
   test("of someone else's binding stays when the lookup that was to fill it is misspelt", async () => {
