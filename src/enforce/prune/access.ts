@@ -99,7 +99,10 @@ function emptying(live: Live, except: readonly string[]): Revocation {
 
 /** Enforces, for one write, the keys that a retained Secret lost, even if its template only writes them once. */
 export function restoration(desired: Snapshot, live: Live, data: DataKeys | undefined): Rule[] {
-  if (!data?.copied || contentOf(live).metadata.labels[RETAINED_LABEL] === undefined) return [];
+  if (!data?.copied) return [];
+  // Filling an immutable one would take a recreate that its template may forbid.
+  const { immutable, metadata } = contentOf(live);
+  if (immutable === true || metadata.labels[RETAINED_LABEL] === undefined) return [];
   const present = valuesIn(live);
   return [...valuesIn(desired).keys()]
     .filter((key) => (present.get(key) ?? BLANK) === BLANK && !data.unique?.includes(key))

@@ -85,6 +85,15 @@ const DATA: Readonly<Record<string, Scenario>> = {
     given: [G1, config(TEAMS, [{ ...NOTE, mode: 'Once' }])],
     steps: [trap(0, calls(/delete configmaps/), kill(2000, { requestDelayMs: 8000 }), FLAP), act(0, FLAP)],
   },
+  'frozen-copy-flaps': {
+    given: [G1, config(TEAMS, [{ ...COPY, mode: 'CreateOnly' }])],
+    steps: [
+      act(0, personalise('Secret/platform/of-g1')),
+      act(1000, FLAP),
+      act(3000, freeze('Secret/platform/of-g1')),
+      act(3000, FLAP),
+    ],
+  },
   'orphan-flaps': {
     given: [G1, config(TEAMS, [{ ...SPACE, deletionPolicy: 'Delete' }, ARCHIVE])],
     steps: [act(0, dropTemplate(TEAMS, 1)), act(7000, FLAP), act(7000, FLAP), act(7000, FLAP)],
