@@ -83,7 +83,7 @@ export function revocation(groupKind: string, live: Live, data: DataKeys | undef
 /** The changes that take our copies out of an adopted Secret. What its owner put there stays. */
 export function revocationOfCopies(groupKind: string, live: Live, data: DataKeys | undefined): Revocation {
   if (groupKind !== 'Secret' || !data?.copied) return [];
-  return emptying(live, [...keysWithData(live, data), ...keysOfOthers(live)]);
+  return emptying(live, [...keysWithData(live, data), ...keysOfOthers(live), ...(data.owners ?? [])]);
 }
 
 function emptying(live: Live, except: readonly string[]): Revocation {

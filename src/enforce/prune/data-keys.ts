@@ -25,18 +25,29 @@ export interface DataKeysInput {
   readonly previous: DataKeys | undefined;
   /** The object, if managedFields cannot say who wrote its values: it is new to us, or is being replaced. */
   readonly inherited: Live | undefined;
+  /** The object, if it was adopted and is being replaced. */
+  readonly replaced?: Live | undefined;
 }
 
-export function dataKeysFor({ policy, desired, isCopy, previous, inherited }: DataKeysInput): DataKeys {
+export function dataKeysFor(input: DataKeysInput): DataKeys {
+  const { policy, desired, isCopy, previous, inherited } = input;
   const open = openKeysOf(policy);
   const copied = isCopy || undefined;
-  if (open.length === 0) return { copied };
+  const owners = isCopy ? ownersKeys(input) : undefined;
+  if (open.length === 0) return { copied, owners };
   const rendered = valuesIn(desired);
   const generated = [...rendered].filter(([, value]) => placeholders.areIn(String(value)));
   const differing = [...(inherited ? valuesIn(inherited) : [])].filter(([key, value]) => rendered.get(key) !== value);
   const unique = new Set([...(previous?.unique ?? []), ...[...generated, ...differing].map(([key]) => key)]);
   const stillOpen = [...unique].filter((key) => covers(open, key)).sort();
-  return { open, unique: stillOpen.length > 0 ? stillOpen : undefined, copied };
+  return { open, unique: stillOpen.length > 0 ? stillOpen : undefined, copied, owners };
+}
+
+/** We own every key of a replacement, so the record must say which ones were carried over. */
+function ownersKeys({ desired, previous, replaced }: DataKeysInput): string[] | undefined {
+  const keys = new Set([...(previous?.owners ?? []), ...(replaced ? keysOfOthers(replaced) : [])]);
+  if (keys.size > 0) for (const key of valuesIn(desired).keys()) keys.delete(key);
+  return keys.size > 0 ? [...keys].sort() : undefined;
 }
 
 /** For a record from before `data` was kept. Without its template, any key may have been generated. */

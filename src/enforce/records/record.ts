@@ -14,6 +14,8 @@ export interface DataKeys {
   readonly unique?: readonly string[] | undefined;
   /** The template read a Secret, so the keys that hold no data are access. */
   readonly copied?: true | undefined;
+  /** On an adopted copy: its owner's keys that a recreate has carried over. They stay when it is released. */
+  readonly owners?: readonly string[] | undefined;
 }
 
 /** The record annotation. A stored format: see docs/reference/markers.md. */

@@ -94,6 +94,15 @@ const DATA: Readonly<Record<string, Scenario>> = {
       act(3000, FLAP),
     ],
   },
+  'copy-adopted-by-recreate': {
+    given: [
+      put('Secret/platform/of-g1', 'blue'),
+      personalise('Secret/platform/of-g1'),
+      freeze('Secret/platform/of-g1'),
+      config(TEAMS, [COPY]),
+    ],
+    steps: [act(0, G1), strike(5000, kill(2000)), act(0, G1_GOES)],
+  },
   'orphan-flaps': {
     given: [G1, config(TEAMS, [{ ...SPACE, deletionPolicy: 'Delete' }, ARCHIVE])],
     steps: [act(0, dropTemplate(TEAMS, 1)), act(7000, FLAP), act(7000, FLAP), act(7000, FLAP)],

@@ -43,8 +43,16 @@ export function targetOf(
     before !== undefined && (before.ownership?.adopted ?? !isOurCreation(before.live, identity, config.takenOver));
   const isReplacement = before !== undefined && !entry.live;
   const inherited = isReplacement || !record?.data ? before?.live : undefined;
+  const replaced = isReplacement && adopted ? before.live : undefined;
   const data = hasDataKeys(entry.kind.name)
-    ? dataKeysFor({ policy: holder.policy, desired, isCopy: holder.isCopy === true, previous: record?.data, inherited })
+    ? dataKeysFor({
+        policy: holder.policy,
+        desired,
+        isCopy: holder.isCopy === true,
+        previous: record?.data,
+        inherited,
+        replaced,
+      })
     : undefined;
   const isForeign =
     adopted && (sparesOwnersGrants(holder) || grantsOwnersWay(entry.kind.name, policy, desired, before.live));
