@@ -13,7 +13,7 @@ import {
 } from '../world/objects.ts';
 import { type Part, partsOf } from '../world/patches.ts';
 import { shapeOf } from '../world/shapes.ts';
-import { replacedIn } from '../world/store.ts';
+import { hasFinishedKey, replacedIn } from '../world/store.ts';
 import { isAdmissionChange, objectionToAdmission } from './admission.ts';
 import { DataInTransit, dataLost } from './data.ts';
 import { type Deletion, isRecreation, objectionToPrune, orphanWithin } from './deletes.ts';
@@ -207,9 +207,9 @@ export class Oracle implements Evidence {
     return unstored && `it loses ${unstored}`;
   }
 
-  /** Format 1 kept it in the config's status. If that goes before the upgrade, no seal of the config's patches fits. */
+  /** Format 1 kept it in the config's status. If that goes before the store is set up, no seal of the config's patches fits. */
   #patchKeyWent(config: string): void {
-    if (this.cluster.get(`Secret/${OPERATOR_NAMESPACE}/nco-key-seal`)) return;
+    if (hasFinishedKey(this.cluster)) return;
     this.#voidPatches((part) => part.config === config);
   }
 

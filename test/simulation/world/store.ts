@@ -75,3 +75,7 @@ export function isStarted(
   const home = cluster.get(`Namespace/${claim.namespace}`)?.metadata.uid ?? '';
   return hasWord(cluster, digest(claim.sourceUid) + digest(`${[table, ...place].join('/')} in ${home}`).slice(0, 6));
 }
+
+export function hasFinishedKey(cluster: Cluster): boolean {
+  return documents(cluster, 'key').some(({ unfinished }) => !unfinished);
+}
