@@ -71,7 +71,9 @@ function objectionToGate(evidence: Evidence, key: string, { knowledge }: Call): 
   const { cluster, history, origins } = evidence;
   if (!policyInForce(cluster.server, gateOf(key)) || history.wasRestored) return undefined;
   const { user, templates = [] } = history.present.configs.get(key) ?? {};
-  const looksUp = templates.some(({ objectTemplate }) => shapeOf(objectTemplate).lookup);
+  const looksUp = templates.some(
+    ({ objectTemplate }) => shapeOf(objectTemplate).lookup || shapeOf(objectTemplate).copied,
+  );
   if (user && looksUp && knowledge.deniedLookups.has(user)) return undefined;
   const since = history.moments.slice(history.moments.findIndex(({ configs }) => configs.has(key)));
   const askedAt = since.find(({ configs }) => configs.get(key)?.gates)?.at ?? 0;

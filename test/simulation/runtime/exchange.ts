@@ -94,7 +94,7 @@ export class Exchange {
     const servedAt = scheduler.now;
     this.#deliver(() => {
       if (!isWrite(this.call) && (code === 200 || code === 404)) this.call.knowledge.read(servedAt, scheduler.now);
-      if (code === 403 && !isWrite(this.call) && this.call.resource === 'configmaps')
+      if (code === 403 && !isWrite(this.call) && /^(configmaps|secrets)$/.test(this.call.resource))
         this.call.knowledge.deniedLookups.add(userOf(this.call.request));
       if (code === 201) this.call.knowledge.created(body, scheduler.now);
       this.#note('<', () => describeAnswer(code, body));
