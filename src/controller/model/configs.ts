@@ -35,7 +35,7 @@ const ORPHAN_FINALIZER = 'orphan';
  */
 function leavesItsObjects({ kind, plan }: ConfigState, finalizers: readonly string[]): boolean {
   const isOursToPrune = finalizers.includes(CONFIG_KINDS[kind].finalizer) || finalizers.includes(LEGACY_FINALIZER);
-  return plan.keepOnDelete || finalizers.includes(ORPHAN_FINALIZER) || !isOursToPrune;
+  return plan.keepOnDelete || !isOursToPrune;
 }
 
 function asksToOrphan({ object }: ConfigState, { metadata: { uid, deletionTimestamp, finalizers } }: Config): boolean {
@@ -48,6 +48,8 @@ export class Configs {
   readonly #byKey = new Map<string, ConfigState>();
   readonly #watches = new Map<ConfigKind, WatchState>(CONFIG_KIND_NAMES.map((kind) => [kind, STARTING]));
   readonly #listBeganAt = new Map<ConfigKind, number>();
+  /** The deletions that asked to orphan. A restore of etcd can bring one back, and that finalizer then goes unseen. */
+  readonly #orphanings = new Set<string>();
   #byName: readonly ConfigState[] = [];
 
   constructor(model: Model) {
@@ -243,8 +245,11 @@ export class Configs {
   }
 
   #beginDeletion(config: ConfigState, finalizers: readonly string[]): void {
+    const { uid, deletionTimestamp } = config.object.metadata;
+    const deletion = `${uid} ${deletionTimestamp}`;
+    if (finalizers.includes(ORPHAN_FINALIZER)) this.#orphanings.add(deletion);
     if (config.life === 'done') return;
-    if (leavesItsObjects(config, finalizers)) this.setLife(config, 'abandoning');
+    if (this.#orphanings.has(deletion) || leavesItsObjects(config, finalizers)) this.setLife(config, 'abandoning');
     else if (config.life === 'active') this.setLife(config, 'leaving');
   }
 
