@@ -47,6 +47,13 @@ describe('--cascade=orphan', () => {
     expect(world.edit(config(), { metadata: { finalizers: [OURS] } }).life(config())).toEqual(DONE);
   });
 
+  test('holds when a restore brings the config back, and its mark has gone again before that is seen', async () => {
+    const world = (await start()).terminate(config(), { finalizers: [OURS, 'orphan'] });
+    const { metadata } = world.get(config());
+    world.remove(config()).put({ ...config(), metadata: { ...metadata, finalizers: [OURS] } });
+    expect(world.config(config()).life).toBe('abandoning');
+  });
+
   test('holds when the answer to a status write, already without the mark, overtakes the watch', async () => {
     const world = await start();
     const stored = world.get(config());
