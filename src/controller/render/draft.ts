@@ -2,7 +2,7 @@ import { identityOf, type JsonObject, type KubeObject, mayHaveCrd } from '../../
 import type { KindInUse, RenderErrorStatus } from '../../api/status.ts';
 import { escapeControls } from '../../api/text.ts';
 import { type Policy, patches } from '../../enforce/policy.ts';
-import { depthAsOutput, recordOn } from '../../enforce/records/record.ts';
+import { depthAsOutput, uncheckedRecordOn } from '../../enforce/records/record.ts';
 import { redact, withMaskedNames } from '../../enforce/secrets.ts';
 import { asStored, placesAsStored } from '../../enforce/stored-form.ts';
 import { isWrittenOnce } from '../../enforce/written-once.ts';
@@ -253,7 +253,7 @@ export class Draft {
     if (this.#pair.config.sources.type === 'Secret' || read.size > (read.has(key) ? 1 : 0)) return true;
     if (read.size === 0) return false;
     // The model may not have listed it yet, and a tenant may have taken the record off it.
-    const stored = [...this.#found].flatMap(({ objects }) => objects.get(key) ?? []).map(recordOn);
+    const stored = [...this.#found].flatMap(({ objects }) => objects.get(key) ?? []).map(uncheckedRecordOn);
     const known = this.#context.model.kinds.get('Secret')?.entries.get(key)?.record;
     return [known, ...stored].some((record) => record?.data?.copied);
   }

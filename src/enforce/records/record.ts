@@ -146,17 +146,16 @@ export function decodeRecord(text: string | undefined, identity: string): Object
 
 /** Which generation of our own output the object's record says that it is. */
 export function recordedDepth(object: KubeObject): number | undefined {
-  return recordOn(object)?.round;
+  return uncheckedRecordOn(object)?.round;
 }
 
 /** As `recordedDepth`, but 1 for any other object of ours, and 0 for someone else's. */
 export function depthAsOutput(object: KubeObject): number {
-  const record = recordOn(object);
+  const record = uncheckedRecordOn(object);
   return record ? (record.round ?? 1) : 0;
 }
 
-/** Its seal is not checked. */
-export function recordOn(object: KubeObject): ObjectRecord | undefined {
+export function uncheckedRecordOn(object: KubeObject): ObjectRecord | undefined {
   const { annotations, namespace, name } = object.metadata;
   const text = annotations?.[RECORD_ANNOTATION];
   return text === undefined ? undefined : decodeRecord(text, identityOf(object, namespace, name));
